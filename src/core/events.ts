@@ -1,0 +1,122 @@
+import type { Condition, Exchange, Job, MailRef, Overrides, ProcessId, Reminder, Task } from "./state.ts";
+import type { Denial, Failure, Usage } from "./vocabulary.ts";
+
+/** Wall time, and a count of milliseconds that stands still while the machine sleeps. */
+export interface Clock {
+  now: number;
+  awakeMs: number;
+}
+
+/** What the shell sees in the folder and in the running session when it looks. */
+export interface World {
+  mail: MailView;
+  /** Open todos that have a time; null when `todo.json` can't be read. */
+  reminders: Reminder[] | null;
+  /** When the running session was last heard from, and how long its kind of agent may stay silent by default. */
+  agent: { heardAwakeMs: number; usualSilenceMs: number } | null;
+}
+
+export interface MailView {
+  /** Messages that are whole and wait for a session. */
+  count: number;
+  /** Changes whenever that set does. */
+  digest: string;
+  newestAt: number | null;
+  /** When the next file that may still be growing will have been quiet for long enough. */
+  settlesAt: number | null;
+}
+
+/** Why the daemon ended a session. `dismiss` is the chat's cancel; `crash` means that an earlier daemon died. */
+export type Ending = "timeout" | "stalled" | "grace" | "hopeless" | "stop" | "abort" | "dismiss" | "crash";
+
+export interface SessionEnd {
+  exitCode: number | null;
+  signal: string | null;
+  ending: Ending | null;
+  /** What the agent's own records say went wrong. */
+  failure: Failure | null;
+  usage: Usage;
+  denials: Denial[];
+  /** The agent's closing words, where its output has any. */
+  finalText: string | null;
+  outputTail: string;
+}
+
+export interface TaskResult {
+  ok: boolean;
+  exitCode: number | null;
+  output: string;
+  /** The command could not run, or ran out of time, so `ok` says nothing about what it checks. */
+  broken: boolean;
+  /** From a fetch: where the ref is now, and the subscribed paths that changed on the way. */
+  git?: { commit: string; paths: string[] };
+  /** From a queue check. */
+  openPrs?: number;
+}
+
+export interface HibernateRequest {
+  wakeAt: number | null;
+  idle: boolean;
+  complete: boolean;
+  until: Pick<Condition, "kind" | "text" | "everyMs"> | null;
+  exitCode: number;
+  summary: string | null;
+}
+
+export type LoopVerb = "start" | "stop" | "pause" | "resume" | "run";
+
+/** Sent for the running session. One that names another session is refused. */
+export type AgentEvent = { session: number | null } & (
+  | { type: "agent.hibernate"; request: HibernateRequest }
+  | { type: "agent.note"; text: string }
+  | { type: "agent.reply"; text: string; subject: string; question: boolean }
+  | { type: "agent.alert"; action: string; target: string; message: string }
+  | { type: "agent.received"; given: MailRef[]; exchanges: Exchange[] }
+  | { type: "agent.usage"; usage: Usage }
+  | { type: "agent.job"; command: string }
+  | { type: "agent.propose"; id: string; title: string; steps: number; revises: string | null }
+);
+
+export type Event =
+  | AgentEvent
+  // From the shell
+  | { type: "daemon.started"; pid: number; nonce: string; overrides: Overrides; byPerson: boolean }
+  | { type: "daemon.stopped" }
+  | { type: "settings.loaded"; overrides: Overrides }
+  | { type: "look"; world: World }
+  | { type: "written"; ids: string[] }
+  | { type: "session.spawned"; process: ProcessId; given: MailRef[]; exchanges: Exchange[] }
+  | { type: "session.ended"; end: SessionEnd }
+  | { type: "task.ended"; runId: string; result: TaskResult }
+  | { type: "job.spawned"; id: string; process: ProcessId }
+  | { type: "job.ended"; id: string; exitCode: number | null; output: string }
+  | { type: "files.changed"; loop: string; paths: string[] }
+  | { type: "condition.hinted" }
+  // From a person
+  | { type: "wake"; force: boolean }
+  | { type: "pause" }
+  | { type: "resume" }
+  | { type: "abort"; ending: "abort" | "dismiss" }
+  | { type: "cancel" }
+  | { type: "chat.clear" }
+  | { type: "job.stop"; id: string }
+  | { type: "loop.control"; name: string; verb: LoopVerb }
+  | { type: "proposal.approve"; id: string }
+  | { type: "proposal.reject"; id: string; reason: string | null }
+  | { type: "proposal.revise"; id: string; feedback: string };
+
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+/** Done once, after the state is saved, and never replayed. What must happen is a `Write` in the state instead. */
+export type Effect =
+  | { type: "log"; line: string }
+  | { type: "desktop"; title: string; text: string }
+  | { type: "session.spawn" }
+  | { type: "session.release" }
+  | { type: "session.end"; ending: Ending }
+  | { type: "task.start"; task: Task }
+  | { type: "task.kill"; task: Task }
+  | { type: "job.spawn"; job: Job }
+  | { type: "job.release"; job: Job }
+  | { type: "job.kill"; job: Job }
+  | { type: "finish" };

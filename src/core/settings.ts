@@ -1,0 +1,131 @@
+import type { Zone } from "./time/zone.ts";
+import type { Permissions } from "./vocabulary.ts";
+
+/** Everything that a person has decided and the core obeys. A limit or timeout of 0 is none. */
+export interface Settings {
+  access: Access;
+  sessionTimeoutMs: number;
+  /** Null leaves it to the kind of agent. */
+  maxSilenceMs: number | null;
+  exitGraceMs: number;
+  maxRetries: number;
+  backoff: Backoff;
+  circuitBreaker: number;
+  watchInbox: boolean;
+  inboxSettleMs: number;
+  /** Set when the user chose `inbox_settle`: a synced folder may rename a file in and then go on writing it. */
+  settleRenamed: boolean;
+  rotateOn: "never" | "quick-exit" | "any-failure" | "provider-error";
+  /** With none declared there is one, whose name is empty. */
+  providers: [Provider, ...Provider[]];
+  fallbackAlert: "notify" | "outbox" | "none";
+  alertGraceMs: number;
+  report: { timeOfDayMs: number; intervalMs: number };
+  zone: Zone;
+  allowAgentCommands: boolean;
+  limits: Limits;
+  hasPlan: boolean;
+  loops: LoopSpec[];
+  approvals: Approval[];
+}
+
+/** Which agent runs, and what it may do. */
+export interface Access {
+  agent: string;
+  permissions: Permissions;
+  tools: string[];
+}
+
+export interface Backoff {
+  baseMs: number;
+  capMs: number;
+}
+
+export interface Provider {
+  name: string;
+  access: Partial<Access>;
+  /** USD per million tokens. */
+  price: { input: number; output: number } | null;
+}
+
+export interface Limits {
+  sessionsPerHour: number;
+  sessionsPerDay: number;
+  costPerDay: number;
+  costPerMonth: number;
+  tokensPerDay: number;
+  stopAt: number | null;
+}
+
+export type LoopAction =
+  { kind: "prompt"; text: string } | { kind: "prompt_file"; path: string } | { kind: "run"; command: string };
+
+export type LoopTrigger =
+  | { kind: "manual" }
+  | { kind: "every"; everyMs: number }
+  | { kind: "cron"; line: string; zone: Zone }
+  | { kind: "watch"; globs: string[] }
+  | { kind: "git"; ref: string; paths: string[]; everyMs: number }
+  | { kind: "continuous" };
+
+export interface LoopSpec {
+  name: string;
+  action: LoopAction;
+  trigger: LoopTrigger;
+  access: Partial<Access>;
+  /** Null takes the chamber's. */
+  timeoutMs: number | null;
+  when: string | null;
+  setup: string | null;
+  validate: string | null;
+  publish: string | null;
+  maxIterations: number;
+  maxRetries: number;
+  retryDelayMs: number;
+  circuitBreaker: number;
+  worktree: boolean;
+  maxOpenPrs: number;
+  onSuccess: string | null;
+  onFailure: string | null;
+}
+
+export const LOOP_DEFAULTS: Omit<LoopSpec, "name" | "action"> = {
+  trigger: { kind: "manual" },
+  access: {},
+  timeoutMs: null,
+  when: null,
+  setup: null,
+  validate: null,
+  publish: null,
+  maxIterations: 10,
+  maxRetries: 3,
+  retryDelayMs: 30_000,
+  circuitBreaker: 5,
+  worktree: false,
+  maxOpenPrs: 0,
+  onSuccess: null,
+  onFailure: null,
+};
+
+/** The copy of a proposal that a person approved. Only this can run. */
+export interface Approval {
+  id: string;
+  title: string;
+  intro: string;
+  steps: ProposalStep[];
+}
+
+export interface ProposalStep {
+  title: string;
+  text: string;
+  validate: string | null;
+}
+
+/** The narrowest setting wins: the loop's, then the provider's, then the chamber's. */
+export function accessFor(settings: Settings, provider: Provider, loop: LoopSpec | null): Access {
+  return { ...settings.access, ...provider.access, ...loop?.access };
+}
+
+export function timeoutFor(settings: Settings, loop: LoopSpec | null): number {
+  return loop?.timeoutMs ?? settings.sessionTimeoutMs;
+}

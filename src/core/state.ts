@@ -1,0 +1,352 @@
+import type { Cause, Denial, HistoryRecord, ProposalStatus, Trigger, Usage } from "./vocabulary.ts";
+
+/** All that `timer.json` holds. Every field whose name ends in `At` is a moment, in epoch milliseconds. */
+export interface State {
+  sessionNumber: number;
+  pid: number | null;
+  /** Random for each daemon. With `sequence`, it makes ids that never repeat. */
+  nonce: string;
+  sequence: number;
+  overrides: Overrides;
+  paused: boolean;
+  session: Session | null;
+  /** Set by a mail session, so that a loop gets the next turn. */
+  mailWentLast: boolean;
+  main: Main;
+  loops: Loop[];
+  tasks: Task[];
+  jobs: Job[];
+  jobNumber: number;
+  proposals: Proposal[];
+  providers: Providers;
+  spend: Spend;
+  deadMan: DeadMan | null;
+  report: { schedule: string; dueAt: number | null; lastAt: number | null };
+  /** Alerts already raised, which stay quiet until `quietUntilAt` or until their cause is gone. */
+  noticed: { key: string; quietUntilAt: number | null }[];
+  memory: Memory;
+  /** Writes that were decided and may not be on disk yet. They are repeated until they are. */
+  pending: Pending[];
+}
+
+/** Flags of `cryo start` that replace a setting until `cryo cancel`. */
+export interface Overrides {
+  agent: string | null;
+  maxRetries: number | null;
+  maxSessionDuration: number | null;
+}
+
+export interface ProcessId {
+  pid: number;
+  /** The boot and start time, which tell this process from a later one with its pid. */
+  birth: string;
+}
+
+/** An inbox file. The stamp changes when the file does. */
+export interface MailRef {
+  name: string;
+  stamp: string;
+}
+
+/** A todo at one of its due times. */
+export interface Reminder {
+  id: number;
+  dueAt: number;
+}
+
+export interface Main {
+  mode: "due" | "waiting" | "idle" | "complete";
+  /** When `mode` was set. Nothing that main chose itself is due earlier. */
+  sinceAt: number;
+  wakeAt: number | null;
+  condition: Condition | null;
+  /** A person's `cryo wake`. */
+  request: { askedAt: number; force: boolean } | null;
+  /** Sessions in a row whose wake was already due when the agent chose it. */
+  eagerWakes: number;
+  reminded: Reminder[];
+  retryCount: number;
+  /** Failures in a row that count towards the circuit breaker. */
+  strikes: number;
+  retry: Retry | null;
+  /** Mail that was given to a session which never hibernated. */
+  unanswered: string[];
+  paused: boolean;
+  tripped: boolean;
+}
+
+export interface Retry {
+  failedAt: number;
+  dueAt: number;
+  reason: string;
+  forgotToHibernate: boolean;
+  /** The inbox that the failed session started with. Any other holds new mail. */
+  mailDigest: string;
+}
+
+export interface Condition {
+  kind: "file" | "command";
+  /** The glob or the command. */
+  text: string;
+  everyMs: number;
+  /** Files count as changed from this moment, the start of the session that set the condition. */
+  sinceAt: number;
+  check: Check | null;
+  metAt: number | null;
+}
+
+/** The latest result of something that is checked again and again. */
+export interface Check {
+  checkedAt: number;
+  ok: boolean;
+  exitCode: number | null;
+  output: string;
+  failures: number;
+}
+
+export interface Session {
+  number: number;
+  loop: string;
+  trigger: Trigger;
+  /** The command line; null when the loop runs a shell command. */
+  agent: string | null;
+  provider: string;
+  runId: string;
+  startedAt: number;
+  startedAwakeMs: number;
+  /** Null until the child waits at its gate. */
+  process: ProcessId | null;
+  mailDigest: string;
+  given: MailRef[];
+  reminders: Reminder[];
+  notes: string[];
+  replied: boolean;
+  armedAlert: boolean;
+  usage: Usage;
+  hibernate: Hibernate | null;
+}
+
+export interface Hibernate {
+  acceptedAt: number;
+  acceptedAwakeMs: number;
+  mode: "waiting" | "idle" | "complete";
+  wakeAt: number | null;
+  condition: Condition | null;
+  exitCode: number;
+  summary: string | null;
+  /** How much of `given` the agent had when it hibernated. Only that is archived. */
+  givenCount: number;
+}
+
+export interface Loop {
+  name: string;
+  /** The trigger that `slotAt` and `commit` belong to. */
+  triggerKey: string;
+  pausedBy: "person" | "abort" | null;
+  tripped: boolean;
+  complete: boolean;
+  slotAt: number | null;
+  request: RunRequest | null;
+  /** Changed paths that no session has been told of. */
+  changes: string[];
+  commit: string | null;
+  /** The latest `when`, fetch or pull-request count. */
+  check: Check | null;
+  run: Run | null;
+  /** No run starts by itself before this. */
+  restUntilAt: number | null;
+  lastStartAt: number | null;
+  lastError: string | null;
+  runCount: number;
+  errorCount: number;
+  consecutiveFailures: number;
+}
+
+export interface RunRequest {
+  dueAt: number;
+  trigger: Trigger;
+  /** What the run is told about its cause. */
+  context: string | null;
+  /** The loops that a chain came through on this lap, and how often it has gone round. */
+  chain: { loops: string[]; laps: number };
+}
+
+export const STAGES = ["queue", "when", "prepare", "session", "validate", "publish", "cleanup"] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** One run of a loop, from its trigger through every retry and iteration to its end. */
+export interface Run extends RunRequest {
+  stage: Stage;
+  retries: number;
+  iteration: number;
+  /** The session number that names its worktree and branch. */
+  branchNumber: number | null;
+  changes: string[];
+  whenOutput: string | null;
+  /** Why the last attempt did not pass. */
+  feedback: string | null;
+  summary: string | null;
+  endsLoop: boolean;
+  /** The last session's line of history, held until `validate` has judged it. */
+  record: HistoryRecord | null;
+  /** Set once only the clean-up is left. */
+  result: RunResult | null;
+}
+
+export interface RunResult {
+  outcome: "ok" | "failed" | "dropped";
+  cause: Cause | null;
+  detail: string;
+}
+
+export const TASK_KINDS = ["until", "fetch", "queue", "when", "prepare", "validate", "publish", "cleanup"] as const;
+export type TaskKind = (typeof TASK_KINDS)[number];
+
+/** A command that the daemon runs outside any session. `runId` is the `CRYO_RUN` of its processes. */
+export interface Task {
+  runId: string;
+  loop: string;
+  kind: TaskKind;
+}
+
+export interface Job {
+  id: string;
+  command: string;
+  runId: string;
+  startedAt: number;
+  process: ProcessId | null;
+}
+
+export interface Proposal {
+  id: string;
+  title: string;
+  status: ProposalStatus;
+  /** How many of its steps have passed. */
+  stepsDone: number;
+  note: string | null;
+}
+
+export interface Providers {
+  /** Where the search for a usable provider starts. */
+  index: number;
+  /** The one last announced in the log. */
+  current: string | null;
+  /** Those that have failed in this round of rotation. */
+  tried: string[];
+  rests: Rest[];
+}
+
+export interface Rest {
+  provider: string;
+  cause: Cause;
+  untilAt: number;
+  /** Quota failures in a row whose stated reset had already passed. */
+  staleResets: number;
+}
+
+export interface Spend {
+  hours: { startAt: number; source: string; sessions: number }[];
+  days: DaySpend[];
+}
+
+export interface DaySpend {
+  day: string;
+  sessions: number;
+  tokens: number | null;
+  costUsd: number | null;
+}
+
+export interface DeadMan {
+  action: string;
+  target: string;
+  message: string;
+  /** Null while main has no wake by the clock and has not failed. */
+  deadlineAt: number | null;
+  /** When the first session since it was armed started, while that session may still end well. */
+  chanceAt: number | null;
+  hadChance: boolean;
+}
+
+/** What the next prompt and `cryo status` recall. Each list is bounded. */
+export interface Memory {
+  summary: string | null;
+  notes: string[];
+  exchanges: Exchange[];
+  question: { text: string; askedAt: number } | null;
+  denials: Denial[];
+  clearedAt: number | null;
+}
+
+export interface Exchange {
+  from: string;
+  text: string;
+  /** The inbox file, for mail that came in. */
+  file: string | null;
+}
+
+export interface Letter {
+  from: string;
+  subject: string;
+  body: string;
+  /** Further front matter. */
+  fields: Record<string, string>;
+}
+
+/** A write that must happen, and is safe to repeat. */
+export type Write =
+  | { type: "post"; box: "inbox" | "outbox"; letter: Letter }
+  | { type: "archive"; files: MailRef[] }
+  | { type: "record"; record: HistoryRecord }
+  | { type: "report"; sinceAt: number };
+
+export interface Pending {
+  id: string;
+  decidedAt: number;
+  write: Write;
+}
+
+export const NO_OVERRIDES: Overrides = { agent: null, maxRetries: null, maxSessionDuration: null };
+
+export function noUsage(): Usage {
+  return { tokens: { input: null, output: null, cached: null }, costUsd: null };
+}
+
+export function initialState(now: number): State {
+  return {
+    sessionNumber: 0,
+    pid: null,
+    nonce: "0",
+    sequence: 0,
+    overrides: { ...NO_OVERRIDES },
+    paused: false,
+    session: null,
+    mailWentLast: false,
+    main: {
+      mode: "due",
+      sinceAt: now,
+      wakeAt: null,
+      condition: null,
+      request: null,
+      eagerWakes: 0,
+      reminded: [],
+      retryCount: 0,
+      strikes: 0,
+      retry: null,
+      unanswered: [],
+      paused: false,
+      tripped: false,
+    },
+    loops: [],
+    tasks: [],
+    jobs: [],
+    jobNumber: 0,
+    proposals: [],
+    providers: { index: 0, current: null, tried: [], rests: [] },
+    spend: { hours: [], days: [] },
+    deadMan: null,
+    report: { schedule: "", dueAt: null, lastAt: null },
+    noticed: [],
+    memory: { summary: null, notes: [], exchanges: [], question: null, denials: [], clearedAt: null },
+    pending: [],
+  };
+}

@@ -1,0 +1,43 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: finding control characters is this file's job
+
+const CONTROLS = /[\u0000-\u001f\u007f-\u009f\u2028\u2029]/g;
+const CONTROLS_BUT_LAYOUT = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+function escapeCharacter(character: string): string {
+  return SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** Escapes every line break and control character, so that the text can't start a line of its own. */
+export function escapeLine(text: string): string {
+  return text.replace(CONTROLS, escapeCharacter);
+}
+
+/** Keeps lines and tabs, and escapes whatever else could steer a terminal. */
+export function printable(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(CONTROLS_BUT_LAYOUT, escapeCharacter);
+}
+
+/** Folds text into one line of single spaces. */
+export function oneLine(text: string): string {
+  return text.replace(CONTROLS, " ").replace(/\s+/g, " ").trim();
+}
+
+export function clip(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  return `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** Like `clip`, but keeps the end, which is where a command says what went wrong. */
+export function clipStart(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  return `…${text.slice(1 - maxLength).replace(/^[\udc00-\udfff]/, "")}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
+}

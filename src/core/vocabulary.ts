@@ -1,0 +1,101 @@
+export const MAIN = "main";
+
+export const OUTCOMES = ["ok", "failed", "timeout", "interrupted", "cancelled"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const CAUSES = [
+  "quota",
+  "auth",
+  "credit",
+  "rate_limit",
+  "overloaded",
+  "network",
+  "crash",
+  "stalled",
+  "validation",
+] as const;
+export type Cause = (typeof CAUSES)[number];
+
+/** Why a session starts. */
+export const TRIGGERS = [
+  "start",
+  "wake",
+  "mail",
+  "manual",
+  "todo",
+  "condition",
+  "retry",
+  "every",
+  "cron",
+  "watch",
+  "git",
+  "continuous",
+  "chain",
+  "proposal",
+] as const;
+export type Trigger = (typeof TRIGGERS)[number];
+
+export const PROPOSAL_STATUSES = ["pending", "revising", "approved", "rejected", "done", "failed"] as const;
+export type ProposalStatus = (typeof PROPOSAL_STATUSES)[number];
+
+export type Phase = "running" | "hibernating" | "backoff" | "held" | "paused" | "complete" | "stopped";
+export type LoopStatus = "idle" | "running" | "waiting" | "paused" | "tripped" | "complete";
+export type Permissions = "workspace" | "full";
+
+/** `input` leaves out what was read from the cache, which is `cached`. An unknown figure is null. */
+export interface Tokens {
+  input: number | null;
+  output: number | null;
+  cached: number | null;
+}
+
+export interface Usage {
+  tokens: Tokens;
+  costUsd: number | null;
+}
+
+export interface Failure {
+  cause: Cause;
+  message: string;
+  /** When the provider says that it will serve again. May lie in the past. */
+  resetAt: number | null;
+}
+
+/** A tool call that the agent's CLI refused. */
+export interface Denial {
+  call: string;
+  /** The setting that would allow it. */
+  fix: string;
+}
+
+/** A piece of what an agent did, as read from its output. */
+export type OutputItem =
+  | { kind: "text"; text: string }
+  | { kind: "tool_call"; name: string; text: string }
+  | { kind: "tool_result"; text: string; failed: boolean };
+
+/** One line of `history.jsonl`, as stored. */
+export interface HistoryRecord {
+  session: number;
+  loop: string;
+  trigger: string;
+  /** The agent's command line; null for a loop's shell command. */
+  agent: string | null;
+  provider: string | null;
+  started_at: string;
+  ended_at: string;
+  outcome: Outcome;
+  cause: Cause | null;
+  exit_code: number | null;
+  summary: string | null;
+  notes: string[];
+  messages: string[];
+  tokens: Tokens;
+  cost_usd: number | null;
+  /** True when the cost was worked out from tokens and the provider's `price`. */
+  cost_estimated: boolean;
+}
+
+export function isFailure(outcome: Outcome): boolean {
+  return outcome !== "ok" && outcome !== "cancelled";
+}
