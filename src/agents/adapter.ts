@@ -8,6 +8,7 @@ export interface Adapter {
   /** Variables from which it takes an API key. */
   keyVariables: string[];
   launch(request: LaunchRequest): Launch;
+  /** `zone` is the one in which the CLI prints times: the machine's (null), not the chamber's `timezone`. */
   createReader(zone: Zone): OutputReader;
   /** What the agent may not do with these settings and how to allow it, and what the CLI can't honour. */
   advise(grant: Grant, env: Environment): Advice;

@@ -1,0 +1,55 @@
+import type { Adapter, Advice, Environment, Grant, Launch, LaunchRequest } from "../adapter.ts";
+import { flagValues, hasFlag, unlessGiven, withFlags, withListed } from "../flags.ts";
+import { allowedCommands, allowedMcpTools, commandRestriction, ownFlagsWarning } from "../grants.ts";
+import { createClaudeReader } from "./reader.ts";
+
+export const claude: Adapter = {
+  name: "claude",
+  keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
+  launch,
+  createReader: createClaudeReader,
+  advise,
+};
+
+const SKIP_CHECKS = "--dangerously-skip-permissions";
+/** These keep the CLI alive after its result, waiting for a wake of its own. */
+const SCHEDULING_TOOLS = "ScheduleWakeup,CronCreate,CronDelete,CronList,Monitor";
+
+function launch({ argv, permissions, tools, budgetUsd }: LaunchRequest): Launch {
+  const format = flagValues(argv, "--output-format").at(-1) ?? "stream-json";
+  const mode = permissions === "full" ? [SKIP_CHECKS] : ["--permission-mode", "acceptEdits"];
+  const flagged = withFlags(argv, [
+    ...unlessGiven(argv, ["-p"], "--print"),
+    ...unlessGiven(argv, ["--output-format", format]),
+    ...(format === "stream-json" ? unlessGiven(argv, ["--verbose"]) : []),
+    ...(hasOwnMode(argv) ? [] : mode),
+    // The CLI refuses a budget of 0.
+    ...(budgetUsd === null ? [] : unlessGiven(argv, ["--max-budget-usd", Math.max(budgetUsd, 0.01).toFixed(2)])),
+  ]);
+  const rules = [...allowedCommands(tools).map((command) => `Bash(${command} *)`), ...allowedMcpTools(tools)];
+  const allowed = withListed(flagged, ["--allowedTools", "--allowed-tools"], rules);
+  return {
+    argv: withListed(allowed, ["--disallowedTools", "--disallowed-tools"], [SCHEDULING_TOOLS]),
+    env: { CLAUDECODE: undefined, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
+    files: [],
+  };
+}
+
+function advise({ argv, permissions, tools }: Grant, env: Environment): Advice {
+  const isOurs = !hasOwnMode(argv);
+  const skipsChecks = isOurs ? permissions === "full" : hasFlag(argv, SKIP_CHECKS);
+  const warnings = isOurs ? [] : [ownFlagsWarning("claude")];
+  if (env.ANTHROPIC_API_KEY) {
+    warnings.push("ANTHROPIC_API_KEY is set, so claude bills that key even if you have a subscription.");
+  }
+  if (skipsChecks && (env.USER ?? env.LOGNAME) === "root" && !env.IS_SANDBOX) {
+    warnings.push(
+      'claude refuses full permissions as root. Run cryo as another user, or set permissions = "workspace".',
+    );
+  }
+  return { restrictions: isOurs && !skipsChecks ? [commandRestriction("claude", tools)] : [], warnings };
+}
+
+function hasOwnMode(argv: string[]): boolean {
+  return hasFlag(argv, "--permission-mode", SKIP_CHECKS);
+}

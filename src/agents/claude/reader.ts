@@ -1,0 +1,128 @@
+import { SECOND_MS } from "../../core/time/duration.ts";
+import type { Zone } from "../../core/time/zone.ts";
+import type { Cause, OutputItem, Usage } from "../../core/vocabulary.ts";
+import type { OutputReader } from "../adapter.ts";
+import { failureFrom } from "../failure/failure.ts";
+import { denialOf } from "../grants.ts";
+import { addUsage, Findings, jsonLinesReader, UNKNOWN_USAGE } from "../reading/findings.ts";
+import { describeInput, textItems, toolCall, toolResult } from "../reading/items.ts";
+import { amount, contentText, type Fields, fields, list, sum, text } from "../reading/json.ts";
+
+const CAUSES = new Map<unknown, Cause>([
+  ["authentication_failed", "auth"],
+  ["billing_error", "credit"],
+  ["rate_limit", "rate_limit"],
+  ["overloaded", "overloaded"],
+  ["server_error", "overloaded"],
+]);
+
+export function createClaudeReader(zone: Zone): OutputReader {
+  const findings = new Findings();
+  /** From a `rate_limit_event`. It is a failure only once a request fails: paid overage may carry the session on. */
+  let spentQuota: { resetAt: number | null } | null = null;
+  let lastMessageId = "";
+  let usageBeforeMessage = UNKNOWN_USAGE;
+
+  function fail(message: string, status: number | null, error: unknown, now: number, retryAt: number | null): void {
+    const cause = CAUSES.get(error) ?? (retryAt !== null && status === null ? "network" : findings.failure?.cause);
+    const failure = failureFrom(message, now, zone, { status, cause, resetAt: spentQuota?.resetAt ?? retryAt });
+    findings.fail(spentQuota !== null && failure.cause === "rate_limit" ? { ...failure, cause: "quota" } : failure);
+  }
+
+  function readAssistant(record: Fields, now: number): OutputItem[] {
+    const message = fields(record.message);
+    if (typeof record.error === "string") {
+      fail(contentText(message.content), amount(record.api_error_status), record.error, now, null);
+      return textItems(contentText(message.content));
+    }
+    findings.recover();
+    // Each block of one message comes as a record of its own, with the same usage.
+    if (text(message.id) !== lastMessageId) usageBeforeMessage = findings.usage;
+    lastMessageId = text(message.id);
+    findings.usage = addUsage(usageBeforeMessage, usageOf(fields(message.usage)));
+    return list(message.content).flatMap((block) => {
+      if (block.type !== "tool_use") return findings.say(text(block.text));
+      findings.openCall(text(block.id), { name: text(block.name), detail: describeInput(block.input) });
+      return [toolCall(text(block.name), block.input)];
+    });
+  }
+
+  function readSystem(record: Fields, now: number): OutputItem[] {
+    if (record.subtype === "permission_denied") {
+      const call = findings.closeCall(text(record.tool_use_id));
+      if (call) deny(call.name, call.detail);
+    }
+    if (record.subtype !== "api_retry") return [];
+    const status = amount(record.error_status);
+    const message = `API error${status === null ? "" : ` ${status}`}: ${text(record.error)}`;
+    fail(message, status, record.error, now, now + Math.round(amount(record.retry_delay_ms) ?? 0));
+    return textItems(`${message}; retrying`);
+  }
+
+  function readResult(record: Fields, now: number): OutputItem[] {
+    for (const denied of list(record.permission_denials))
+      deny(text(denied.tool_name), describeInput(denied.tool_input));
+    findings.usage = totalUsage(record, findings.usage);
+    if (record.is_error !== true) {
+      findings.recover();
+      findings.say(text(record.result));
+      return [];
+    }
+    if (findings.failure !== null) return [];
+    const message = [record.result, ...(Array.isArray(record.errors) ? record.errors : []), record.subtype]
+      .map(text)
+      .find(Boolean);
+    fail(message ?? "claude failed", amount(record.api_error_status), null, now, null);
+    return textItems(message ?? "");
+  }
+
+  function deny(tool: string, detail: string): void {
+    findings.deny(denialOf(tool, detail, tool === "Bash" ? detail : null));
+  }
+
+  return jsonLinesReader(findings, {
+    record(record, now) {
+      switch (record.type) {
+        case "assistant":
+          return readAssistant(record, now);
+        case "user":
+          return list(fields(record.message).content)
+            .filter((block) => block.type === "tool_result")
+            .map((block) => toolResult(contentText(block.content), block.is_error === true));
+        case "system":
+          return readSystem(record, now);
+        case "rate_limit_event": {
+          const info = fields(record.rate_limit_info);
+          const resetsAt = amount(info.resetsAt);
+          const isSpent = info.status === "rejected" && info.isUsingOverage !== true;
+          spentQuota = isSpent ? { resetAt: resetsAt ? resetsAt * SECOND_MS : null } : null;
+          return [];
+        }
+        case "result":
+          return readResult(record, now);
+        default:
+          return [];
+      }
+    },
+  });
+}
+
+function usageOf(usage: Fields): Usage {
+  const input = sum(usage.input_tokens, usage.cache_creation_input_tokens);
+  const tokens = { input, output: amount(usage.output_tokens), cached: amount(usage.cache_read_input_tokens) };
+  return { tokens, costUsd: null };
+}
+
+/** `modelUsage` counts subagents and helper models too, which `usage` leaves out. */
+function totalUsage(result: Fields, seen: Usage): Usage {
+  const models = list(Object.values(fields(result.modelUsage))).map((model) =>
+    usageOf({
+      input_tokens: model.inputTokens,
+      output_tokens: model.outputTokens,
+      cache_creation_input_tokens: model.cacheCreationInputTokens,
+      cache_read_input_tokens: model.cacheReadInputTokens,
+    }),
+  );
+  const { tokens } = models.length > 0 ? models.reduce(addUsage) : usageOf(fields(result.usage));
+  return { tokens: tokens.input === null ? seen.tokens : tokens, costUsd: amount(result.total_cost_usd) };
+}

@@ -1,0 +1,78 @@
+import type { Zone } from "../../core/time/zone.ts";
+import type { OutputItem, Usage } from "../../core/vocabulary.ts";
+import type { OutputReader } from "../adapter.ts";
+import { failureFrom } from "../failure/failure.ts";
+import { addUsage, Findings, jsonLinesReader } from "../reading/findings.ts";
+import { textItems, toolCall, toolResult } from "../reading/items.ts";
+import { amount, contentText, type Fields, fields, list, text } from "../reading/json.ts";
+
+/** Printed at every start; its advice is for interactive use. */
+const APPROVAL_NOTICE = /^WARNING: This thread is configured to ask|^- To (review|change|disable) /;
+
+export function createCodexReader(zone: Zone): OutputReader {
+  const findings = new Findings();
+  return jsonLinesReader(findings, {
+    record(record, now) {
+      const item = fields(record.item);
+      switch (record.type) {
+        case "item.started":
+          findings.recover();
+          return startedItems(item);
+        case "item.completed":
+          if (item.type !== "error") findings.recover();
+          return item.type === "agent_message" ? findings.say(text(item.text)) : completedItems(item);
+        case "turn.completed":
+          findings.recover();
+          findings.usage = addUsage(findings.usage, usageOf(fields(record.usage)));
+          return [];
+        case "error":
+          findings.fail(failureFrom(text(record.message), now, zone));
+          return textItems(text(record.message));
+        case "turn.failed":
+          findings.fail(failureFrom(text(fields(record.error).message), now, zone));
+          return [];
+        default:
+          return [];
+      }
+    },
+    stderr: (line) => (APPROVAL_NOTICE.test(line) ? [] : textItems(line)),
+  });
+}
+
+function startedItems(item: Fields): OutputItem[] {
+  if (item.type === "command_execution") return [toolCall("shell", withoutShell(text(item.command)))];
+  if (item.type === "mcp_tool_call") return [toolCall(`mcp__${text(item.server)}__${text(item.tool)}`, item.arguments)];
+  return [];
+}
+
+function completedItems(item: Fields): OutputItem[] {
+  const failed = item.status !== "completed";
+  switch (item.type) {
+    case "command_execution":
+      return [toolResult(text(item.aggregated_output), failed)];
+    case "mcp_tool_call":
+      return [toolResult(contentText(fields(item.result).content) || text(fields(item.error).message), failed)];
+    case "file_change": {
+      const paths = list(item.changes).map((change) => text(change.path));
+      return [toolCall("edit", paths.join(" ")), toolResult("", failed)];
+    }
+    case "web_search":
+      return [toolCall("web_search", item.query)];
+    case "error":
+      return textItems(text(item.message));
+    default:
+      return [];
+  }
+}
+
+function withoutShell(command: string): string {
+  return /^\S+sh -l?c '([^']*)'$/.exec(command)?.[1] ?? command;
+}
+
+/** Codex counts cache reads into its input, and reasoning into its output. */
+function usageOf(usage: Fields): Usage {
+  const allInput = amount(usage.input_tokens);
+  const cached = amount(usage.cached_input_tokens);
+  const input = allInput === null ? null : Math.max(0, allInput - (cached ?? 0));
+  return { tokens: { input, output: amount(usage.output_tokens), cached }, costUsd: null };
+}

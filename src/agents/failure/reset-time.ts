@@ -1,0 +1,45 @@
+import { DAY_MS, readSpan, SECOND_MS } from "../../core/time/duration.ts";
+import { readIsoTime } from "../../core/time/parse.ts";
+import type { Zone } from "../../core/time/zone.ts";
+import { readCalendarTime } from "./calendar-time.ts";
+
+/** A quota lasts a month at most. A time further off was misread, and obeying it would stall the chamber. */
+const FURTHEST_MS = 35 * DAY_MS;
+
+const VERB =
+  /\b(?:reset(?:s|ting)?|renews?|refresh(?:es)?|try(?:ing)? again|retry(?:ing)?|available|resumes?|wait|until|come back|back)(?![a-z])|\b(?:resets?|retry)(?=at|after|in|delay|time)|\|(?=\d{10})/gi;
+const FILLER = /^(?:[\s:="'~|-]|(?:again|at|on|in|after|about|approximately|around|for|delay|time|seconds)(?![a-z]))*/i;
+const SPAN_TERM =
+  /\d{1,9}(?:\.\d{1,9})? ?(?:ms|seconds?|secs?|minutes?|mins?|hours?|hrs?|days?|weeks?|[smhdw])(?![a-z])/;
+const SPAN = new RegExp(`^${SPAN_TERM.source}(?:,? ?(?:and )?${SPAN_TERM.source})*`, "i");
+const ISO = /^(\d{4}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?) ?(z\b|[+-]\d\d:?\d\d)/i;
+
+/** Finds when a provider will serve again: a verb of resetting, then an epoch, a span, or a date and clock time. */
+export function readResetTime(message: string, now: number, zone: Zone): number | null {
+  const text = message.slice(0, 2000).replace(/[\s_]+(?![A-Z][a-z]+\)?(?:\W|$))|\s+/g, " ");
+  for (const verb of text.matchAll(VERB)) {
+    const rest = text.slice(verb.index + verb[0].length).slice(0, 120);
+    const when = rest.replace(FILLER, "");
+    const at =
+      readEpoch(when) ??
+      readDelay(when, /^\W*after/i.test(rest) || /^\W*(?:in )?seconds/i.test(rest), now) ??
+      readIsoTime(ISO.exec(when)?.[0] ?? "", zone) ??
+      readCalendarTime(when, now, zone);
+    if (at !== null && Math.abs(at - now) <= FURTHEST_MS) return at;
+  }
+  return null;
+}
+
+function readEpoch(when: string): number | null {
+  const digits = /^\d{10}(?:\d{3})?(?!\d)/.exec(when)?.[0];
+  if (digits === undefined) return null;
+  return digits.length === 10 ? Number(digits) * SECOND_MS : Number(digits);
+}
+
+/** A bare number counts only where it is known to be seconds, as in `Retry-After: 30`. */
+function readDelay(when: string, takesBareSeconds: boolean, now: number): number | null {
+  const span = readSpan(SPAN.exec(when.replace(/^(?:an?|one) (?=hour|minute|day|week)/i, "1 "))?.[0] ?? "");
+  if (span !== null) return now + Math.round(span.days * DAY_MS + span.ms);
+  const seconds = takesBareSeconds ? /^\d{1,7}(?=$|["',;)}]|\.(?!\d))/.exec(when)?.[0] : undefined;
+  return seconds === undefined ? null : now + Number(seconds) * SECOND_MS;
+}

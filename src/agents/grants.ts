@@ -1,0 +1,54 @@
+import { clip, oneLine } from "../core/text.ts";
+import type { Denial } from "../core/vocabulary.ts";
+import type { LaunchRequest } from "./adapter.ts";
+
+export const ALLOW_EVERYTHING = 'set permissions = "full" in cryo.toml';
+
+/** The commands that `workspace` lets the agent run. */
+export function allowedCommands(tools: string[]): string[] {
+  return [...new Set(["cryo-agent", ...tools.filter((tool) => !isMcpTool(tool))])];
+}
+
+export function allowedMcpTools(tools: string[]): string[] {
+  return tools.filter(isMcpTool);
+}
+
+/** Where `cryo-agent` must be able to write when a sandbox keeps it from the socket, if that lies outside `workDir`. */
+export function outsideRequestsDir({ chamberDir, workDir }: LaunchRequest): string | null {
+  return workDir === chamberDir ? null : `${chamberDir}/.cryo/requests`;
+}
+
+/** The restriction of every CLI that allows commands by name. */
+export function commandRestriction(name: string, tools: string[]): string {
+  return (
+    `${name} may edit files in the chamber and run ${allowedCommands(tools).join(", ")}. To allow another command, ` +
+    `add it to tools in cryo.toml, as in tools = ["git", "npm"]; to allow everything, ${ALLOW_EVERYTHING}.`
+  );
+}
+
+export function ownFlagsWarning(name: string): string {
+  return `The permission flags in the agent command decide what ${name} may do; they win over the permissions setting.`;
+}
+
+/** `command` is null for a tool that is not the shell. */
+export function denialOf(tool: string, detail: string, command: string | null): Denial {
+  const call = clip(oneLine(`${tool} ${detail}`), 200);
+  const names = command === null ? [tool].filter(isMcpTool) : programsIn(command);
+  if (names.length > 0) {
+    return { call, fix: `add ${names.map((name) => JSON.stringify(name)).join(", ")} to tools in cryo.toml` };
+  }
+  if (command === null || !command.includes("cryo-agent")) return { call, fix: ALLOW_EVERYTHING };
+  return { call, fix: `have the agent pass its text in a quoted heredoc (- <<'EOF'), or ${ALLOW_EVERYTHING}` };
+}
+
+function isMcpTool(tool: string): boolean {
+  return tool.startsWith("mcp__");
+}
+
+/** The first word of each part of a command line. Only a hint for a person, so it needs no real shell parser. */
+function programsIn(command: string): string[] {
+  const [beforeHeredoc = ""] = command.slice(0, 2000).split("<<");
+  const parts = beforeHeredoc.replace(/'[^']*'|"[^"]*"/g, "''").split(/&&|[;|\n]/);
+  const names = parts.map((part) => part.split(/\s+/).find((word) => word !== "" && !word.includes("=")) ?? "");
+  return [...new Set(names)].filter((name) => /^[\w./+-]{1,60}$/.test(name) && !/^(cryo-agent|cd)$/.test(name));
+}

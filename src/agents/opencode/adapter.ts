@@ -1,0 +1,60 @@
+import type { Adapter, Advice, Environment, Grant, Launch, LaunchRequest } from "../adapter.ts";
+import { hasFlag, unlessGiven, withFlags, withSubcommand } from "../flags.ts";
+import { allowedCommands, commandRestriction } from "../grants.ts";
+import { type Fields, fields, parseFields } from "../reading/json.ts";
+import { createOpenCodeReader } from "./reader.ts";
+
+export const opencode: Adapter = {
+  name: "opencode",
+  keyVariables: ["OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
+  launch,
+  createReader: createOpenCodeReader,
+  advise,
+};
+
+const APPROVE_ALL = ["--auto", "--yolo", "--dangerously-skip-permissions"];
+
+function launch({ argv, permissions, tools, workDir, env }: LaunchRequest): Launch {
+  const flags = [
+    ...unlessGiven(argv, ["--format", "json"]),
+    // While it waits out a provider's error, only its log says why.
+    ...unlessGiven(argv, ["--print-logs"]),
+    ...unlessGiven(argv, ["--log-level", "ERROR"]),
+    ...unlessGiven(argv, ["--dir", workDir]),
+    ...(permissions === "full" ? unlessGiven(argv, ["--auto"], ...APPROVE_ALL) : []),
+  ];
+  const own = ownConfig(env);
+  const isRestricted = permissions === "workspace" && !hasFlag(argv, ...APPROVE_ALL) && own !== null;
+  return {
+    argv: withFlags(withSubcommand(argv, "run"), flags),
+    // It trusts an inherited PWD over the real folder.
+    env: { PWD: workDir, ...(isRestricted && { OPENCODE_CONFIG_CONTENT: JSON.stringify(restricted(own, tools)) }) },
+    files: [],
+  };
+}
+
+function advise({ argv, permissions, tools }: Grant, env: Environment): Advice {
+  if (permissions === "full") return { restrictions: [], warnings: [] };
+  if (hasFlag(argv, ...APPROVE_ALL)) {
+    return { restrictions: [], warnings: ["The agent command approves every prompt, so opencode may run anything."] };
+  }
+  if (ownConfig(env) === null) {
+    const warning =
+      "OPENCODE_CONFIG_CONTENT is not plain JSON, so cryo can't add its rules and opencode may run anything.";
+    return { restrictions: [], warnings: [warning] };
+  }
+  return { restrictions: [commandRestriction("opencode", tools)], warnings: [] };
+}
+
+function ownConfig(env: Environment): Fields | null {
+  return parseFields(env.OPENCODE_CONFIG_CONTENT || "{}");
+}
+
+/** The last matching rule wins, so the user's own come after the general refusal. */
+function restricted(config: Fields, tools: string[]): Fields {
+  if (typeof config.permission === "string") return config;
+  const own = fields(config.permission);
+  const ownBash = typeof own.bash === "string" ? { "*": own.bash } : fields(own.bash);
+  const allowed = Object.fromEntries(allowedCommands(tools).map((command) => [`${command} *`, "allow"]));
+  return { ...config, permission: { edit: "allow", ...own, bash: { "*": "deny", ...allowed, ...ownBash } } };
+}

@@ -1,0 +1,23 @@
+import type { Adapter, Advice, Grant, Launch, LaunchRequest } from "../adapter.ts";
+import { unlessGiven, withFlags } from "../flags.ts";
+import { createPiReader } from "./reader.ts";
+
+export const pi: Adapter = {
+  name: "pi",
+  keyVariables: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
+  launch,
+  createReader: createPiReader,
+  advise,
+};
+
+function launch({ argv }: LaunchRequest): Launch {
+  const flags = [...unlessGiven(argv, ["-p"], "--print"), ...unlessGiven(argv, ["--mode", "json"])];
+  return { argv: withFlags(argv, flags), env: {}, files: [] };
+}
+
+function advise({ permissions }: Grant): Advice {
+  const warning =
+    "pi has no permission system, so it may run any command and edit any file that you can. " +
+    'Run it in a container, or set permissions = "full" to accept that.';
+  return { restrictions: [], warnings: permissions === "full" ? [] : [warning] };
+}

@@ -1,0 +1,52 @@
+import type { Zone } from "../../core/time/zone.ts";
+import type { OutputItem, Usage } from "../../core/vocabulary.ts";
+import type { OutputReader } from "../adapter.ts";
+import { failureFrom } from "../failure/failure.ts";
+import { addUsage, Findings, jsonLinesReader, knownCost } from "../reading/findings.ts";
+import { textItems, toolCall, toolResult } from "../reading/items.ts";
+import { amount, contentText, type Fields, fields, sum, text } from "../reading/json.ts";
+
+const NO_LOGIN = /^(?:Error: )?No (?:API key found|models available)/;
+
+export function createPiReader(zone: Zone): OutputReader {
+  const findings = new Findings();
+
+  function readAnswer(message: Fields, now: number): OutputItem[] {
+    findings.usage = addUsage(findings.usage, usageOf(fields(message.usage)));
+    if (message.stopReason !== "error") {
+      findings.recover();
+      return findings.say(contentText(message.content));
+    }
+    const failure = failureFrom(text(message.errorMessage), now, zone);
+    findings.fail(failure);
+    return textItems(failure.message);
+  }
+
+  return jsonLinesReader(findings, {
+    record(record, now) {
+      const message = fields(record.message);
+      switch (record.type) {
+        case "message_end":
+          return message.role === "assistant" ? readAnswer(message, now) : [];
+        case "tool_execution_start":
+          return [toolCall(text(record.toolName), record.args)];
+        case "tool_execution_end":
+          return [toolResult(contentText(fields(record.result).content), record.isError === true)];
+        default:
+          return [];
+      }
+    },
+    stderr(line, now) {
+      if (NO_LOGIN.test(line)) findings.fail(failureFrom(line, now, zone, { cause: "auth" }));
+      return textItems(line);
+    },
+  });
+}
+
+function usageOf(usage: Fields): Usage {
+  const output = amount(usage.output);
+  return {
+    tokens: { input: sum(usage.input, usage.cacheWrite), output, cached: amount(usage.cacheRead) },
+    costUsd: knownCost(amount(fields(usage.cost).total), output),
+  };
+}

@@ -1,0 +1,105 @@
+import { clip } from "../../core/text.ts";
+import type { Denial, Failure, OutputItem, Usage } from "../../core/vocabulary.ts";
+import type { OutputReader, Verdict } from "../adapter.ts";
+import { MAX_TEXT_LENGTH, textItems } from "./items.ts";
+import { type Fields, parseFields, sum } from "./json.ts";
+
+const MAX_DENIALS = 20;
+const MAX_OPEN_CALLS = 64;
+
+export const UNKNOWN_USAGE: Usage = { tokens: { input: null, output: null, cached: null }, costUsd: null };
+
+/** What a reader has learnt so far. It stays small however long the session runs. */
+export class Findings {
+  usage: Usage = UNKNOWN_USAGE;
+  failure: Failure | null = null;
+  private failuresInRow = 0;
+  private finalText: string | null = null;
+  private readonly denials: Denial[] = [];
+  private readonly openCalls = new Map<string, OpenCall>();
+
+  fail(failure: Failure): void {
+    this.failuresInRow = failure.cause === this.failure?.cause ? this.failuresInRow + 1 : 1;
+    this.failure = failure;
+  }
+
+  /** The model answered, so whatever failed before has passed. */
+  recover(): void {
+    this.failure = null;
+    this.failuresInRow = 0;
+  }
+
+  /** One refusal of a key proves little: a CLI may answer it by refreshing its login. */
+  isHopeless(): boolean {
+    const cause = this.failure?.cause;
+    return cause === "quota" || cause === "credit" || (cause === "auth" && this.failuresInRow >= 3);
+  }
+
+  say(said: string): OutputItem[] {
+    if (said.trim() !== "") this.finalText = clip(said.trim(), MAX_TEXT_LENGTH);
+    return textItems(said);
+  }
+
+  deny(denial: Denial): void {
+    const isNew = !this.denials.some(({ call }) => call === denial.call);
+    if (isNew && this.denials.length < MAX_DENIALS) this.denials.push(denial);
+  }
+
+  /** Remembers a call for a CLI whose refusals name it by id alone. */
+  openCall(id: string, call: OpenCall): void {
+    this.openCalls.set(id, call);
+    const [oldest = id] = this.openCalls.keys();
+    if (this.openCalls.size > MAX_OPEN_CALLS) this.openCalls.delete(oldest);
+  }
+
+  closeCall(id: string): OpenCall | undefined {
+    const call = this.openCalls.get(id);
+    this.openCalls.delete(id);
+    return call;
+  }
+
+  verdict(): Verdict {
+    return { usage: this.usage, failure: this.failure, denials: [...this.denials], finalText: this.finalText };
+  }
+}
+
+export interface OpenCall {
+  name: string;
+  detail: string;
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    tokens: {
+      input: sum(a.tokens.input, b.tokens.input),
+      output: sum(a.tokens.output, b.tokens.output),
+      cached: sum(a.tokens.cached, b.tokens.cached),
+    },
+    costUsd: sum(a.costUsd, b.costUsd),
+  };
+}
+
+/** A CLI that doesn't know a model's price reports 0, which would hide the spend from a cost limit. */
+export function knownCost(costUsd: number | null, outputTokens: number | null): number | null {
+  return costUsd === 0 && (outputTokens ?? 0) > 0 ? null : costUsd;
+}
+
+export interface Dialect {
+  record(record: Fields, now: number): OutputItem[];
+  /** By default a line of stderr is shown and means nothing. */
+  stderr?(line: string, now: number): OutputItem[];
+}
+
+/** Reads a CLI that prints one JSON record a line. Plain text, which a user's own format flag brings, is shown as it is. */
+export function jsonLinesReader(findings: Findings, dialect: Dialect): OutputReader {
+  return {
+    read(stream, line, now) {
+      if (stream === "stderr") return dialect.stderr?.(line, now) ?? textItems(line);
+      const record = parseFields(line);
+      if (record !== null) return dialect.record(record, now);
+      return line.trimStart().startsWith("{") ? [] : textItems(line);
+    },
+    isHopeless: () => findings.isHopeless(),
+    verdict: () => findings.verdict(),
+  };
+}

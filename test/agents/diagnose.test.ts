@@ -1,0 +1,110 @@
+import { expect, test } from "vitest";
+import { diagnoseOutput } from "../../src/agents/diagnose.ts";
+
+/** A Friday, 10:03 in the machine's zone. */
+const NOW = Date.parse("2026-06-05T10:03:00+02:00");
+const diagnose = (tail, now = NOW) => diagnoseOutput(tail, now, "Europe/Berlin");
+
+test.each([
+  ["Claude AI usage limit reached|1780660800", "2026-06-05T12:00Z"],
+  ["Claude usage limit reached. Your limit will reset at 5pm (Europe/Warsaw).", "2026-06-05T17:00+02:00"],
+  ["5-hour limit reached ∙ resets 12pm", "2026-06-05T12:00+02:00"],
+  ["You've hit your weekly limit · resets Jun 7, 4pm (Europe/Rome)", "2026-06-07T16:00+02:00"],
+  ["You've hit your usage limit. Upgrade or try again in 2 days 17 hours 14 minutes.", "2026-06-08T03:17+02:00"],
+  ["You’ve hit your usage limit. Upgrade or try again at Jun 11th, 2026 12:27 AM.", "2026-06-11T00:27+02:00"],
+  ["You have exhausted your capacity on this model. Your quota will reset after 8h44m7s.", "2026-06-05T18:47:07+02:00"],
+  ["You have exhausted your daily quota on this model.", null],
+  ["You've hit your limit · resets 10am", "2026-06-05T10:00+02:00"],
+  ["You've hit your limit · resets 8am", "2026-06-06T08:00+02:00"],
+  ["You've hit your session limit · resets 7:30pm (America/New_York)", "2026-06-05T19:30-04:00"],
+  ["You've hit your limit · resets 7pm (America/Argentina/Buenos_Aires)", "2026-06-05T19:00-03:00"],
+  ["You've hit your limit · resets 3pm (Mars/Olympus)", "2026-06-05T15:00+02:00"],
+  ["You're out of extra usage · resets Mon 9am", "2026-06-08T09:00+02:00"],
+  ["Opus weekly limit reached ∙ resets Wednesday at 9:00 a.m. PT", "2026-06-10T09:00-07:00"],
+  ["Weekly limit reached, resets on 9 June at 14:30 UTC", "2026-06-09T14:30Z"],
+  ["Weekly limit reached, resets at 2pm on June 9", "2026-06-09T14:00+02:00"],
+  ["Daily quota exceeded. It resets at midnight Pacific time.", "2026-06-06T00:00-07:00"],
+  ["Usage limit exceeded; available again tomorrow at 09:00", "2026-06-06T09:00+02:00"],
+  ["usage limit reached until 2026-06-05T15:00:00Z", "2026-06-05T15:00Z"],
+  ["Usage limit reached for 5 hour. Your limit will reset at 2026-06-05 19:04:11", "2026-06-05T19:04:11+02:00"],
+  ["Monthly quota exhausted, renews on 2026-07-01", "2026-07-01T00:00+02:00"],
+  ["Usage limit reached, resets 18:00 (UTC+5:30)", "2026-06-05T18:00+05:30"],
+  ["Usage limit reached. Try again in ~90 min.", "2026-06-05T11:33+02:00"],
+  ["Usage limit reached. Try again in an hour.", "2026-06-05T11:03+02:00"],
+  ["Usage limit reached, resets in 1 hour and 5 minutes", "2026-06-05T11:08+02:00"],
+  ['{"error":{"type":"usage_limit_reached","resets_at":1780660800}}', "2026-06-05T12:00Z"],
+  ['{"error":{"type":"usage_limit_reached","resets_in_seconds":3600}}', "2026-06-05T11:03+02:00"],
+  ['usage limit reached {"resetsAt":1780660800000}', "2026-06-05T12:00Z"],
+  ["\u001b[31mError: usage limit reached.\u001b[0m\r\nIt resets at 3 PM.\r\n", "2026-06-05T15:00+02:00"],
+  ["Rate limit reached on tokens per day (TPD). Please try again in 7m12s.", "2026-06-05T10:10:12+02:00"],
+  ["429 Too Many Requests\nRetry-After: 7200", "2026-06-05T12:03+02:00"],
+  ["429 Too Many Requests\nRetry-After: Fri, 05 Jun 2026 12:00:00 GMT", "2026-06-05T12:00Z"],
+  ["Usage limit reached, resets Feb 30, 4pm", null],
+  ["Usage limit reached, resets in 900 days", null],
+])("%j is a spent quota", (tail, reset) => {
+  expect(diagnose(tail)).toMatchObject({ cause: "quota", resetAt: reset && Date.parse(reset) });
+});
+
+test.each([
+  ["resets Jan 2, 4pm", "2026-12-30T10:00+01:00", "2027-01-02T16:00+01:00"],
+  ["resets Dec 31, 11:50pm", "2027-01-01T00:05+01:00", "2026-12-31T23:50+01:00"],
+  ["resets 11:50pm", "2026-06-06T00:05+02:00", "2026-06-05T23:50+02:00"],
+  ["resets 4am", "2026-03-28T23:30+01:00", "2026-03-29T04:00+02:00"],
+])("%j is read across the turn of a day, a year or the clocks", (words, now, reset) => {
+  expect(diagnose(`Usage limit reached, ${words}`, Date.parse(now)).resetAt).toBe(Date.parse(reset));
+});
+
+test.each([
+  ["Credit balance is too low", "credit"],
+  ["Your workspace is out of credits.", "credit"],
+  ["Insufficient balance", "credit"],
+  ["You exceeded your current quota, please check your plan and billing details.", "credit"],
+  ["Error code: 402", "credit"],
+  ["Invalid API key · Please run /login", "auth"],
+  ["Not logged in", "auth"],
+  ["OAuth token has expired", "auth"],
+  ["API key not valid. Please pass a valid API key.", "auth"],
+  ["openai.AuthenticationError: Error code: 401", "auth"],
+  ["Server is temporarily limiting requests (not your usage limit) · Rate limited", "rate_limit"],
+  ["litellm.RateLimitError: slow down", "rate_limit"],
+  ["curl: (22) The requested URL returned error: 429", "rate_limit"],
+  ['API Error: 529 {"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}', "overloaded"],
+  ["503 Service Unavailable", "overloaded"],
+  ["Error: getaddrinfo EAI_AGAIN api.example.com\n    at lookup (node:dns:1:1)\n}", "network"],
+  ["curl: (6) Could not resolve host: api.example.com", "network"],
+  ["anthropic.APIConnectionError: Connection error.", "network"],
+  ["Rate limited\nreading the plan\nInvalid API key", "auth"],
+])("%j is %s", (tail, cause) => {
+  expect(diagnose(tail)).toMatchObject({ cause, resetAt: null });
+});
+
+test("a stated delay comes back as a time", () => {
+  expect(diagnose("Rate limit exceeded. Please try again in 20.5s.")).toEqual({
+    cause: "rate_limit",
+    message: "Rate limit exceeded. Please try again in 20.5s.",
+    resetAt: NOW + 20_500,
+  });
+});
+
+test.each([
+  "",
+  "TypeError: undefined is not a function\n    at run (main.js:429:401)",
+  "429 files checked",
+  "error: 4290 rows, status 500.5 ms",
+  "write failed: Disk quota exceeded",
+  "RecursionError: recursion limit reached",
+  "context length limit exceeded",
+  'notes.md says "usage limit reached"',
+  "src/api.ts:12: throw new Error('Invalid API key')",
+  '+  if (text.includes("usage limit reached")) {',
+  "# What to do when the usage limit is reached",
+  "FAILED tests/test_api.py::test_rate_limited",
+  "AssertionError: expected 'Invalid API key'",
+  "Approaching your usage limit · resets 3pm",
+  "not rate limited",
+  "npm error Not logged in",
+  "Rate limited\nretry succeeded\nSegmentation fault",
+  `usage limit reached\n${"working\n".repeat(30)}Segmentation fault`,
+])("%j is no provider's error", (tail) => {
+  expect(diagnose(tail)).toBeNull();
+});

@@ -1,0 +1,153 @@
+import { describe, expect, test } from "vitest";
+import { ADAPTERS } from "../../src/agents/registry.ts";
+import { feed, NOW, recording, replay } from "./recordings.ts";
+
+const CLIS = ADAPTERS.map(({ name }) => name);
+
+describe("a good session", () => {
+  test.each([
+    ["claude", 3300, 0.01662],
+    ["codex", 2400, null],
+    ["opencode", 3300, 0.012555],
+    ["gemini", 2400, null],
+    ["pi", 3300, 0.012555],
+  ])("of %s gives a transcript, tokens and cost", (cli, input, costUsd) => {
+    const { items, usage, ...rest } = replay(cli, "success");
+    expect(items.map(({ kind }) => kind)).toEqual(["tool_call", "tool_result", "tool_call", "tool_result", "text"]);
+    expect(items.slice(2)).toMatchObject([
+      { text: "cryo-agent hibernate --wake 1h" },
+      { text: "cryo-agent: ok", failed: false },
+      { text: "Done." },
+    ]);
+    expect(usage).toEqual({ tokens: { input, output: 150, cached: 600 }, costUsd: costUsd && expect.closeTo(costUsd) });
+    expect(rest).toEqual({ failure: null, denials: [], finalText: "Done.", isHopeless: false });
+  });
+
+  test.each(CLIS)("of %s is not failed by a file or a model that says usage limit reached", (cli) => {
+    const bait = "Claude AI usage limit reached|1798199292. Invalid API key. 429 Too Many Requests";
+    const lines = recording(cli, "success").map((line) => line.replace(/cryo-agent: ok|Done\./g, bait));
+    for (let count = 1; count <= lines.length; count++) {
+      expect(feed(cli, lines.slice(0, count), { exitCode: null })).toMatchObject({ failure: null, isHopeless: false });
+    }
+    expect(feed(cli, lines).finalText).toBe(bait);
+  });
+
+  test.each(CLIS)("of %s forgets an error that the CLI got over", (cli) => {
+    const before = recording(cli, "rate-limit").filter((line) => !line.includes('"type":"result"'));
+    expect(feed(cli, [...before, ...recording(cli, "success")]).failure).toBeNull();
+  });
+});
+
+describe("a failed session", () => {
+  test.each([
+    ["claude", "bad-key", null, "auth", null],
+    ["claude", "rate-limit", 1, "rate_limit", null],
+    ["claude", "overloaded", 1, "overloaded", null],
+    ["claude", "no-credit", 1, "credit", null],
+    ["claude", "quota", 1, "quota", 1798199292_000],
+    ["codex", "bad-key", 1, "auth", null],
+    ["codex", "rate-limit", 1, "rate_limit", null],
+    ["codex", "overloaded", 1, "overloaded", null],
+    ["codex", "no-credit", 1, "credit", null],
+    ["codex", "quota", 1, "quota", Date.parse("2026-12-25T11:49Z")],
+    ["opencode", "bad-key", 1, "auth", null],
+    ["opencode", "rate-limit", 1, "rate_limit", NOW + 2000],
+    ["opencode", "no-credit", 1, "credit", null],
+    ["gemini", "bad-key", 145, "auth", null],
+    ["gemini", "no-key", 41, "auth", null],
+    ["gemini", "rate-limit", 173, "rate_limit", NOW + 2000],
+    ["gemini", "quota", 173, "quota", NOW + 3 * 3600_000],
+    ["pi", "bad-key", 0, "auth", null],
+    ["pi", "rate-limit", 0, "rate_limit", null],
+    ["pi", "no-credit", 0, "credit", null],
+  ])("of %s with %s names its cause", (cli, name, exitCode, cause, resetAt) => {
+    const { failure, finalText } = replay(cli, name, exitCode);
+    expect(failure).toEqual({ cause, resetAt, message: expect.stringMatching(/^[^{\n]{10,300}$/) });
+    expect(finalText).toBeNull();
+  });
+
+  test.each(["claude", "codex"])("of %s is hopeless from the third refusal of its key", (cli) => {
+    const refusals = recording(cli, "bad-key").filter((line) => line.includes("401"));
+    expect(feed(cli, refusals.slice(0, 2)).isHopeless).toBe(false);
+    expect(feed(cli, refusals.slice(0, 3)).isHopeless).toBe(true);
+  });
+
+  test.each(CLIS)("of %s is left to its own short retries", (cli) => {
+    expect(replay(cli, "rate-limit", null).isHopeless).toBe(false);
+  });
+
+  test("of gemini goes by the exit code when the message says nothing", () => {
+    const result = { type: "result", status: "error", error: { message: "[API Error: no]" } };
+    expect(feed("gemini", [result], { exitCode: 503 % 256 }).failure.cause).toBe("overloaded");
+    expect(feed("gemini", [result], { exitCode: 1 }).failure.cause).toBe("crash");
+  });
+
+  test("of codex has its reset time read in the zone that it prints in", () => {
+    const { failure } = feed("codex", recording("codex", "quota"), { zone: "Europe/Rome" });
+    expect(failure.resetAt).toBe(Date.parse("2026-12-25T11:49+01:00"));
+  });
+});
+
+describe("a killed session", () => {
+  test.each([
+    ["claude", 4, { input: 2200, output: 2, cached: 400 }],
+    ["opencode", 6, { input: 2200, output: 100, cached: 400 }],
+    ["pi", 11, { input: 2200, output: 100, cached: 400 }],
+  ])("of %s gives the tokens seen so far", (cli, count, tokens) => {
+    expect(feed(cli, recording(cli, "success").slice(0, count), { exitCode: null }).usage.tokens).toEqual(tokens);
+  });
+
+  test.each(CLIS)("of %s that printed nothing has unknown figures, not zeros", (cli) => {
+    const { usage } = feed(cli, [], { exitCode: null });
+    expect(usage).toEqual({ tokens: { input: null, output: null, cached: null }, costUsd: null });
+  });
+});
+
+describe("claude", () => {
+  const retry = (fields) => ({ type: "system", subtype: "api_retry", retry_delay_ms: 500, ...fields });
+  const limit = (info) => ({ type: "rate_limit_event", rate_limit_info: { resetsAt: 1798199292, ...info } });
+
+  test("counts a message once, however many blocks it has", () => {
+    const [, block] = recording("claude", "success");
+    expect(feed("claude", [block, block, block]).usage.tokens.input).toBe(1100);
+  });
+
+  test("names each denied call once, also when it is killed before its result", () => {
+    const lines = recording("claude", "denied").map((line) => line.replace("cryo-agent hibernate", "git push"));
+    const denials = [
+      { call: "Write /project/out.txt", fix: 'set permissions = "full" in cryo.toml' },
+      { call: "Bash git push --wake 1h", fix: 'add "git" to tools in cryo.toml' },
+    ];
+    expect(feed("claude", lines).denials).toEqual(denials);
+    expect(feed("claude", lines.slice(0, -1)).denials).toEqual(denials);
+  });
+
+  test.each([
+    { status: "allowed", overageStatus: "rejected" },
+    { status: "allowed_warning" },
+    { status: "rejected", isUsingOverage: true },
+  ])("has quota left with %o", (info) => {
+    const { failure, isHopeless } = feed("claude", [limit(info), retry({ error_status: 429, error: "rate_limit" })]);
+    expect([failure.cause, isHopeless]).toEqual(["rate_limit", false]);
+  });
+
+  test("is hopeless when it retries on a spent quota", () => {
+    const lines = [limit({ status: "rejected" }), retry({ error_status: 429, error: "rate_limit" })];
+    expect(feed("claude", lines)).toMatchObject({ isHopeless: true, failure: { resetAt: 1798199292_000 } });
+  });
+
+  test("takes a retry with no status for a network fault", () => {
+    expect(feed("claude", [retry({ error_status: null, error: "unknown" })]).failure.cause).toBe("network");
+  });
+});
+
+test("a cost of 0 for real tokens is an unknown price, not a free session", () => {
+  const step = { type: "step_finish", part: { tokens: { input: 10, output: 5 }, cost: 0 } };
+  expect(feed("opencode", [step]).usage.costUsd).toBeNull();
+});
+
+test("gemini's pieces of text are shown as one", () => {
+  const pieces = ["All ", "done."].map((content) => ({ type: "message", role: "assistant", content, delta: true }));
+  expect(feed("gemini", [...pieces, { type: "result" }]).items).toEqual([{ kind: "text", text: "All done." }]);
+  expect(feed("gemini", pieces, { exitCode: null }).finalText).toBe("All done.");
+});
