@@ -37,7 +37,7 @@ export function denialOf(tool: string, detail: string, command: string | null): 
   if (names.length > 0) {
     return { call, fix: `add ${names.map((name) => JSON.stringify(name)).join(", ")} to tools in cryo.toml` };
   }
-  if (command === null || !command.includes("cryo-agent")) return { call, fix: ALLOW_EVERYTHING };
+  if (!command?.includes("cryo-agent") || command.includes("<<'")) return { call, fix: ALLOW_EVERYTHING };
   return { call, fix: `have the agent pass its text in a quoted heredoc (- <<'EOF'), or ${ALLOW_EVERYTHING}` };
 }
 

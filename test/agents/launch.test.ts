@@ -21,7 +21,8 @@ test.each(ADAPTERS.map(({ name }) => name))("%s doubles no flag that the user wr
   for (const permissions of ["workspace", "full"]) {
     const { argv } = launch(name, { permissions, budgetUsd: 2 });
     const again = launch(name, { argv, permissions, budgetUsd: 1 }).argv;
-    const flags = (words) => words.filter((word) => /^-|^(exec|run)$/.test(word));
+    // Each use of --policy or --extension adds a file to the user's own.
+    const flags = (words) => words.filter((word) => /^-(?!-policy|-extension)|^(exec|run)$/.test(word));
     expect(flags(again)).toEqual(flags(argv));
   }
 });
@@ -84,9 +85,10 @@ describe("opencode", () => {
   test("adds its rules to the user's configuration", () => {
     const own = JSON.stringify({ model: "a/b", permission: { bash: { "git push *": "deny" } } });
     const { env, line } = launch("opencode", { tools: ["git"], env: { OPENCODE_CONFIG_CONTENT: own } });
-    const { model, permission } = JSON.parse(env.OPENCODE_CONFIG_CONTENT);
+    const { model, permission, experimental } = JSON.parse(env.OPENCODE_CONFIG_CONTENT);
     expect([model, permission.edit, env.PWD]).toEqual(["a/b", "allow", "/chamber"]);
     expect(Object.entries(permission.bash).join(" ")).toBe("*,deny cryo-agent *,allow git *,allow git push *,deny");
+    expect(experimental).toEqual({ continue_loop_on_deny: true });
     expect(line).toBe("opencode run --format json --print-logs --log-level ERROR --dir /chamber");
   });
 
@@ -97,18 +99,34 @@ describe("opencode", () => {
   });
 });
 
-test("gemini gets its rules in a file that the agent can't edit", () => {
-  const { files, line } = launch("gemini", { tools: ['a"b', "mcp__docs__find"] });
-  expect(line).toBe("gemini -o stream-json --approval-mode auto_edit --policy /scratch/gemini-policy.toml");
-  expect(parse(files[0].text).rule).toMatchObject([
-    { toolName: "run_shell_command", commandPrefix: ["cryo-agent", 'a"b'], decision: "allow" },
-    { mcpName: "docs", toolName: "find", decision: "allow" },
-  ]);
+describe("gemini", () => {
+  test("gets its rules in a file that the agent can't edit, beside the user's own", () => {
+    const { files, line } = launch("gemini", { tools: ['a"b', "mcp__docs__find"], env: { HOME: "/me" } });
+    expect(line).toContain("auto_edit --policy /me/.gemini/policies --policy /scratch/gemini-policy.toml");
+    expect(parse(files[0].text).rule).toMatchObject([
+      { commandRegex: expect.stringContaining("<<"), allowRedirection: true, decision: "allow" },
+      { commandPrefix: "cryo-agent", allowRedirection: false, decision: "allow" },
+      { commandPrefix: 'a"b', decision: "allow" },
+      { mcpName: "docs", toolName: "find", decision: "allow" },
+    ]);
+  });
+
+  test.each(["gemini -y", "gemini --approval-mode=yolo"])("gets no rules as %s", (command) => {
+    expect(launch(command)).toMatchObject({ line: `${command} -o stream-json`, files: [] });
+  });
 });
 
-test("pi warns that it can't be restricted", () => {
-  expect(launch("pi")).toMatchObject({ line: "pi -p --mode json", warnings: [expect.stringContaining("any command")] });
-  expect(launch("pi", { permissions: "full" }).warnings).toEqual([]);
+describe("pi", () => {
+  test("warns that it can't be restricted", () => {
+    expect(launch("pi").warnings).toEqual([expect.stringContaining("any command")]);
+    expect(launch("pi", { permissions: "full" }).warnings).toEqual([]);
+  });
+
+  test("loads the extension that names a long wait, unless the user wants none", () => {
+    const { line, files } = launch("pi");
+    expect(line).toBe(`pi -p --mode json --extension ${files[0].path}`);
+    expect(launch("pi --no-extensions").line).toBe("pi --no-extensions -p --mode json");
+  });
 });
 
 test.each([

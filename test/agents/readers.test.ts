@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { WAIT_NOTICE } from "../../src/agents/pi/wait-notice.ts";
 import { ADAPTERS } from "../../src/agents/registry.ts";
 import { feed, NOW, recording, replay } from "./recordings.ts";
 
@@ -53,6 +54,7 @@ describe("a failed session", () => {
     ["opencode", "bad-key", 1, "auth", null],
     ["opencode", "rate-limit", 1, "rate_limit", NOW + 2000],
     ["opencode", "no-credit", 1, "credit", null],
+    ["opencode", "silent-wait", null, "quota", null],
     ["gemini", "bad-key", 145, "auth", null],
     ["gemini", "no-key", 41, "auth", null],
     ["gemini", "rate-limit", 173, "rate_limit", NOW + 2000],
@@ -136,6 +138,12 @@ describe("claude", () => {
     expect(feed("claude", lines)).toMatchObject({ isHopeless: true, failure: { resetAt: 1798199292_000 } });
   });
 
+  test("outlives a subagent's failure", () => {
+    const error = JSON.parse(recording("claude", "no-credit")[1]);
+    expect(feed("claude", [error]).isHopeless).toBe(true);
+    expect(feed("claude", [{ ...error, parent_tool_use_id: "toolu_1" }]).isHopeless).toBe(false);
+  });
+
   test("takes a retry with no status for a network fault", () => {
     expect(feed("claude", [retry({ error_status: null, error: "unknown" })]).failure.cause).toBe("network");
   });
@@ -150,4 +158,26 @@ test("gemini's pieces of text are shown as one", () => {
   const pieces = ["All ", "done."].map((content) => ({ type: "message", role: "assistant", content, delta: true }));
   expect(feed("gemini", [...pieces, { type: "result" }]).items).toEqual([{ kind: "text", text: "All done." }]);
   expect(feed("gemini", pieces, { exitCode: null }).finalText).toBe("All done.");
+});
+
+test.each([
+  [7200, "quota", true],
+  [20, "rate_limit", false],
+])("pi's silent wait of %i s is %s", (seconds, cause, isHopeless) => {
+  const verdict = feed("pi", [], { stderr: [`${WAIT_NOTICE} ${seconds}`], exitCode: null });
+  expect(verdict).toMatchObject({ failure: { cause, resetAt: NOW + seconds * 1000 }, isHopeless });
+});
+
+test.each([
+  ["opencode", '"status":"completed"', '"status":"error","error":"The user has specified a rule which…"', /"git"/],
+  ["gemini", '"status":"success","output"', '"status":"error","error":{"type":"policy_violation"},"output"', /"git"/],
+  ["codex", '"exit_code":0,"status":"completed"', '"status":"declined"', /"full"/],
+])("a call that %s refuses is named with its fix", (cli, success, refusal, fix) => {
+  const lines = recording(cli, "success").map((line) =>
+    line.replace("cryo-agent hib", "git hib").replace(success, refusal),
+  );
+  expect(feed(cli, lines).denials.at(-1)).toEqual({
+    call: expect.stringMatching(/^\w+ git hibernate --wake 1h$/),
+    fix: expect.stringMatching(fix),
+  });
 });

@@ -24,7 +24,7 @@ export function createClaudeReader(zone: Zone): OutputReader {
   let usageBeforeMessage = UNKNOWN_USAGE;
 
   function fail(message: string, status: number | null, error: unknown, now: number, retryAt: number | null): void {
-    const cause = CAUSES.get(error) ?? (retryAt !== null && status === null ? "network" : findings.failure?.cause);
+    const cause = CAUSES.get(error) ?? (retryAt !== null && status === null ? "network" : undefined);
     const failure = failureFrom(message, now, zone, { status, cause, resetAt: spentQuota?.resetAt ?? retryAt });
     findings.fail(spentQuota !== null && failure.cause === "rate_limit" ? { ...failure, cause: "quota" } : failure);
   }
@@ -32,8 +32,10 @@ export function createClaudeReader(zone: Zone): OutputReader {
   function readAssistant(record: Fields, now: number): OutputItem[] {
     const message = fields(record.message);
     if (typeof record.error === "string") {
-      fail(contentText(message.content), amount(record.api_error_status), record.error, now, null);
-      return textItems(contentText(message.content));
+      const said = contentText(message.content);
+      // A subagent may use another model, so its failure need not be the session's.
+      if (!record.parent_tool_use_id) fail(said, amount(record.api_error_status), record.error, now, null);
+      return textItems(said);
     }
     findings.recover();
     // Each block of one message comes as a record of its own, with the same usage.
@@ -54,7 +56,7 @@ export function createClaudeReader(zone: Zone): OutputReader {
     }
     if (record.subtype !== "api_retry") return [];
     const status = amount(record.error_status);
-    const message = `API error${status === null ? "" : ` ${status}`}: ${text(record.error)}`;
+    const message = status === null ? "No answer from the API" : `API error ${status}: ${text(record.error)}`;
     fail(message, status, record.error, now, now + Math.round(amount(record.retry_delay_ms) ?? 0));
     return textItems(`${message}; retrying`);
   }

@@ -1,9 +1,11 @@
+import { split } from "shlex";
 import type { Zone } from "../../core/time/zone.ts";
 import type { OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
+import { denialOf } from "../grants.ts";
 import { addUsage, Findings, jsonLinesReader } from "../reading/findings.ts";
-import { textItems, toolCall, toolResult } from "../reading/items.ts";
+import { MAX_TEXT_LENGTH, textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, contentText, type Fields, fields, list, text } from "../reading/json.ts";
 
 /** Printed at every start; its advice is for interactive use. */
@@ -20,6 +22,7 @@ export function createCodexReader(zone: Zone): OutputReader {
           return startedItems(item);
         case "item.completed":
           if (item.type !== "error") findings.recover();
+          if (isRefused(item)) findings.deny(denialOf("shell", withoutShell(text(item.command)), null));
           return item.type === "agent_message" ? findings.say(text(item.text)) : completedItems(item);
         case "turn.completed":
           findings.recover();
@@ -37,6 +40,12 @@ export function createCodexReader(zone: Zone): OutputReader {
     },
     stderr: (line) => (APPROVAL_NOTICE.test(line) ? [] : textItems(line)),
   });
+}
+
+/** The sandbox gives no record of its own; a command that it stopped fails like any other. */
+function isRefused(item: Fields): boolean {
+  const isStopped = item.status === "failed" && text(item.aggregated_output).includes("Read-only file system");
+  return item.type === "command_execution" && (isStopped || item.status === "declined");
 }
 
 function startedItems(item: Fields): OutputItem[] {
@@ -66,7 +75,12 @@ function completedItems(item: Fields): OutputItem[] {
 }
 
 function withoutShell(command: string): string {
-  return /^\S+sh -l?c '([^']*)'$/.exec(command)?.[1] ?? command;
+  try {
+    const [, flag, script, ...more] = split(command.slice(0, MAX_TEXT_LENGTH));
+    return /^-l?c$/.test(flag ?? "") && script !== undefined && more.length === 0 ? script : command;
+  } catch {
+    return command;
+  }
 }
 
 /** Codex counts cache reads into its input, and reasoning into its output. */

@@ -12,6 +12,8 @@ const PHRASES: [Cause, RegExp][] = [
   ["quota", new RegExp(`${SPENT} (?:your|the|its|their) (?:[\\w-]+ ){0,2}${LIMIT}`)],
   ["quota", /(?:hit|reached) your limit|exhausted your capacity|out of (?:extra )?usage|terminalquotaerror/],
   ["quota", /\blimit reached\W{1,5}resets?\b|(?:quota|your limit) (?:will )?resets?\b/],
+  // Anthropic's words for a spent subscription; a limit per minute names the organization instead.
+  ["quota", /exceed your account's rate limit/],
   ["rate_limit", /quota.{0,200}\b(?:retry in|retry(?:ing)? after|per minute)|retryablequotaerror/],
   ["credit", /(?:credit|account) balance is too low|out of credits?\b|\b(?:no|not enough) credits\b|more credits/],
   ["credit", /insufficient (?:account )?(?:balance|credits?|funds|quota)|credits? (?:\w+ ){0,2}(?:exhausted|depleted)/],

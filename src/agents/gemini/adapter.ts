@@ -1,6 +1,7 @@
 import type { Adapter, Advice, Grant, Launch, LaunchRequest } from "../adapter.ts";
-import { hasFlag, unlessGiven, withFlags, withListed } from "../flags.ts";
-import { allowedCommands, allowedMcpTools, commandRestriction, ownFlagsWarning } from "../grants.ts";
+import { flagValues, hasFlag, unlessGiven, withFlags } from "../flags.ts";
+import { commandRestriction, ownFlagsWarning } from "../grants.ts";
+import { policyText } from "./policy.ts";
 import { createGeminiReader } from "./reader.ts";
 
 export const gemini: Adapter = {
@@ -11,19 +12,23 @@ export const gemini: Adapter = {
   advise,
 };
 
-function launch({ argv, permissions, tools, scratchDir }: LaunchRequest): Launch {
+function launch({ argv, permissions, tools, scratchDir, env }: LaunchRequest): Launch {
   const mode = permissions === "full" ? ["--yolo"] : ["--approval-mode", "auto_edit"];
   const flagged = withFlags(argv, [
     ...unlessGiven(argv, ["-o", "stream-json"], "--output-format"),
     ...(hasOwnMode(argv) ? [] : mode),
   ]);
+  // With GITHUB_SHA set it strips CRYO_* from its shell.
+  const ownEnv = { GEMINI_CLI_TRUST_WORKSPACE: "true", GITHUB_SHA: undefined };
+  // Even a rule that allows a command brings checks that yolo mode would skip.
+  if (hasFlag(flagged, "--yolo", "-y") || flagValues(argv, "--approval-mode").includes("yolo")) {
+    return { argv: flagged, env: ownEnv, files: [] };
+  }
   const policy = { path: `${scratchDir}/gemini-policy.toml`, text: policyText(tools) };
-  return {
-    argv: withListed(flagged, ["--policy"], [policy.path]),
-    // With GITHUB_SHA set it strips CRYO_* from its shell.
-    env: { GEMINI_CLI_TRUST_WORKSPACE: "true", GITHUB_SHA: undefined },
-    files: [policy],
-  };
+  // The flag takes the place of the user's own policy folder, so that is named too.
+  const home = env.GEMINI_CLI_HOME || env.HOME;
+  const ownPolicies = home ? unlessGiven(argv, ["--policy", `${home}/.gemini/policies`]) : [];
+  return { argv: withFlags(flagged, [...ownPolicies, "--policy", policy.path]), env: ownEnv, files: [policy] };
 }
 
 function advise({ argv, permissions, tools }: Grant): Advice {
@@ -33,19 +38,4 @@ function advise({ argv, permissions, tools }: Grant): Advice {
 
 function hasOwnMode(argv: string[]): boolean {
   return hasFlag(argv, "--approval-mode", "--yolo", "-y");
-}
-
-function policyText(tools: string[]): string {
-  const shell = { toolName: "run_shell_command", commandPrefix: allowedCommands(tools), allowRedirection: true };
-  const mcp = allowedMcpTools(tools).map((name) => {
-    const [, mcpName, ...tool] = name.split("__");
-    return { mcpName, toolName: tool.join("__") || "*" };
-  });
-  return [shell, ...mcp].map((rule) => ruleText({ ...rule, decision: "allow", priority: 100 })).join("\n");
-}
-
-/** JSON's strings, lists and numbers are TOML's too. */
-function ruleText(rule: object): string {
-  const lines = Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`);
-  return `[[rule]]\n${lines.join("")}`;
 }

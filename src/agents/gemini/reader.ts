@@ -11,7 +11,8 @@ const NO_LOGIN_EXIT = 41;
 const NO_LOGIN: Failure = { cause: "auth", message: "gemini has no API key and is not logged in.", resetAt: null };
 /** Its exit code is the HTTP status, modulo 256. */
 const STATUSES = [401, 402, 403, 429, 500, 502, 503, 504];
-const STDERR_NOISE = /^(?:\s|\}|Warning: 256-color|Warning: True color|Ripgrep is not|YOLO mode|Error when talking to)/;
+const STDERR_NOISE =
+  /^(?:\s|\}|Warning: 256-color|Warning: True color|Ripgrep is not|YOLO mode|Error (?:when talking to|executing tool)|\[STARTUP\])/;
 const REFUSALS = ["policy_violation", "tool_not_registered"];
 
 export function createGeminiReader(zone: Zone): OutputReader {

@@ -56,5 +56,10 @@ function restricted(config: Fields, tools: string[]): Fields {
   const own = fields(config.permission);
   const ownBash = typeof own.bash === "string" ? { "*": own.bash } : fields(own.bash);
   const allowed = Object.fromEntries(allowedCommands(tools).map((command) => [`${command} *`, "allow"]));
-  return { ...config, permission: { edit: "allow", ...own, bash: { "*": "deny", ...allowed, ...ownBash } } };
+  return {
+    ...config,
+    permission: { edit: "allow", ...own, bash: { "*": "deny", ...allowed, ...ownBash } },
+    // Otherwise one refused prompt, such as for a path outside the chamber, ends the run before it can hibernate.
+    experimental: { continue_loop_on_deny: true, ...fields(config.experimental) },
+  };
 }

@@ -9,9 +9,9 @@ import { describeInput, textItems, toolCall, toolResult } from "../reading/items
 import { amount, type Fields, fields, sum, text } from "../reading/json.ts";
 
 const REFUSAL = /^The user (?:has specified a rule|rejected permission)/;
-/** `small=true` marks the request for a session's title, whose failure harms nothing. */
+/** The session outlives a failure of a subagent, or of the `small` model that writes its title. */
 const STREAM_ERROR =
-  /^timestamp=\S+ level=ERROR \S+ message="stream error" .{0,400}? small=false .{0,200}?error\.error="(.*)/;
+  /^timestamp=\S+ level=ERROR \S+ message="stream error" .{0,400}? small=false (?!\S+ mode=subagent).{0,200}?error\.error="(.*)/;
 
 export function createOpenCodeReader(zone: Zone): OutputReader {
   const findings = new Findings();

@@ -1,6 +1,7 @@
 import type { Adapter, Advice, Grant, Launch, LaunchRequest } from "../adapter.ts";
-import { unlessGiven, withFlags } from "../flags.ts";
+import { hasFlag, unlessGiven, withFlags } from "../flags.ts";
 import { createPiReader } from "./reader.ts";
+import { WAIT_NOTICE_EXTENSION } from "./wait-notice.ts";
 
 export const pi: Adapter = {
   name: "pi",
@@ -10,9 +11,11 @@ export const pi: Adapter = {
   advise,
 };
 
-function launch({ argv }: LaunchRequest): Launch {
+function launch({ argv, scratchDir }: LaunchRequest): Launch {
   const flags = [...unlessGiven(argv, ["-p"], "--print"), ...unlessGiven(argv, ["--mode", "json"])];
-  return { argv: withFlags(argv, flags), env: {}, files: [] };
+  const extension = { path: `${scratchDir}/pi-wait-notice.js`, text: WAIT_NOTICE_EXTENSION };
+  if (hasFlag(argv, "--no-extensions", "-ne")) return { argv: withFlags(argv, flags), env: {}, files: [] };
+  return { argv: withFlags(argv, [...flags, "--extension", extension.path]), env: {}, files: [extension] };
 }
 
 function advise({ permissions }: Grant): Advice {

@@ -5,6 +5,7 @@ import { failureFrom } from "../failure/failure.ts";
 import { addUsage, Findings, jsonLinesReader, knownCost } from "../reading/findings.ts";
 import { textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, contentText, type Fields, fields, sum, text } from "../reading/json.ts";
+import { WAIT_NOTICE } from "./wait-notice.ts";
 
 const NO_LOGIN = /^(?:Error: )?No (?:API key found|models available)/;
 
@@ -38,6 +39,7 @@ export function createPiReader(zone: Zone): OutputReader {
     },
     stderr(line, now) {
       if (NO_LOGIN.test(line)) findings.fail(failureFrom(line, now, zone, { cause: "auth" }));
+      if (line.startsWith(WAIT_NOTICE)) findings.fail(failureFrom(line, now, zone));
       return textItems(line);
     },
   });

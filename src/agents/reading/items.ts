@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { clip, clipStart } from "../../core/text.ts";
 import type { OutputItem } from "../../core/vocabulary.ts";
 import { fields, text } from "./json.ts";
@@ -7,7 +8,8 @@ const MAX_TOOL_LENGTH = 4000;
 const TELLING_ARGUMENTS = ["command", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query"];
 
 export function textItems(said: string): OutputItem[] {
-  return said.trim() === "" ? [] : [{ kind: "text", text: clip(said.trimEnd(), MAX_TEXT_LENGTH) }];
+  const plain = stripVTControlCharacters(clip(said, MAX_TEXT_LENGTH)).trimEnd();
+  return plain === "" ? [] : [{ kind: "text", text: plain }];
 }
 
 export function toolCall(name: string, input: unknown): OutputItem {
@@ -15,7 +17,7 @@ export function toolCall(name: string, input: unknown): OutputItem {
 }
 
 export function toolResult(output: string, failed: boolean): OutputItem {
-  return { kind: "tool_result", text: clipStart(output.trimEnd(), MAX_TOOL_LENGTH), failed };
+  return { kind: "tool_result", text: stripVTControlCharacters(clipStart(output, MAX_TOOL_LENGTH)).trimEnd(), failed };
 }
 
 /** The argument that tells a person what a call does, or else all the plain ones. */
