@@ -2,6 +2,8 @@ export type ErrorCode =
   | "bad_request"
   | "bad_settings"
   | "damaged"
+  | "disconnected"
+  | "no_access"
   | "no_daemon"
   | "no_session"
   | "not_allowed"

@@ -14,6 +14,8 @@ export interface World {
   reminders: Reminder[] | null;
   /** When the running session was last heard from, and how long its kind of agent may stay silent by default. */
   agent: { heardAwakeMs: number; usualSilenceMs: number } | null;
+  /** Set by `cryo tick`, which must come to an end: a loop on a clock gets one run. */
+  oneRound: boolean;
 }
 
 export interface MailView {
@@ -80,7 +82,8 @@ export type AgentEvent = { session: number | null } & (
 export type Event =
   | AgentEvent
   // From the shell
-  | { type: "daemon.started"; pid: number; nonce: string; overrides: Overrides; byPerson: boolean }
+  | { type: "daemon.started"; pid: number; nonce: string; overrides: Overrides }
+  | { type: "daemon.stopping" }
   | { type: "daemon.stopped" }
   | { type: "settings.loaded"; overrides: Overrides }
   | { type: "look"; world: World }
@@ -93,6 +96,7 @@ export type Event =
   | { type: "files.changed"; loop: string; paths: string[] }
   | { type: "condition.hinted" }
   // From a person
+  | { type: "start" }
   | { type: "wake"; force: boolean }
   | { type: "pause" }
   | { type: "resume" }

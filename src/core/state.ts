@@ -4,6 +4,8 @@ import type { Cause, Denial, HistoryRecord, ProposalStatus, Trigger, Usage } fro
 export interface State {
   sessionNumber: number;
   pid: number | null;
+  /** When the latest daemon started. */
+  startedAt: number;
   /** Random for each daemon. With `sequence`, it makes ids that never repeat. */
   nonce: string;
   sequence: number;
@@ -27,6 +29,7 @@ export interface State {
   memory: Memory;
   /** Writes that were decided and may not be on disk yet. They are repeated until they are. */
   pending: Pending[];
+  lastOrderAt: number;
 }
 
 /** Flags of `cryo start` that replace a setting until `cryo cancel`. */
@@ -56,7 +59,7 @@ export interface Reminder {
 
 export interface Main {
   mode: "due" | "waiting" | "idle" | "complete";
-  /** When `mode` was set. Nothing that main chose itself is due earlier. */
+  /** When `mode` was set. */
   sinceAt: number;
   wakeAt: number | null;
   condition: Condition | null;
@@ -114,6 +117,8 @@ export interface Session {
   runId: string;
   startedAt: number;
   startedAwakeMs: number;
+  /** The scheduled wake that this session is much too late for. */
+  missedAt: number | null;
   /** Null until the child waits at its gate. */
   process: ProcessId | null;
   mailDigest: string;
@@ -207,6 +212,8 @@ export interface Task {
   runId: string;
   loop: string;
   kind: TaskKind;
+  /** It is being killed, and its result will be ignored. */
+  doomed: boolean;
 }
 
 export interface Job {
@@ -302,6 +309,8 @@ export type Write =
 export interface Pending {
   id: string;
   decidedAt: number;
+  /** Like `decidedAt`, but always later than the write before, so that file names sort in order. */
+  orderAt: number;
   write: Write;
 }
 
@@ -315,6 +324,7 @@ export function initialState(now: number): State {
   return {
     sessionNumber: 0,
     pid: null,
+    startedAt: now,
     nonce: "0",
     sequence: 0,
     overrides: { ...NO_OVERRIDES },
@@ -348,5 +358,6 @@ export function initialState(now: number): State {
     noticed: [],
     memory: { summary: null, notes: [], exchanges: [], question: null, denials: [], clearedAt: null },
     pending: [],
+    lastOrderAt: 0,
   };
 }

@@ -99,3 +99,24 @@ export interface HistoryRecord {
 export function isFailure(outcome: Outcome): boolean {
   return outcome !== "ok" && outcome !== "cancelled";
 }
+
+/** One entry of `todo.json`, as stored. */
+export interface Todo {
+  id: number;
+  text: string;
+  done: boolean;
+  at?: string | null;
+  created: string;
+}
+
+/** A file in the inbox or the outbox, as read. */
+export interface Message {
+  name: string;
+  from: string;
+  subject: string;
+  timestamp: string;
+  /** Null when the file is delivered by its path. */
+  body: string | null;
+  /** Further front matter. */
+  fields: Record<string, string>;
+}

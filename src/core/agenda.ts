@@ -1,0 +1,80 @@
+import type { Notice } from "./alerts.ts";
+import type { World } from "./events.ts";
+import { loopClaims } from "./loops/claims.ts";
+import { mainClaims } from "./main/claims.ts";
+import { limitHold } from "./policy/limits.ts";
+import { restHold } from "./policy/providers.ts";
+import type { LoopSpec } from "./settings.ts";
+import type { State } from "./state.ts";
+import type { View } from "./turn.ts";
+import { MAIN, type Trigger } from "./vocabulary.ts";
+
+/** One reason for a loop to run. Main, declared loops and proposal steps all compete through these. */
+export interface Claim {
+  /** Null for main. */
+  spec: LoopSpec | null;
+  trigger: Trigger;
+  dueAt: number;
+  /** `first`: forced, or its worktree is ready and named. `mail`: someone waits for an answer. */
+  rank: "first" | "mail" | "turn";
+  /** Runs whatever holds the others. */
+  force: boolean;
+  /** What the loop's own standing says against it. */
+  hold: Hold | null;
+}
+
+/** Why a claim may not start when it is due. */
+export interface Hold {
+  kind: "paused" | "tripped" | "limit" | "rest";
+  /** A sentence for people, with the way out. */
+  reason: string;
+  /** Null when only a person can lift it. */
+  untilAt: number | null;
+  notice?: Notice;
+}
+
+export interface Entry extends Claim {
+  startAt: number | null;
+}
+
+const PAUSED: Hold = { kind: "paused", reason: "Paused. Run `cryo resume` to go on.", untilAt: null };
+
+/** Every claim with what holds it, in the order in which they get their turn. */
+export function agenda(view: View, world: World): Entry[] {
+  const order = view.state.mailWentLast ? ["first", "turn", "mail"] : ["first", "mail", "turn"];
+  return [...mainClaims(view, world), ...loopClaims(view)]
+    .map((claim): Entry => {
+      const hold = claim.force ? null : holdOn(view, claim);
+      return { ...claim, hold, startAt: hold ? hold.untilAt : claim.dueAt };
+    })
+    .sort((a, b) => order.indexOf(a.rank) - order.indexOf(b.rank) || a.dueAt - b.dueAt);
+}
+
+/** The entry that will start soonest, or else one that waits for a person. */
+export function soonest(entries: Entry[]): Entry | undefined {
+  const never = Number.MAX_SAFE_INTEGER;
+  return entries.toSorted((a, b) => (a.startAt ?? never) - (b.startAt ?? never))[0];
+}
+
+/** The folder is taken by a session, or by a run that is setting it up, checking it or publishing it. */
+export function isBusy(state: State): boolean {
+  return (
+    state.session !== null ||
+    state.tasks.some(({ kind }) => kind === "prepare" || kind === "validate" || kind === "publish") ||
+    // Until mail is archived it still looks unread, and would start the same session again.
+    state.pending.length > 0
+  );
+}
+
+/** What `sessions_per_hour` counts separately. */
+export function sourceOf(loop: string, trigger: string): string {
+  return trigger === "mail" ? "mail" : loop;
+}
+
+function holdOn(view: View, claim: Claim): Hold | null {
+  if (claim.hold) return claim.hold;
+  if (view.state.paused) return PAUSED;
+  if (claim.spec?.action.kind === "run") return null;
+  const at = Math.max(view.now, claim.dueAt);
+  return limitHold(view, sourceOf(claim.spec?.name ?? MAIN, claim.trigger), at) ?? restHold(view, at);
+}

@@ -1,0 +1,63 @@
+import type { Claim, Hold } from "../agenda.ts";
+import type { LoopSpec } from "../settings.ts";
+import type { Loop, RunRequest, State } from "../state.ts";
+import { SECOND_MS } from "../time/duration.ts";
+import type { View } from "../turn.ts";
+import { loopSpecs } from "./specs.ts";
+import { runRequest, standingOf } from "./standing.ts";
+
+const COMMAND_GAP_MS = SECOND_MS;
+
+/** At most one claim a loop: the next step of its run, or else its earliest trigger. */
+export function loopClaims(view: View): Claim[] {
+  return loopSpecs(view).flatMap((spec): Claim[] => {
+    const loop = standingOf(view, spec);
+    const next = loop.run ?? nextTrigger(view, spec, loop);
+    if (!next || isWorking(view.state, loop)) return [];
+    // `cryo loop run` is a person's word for one run, whatever the loop's standing.
+    const isFirstAttempt = !loop.run || (loop.run.retries === 0 && loop.run.iteration === 1);
+    const hold = next.trigger === "manual" && isFirstAttempt ? null : standingHold(loop);
+    if (loop.complete && next.trigger !== "manual") return [];
+    const gapAt = spec.action.kind === "run" && loop.lastStartAt !== null ? loop.lastStartAt + COMMAND_GAP_MS : 0;
+    const rank = loop.run?.branchNumber === view.state.sessionNumber + 1 ? "first" : "turn";
+    return [{ spec, trigger: next.trigger, dueAt: Math.max(next.dueAt, gapAt), rank, force: false, hold }];
+  });
+}
+
+export function nextTrigger({ state }: View, { trigger }: LoopSpec, loop: Loop): RunRequest | undefined {
+  if (loop.request?.trigger === "manual") return loop.request;
+  const triggers = [
+    loop.request,
+    (trigger.kind === "every" || trigger.kind === "cron") && loop.slotAt !== null
+      ? runRequest(loop.slotAt, trigger.kind)
+      : null,
+    trigger.kind === "continuous" ? runRequest(loop.restUntilAt ?? state.startedAt, "continuous") : null,
+  ];
+  return triggers.filter((request) => request !== null).sort((a, b) => a.dueAt - b.dueAt)[0];
+}
+
+/** Whether the claim would begin another run by the clock for a loop that has already had one under this daemon. */
+export function hasHadItsRound({ loops, startedAt }: State, { spec, trigger }: Claim): boolean {
+  const loop = loops.find(({ name }) => name === spec?.name);
+  return ["every", "cron", "continuous"].includes(trigger) && loop?.run === null && (loop.restUntilAt ?? 0) > startedAt;
+}
+
+/** Its session or one of its commands is running, or only needs starting. */
+export function isWorking({ session, tasks }: State, { name, run }: Loop): boolean {
+  return (
+    session?.loop === name ||
+    tasks.some((task) => task.loop === name && task.kind !== "fetch") ||
+    run?.stage === "validate" ||
+    run?.stage === "publish" ||
+    run?.stage === "cleanup"
+  );
+}
+
+function standingHold({ name, tripped, pausedBy, consecutiveFailures }: Loop): Hold | null {
+  const wayOut = `\`cryo loop resume ${name}\``;
+  if (tripped) {
+    const reason = `Loop ${name} tripped after ${consecutiveFailures} failed runs in a row. Fix the cause, then run ${wayOut}.`;
+    return { kind: "tripped", reason, untilAt: null };
+  }
+  return pausedBy ? { kind: "paused", reason: `Loop ${name} is paused. Run ${wayOut} to go on.`, untilAt: null } : null;
+}

@@ -1,0 +1,40 @@
+import { type Approval, LOOP_DEFAULTS, type LoopSpec } from "../settings.ts";
+import type { Proposal, State } from "../state.ts";
+import type { View } from "../turn.ts";
+
+/** The declared loops, and the current step of each approved proposal as a loop that runs once. */
+export function loopSpecs({ state, settings }: View): LoopSpec[] {
+  const steps = state.proposals.flatMap(({ id, status, stepsDone }) => {
+    const approval = status === "approved" ? settings.approvals.find((candidate) => candidate.id === id) : undefined;
+    return approval ? stepSpec(approval, stepsDone) : [];
+  });
+  return [...settings.loops, ...steps];
+}
+
+export function findSpec(view: View, name: string): LoopSpec | null {
+  return loopSpecs(view).find((spec) => spec.name === name) ?? null;
+}
+
+/** No declared loop can have this name, because theirs hold no dot. */
+export function stepName(proposalId: string, index: number): string {
+  return `${proposalId}.${index + 1}`;
+}
+
+/** The approved proposal whose current step is the loop `name`. */
+export function proposalOfStep(state: State, name: string): Proposal | undefined {
+  return state.proposals.find(({ id, status, stepsDone }) => status === "approved" && stepName(id, stepsDone) === name);
+}
+
+function stepSpec({ id, title, intro, steps }: Approval, index: number): LoopSpec[] {
+  const step = steps[index];
+  if (!step) return [];
+  const text = [
+    `A person approved the plan "${title}". Carry out step ${index + 1} of ${steps.length}, and only that step.`,
+    intro,
+    `The steps are: ${steps.map((other, position) => `${position + 1}. ${other.title}`).join("; ")}.`,
+    `## ${step.title}`,
+    step.text,
+  ];
+  const action = { kind: "prompt", text: text.filter(Boolean).join("\n\n") } as const;
+  return [{ ...LOOP_DEFAULTS, name: stepName(id, index), action, validate: step.validate, circuitBreaker: 0 }];
+}

@@ -1,0 +1,89 @@
+import type { Claim, Hold } from "../agenda.ts";
+import type { World } from "../events.ts";
+import { backoffMs } from "../policy/backoff.ts";
+import type { Main, Reminder } from "../state.ts";
+import type { View } from "../turn.ts";
+import type { Trigger } from "../vocabulary.ts";
+
+/** Wakes that were already due when chosen are let through twice in a row, and paced after that. */
+const FREE_EAGER_WAKES = 2;
+
+type Reason = [trigger: Trigger, dueAt: number];
+
+export function mainClaims(view: View, world: World): Claim[] {
+  const { main } = view.state;
+  const hold = standingHold(main);
+  return reasons(view, world).map(([trigger, dueAt]): Claim => {
+    const force = trigger === "manual" && main.request?.force === true;
+    const rank = force ? "first" : trigger === "mail" || trigger === "manual" ? "mail" : "turn";
+    return {
+      spec: null,
+      trigger,
+      dueAt: trigger === "mail" ? dueAt : afterSettling(view, world, dueAt),
+      rank,
+      force,
+      hold,
+    };
+  });
+}
+
+/** The reminders that no hibernating session has been shown, earliest first. */
+export function openReminders(main: Main, reminders: Reminder[] | null): Reminder[] {
+  return (reminders ?? [])
+    .filter((reminder) => !main.reminded.some((done) => isSameReminder(done, reminder)))
+    .sort((a, b) => a.dueAt - b.dueAt);
+}
+
+export function isSameReminder(a: Reminder, b: Reminder): boolean {
+  return a.id === b.id && a.dueAt === b.dueAt;
+}
+
+/** How long a wake that is due the moment it is chosen must wait. */
+export function eagerDelayMs({ state: { main }, settings }: View): number {
+  return main.eagerWakes < FREE_EAGER_WAKES ? 0 : backoffMs(main.eagerWakes - FREE_EAGER_WAKES + 1, settings.backoff);
+}
+
+/** The times that main picked for itself, before any pacing. */
+export function ownWakes({ state: { main } }: View, world: World): Reason[] {
+  const wakes: Reason[] = [];
+  const [reminder] = openReminders(main, world.reminders);
+  if (main.mode === "waiting" && main.condition?.metAt) wakes.push(["condition", main.condition.metAt]);
+  if (main.mode === "waiting" && main.wakeAt !== null) wakes.push(["wake", main.wakeAt]);
+  if (reminder) wakes.push(["todo", Math.max(reminder.dueAt, main.sinceAt)]);
+  return wakes;
+}
+
+function reasons(view: View, world: World): Reason[] {
+  const { state, settings, now } = view;
+  const { main } = state;
+  const { mail } = world;
+  // A complete plan has no next session for unwatched mail to wait for.
+  const mailWakes = mail.count > 0 && (settings.watchInbox || main.mode === "complete");
+  const found: Reason[] = main.request ? [["manual", main.request.askedAt]] : [];
+  if (main.retry) {
+    const isNewMail = mailWakes && mail.digest !== main.retry.mailDigest;
+    if (isNewMail) found.push(["mail", main.retry.failedAt + settings.backoff.baseMs]);
+    return [...found, ["retry", main.retry.dueAt]];
+  }
+  if (mailWakes) found.push(["mail", Math.min(mail.newestAt ?? now, now)]);
+  if (main.mode === "due") found.push(["start", main.sinceAt]);
+  const delayMs = eagerDelayMs(view);
+  for (const [trigger, at] of ownWakes(view, world)) {
+    found.push([trigger, at <= main.sinceAt && delayMs > 0 ? main.sinceAt + delayMs : at]);
+  }
+  return found;
+}
+
+/** A file copied in just before a start or a wake belongs to that session, which waits one settling time for it at most. */
+function afterSettling({ state, settings }: View, { mail }: World, dueAt: number): number {
+  if (mail.settlesAt === null) return dueAt;
+  return Math.max(dueAt, Math.min(mail.settlesAt, Math.max(dueAt, state.startedAt) + settings.inboxSettleMs));
+}
+
+function standingHold({ tripped, paused, strikes }: Main): Hold | null {
+  if (tripped) {
+    const reason = `The circuit breaker tripped after ${strikes} failures in a row. Fix the cause (see \`cryo log\`), then run \`cryo resume\`.`;
+    return { kind: "tripped", reason, untilAt: null };
+  }
+  return paused ? { kind: "paused", reason: "The agent is paused. Run `cryo resume` to go on.", untilAt: null } : null;
+}

@@ -1,0 +1,31 @@
+import type { Entry } from "../agenda.ts";
+import type { World } from "../events.ts";
+import { deadManSawStart } from "../policy/dead-man.ts";
+import { startSession } from "../sessions/start.ts";
+import { doomTasks } from "../tasks.ts";
+import { MINUTE_MS } from "../time/duration.ts";
+import type { Turn } from "../turn.ts";
+import { MAIN } from "../vocabulary.ts";
+import { mainClaims, openReminders, ownWakes } from "./claims.ts";
+
+const LATE_MS = 5 * MINUTE_MS;
+/** More stay due, for the next session. */
+const REMINDERS_PER_SESSION = 30;
+
+export function startMain(turn: Turn, { trigger }: Entry, world: World): void {
+  const { state, now } = turn;
+  const { main } = state;
+  const missed = mainClaims(turn, world).find((claim) => claim.trigger === "wake" && now - claim.dueAt > LATE_MS);
+  const ownWake = ownWakes(turn, world).find(([kind]) => kind === trigger);
+  if (ownWake) main.eagerWakes = ownWake[1] <= main.sinceAt ? main.eagerWakes + 1 : 0;
+  main.request = null;
+  doomTasks(turn, ({ loop }) => loop === MAIN);
+  deadManSawStart(turn);
+  Object.assign(startSession(turn, null, trigger), {
+    missedAt: missed?.dueAt ?? null,
+    mailDigest: world.mail.digest,
+    reminders: openReminders(main, world.reminders)
+      .filter(({ dueAt }) => dueAt <= now)
+      .slice(0, REMINDERS_PER_SESSION),
+  });
+}

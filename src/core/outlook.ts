@@ -1,0 +1,109 @@
+import { agenda, type Entry, soonest } from "./agenda.ts";
+import { isFinished } from "./completion.ts";
+import type { World } from "./events.ts";
+import { awaitedCondition } from "./main/condition.ts";
+import type { Session } from "./state.ts";
+import { plural } from "./text.ts";
+import { formatRelative } from "./time/duration.ts";
+import { type View, when } from "./turn.ts";
+import { MAIN, type Phase, type Trigger } from "./vocabulary.ts";
+
+/** What the chamber is doing or waiting for, read from the agenda that the scheduler itself follows. */
+export interface Outlook {
+  phase: Phase;
+  reason: string;
+  entries: Entry[];
+  nextWakeAt: number | null;
+  nextRunAt: number | null;
+}
+
+export const WHY: Record<Trigger, string> = {
+  start: "the chamber was started",
+  wake: "the wake that the agent chose",
+  mail: "new mail",
+  manual: "a person asked for it",
+  todo: "a todo is due",
+  condition: "its condition came true",
+  retry: "a retry",
+  every: "its interval",
+  cron: "its cron line",
+  watch: "watched files changed",
+  git: "new commits",
+  continuous: "it runs continuously",
+  chain: "another loop ended",
+  proposal: "an approved proposal",
+};
+
+export function outlook(view: View, world: World, isRunning: boolean): Outlook {
+  const { session } = view.state;
+  const inMain = isRunning && session?.loop === MAIN;
+  const entries = agenda(view, world).filter(({ spec }) => spec !== null || !inMain);
+  const main = soonest(entries.filter(({ spec }) => spec === null));
+  const [phase, reason] = isRunning ? whileRunning(view, world, entries, main) : whileStopped(view, world);
+  const nextWakeAt = inMain ? (session.hibernate?.wakeAt ?? null) : (main?.startAt ?? null);
+  return { phase, reason, entries, nextWakeAt, nextRunAt: soonest(entries)?.startAt ?? nextWakeAt };
+}
+
+type Verdict = [phase: Phase, reason: string];
+
+function whileStopped(view: View, world: World): Verdict {
+  if (isFinished(view, world)) return ["complete", "The plan is complete. `cryo start` reopens it."];
+  const died = view.state.pid === null ? "The daemon is not running" : "The daemon died";
+  return ["stopped", `${died}, so nothing wakes the agent. Run \`cryo start\`.`];
+}
+
+function whileRunning(view: View, world: World, entries: Entry[], main: Entry | undefined): Verdict {
+  const { state, now } = view;
+  const task = state.tasks.find(({ kind }) => kind === "prepare" || kind === "validate" || kind === "publish");
+  if (state.session) return ["running", describeSession(state.session, now)];
+  if (task)
+    return ["running", `Loop ${task.loop} is running its ${task.kind === "prepare" ? "setup" : task.kind} command.`];
+  if (state.paused) return ["paused", "Paused. Run `cryo resume` to go on."];
+  if (state.main.tripped && main?.hold) return ["paused", main.hold.reason];
+  if (state.main.paused) return ["paused", "The agent is paused. Run `cryo resume` to go on."];
+
+  const isWanted = ({ dueAt, trigger }: Entry): boolean => dueAt <= now || trigger === "retry";
+  const held = soonest(
+    entries.filter((entry) => isWanted(entry) && (entry.hold?.kind === "limit" || entry.hold?.kind === "rest")),
+  );
+  if (held?.hold) return ["held", held.hold.reason];
+  if (state.main.retry && main?.startAt) {
+    return [
+      "backoff",
+      `${state.main.retry.reason} The next try is at ${when(view, main.startAt)}; \`cryo wake\` tries now.`,
+    ];
+  }
+  if (isFinished(view, world)) return ["complete", "The plan is complete, and the daemon is finishing."];
+  return ["hibernating", describeWait(view, world, entries, main)];
+}
+
+function describeSession({ number, loop, trigger, startedAt, hibernate }: Session, now: number): string {
+  const state = hibernate ? "has hibernated and is exiting" : "is running";
+  return `Session ${number}${loop === MAIN ? "" : ` of loop ${loop}`} ${state}. It started ${formatRelative(startedAt, now).replace(/^now$/, "just now")}: ${WHY[trigger]}.`;
+}
+
+function describeWait(view: View, { mail }: World, entries: Entry[], main: Entry | undefined): string {
+  const { state, settings } = view;
+  const condition = awaitedCondition(state);
+  const events = [
+    condition &&
+      (condition.kind === "file" ? `${condition.text} appears or changes` : `\`${condition.text}\` succeeds`),
+    main?.startAt && `${when(view, main.startAt)}${main.trigger === "wake" ? "" : `: ${WHY[main.trigger]}`}`,
+    state.jobs.length > 0 && "a job ends",
+  ].filter(Boolean);
+  const otherwise =
+    state.main.mode === "complete"
+      ? "The plan is complete, but other work remains."
+      : `Asleep until ${settings.watchInbox ? "mail arrives" : "`cryo wake`"}.`;
+  const loop = soonest(entries.filter(({ spec, startAt }) => spec !== null && startAt !== null));
+  return [
+    events.length > 0 ? `Asleep until ${events.join(", or until ")}.` : otherwise,
+    main?.hold?.reason,
+    loop?.startAt && `Loop ${loop.spec?.name} runs at ${when(view, loop.startAt)}.`,
+    mail.count > 0 &&
+      !settings.watchInbox &&
+      `${plural(mail.count, "message")} waiting, as watch_inbox is off; \`cryo wake\` delivers them now.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

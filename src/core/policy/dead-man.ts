@@ -1,0 +1,44 @@
+import { raiseAlert } from "../alerts.ts";
+import type { DeadMan, Session } from "../state.ts";
+import { hasCome, type Turn } from "../turn.ts";
+
+/** Arming again keeps the deadline, or an agent that arms and then crashes would put it off for ever. */
+export function armDeadMan({ state }: Turn, alert: Pick<DeadMan, "action" | "target" | "message">): void {
+  state.deadMan = { deadlineAt: null, chanceAt: null, hadChance: false, ...state.deadMan, ...alert };
+}
+
+export function deadManSawStart({ state: { deadMan }, now }: Turn): void {
+  if (deadMan && !deadMan.hadChance) Object.assign(deadMan, { chanceAt: now, hadChance: true });
+}
+
+export function deadManSawSuccess({ state, settings }: Turn, session: Session): void {
+  const { mode, wakeAt } = state.main;
+  if (!state.deadMan || !session.armedAlert || mode === "complete") {
+    state.deadMan = null;
+    return;
+  }
+  const deadlineAt = wakeAt === null ? null : wakeAt + settings.alertGraceMs;
+  Object.assign(state.deadMan, { deadlineAt, chanceAt: null, hadChance: false });
+}
+
+export function deadManSawFailure({ state, settings, now }: Turn): void {
+  const { deadMan, main } = state;
+  if (!deadMan) return;
+  deadMan.deadlineAt ??= now + settings.alertGraceMs;
+  deadMan.chanceAt = null;
+  // A failure by mail, ahead of the wake, must not use up the wake's own chance.
+  deadMan.hadChance = main.wakeAt === null || main.wakeAt <= now;
+}
+
+export function checkDeadMan(turn: Turn): void {
+  const { deadMan, main } = turn.state;
+  if (!deadMan) return;
+  const { alertGraceMs } = turn.settings;
+  if (!turn.state.session && main.mode === "waiting" && main.wakeAt !== null)
+    deadMan.deadlineAt ??= main.wakeAt + alertGraceMs;
+  if (deadMan.deadlineAt === null) return;
+  if (!hasCome(turn, Math.max(deadMan.deadlineAt, (deadMan.chanceAt ?? 0) + alertGraceMs))) return;
+  turn.state.deadMan = null;
+  const { action, target, message } = deadMan;
+  raiseAlert(turn, { subject: "Dead-man alert: no session has ended well in time", body: message, action, target });
+}

@@ -1,0 +1,92 @@
+import { forgetNotice, noticeOnce, silence } from "../alerts.ts";
+import type { Rest } from "../state.ts";
+import { HOUR_MS, MINUTE_MS } from "../time/duration.ts";
+import { log, type Turn } from "../turn.ts";
+import type { Failure } from "../vocabulary.ts";
+import { backoffMs } from "./backoff.ts";
+import { describeRest, logSwitch, restHold, usableProviders } from "./providers.ts";
+
+/** What a failed agent session means for its loop. */
+export interface Setback {
+  /** False when a rest paces the next try, or another provider is tried at once. */
+  counts: boolean;
+  minDelayMs: number;
+}
+
+export interface Attempt {
+  provider: string;
+  failure: Failure;
+  quickExit: boolean;
+  /** The daemon died, which says nothing about the provider. */
+  interrupted: boolean;
+}
+
+const HELD = "held";
+
+export function providerSucceeded(turn: Turn, provider: string): void {
+  const { providers } = turn.state;
+  providers.rests = providers.rests.filter((rest) => rest.provider !== provider);
+  Object.assign(providers, { index: 0, tried: [] });
+  forgetNotice(turn, `key:${provider}`);
+  forgetNotice(turn, HELD);
+  logSwitch(turn, "success");
+}
+
+export function providerFailed(turn: Turn, attempt: Attempt): Setback {
+  const { providers } = turn.state;
+  const { cause, resetAt } = attempt.failure;
+  if (cause === "quota" || cause === "auth" || cause === "credit") {
+    rest(turn, attempt);
+    return { counts: false, minDelayMs: 0 };
+  }
+  const statedDelayMs = Math.max(0, (resetAt ?? turn.now) - turn.now);
+  if (!rotates(turn, attempt)) return { counts: true, minDelayMs: statedDelayMs };
+
+  providers.tried.push(attempt.provider);
+  const next = usableProviders(turn, turn.now).find(({ name }) => !providers.tried.includes(name));
+  providers.index = next ? turn.settings.providers.indexOf(next) : 0;
+  if (!next) providers.tried = [];
+  logSwitch(turn, next ? turn.settings.rotateOn : "every provider failed");
+  return next ? { counts: false, minDelayMs: 0 } : { counts: true, minDelayMs: Math.max(MINUTE_MS, statedDelayMs) };
+}
+
+function rotates({ settings }: Turn, { failure: { cause }, quickExit, interrupted }: Attempt): boolean {
+  if (settings.providers.length < 2 || cause === "network" || interrupted) return false;
+  const byMode = {
+    never: false,
+    "quick-exit": quickExit,
+    "provider-error": cause === "rate_limit" || cause === "overloaded",
+    "any-failure": true,
+  };
+  return byMode[settings.rotateOn];
+}
+
+function rest(turn: Turn, { provider, failure: { cause, resetAt, message } }: Attempt): void {
+  const { state, now } = turn;
+  const earlier = state.providers.rests.find((other) => other.provider === provider);
+  const next: Rest = { provider, cause, untilAt: now + HOUR_MS, staleResets: 0 };
+  if (cause === "quota" && resetAt !== null) {
+    next.staleResets = resetAt > now ? 0 : (earlier?.staleResets ?? 0) + 1;
+    next.untilAt =
+      resetAt > now ? resetAt + MINUTE_MS : now + backoffMs(next.staleResets, { baseMs: MINUTE_MS, capMs: HOUR_MS });
+  }
+  state.providers.rests = [...state.providers.rests.filter((other) => other !== earlier), next];
+  log(turn, describeRest(turn, next));
+  logSwitch(turn, cause);
+
+  const hold = restHold(turn, now);
+  if (cause !== "quota") {
+    const subject = `${provider === "" ? "The agent" : `Provider ${provider}`} ${cause === "auth" ? "can't log in" : "is out of credit"}`;
+    noticeOnce(
+      turn,
+      { key: `key:${provider}` },
+      { subject, body: `${describeRest(turn, next)}\n\nIt said: ${message}` },
+    );
+    // That alert has the time already.
+    if (hold) silence(turn, { key: HELD });
+  } else if (hold) {
+    // Hourly probes are one outage, but a longer stated wait is news.
+    if ((hold.untilAt ?? now) > now + 2 * HOUR_MS) forgetNotice(turn, HELD);
+    noticeOnce(turn, { key: HELD }, { subject: "Waiting for a quota to reset", body: hold.reason, action: "held" });
+  }
+}

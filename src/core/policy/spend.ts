@@ -1,0 +1,85 @@
+import type { Provider } from "../settings.ts";
+import type { DaySpend, Spend } from "../state.ts";
+import { HOUR_MS } from "../time/duration.ts";
+import { dayOf } from "../time/format.ts";
+import { toWall, type Zone } from "../time/zone.ts";
+import type { Tokens, Usage } from "../vocabulary.ts";
+
+/** A whole month, with room for a clock that was set back. */
+const KEPT_DAYS = 40;
+
+export type SpendTotal = Omit<DaySpend, "day">;
+
+export function countSession(spend: Spend, source: string, at: number, zone: Zone): void {
+  const startAt = hourStart(at, zone);
+  spend.hours = spend.hours.filter((hour) => hour.startAt >= startAt - HOUR_MS);
+  const hour = spend.hours.find((candidate) => candidate.startAt === startAt && candidate.source === source);
+  if (hour) hour.sessions += 1;
+  else spend.hours.push({ startAt, source, sessions: 1 });
+  dayEntry(spend, at, zone).sessions += 1;
+}
+
+export function countUsage(spend: Spend, { tokens, costUsd }: Usage, at: number, zone: Zone): void {
+  const day = dayEntry(spend, at, zone);
+  day.tokens = addKnown(day.tokens, totalTokens(tokens));
+  day.costUsd = addKnown(day.costUsd, costUsd);
+}
+
+export function sessionsInHour(spend: Spend, source: string, at: number, zone: Zone): number {
+  const startAt = hourStart(at, zone);
+  return spend.hours.find((hour) => hour.startAt === startAt && hour.source === source)?.sessions ?? 0;
+}
+
+export function spentIn(spend: Spend, period: "day" | "month", at: number, zone: Zone): SpendTotal {
+  const prefix = dayOf(at, zone).slice(0, period === "day" ? 10 : 7);
+  const total: SpendTotal = { sessions: 0, tokens: null, costUsd: null };
+  for (const day of spend.days.filter((entry) => entry.day.startsWith(prefix))) {
+    total.sessions += day.sessions;
+    total.tokens = addKnown(total.tokens, day.tokens);
+    total.costUsd = addKnown(total.costUsd, day.costUsd);
+  }
+  return total;
+}
+
+export function hourStart(at: number, zone: Zone): number {
+  return at - (toWall(at, zone) % HOUR_MS);
+}
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return { tokens: addTokens(a.tokens, b.tokens), costUsd: addKnown(a.costUsd, b.costUsd) };
+}
+
+export function addTokens(a: Tokens, b: Tokens): Tokens {
+  return {
+    input: addKnown(a.input, b.input),
+    output: addKnown(a.output, b.output),
+    cached: addKnown(a.cached, b.cached),
+  };
+}
+
+export function totalTokens({ input, output, cached }: Tokens): number | null {
+  return addKnown(addKnown(input, output), cached);
+}
+
+/** Cached tokens are priced as input: for a limit, too high is the safe side. */
+export function estimateCost(tokens: Tokens, price: Provider["price"]): number | null {
+  if (price === null || totalTokens(tokens) === null) return null;
+  return (((tokens.input ?? 0) + (tokens.cached ?? 0)) * price.input + (tokens.output ?? 0) * price.output) / 1e6;
+}
+
+/** A sum that is unknown only when both parts are. Rounding keeps ten times $0.10 from falling short of $1. */
+export function addKnown(a: number | null, b: number | null): number | null {
+  return a === null && b === null ? null : Number(((a ?? 0) + (b ?? 0)).toFixed(9));
+}
+
+function dayEntry(spend: Spend, at: number, zone: Zone): DaySpend {
+  const day = dayOf(at, zone);
+  const entry = spend.days.find((candidate) => candidate.day === day) ?? {
+    day,
+    sessions: 0,
+    tokens: null,
+    costUsd: null,
+  };
+  spend.days = [...spend.days.filter((other) => other !== entry), entry].slice(-KEPT_DAYS);
+  return entry;
+}

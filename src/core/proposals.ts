@@ -1,0 +1,110 @@
+import { post, tellMain } from "./alerts.ts";
+import { CryoError } from "./errors.ts";
+import type { EventOf } from "./events.ts";
+import { runningSession } from "./sessions/requests.ts";
+import type { Proposal, RunResult, State } from "./state.ts";
+import { clip, plural } from "./text.ts";
+import { log, logInSession, type Turn } from "./turn.ts";
+import type { ProposalStatus } from "./vocabulary.ts";
+
+const MAX_CLOSED = 100;
+
+export function isOpen({ status }: Proposal): boolean {
+  return status === "pending" || status === "revising" || status === "approved";
+}
+
+export function findProposal(state: State, id: string): Proposal {
+  const proposal = state.proposals.find((candidate) => candidate.id === id);
+  if (proposal) return proposal;
+  throw new CryoError("not_found", `There is no proposal ${id}. \`cryo proposals\` lists them.`);
+}
+
+export function propose(turn: Turn, event: EventOf<"agent.propose">): void {
+  const { state } = turn;
+  const { id, title, steps, revises } = event;
+  runningSession(turn, event).replied = true;
+  const earlier =
+    revises === null ? state.proposals.find(({ status }) => status === "revising") : undecided(state, revises);
+  if (earlier) closeProposal(earlier, "rejected", `Replaced by ${id}.`);
+  const forgotten = state.proposals.filter((proposal) => !isOpen(proposal)).slice(0, -MAX_CLOSED);
+  state.proposals = state.proposals.filter((proposal) => !forgotten.includes(proposal));
+  state.proposals.push({ id, title, status: "pending", stepsDone: 0, note: null });
+  logInSession(turn, `proposal: ${id} "${title}"`);
+  post(turn, "outbox", {
+    from: "agent",
+    subject: `Proposal ${id}: ${title}`,
+    body:
+      `Proposal ${id}, "${title}", has ${plural(steps, "step")} and waits for you.\n\n` +
+      `Read it with \`cryo preview ${id}\`. Then \`cryo approve ${id}\`, \`cryo revise ${id} "FEEDBACK"\` or \`cryo reject ${id}\`.`,
+    fields: { proposal: id },
+  });
+  turn.answer = `Proposal ${id} waits for a person's approval. Don't start on it: a message will tell you the result.`;
+}
+
+export function approve(turn: Turn, { id }: EventOf<"proposal.approve">): void {
+  Object.assign(undecided(turn.state, id), { status: "approved", stepsDone: 0, note: null });
+  log(turn, `proposal ${id} approved`);
+  turn.answer = `Proposal ${id} approved. Its steps run in order.`;
+}
+
+/** Rejecting an approved proposal stops its remaining steps. */
+export function reject(turn: Turn, { id, reason }: EventOf<"proposal.reject">): void {
+  const found = findProposal(turn.state, id);
+  const proposal = found.status === "approved" ? found : undecided(turn.state, id);
+  closeProposal(proposal, "rejected", reason);
+  log(turn, `proposal ${id} rejected`);
+  tellMain(
+    turn,
+    `Proposal ${id} was rejected`,
+    `Proposal ${id}, "${proposal.title}", was rejected.\n\n${reason ?? "No reason was given."}`,
+  );
+  turn.answer = `Proposal ${id} rejected. The agent will be told.`;
+}
+
+export function revise(turn: Turn, { id, feedback }: EventOf<"proposal.revise">): void {
+  Object.assign(undecided(turn.state, id), { status: "revising", note: clip(feedback, 2000) });
+  log(turn, `proposal ${id} sent back for revision`);
+  tellMain(
+    turn,
+    `Please revise proposal ${id}`,
+    `Revise messages/proposals/${id}.md, and submit the whole new text with \`cryo-agent propose --revises ${id} -\`.\n\nFeedback:\n\n${feedback}`,
+  );
+  turn.answer = `The agent will be asked to revise ${id}.`;
+}
+
+export function stepEnded(turn: Turn, proposal: Proposal, { outcome, detail }: RunResult): void {
+  const steps = turn.settings.approvals.find(({ id }) => id === proposal.id)?.steps ?? [];
+  if (outcome === "failed") {
+    const { stepsDone } = proposal;
+    endProposal(
+      turn,
+      proposal,
+      "failed",
+      `Step ${stepsDone + 1}, "${steps[stepsDone]?.title}", failed, so the rest did not run. ${detail}`,
+    );
+  } else if (outcome === "ok") {
+    proposal.stepsDone += 1;
+    if (proposal.stepsDone >= steps.length)
+      endProposal(turn, proposal, "done", `All ${plural(steps.length, "step")} passed.`);
+  }
+}
+
+export function endProposal(turn: Turn, proposal: Proposal, status: "done" | "failed", note: string): void {
+  closeProposal(proposal, status, note);
+  const subject = `Proposal ${proposal.id} ${status === "done" ? "is done" : "failed"}`;
+  log(turn, subject.toLowerCase());
+  tellMain(turn, subject, `${subject}: "${proposal.title}".\n\n${note}`);
+}
+
+export function closeProposal(proposal: Proposal, status: ProposalStatus, note: string | null): void {
+  Object.assign(proposal, { status, note: note && clip(note, 2000) });
+}
+
+export function undecided(state: State, id: string): Proposal {
+  const proposal = findProposal(state, id);
+  if (proposal.status === "pending" || proposal.status === "revising") return proposal;
+  throw new CryoError(
+    "not_allowed",
+    `Proposal ${id} is already ${proposal.status}. Ask for a new one with \`cryo plan "GOAL"\`.`,
+  );
+}

@@ -1,0 +1,81 @@
+import { CryoError } from "../errors.ts";
+import type { EventOf, HibernateRequest } from "../events.ts";
+import { eagerDelayMs } from "../main/claims.ts";
+import type { Hibernate } from "../state.ts";
+import { clip } from "../text.ts";
+import { formatTime } from "../time/format.ts";
+import { logInSession, type Turn, when } from "../turn.ts";
+import { MAIN } from "../vocabulary.ts";
+import { requireAgentCommands, runningSession } from "./requests.ts";
+
+const SUMMARY_LENGTH = 16_000;
+
+/** Stores the agent's choice with the session. It takes effect when the session ends, however that happens. */
+export function hibernate(turn: Turn, event: EventOf<"agent.hibernate">): void {
+  const session = runningSession(turn, event);
+  const { request } = event;
+  const { until, exitCode, summary } = request;
+  refuseNonsense(turn, request, session.loop);
+  const accepted: Hibernate = {
+    acceptedAt: turn.now,
+    acceptedAwakeMs: turn.awakeMs,
+    mode: request.complete ? "complete" : request.wakeAt !== null || until ? "waiting" : "idle",
+    wakeAt: request.wakeAt === null ? null : Math.max(request.wakeAt, turn.now),
+    condition: until && { ...until, sinceAt: session.startedAt, check: null, metAt: null },
+    exitCode,
+    summary: summary ? clip(summary, SUMMARY_LENGTH) : null,
+    givenCount: session.given.length,
+  };
+  session.hibernate = accepted;
+  logInSession(turn, `hibernate: ${describeForLog(turn, accepted)}, exit=${exitCode}, summary="${summary ?? ""}"`);
+  turn.answer = session.loop === MAIN ? answerMain(turn, accepted) : answerLoop(accepted);
+}
+
+function refuseNonsense(turn: Turn, { wakeAt, idle, complete, until }: HibernateRequest, loop: string): void {
+  const choices = [wakeAt !== null || until !== null, idle, complete].filter(Boolean).length;
+  if (choices > 1 || (choices === 0 && loop === MAIN)) {
+    throw new CryoError(
+      "bad_request",
+      "Choose one of --wake TIME (or a condition), --idle and --complete. Example: cryo-agent hibernate --wake +2h",
+    );
+  }
+  if (until && loop !== MAIN) {
+    throw new CryoError(
+      "not_allowed",
+      `Only main can wait for a condition. Loop ${loop} runs by its own trigger, so just exit.`,
+    );
+  }
+  if (until?.kind === "command") requireAgentCommands(turn, "--until");
+}
+
+function describeForLog({ settings }: Turn, { mode, wakeAt, condition }: Hibernate): string {
+  if (mode !== "waiting") return mode === "complete" ? "plan complete" : "idle";
+  const parts = [
+    wakeAt !== null && `wake=${formatTime(wakeAt, settings.zone)}`,
+    condition && `until="${condition.text}"`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+function answerMain(turn: Turn, accepted: Hibernate): string {
+  const earlier = turn.state.main.wakeAt;
+  const dropsWake = earlier !== null && earlier > turn.now && earlier !== accepted.wakeAt;
+  return `${describeChoice(turn, accepted)}${dropsWake ? ` This drops your earlier wake at ${when(turn, earlier)}.` : ""}`;
+}
+
+function describeChoice(turn: Turn, { mode, wakeAt, condition }: Hibernate): string {
+  if (mode === "complete") return "Plan complete.";
+  if (condition) {
+    const event = condition.kind === "file" ? `${condition.text} appears or changes` : `\`${condition.text}\` succeeds`;
+    return `Hibernating until ${event}${wakeAt === null ? "" : `, or until ${when(turn, wakeAt)}`}.`;
+  }
+  if (wakeAt === null) return "Hibernating until mail arrives.";
+  if (wakeAt > turn.now) return `Hibernating until ${when(turn, wakeAt)}.`;
+  const delayMs = eagerDelayMs(turn);
+  const pace = delayMs > 0 ? "Past wakes in a row are paced, so the next session is at" : "The next session is due at";
+  return `Hibernating, but that time has passed. ${pace} ${when(turn, turn.now + delayMs)}.`;
+}
+
+function answerLoop({ mode }: Hibernate): string {
+  return mode === "complete" ? "Loop complete." : "Recorded. This loop runs by its own trigger, so no wake was set.";
+}

@@ -1,0 +1,90 @@
+import { post } from "../alerts.ts";
+import { CryoError } from "../errors.ts";
+import type { EventOf } from "../events.ts";
+import { rememberExchanges, rememberNote } from "../memory.ts";
+import { armDeadMan } from "../policy/dead-man.ts";
+import { addUsage } from "../policy/spend.ts";
+import type { Session } from "../state.ts";
+import { clip } from "../text.ts";
+import { formatDuration } from "../time/duration.ts";
+import { logInSession, type Turn, type View } from "../turn.ts";
+import { MAIN } from "../vocabulary.ts";
+import { listMail } from "./start.ts";
+
+/** History keeps this much. `cryo.log` has every note in full. */
+const NOTES_IN_HISTORY = 100;
+const NOTE_LENGTH = 4000;
+
+/** The session that an agent's request is for. One left over from an earlier session is refused. */
+export function runningSession({ state: { session } }: View, request: { session: number | null }): Session {
+  if (!session) {
+    throw new CryoError(
+      "no_session",
+      "No session is running, so this was refused. It only works while cryo runs the agent.",
+    );
+  }
+  if (request.session !== null && request.session !== session.number) {
+    throw new CryoError(
+      "no_session",
+      `Session ${request.session} is over, so this was refused. Stop working and exit.`,
+    );
+  }
+  return session;
+}
+
+export function requireAgentCommands({ settings }: View, what: string): void {
+  if (settings.allowAgentCommands) return;
+  throw new CryoError(
+    "not_allowed",
+    `${what} runs a command outside the agent's sandbox, so a person must set allow_agent_commands = true in cryo.toml ` +
+      "and run `cryo reload`. Until then, wait with --wake or --until-file.",
+  );
+}
+
+export function note(turn: Turn, event: EventOf<"agent.note">): void {
+  const session = runningSession(turn, event);
+  session.notes = [...session.notes, clip(event.text, NOTE_LENGTH)].slice(-NOTES_IN_HISTORY);
+  rememberNote(turn, session.loop === MAIN ? event.text : `(loop ${session.loop}) ${event.text}`);
+  logInSession(turn, `note: "${event.text}"`);
+  turn.answer = "Note recorded";
+}
+
+export function reply(turn: Turn, event: EventOf<"agent.reply">): void {
+  const { text, subject, question } = event;
+  const session = runningSession(turn, event);
+  session.replied = true;
+  const fields = {
+    ...(session.loop === MAIN ? {} : { loop: session.loop }),
+    ...(question ? { question: "true" } : {}),
+  };
+  post(turn, "outbox", { from: "agent", subject, body: text, fields });
+  rememberExchanges(turn, [{ from: "agent", text, file: null }]);
+  if (question) turn.state.memory.question = { text: clip(text, NOTE_LENGTH), askedAt: turn.now };
+  logInSession(turn, `reply: "${text}"`);
+  turn.answer = "Reply sent";
+}
+
+export function armAlert(turn: Turn, event: EventOf<"agent.alert">): void {
+  const { action, target, message } = event;
+  runningSession(turn, event).armedAlert = true;
+  armDeadMan(turn, { action, target, message });
+  logInSession(turn, `alert: ${action} -> ${target}`);
+  turn.answer = `Alert registered. It fires unless a session ends well within ${formatDuration(turn.settings.alertGraceMs)} of the next wake.`;
+}
+
+/** Only main is given mail. A loop may read it, and it goes on waiting. */
+export function received(turn: Turn, event: EventOf<"agent.received">): void {
+  const session = runningSession(turn, event);
+  const known = new Set(session.given.map(({ name, stamp }) => `${name}/${stamp}`));
+  const fresh = event.given.filter(({ name, stamp }) => !known.has(`${name}/${stamp}`));
+  if (session.loop !== MAIN || fresh.length === 0) return;
+  session.given = [...session.given, ...fresh];
+  rememberExchanges(turn, event.exchanges);
+  logInSession(turn, `received: ${listMail(fresh)}`);
+}
+
+export function reportUsage(turn: Turn, event: EventOf<"agent.usage">): void {
+  const session = runningSession(turn, event);
+  session.usage = addUsage(session.usage, event.usage);
+  turn.answer = "Usage recorded";
+}

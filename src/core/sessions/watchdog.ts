@@ -1,0 +1,38 @@
+import type { Ending, World } from "../events.ts";
+import { findSpec } from "../loops/specs.ts";
+import { timeoutFor } from "../settings.ts";
+import type { Session } from "../state.ts";
+import { hasCome, type Turn } from "../turn.ts";
+import { MAIN } from "../vocabulary.ts";
+
+/** Ends a session that has overstayed. These deadlines count awake time, so a suspend brings none of them closer. */
+export function watchSession(turn: Turn, { agent }: World): void {
+  const { state, settings } = turn;
+  const { session } = state;
+  if (!session || !agent) return;
+  const deadlines: [ending: Ending, fromAwakeMs: number, lengthMs: number][] = [
+    ["timeout", session.startedAwakeMs, timeoutFor(settings, findSpec(turn, session.loop))],
+    ["stalled", agent.heardAwakeMs, session.agent === null ? 0 : (settings.maxSilenceMs ?? agent.usualSilenceMs)],
+  ];
+  if (session.hibernate)
+    deadlines.unshift(["grace", session.hibernate.acceptedAwakeMs, Math.max(settings.exitGraceMs, 1)]);
+  const [ending] =
+    deadlines.find(
+      ([, fromMs, lengthMs]) => lengthMs > 0 && hasCome(turn, turn.now + fromMs + lengthMs - turn.awakeMs),
+    ) ?? [];
+  if (ending) turn.effects.push({ type: "session.end", ending });
+}
+
+/**
+ * Which processes go when a session ends. After good work, jobs that were left in the background stay.
+ * After anything else nothing does, so that the next attempt can't meet the last one.
+ */
+export function killScope(
+  session: Session,
+  ending: Ending | null,
+  exitCode: number | null,
+): "tree" | "foreground" | "none" {
+  if (ending === null) return session.hibernate || (session.loop !== MAIN && exitCode === 0) ? "none" : "tree";
+  const byPerson = ending === "stop" || ending === "abort" || ending === "dismiss";
+  return session.hibernate && !byPerson ? "foreground" : "tree";
+}

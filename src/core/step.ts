@@ -1,0 +1,76 @@
+import { abort, pause, resume, start, wake } from "./controls.ts";
+import type { Clock, Effect, Event, EventOf } from "./events.ts";
+import { jobEnded, jobSpawned, startJob, stopJob } from "./jobs.ts";
+import { cancel, daemonStarted, daemonStopped, daemonStopping, settingsLoaded, written } from "./lifecycle.ts";
+import { look } from "./look.ts";
+import { controlLoop } from "./loops/control.ts";
+import { filesChanged } from "./loops/triggers.ts";
+import { conditionHinted } from "./main/condition.ts";
+import { clearChat } from "./memory.ts";
+import { approve, propose, reject, revise } from "./proposals.ts";
+import { sessionEnded } from "./sessions/end.ts";
+import { hibernate } from "./sessions/hibernate.ts";
+import { armAlert, note, received, reply, reportUsage } from "./sessions/requests.ts";
+import { sessionSpawned } from "./sessions/start.ts";
+import type { Settings } from "./settings.ts";
+import type { State } from "./state.ts";
+import { taskEnded } from "./task-results.ts";
+import type { Turn } from "./turn.ts";
+
+export interface Decision {
+  state: State;
+  effects: Effect[];
+  answer: string;
+  /** The earliest deadline that a `look` saw. */
+  lookAgainAt: number | null;
+}
+
+/**
+ * The whole core: from a state and an event to the next state and what to do about it.
+ * Only `look` starts anything. A refused event throws a `CryoError` and changes nothing.
+ */
+export function step(state: State, event: Event, settings: Settings, clock: Clock): Decision {
+  const turn: Turn = { ...clock, state: structuredClone(state), settings, effects: [], answer: "", lookAgainAt: null };
+  (RULES[event.type] as Rule<Event["type"]>)(turn, event);
+  return { state: turn.state, effects: turn.effects, answer: turn.answer, lookAgainAt: turn.lookAgainAt };
+}
+
+type Rule<Type extends Event["type"]> = (turn: Turn, event: EventOf<Type>) => void;
+
+const RULES: { [Type in Event["type"]]: Rule<Type> } = {
+  look,
+  written,
+  "daemon.started": daemonStarted,
+  "daemon.stopping": daemonStopping,
+  "daemon.stopped": daemonStopped,
+  "settings.loaded": settingsLoaded,
+  "session.spawned": sessionSpawned,
+  "session.ended": sessionEnded,
+  "task.ended": taskEnded,
+  "job.spawned": jobSpawned,
+  "job.ended": jobEnded,
+  "files.changed": filesChanged,
+  "condition.hinted": conditionHinted,
+
+  "agent.hibernate": hibernate,
+  "agent.note": note,
+  "agent.reply": reply,
+  "agent.alert": armAlert,
+  "agent.received": received,
+  "agent.usage": reportUsage,
+  "agent.job": startJob,
+  "agent.propose": propose,
+
+  start,
+  wake,
+  pause,
+  resume,
+  abort,
+  cancel,
+  "chat.clear": clearChat,
+  "job.stop": stopJob,
+  "loop.control": controlLoop,
+  "proposal.approve": approve,
+  "proposal.reject": reject,
+  "proposal.revise": revise,
+};
