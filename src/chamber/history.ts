@@ -1,0 +1,55 @@
+import type { HistoryRecord } from "../core/vocabulary.ts";
+import { appendLines, linesFromEnd } from "../system/lines.ts";
+import type { Paths } from "./paths.ts";
+
+export interface HistoryQuery {
+  loop?: string | null;
+  limit?: number | null;
+  /** Only sessions with a lower number, for paging. */
+  before?: number | null;
+  sinceAt?: number;
+}
+
+/** Does nothing if the record is there already, as it is when a crash makes the write repeat. */
+export function appendHistory(paths: Paths, record: HistoryRecord): void {
+  const latest = latestRecord(paths);
+  if (latest?.session === record.session && latest.started_at === record.started_at) return;
+  appendLines(paths.history, [JSON.stringify(record)], { mode: 0o600, sync: true });
+}
+
+export function latestRecord(paths: Paths): HistoryRecord | null {
+  for (const record of recordsFromEnd(paths)) return record;
+  return null;
+}
+
+/** The newest records that match, oldest first. Reads only as far back as it must. */
+export function readHistory(paths: Paths, { loop, limit, before, sinceAt }: HistoryQuery = {}): HistoryRecord[] {
+  const records: HistoryRecord[] = [];
+  for (const record of recordsFromEnd(paths, sinceAt)) {
+    if (records.length === limit) break;
+    if ((!loop || record.loop === loop) && (!before || record.session < before)) records.push(record);
+  }
+  return records.reverse();
+}
+
+/** Passes over torn and foreign lines. */
+export function* recordsFromEnd({ history }: Paths, sinceAt: number = 0): Generator<HistoryRecord> {
+  for (const line of linesFromEnd(history)) {
+    const record = parseRecord(line);
+    if (record && Date.parse(record.ended_at) < sinceAt) return;
+    if (record) yield record;
+  }
+}
+
+function parseRecord(line: string): HistoryRecord | null {
+  try {
+    const record: HistoryRecord = JSON.parse(line);
+    if (!Number.isInteger(record.session) || Number.isNaN(Date.parse(record.started_at) + Date.parse(record.ended_at)))
+      return null;
+    record.tokens ??= { input: null, output: null, cached: null };
+    record.cost_usd ??= null;
+    return record;
+  } catch {
+    return null;
+  }
+}

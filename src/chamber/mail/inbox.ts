@@ -1,0 +1,151 @@
+import { accessSync, constants, type Stats } from "node:fs";
+import { join } from "node:path";
+import type { MailView } from "../../core/events.ts";
+import type { Settings } from "../../core/settings.ts";
+import { listDirectory, statOf } from "../../system/files.ts";
+import { isIgnored, isSealed, isSyncConflict, stampOf } from "./names.ts";
+import { type ReadMessage, readMessage } from "./read.ts";
+
+/** Files that settle within this of each other share a session. */
+const BURST_MS = 250;
+/** A large inbox is listed in full for at most this share of the time. Hints keep it current in between. */
+const SCAN_SHARE = 0.1;
+
+interface Entry {
+  name: string;
+  stamp: string;
+  hash: number;
+  modifiedAt: number;
+  /** When it last changed, by our own clock where we saw it happen. */
+  quietSinceAt: number;
+  whole: boolean;
+  problem: string | null;
+}
+
+/** What lies in the inbox, and which of it is whole. Nothing here is stored: a new one learns it all from the folder. */
+export class Inbox {
+  readonly #folder: string;
+  readonly #settings: () => Settings;
+  #entries = new Map<string, Entry>();
+  #hasScanned = false;
+  #nextScanMs = 0;
+  /** Called once for each message, when it is first known to be whole. */
+  onArrival: (name: string) => void = () => undefined;
+
+  constructor(folder: string, settings: () => Settings) {
+    this.#folder = folder;
+    this.#settings = settings;
+  }
+
+  scan(now: number): void {
+    const startedMs = performance.now();
+    const names = statOf(this.#folder)?.isDirectory() ? listDirectory(this.#folder) : [];
+    const present = new Set(names);
+    for (const name of this.#entries.keys()) if (!present.has(name)) this.#entries.delete(name);
+    for (const name of names) this.refresh(name, now);
+    this.#hasScanned = true;
+    const tookMs = performance.now() - startedMs;
+    this.#nextScanMs = names.length < 100 ? 0 : startedMs + tookMs / SCAN_SHARE;
+  }
+
+  /** Looks at one file again. `renamedIn` says that it arrived in one piece. */
+  refresh(name: string, now: number, renamedIn: boolean = false): void {
+    if (isIgnored(name)) return;
+    const path = join(this.#folder, name);
+    const stats = statOf(path);
+    if (stats?.isFile() && stats.size === 0) return void this.#entries.delete(name);
+    const earlier = this.#entries.get(name);
+    const stamp = stats ? stampOf(stats) : "";
+    // A name that isn't UTF-8 comes back from the listing altered, and then names nothing.
+    if (!stats && !name.includes("\ufffd")) return void this.#entries.delete(name);
+    const entry: Entry =
+      earlier?.stamp === stamp && !earlier.problem
+        ? earlier
+        : {
+            name,
+            stamp,
+            hash: hashOf(`${name}/${stamp}`),
+            modifiedAt: stats?.mtimeMs ?? now,
+            quietSinceAt: this.#hasScanned ? now : Math.min(now, Math.floor(stats?.ctimeMs ?? now)),
+            whole: false,
+            problem: problemWith(path, name, stats),
+          };
+    this.#entries.set(name, entry);
+    if (stats && (isSealed(name, stats) || (renamedIn && !this.#settings().settleRenamed))) this.#markWhole(entry);
+  }
+
+  view(now: number): MailView {
+    if (performance.now() >= this.#nextScanMs) this.scan(now);
+    const settleMs = this.#settings().inboxSettleMs;
+    const settling: number[] = [];
+    let [count, hash, newestAt] = [0, 0, 0];
+    for (const entry of this.#entries.values()) {
+      entry.quietSinceAt = Math.min(entry.quietSinceAt, now);
+      if (!entry.whole && entry.quietSinceAt + settleMs <= now) this.#markWhole(entry);
+      if (entry.problem) continue;
+      newestAt = Math.max(newestAt, entry.quietSinceAt);
+      if (entry.whole) [count, hash] = [count + 1, (hash + entry.hash) >>> 0];
+      else settling.push(entry.quietSinceAt + settleMs);
+    }
+    settling.sort((a, b) => a - b);
+    const settlesAt = settling.findLast((at) => at <= (settling[0] ?? 0) + BURST_MS) ?? null;
+    return { count, digest: `${count}-${hash}`, newestAt: newestAt || null, settlesAt };
+  }
+
+  /** Messages, whole or still settling. */
+  get size(): number {
+    return this.#entries.size - this.skipped().length;
+  }
+
+  skipped(): { name: string; reason: string }[] {
+    return [...this.#entries.values()].flatMap(({ name, problem }) => (problem ? { name, reason: problem } : []));
+  }
+
+  /** The whole messages, oldest first, each read only when the caller gets to it. */
+  *messages(now: number): Generator<ReadMessage> {
+    const whole = [...this.#entries.values()].filter((entry) => entry.whole);
+    for (const entry of whole.sort((a, b) => a.modifiedAt - b.modifiedAt || (a.name < b.name ? -1 : 1))) {
+      const message = this.#read(entry);
+      if (message?.stamp === entry.stamp) yield message;
+      else this.refresh(entry.name, now);
+    }
+  }
+
+  #read({ name, stamp }: Entry): ReadMessage | null {
+    try {
+      return readMessage(this.#folder, name, this.#settings().zone);
+    } catch {
+      // If it is still there unchanged, it goes by path. Passing over it would start empty sessions for ever.
+      const stats = statOf(join(this.#folder, name));
+      return stats && stampOf(stats) === stamp
+        ? { name, from: "human", subject: name, timestamp: "", body: null, fields: {}, stamp }
+        : null;
+    }
+  }
+
+  #markWhole(entry: Entry): void {
+    if (entry.whole || entry.problem) return;
+    entry.whole = true;
+    this.onArrival(entry.name);
+  }
+}
+
+function problemWith(path: string, name: string, stats: Stats | undefined): string | null {
+  if (!stats) return "its name is not UTF-8";
+  if (stats.isSymbolicLink()) return "it is a link";
+  if (stats.isDirectory()) return "it is a folder";
+  if (!stats.isFile()) return "it is not a regular file";
+  if (isSyncConflict(name)) return "it is a sync-conflict copy";
+  try {
+    accessSync(path, constants.R_OK);
+    return null;
+  } catch {
+    return "it can't be read";
+  }
+}
+
+function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index += 1) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash >>> 0;
+}

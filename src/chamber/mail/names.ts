@@ -1,0 +1,48 @@
+import type { Stats } from "node:fs";
+import { readIsoTime } from "../../core/time/parse.ts";
+
+const TEXT = /\.(md|markdown|txt)$/i;
+const LEFTOVER =
+  /^\.|^~\$|~$|^#.*#$|\.(sw[a-p]|tmp|temp|part|partial|crdownload|download)$|^4913$|^thumbs\.db$|^desktop\.ini$/is;
+const SYNC_CONFLICT = /\.sync-conflict-|conflicted copy|\(case conflict|_conflict-\d/i;
+/** Ours end in milliseconds and Z. cryochamber's end at the second, in local time. */
+const TIMED = /^(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)(?:-(\d{3})Z)?_/;
+
+export function isText(name: string): boolean {
+  return TEXT.test(name);
+}
+
+/** Hidden files and what editors and downloads leave behind, and the box's own archive. */
+export function isIgnored(name: string): boolean {
+  return name === "archive" || LEFTOVER.test(name);
+}
+
+export function isSyncConflict(name: string): boolean {
+  return SYNC_CONFLICT.test(name);
+}
+
+/** Sorts by time, and `id` keeps two messages of one millisecond apart. */
+export function messageName(at: number, subject: string, id: string): string {
+  const slug = subject
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 40)
+    .replace(/^-|-$/g, "");
+  return `${new Date(at).toISOString().replace(/[:.]/g, "-")}_${slug || "message"}_${id}.md`;
+}
+
+export function timeInName(name: string): number | null {
+  const [, dayAndHour, minute, second, milliseconds] = TIMED.exec(name) ?? [];
+  if (dayAndHour === undefined) return null;
+  const time = `${dayAndHour}:${minute}:${second}`;
+  return milliseconds === undefined ? readIsoTime(time, null) : Date.parse(`${time}.${milliseconds}Z`) || null;
+}
+
+/** cryo gives a finished file the time in its name, to the millisecond. Any later write would change that. */
+export function isSealed(name: string, { mtimeMs }: Stats): boolean {
+  return TIMED.exec(name)?.[4] !== undefined && timeInName(name) === Math.round(mtimeMs);
+}
+
+export function stampOf({ size, mtimeMs, ino }: Stats): string {
+  return `${size}-${mtimeMs}-${ino}`;
+}

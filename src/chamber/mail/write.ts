@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import type { Letter, MailRef } from "../../core/state.ts";
+import { formatTime } from "../../core/time/format.ts";
+import type { Zone } from "../../core/time/zone.ts";
+import { statOf, unless } from "../../system/files.ts";
+import { createFile, moveInto, syncDirectory } from "../../system/safe-write.ts";
+import { ensureBox } from "../layout.ts";
+import { archiveOf, type Paths } from "../paths.ts";
+import { formatMessage } from "./format.ts";
+import { messageName, stampOf } from "./names.ts";
+
+/** Fixes a message's file name, so that writing it again does nothing. */
+export interface Postmark {
+  id: string;
+  decidedAt: number;
+  orderAt: number;
+}
+
+let lastOrderAt = 0;
+
+export function newPostmark(now: number): Postmark {
+  lastOrderAt = Math.max(now, lastOrderAt + 1);
+  return { id: Math.random().toString(36).slice(2, 10), decidedAt: now, orderAt: lastOrderAt };
+}
+
+/** Returns the file's name. A message that is already in the box or its archive is not written again. */
+export function postLetter(
+  paths: Paths,
+  box: string,
+  letter: Letter,
+  { id, decidedAt, orderAt }: Postmark,
+  zone: Zone,
+): string {
+  ensureBox(paths, box);
+  const name = messageName(orderAt, letter.subject, id);
+  if (!statOf(join(archiveOf(box), name))) {
+    createFile(join(box, name), formatMessage(letter, formatTime(decidedAt, zone)), { modifiedAt: orderAt });
+  }
+  return name;
+}
+
+/** Archives the files that are still as they were given. One that has changed stays, and is delivered again. */
+export function archiveMail(paths: Paths, files: MailRef[]): void {
+  const { inbox } = paths;
+  ensureBox(paths, inbox);
+  for (const { name, stamp } of files) {
+    const isAsGiven = (path: string): boolean => {
+      const stats = statOf(path);
+      return stats !== undefined && stampOf(stats) === stamp;
+    };
+    const source = join(inbox, name);
+    const archived = isAsGiven(source) ? unless(["ENOENT"], () => moveInto(source, archiveOf(inbox), name)) : null;
+    // It changed between the check and the move.
+    if (archived && !isAsGiven(archived)) moveInto(archived, inbox, name);
+  }
+  syncDirectory(archiveOf(inbox));
+  syncDirectory(inbox);
+}

@@ -1,0 +1,88 @@
+import { CryoError } from "../../core/errors.ts";
+import type { Approval, Limits, Provider, Settings } from "../../core/settings.ts";
+import { HOUR_MS, SECOND_MS } from "../../core/time/duration.ts";
+import { readTime, TIME_FORMS } from "../../core/time/parse.ts";
+import { accessOf, parseLoops } from "./loops.ts";
+import { type SettingsFile, SettingsSchema } from "./schema.ts";
+import { SETTINGS_FILE, type Sources } from "./sources.ts";
+import { badSetting, parseToml } from "./toml.ts";
+
+export interface Config {
+  /** What the core obeys. */
+  settings: Settings;
+  /** `cryo.toml` with its defaults, for the keys that only the shell needs. */
+  file: SettingsFile;
+  sources: Sources;
+  warnings: string[];
+}
+
+/** Throws a `bad_settings` error that names the file, the key and what was expected. */
+export function parseConfig(sources: Sources, approvals: Approval[]): Config {
+  const text = sources.files[SETTINGS_FILE];
+  if (text === undefined)
+    throw new CryoError("bad_settings", `${SETTINGS_FILE} is missing. Put it back, or run \`cryo init\`.`);
+  const warnings: string[] = [];
+  const file = parseToml(SETTINGS_FILE, text, SettingsSchema, warnings);
+  const { agent, maxRetries, maxSessionDuration } = sources.overrides;
+  const settings: Settings = {
+    access: {
+      agent: agent ?? file.agent ?? "opencode",
+      permissions: file.permissions ?? "workspace",
+      tools: file.tools ?? [],
+    },
+    sessionTimeoutMs:
+      maxSessionDuration === null ? file.max_session_duration : Math.round(maxSessionDuration * SECOND_MS),
+    maxSilenceMs: file.max_silence ?? null,
+    exitGraceMs: file.exit_grace,
+    maxRetries: maxRetries ?? file.max_retries,
+    backoff: { baseMs: file.backoff_base, capMs: file.backoff_cap },
+    circuitBreaker: file.circuit_breaker,
+    watchInbox: file.watch_inbox,
+    inboxSettleMs: file.inbox_settle ?? SECOND_MS,
+    settleRenamed: file.inbox_settle !== undefined,
+    rotateOn: file.rotate_on,
+    providers: providersOf(file),
+    fallbackAlert: file.fallback_alert,
+    alertGraceMs: file.alert_grace,
+    report: {
+      timeOfDayMs: file.report_time,
+      intervalMs: file.report_interval && Math.max(SECOND_MS, Math.round(file.report_interval * HOUR_MS)),
+    },
+    zone: file.timezone ?? null,
+    allowAgentCommands: file.allow_agent_commands,
+    limits: limitsOf(file, sources.loadedAt),
+    hasPlan: sources.hasPlan,
+    loops: parseLoops(sources.files, warnings),
+    approvals,
+  };
+  return { settings, file, sources, warnings };
+}
+
+function providersOf({ providers }: SettingsFile): Settings["providers"] {
+  const names = providers.map(({ name }) => name);
+  const twice = names.find((name, index) => names.indexOf(name) !== index);
+  if (twice) throw badSetting(SETTINGS_FILE, "providers.name", `expected each name once, but found "${twice}" twice.`);
+  const [first, ...others] = providers.map(
+    (provider): Provider => ({ name: provider.name, access: accessOf(provider), price: provider.price ?? null }),
+  );
+  return [first ?? { name: "", access: {}, price: null }, ...others];
+}
+
+function limitsOf({ limits, timezone }: SettingsFile, loadedAt: number): Limits {
+  const stopAt = limits.stop_at ? readTime(limits.stop_at, loadedAt, timezone ?? null) : null;
+  if (limits.stop_at && stopAt === null) {
+    throw badSetting(
+      SETTINGS_FILE,
+      "limits.stop_at",
+      `expected a time (${TIME_FORMS}), but found "${limits.stop_at}".`,
+    );
+  }
+  return {
+    sessionsPerHour: limits.sessions_per_hour,
+    sessionsPerDay: limits.sessions_per_day,
+    costPerDay: limits.cost_per_day,
+    costPerMonth: limits.cost_per_month,
+    tokensPerDay: limits.tokens_per_day,
+    stopAt,
+  };
+}

@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import type { Approval } from "../../core/settings.ts";
+import { formatExactTime } from "../../core/time/format.ts";
+import { replaceFile } from "../../system/safe-write.ts";
+import { ensureHome } from "../home.ts";
+import type { Paths } from "../paths.ts";
+import { APPROVALS, KEPT_FILE, KEPT_VERSION, type KeptFile } from "./kept.ts";
+import type { Sources } from "./sources.ts";
+
+export function keepSources(paths: Paths, { files, hasPlan, overrides, loadedAt }: Sources): void {
+  const kept: KeptFile = {
+    version: KEPT_VERSION,
+    dir: paths.dir,
+    loaded_at: formatExactTime(loadedAt, null),
+    has_plan: hasPlan,
+    overrides: {
+      agent: overrides.agent,
+      max_retries: overrides.maxRetries,
+      max_session_duration: overrides.maxSessionDuration,
+    },
+    files,
+  };
+  replaceFile(join(ensureHome(paths), KEPT_FILE), `${JSON.stringify(kept, null, 2)}\n`, 0o600);
+}
+
+export function keepApproval(paths: Paths, approval: Approval): void {
+  replaceFile(
+    join(ensureHome(paths, APPROVALS), `${approval.id}.json`),
+    `${JSON.stringify(approval, null, 2)}\n`,
+    0o600,
+  );
+}

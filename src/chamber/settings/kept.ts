@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { CryoError, messageOf } from "../../core/errors.ts";
+import type { Approval } from "../../core/settings.ts";
+import { NO_OVERRIDES } from "../../core/state.ts";
+import { listDirectory, readOwnFile } from "../../system/files.ts";
+import { refuseNewer } from "../damage.ts";
+import { homeOf, listHomes } from "../home.ts";
+import type { Paths } from "../paths.ts";
+import { parseJson } from "../schema.ts";
+import { type Config, parseConfig } from "./config.ts";
+import { readSources, type Sources } from "./sources.ts";
+
+export const KEPT_VERSION = 1;
+export const KEPT_FILE = "settings.json";
+export const APPROVALS = "approvals";
+
+const KeptSchema = v.object({
+  version: v.number(),
+  dir: v.string(),
+  loaded_at: v.string(),
+  has_plan: v.boolean(),
+  overrides: v.object({
+    agent: v.nullable(v.string()),
+    max_retries: v.nullable(v.number()),
+    max_session_duration: v.nullable(v.number()),
+  }),
+  files: v.record(v.string(), v.string()),
+});
+export type KeptFile = v.InferOutput<typeof KeptSchema>;
+
+const ApprovalSchema = v.object({
+  id: v.string(),
+  title: v.string(),
+  intro: v.string(),
+  steps: v.array(v.object({ title: v.string(), text: v.string(), validate: v.nullable(v.string()) })),
+});
+
+/** The settings in force: those that a person last loaded, or the folder's where nobody has yet. */
+export function currentConfig(paths: Paths, now: number): Config {
+  return parseConfig(readKept(paths) ?? readSources(paths, NO_OVERRIDES, now), readApprovals(paths));
+}
+
+export function readKept(paths: Paths): Sources | null {
+  const kept = readKeptFile(join(homeOf(paths), KEPT_FILE));
+  if (!kept) return null;
+  const { agent, max_retries, max_session_duration } = kept.overrides;
+  const overrides = { agent, maxRetries: max_retries, maxSessionDuration: max_session_duration };
+  return { files: kept.files, hasPlan: kept.has_plan, overrides, loadedAt: Date.parse(kept.loaded_at) };
+}
+
+/** An approval that can't be read is left out, and its proposal fails. */
+export function readApprovals(paths: Paths): Approval[] {
+  const folder = join(homeOf(paths), APPROVALS);
+  return listDirectory(folder).flatMap((name) => {
+    try {
+      return name.endsWith(".json") ? parseJson(ApprovalSchema, readOwnFile(join(folder, name)) ?? "") : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** The folder of every chamber whose settings this user has loaded. */
+export function knownChambers(): string[] {
+  return listHomes().flatMap((home) => {
+    try {
+      return readKeptFile(join(home, KEPT_FILE))?.dir ?? [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+function readKeptFile(path: string): KeptFile | null {
+  const text = readOwnFile(path);
+  if (text === null) return null;
+  try {
+    refuseNewer(path, parseJson(v.object({ version: v.number() }), text).version, KEPT_VERSION);
+    return parseJson(KeptSchema, text);
+  } catch (error) {
+    if (error instanceof CryoError) throw error;
+    // A JSON error would quote the text around it, which may hold a key.
+    const why = error instanceof SyntaxError ? "it is not JSON" : messageOf(error);
+    throw new CryoError(
+      "bad_settings",
+      `The kept copy of the settings, ${path}, is damaged (${why}). Run \`cryo reload\` to make it anew.`,
+    );
+  }
+}

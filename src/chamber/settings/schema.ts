@@ -1,0 +1,110 @@
+import { split } from "shlex";
+import * as v from "valibot";
+import { readTimeOfDay } from "../../core/time/parse.ts";
+import { isZoneName } from "../../core/time/zone.ts";
+import { amount, duration, flag, oneOf, readBy, wholeNumber, words } from "../schema.ts";
+
+const { optional } = v;
+
+export const commandLine = readBy('a command line with its quotes closed, such as "claude"', (input) => {
+  try {
+    return v.is(words, input) && split(String(input))[0] ? String(input) : null;
+  } catch {
+    return null;
+  }
+});
+
+export const zoneName = readBy('a time zone, such as "Europe/Berlin"', (input) =>
+  typeof input === "string" && isZoneName(input) ? input : null,
+);
+
+/** The keys that a provider and a loop may override. */
+export const accessKeys = {
+  agent: optional(commandLine),
+  permissions: optional(oneOf(["workspace", "full"])),
+  tools: optional(v.array(words, 'a list, such as ["git", "npm"]')),
+};
+
+/** TOML has times of its own, which smol-toml prints as they were written. */
+function timeText(input: unknown): string | null {
+  return input instanceof Date ? input.toISOString() : typeof input === "string" ? input : null;
+}
+
+const environment = v.record(
+  v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "a variable name of letters, digits and _")),
+  readBy("text in quotes", (input) =>
+    ["string", "number", "boolean"].includes(typeof input) && !String(input).includes("\0") ? String(input) : null,
+  ),
+  'a table, such as { API_KEY = "${MY_KEY}" }',
+);
+
+const provider = v.object(
+  {
+    name: words,
+    env: optional(environment, {}),
+    env_file: optional(words),
+    ...accessKeys,
+    price: optional(v.object({ input: amount, output: amount }, "a table, such as { input = 3, output = 15 }")),
+  },
+  "a [[providers]] table",
+);
+
+const limits = v.object(
+  {
+    sessions_per_hour: optional(wholeNumber(), 60),
+    sessions_per_day: optional(wholeNumber(), 0),
+    cost_per_day: optional(amount, 0),
+    cost_per_month: optional(amount, 0),
+    tokens_per_day: optional(wholeNumber(), 0),
+    stop_at: optional(readBy('a time, such as "2027-03-01T09:00"', (input) => (input === 0 ? "" : timeText(input)))),
+  },
+  "a [limits] table",
+);
+
+const notify = v.object(
+  {
+    webhook: optional(words),
+    format: optional(oneOf(["json", "slack", "discord", "ntfy"]), "json"),
+    command: optional(words),
+    heartbeat_url: optional(words),
+  },
+  "a [notify] table",
+);
+
+/** `cryo.toml`. Durations come out in milliseconds. Each message says what was expected. */
+export const SettingsSchema = v.object({
+  ...accessKeys,
+  max_session_duration: optional(duration(), 0),
+  max_silence: optional(duration()),
+  exit_grace: optional(duration(), 60),
+  max_retries: optional(wholeNumber(), 5),
+  backoff_base: optional(duration(10), 5),
+  backoff_cap: optional(duration(10), 3600),
+  circuit_breaker: optional(wholeNumber(), 0),
+  watch_inbox: optional(flag, true),
+  inbox_settle: optional(duration()),
+  rotate_on: optional(oneOf(["never", "quick-exit", "any-failure", "provider-error"]), "never"),
+  providers: optional(v.array(provider, "[[providers]] tables, with double brackets"), []),
+  fallback_alert: optional(oneOf(["notify", "outbox", "none"]), "notify"),
+  alert_grace: optional(duration(), "1h"),
+  report_time: optional(
+    readBy('a time of day, such as "09:00"', (input) => readTimeOfDay(timeText(input) ?? "")),
+    "09:00",
+  ),
+  report_interval: optional(
+    readBy("a number of hours, or 0 for no reports", (input) =>
+      typeof input === "number" && input >= 0 && input <= 87_600 ? input : null,
+    ),
+    0,
+  ),
+  timezone: optional(zoneName),
+  allow_agent_commands: optional(flag, false),
+  limits: optional(limits, {}),
+  notify: optional(notify, {}),
+  web_host: optional(words, "127.0.0.1"),
+  web_port: optional(wholeNumber(0, 65_535), 3945),
+  zulip_poll_interval: optional(duration(100), 5),
+  gh_poll_interval: optional(duration(100), 30),
+});
+
+export type SettingsFile = v.InferOutput<typeof SettingsSchema>;

@@ -1,0 +1,74 @@
+import { closest, distance } from "fastest-levenshtein";
+import { parse, TomlError } from "smol-toml";
+import * as v from "valibot";
+import { CryoError } from "../../core/errors.ts";
+import { clip, escapeLine } from "../../core/text.ts";
+
+/** The parts of a valibot schema that say which keys it knows. */
+export interface SchemaShape {
+  entries?: Record<string, SchemaShape>;
+  wrapped?: SchemaShape;
+  item?: SchemaShape;
+  type: string;
+}
+
+/** Values under these keys may be secrets, so an error never repeats them. */
+const SECRET_PATH = /(^|\.)(env|notify)(\.|$)|^providers(\.\d+)?$/;
+
+/** Reads a TOML file against its schema. Unknown keys are added to `warnings`; anything wrong is refused. */
+export function parseToml<Output>(
+  file: string,
+  text: string,
+  schema: v.GenericSchema<unknown, Output>,
+  warnings: string[],
+): Output {
+  const table = parseTable(file, text);
+  warnings.push(...unknownKeys(table, schema, "").map((warning) => `${file}: ${warning}`));
+  const result = v.safeParse(schema, table);
+  if (result.success) return result.output;
+  throw new CryoError("bad_settings", result.issues.map((issue) => describeIssue(file, issue)).join("\n"));
+}
+
+export function badSetting(file: string, key: string, problem: string): CryoError {
+  return new CryoError("bad_settings", escapeLine(`${file}: ${key}: ${problem}`));
+}
+
+export function parseTable(file: string, text: string): Record<string, unknown> {
+  try {
+    return parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The library's full message quotes the lines around the mistake, which may hold a key.
+    const problem = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
+    const line = text.split("\n")[error.line - 1] ?? "";
+    const key = /^\s*([\w.-]+)\s*=/.exec(line)?.[1];
+    const hint = /[“”‘’]/.test(line)
+      ? 'Use straight quotes ("), not curly ones.'
+      : 'Each setting is key = value, with text in quotes, as in agent = "claude".';
+    throw badSetting(file, `line ${error.line}${key ? ` (${key})` : ""}`, `not valid TOML: ${problem}. ${hint}`);
+  }
+}
+
+function describeIssue(file: string, issue: v.BaseIssue<unknown>): string {
+  const key = v.getDotPath(issue) ?? "";
+  if (issue.input === undefined) return badSetting(file, key, "it is missing.").message;
+  const found =
+    SECRET_PATH.test(key) && key !== "notify.format" ? "" : `, but found ${clip(JSON.stringify(issue.input), 80)}`;
+  return badSetting(file, key, `expected ${issue.message}${found}.`).message;
+}
+
+function unknownKeys(value: unknown, { entries, wrapped, item }: SchemaShape, prefix: string): string[] {
+  if (wrapped) return unknownKeys(value, wrapped, prefix);
+  if (item && Array.isArray(value)) return value.flatMap((element) => unknownKeys(element, item, prefix));
+  if (!entries || typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, field]) => {
+    const known = Object.hasOwn(entries, key) ? entries[key] : undefined;
+    if (known) return unknownKeys(field, known, `${prefix}${key}.`);
+    const nearest = closest(key.toLowerCase(), Object.keys(entries));
+    // A top-level key written below a [table] header belongs to that table.
+    const moved = prefix && distance(key, nearest) > 2 ? " A top-level key must come before the first [table]." : "";
+    return escapeLine(
+      `unknown key "${prefix}${key}" is ignored. The nearest known one is "${prefix}${nearest}".${moved}`,
+    );
+  });
+}

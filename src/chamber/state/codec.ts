@@ -1,0 +1,60 @@
+import * as v from "valibot";
+import { initialState, type State } from "../../core/state.ts";
+import type { Zone } from "../../core/time/zone.ts";
+import { damaged, refuseNewer } from "../damage.ts";
+import { parseJson, parseValue } from "../schema.ts";
+import { StateSchema } from "./schema.ts";
+import { fromStored, toStored } from "./spelling.ts";
+
+export const STATE_VERSION = 1;
+
+/** Fields that keep the top-level names which cryochamber gave them, and where each belongs. */
+const LIFTED: [name: string, group: string, key: string][] = [
+  ["retry_count", "main", "retry_count"],
+  ["next_wake", "main", "wake_at"],
+  ["provider_index", "providers", "index"],
+  ["last_report_time", "report", "last_at"],
+  ["agent_override", "overrides", "agent"],
+  ["max_retries_override", "overrides", "max_retries"],
+  ["max_session_duration_override", "overrides", "max_session_duration"],
+];
+
+type Stored = Record<string, unknown>;
+
+export function encodeState(state: State, zone: Zone): string {
+  const stored = toStored(state, zone) as Stored;
+  const head: Stored = { version: STATE_VERSION, session_number: state.sessionNumber, pid: state.pid };
+  for (const [name, group, key] of LIFTED) {
+    head[name] = (stored[group] as Stored)[key];
+    delete (stored[group] as Stored)[key];
+  }
+  return `${JSON.stringify({ ...head, ...stored, overrides: undefined }, null, 2)}\n`;
+}
+
+export function decodeState(path: string, text: string): State {
+  const guard = <Value>(read: () => Value): Value => {
+    try {
+      return read();
+    } catch (error) {
+      throw damaged(path, error);
+    }
+  };
+  const file = guard(() => parseJson(v.looseObject({ version: v.optional(v.number()) }), text));
+  refuseNewer(path, file.version, STATE_VERSION);
+  return guard(() => restore(file));
+}
+
+/** cryochamber's file has no version, and only the lifted fields, so the rest starts from its defaults. */
+function restore(file: Stored): State {
+  const defaults = toStored(initialState(0), null) as Stored;
+  const stored: Stored =
+    file.version === undefined ? { ...defaults, session_number: file.session_number } : { ...file, overrides: {} };
+  for (const [name, group, key] of LIFTED) {
+    stored[group] = { ...(stored[group] as Stored), [key]: file[name] ?? (defaults[group] as Stored)[key] };
+  }
+  const state = parseValue(StateSchema, fromStored(stored));
+  const { main } = state;
+  if (main.wakeAt !== null && (file.version === undefined || main.mode === "idle")) main.mode = "waiting";
+  if (main.mode === "waiting" && main.wakeAt === null && main.condition === null) main.mode = "due";
+  return state;
+}

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { sourceOf } from "../../core/agenda.ts";
+import { countSession, countUsage } from "../../core/policy/spend.ts";
+import { initialState, type State } from "../../core/state.ts";
+import { DAY_MS } from "../../core/time/duration.ts";
+import type { Zone } from "../../core/time/zone.ts";
+import { readOwnFile } from "../../system/files.ts";
+import { latestRecord, readHistory } from "../history.ts";
+import type { Paths } from "../paths.ts";
+import { parseValue } from "../schema.ts";
+import { decodeState } from "./codec.ts";
+import { ProposalsSchema } from "./schema.ts";
+import { fromStored, toStored } from "./spelling.ts";
+
+const CarriedSchema = v.object({ sessionNumber: v.number(), proposals: ProposalsSchema });
+type Carried = v.InferOutput<typeof CarriedSchema>;
+
+export function loadState(paths: Paths, now: number, zone: Zone): State {
+  const text = readOwnFile(paths.timer);
+  return text === null ? rebuildState(paths, now, zone) : decodeState(paths.timer, text);
+}
+
+/** A new schedule that carries on the session numbers and this month's spend, so that no cancel or repair resets a limit. */
+export function rebuildState(paths: Paths, now: number, zone: Zone): State {
+  const state = { ...initialState(now), ...readCarried(paths) };
+  state.sessionNumber = Math.max(state.sessionNumber, latestRecord(paths)?.session ?? 0);
+  for (const record of readHistory(paths, { sinceAt: now - 32 * DAY_MS })) {
+    if (record.agent !== null)
+      countSession(state.spend, sourceOf(record.loop, record.trigger), Date.parse(record.started_at), zone);
+    countUsage(state.spend, { tokens: record.tokens, costUsd: record.cost_usd }, Date.parse(record.ended_at), zone);
+  }
+  return state;
+}
+
+/** What `cryo cancel` keeps of a state, because history doesn't hold it. */
+export function carriedPath({ hidden }: Paths): string {
+  return join(hidden, "carried.json");
+}
+
+export function encodeCarried({ sessionNumber, proposals }: State): string {
+  return `${JSON.stringify(toStored({ sessionNumber, proposals }, null), null, 2)}\n`;
+}
+
+function readCarried(paths: Paths): Carried | null {
+  try {
+    return parseValue(CarriedSchema, fromStored(JSON.parse(readOwnFile(carriedPath(paths)) ?? "")));
+  } catch {
+    return null;
+  }
+}

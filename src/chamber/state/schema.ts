@@ -1,0 +1,181 @@
+import * as v from "valibot";
+import { type Proposal, STAGES, type State, TASK_KINDS } from "../../core/state.ts";
+import { CAUSES, type HistoryRecord, PROPOSAL_STATUSES, TRIGGERS } from "../../core/vocabulary.ts";
+
+const { array, nullable, object, picklist } = v;
+const text = v.string();
+const yesNo = v.boolean();
+const number = v.pipe(v.number(), v.finite());
+const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+const texts = array(text);
+const maybeText = nullable(text);
+const maybeNumber = nullable(number);
+/** The agent can edit `timer.json`, so nothing in it that becomes part of a path may leave its folder. */
+const fileName = v.pipe(text, v.regex(/^(?!\.\.?$)[^/\0]+$/));
+
+const processId = nullable(object({ pid: count, birth: text }));
+const mailRefs = array(object({ name: fileName, stamp: text }));
+const reminders = array(object({ id: number, dueAt: number }));
+const check = nullable(object({ checkedAt: number, ok: yesNo, exitCode: maybeNumber, output: text, failures: count }));
+const condition = nullable(
+  object({ kind: picklist(["file", "command"]), text, everyMs: count, sinceAt: number, check, metAt: maybeNumber }),
+);
+const record = v.custom<HistoryRecord>((value) => v.is(object({ session: count }), value));
+const runRequest = {
+  dueAt: number,
+  trigger: picklist(TRIGGERS),
+  context: maybeText,
+  chain: object({ loops: texts, laps: count }),
+};
+
+const session = object({
+  number: count,
+  loop: fileName,
+  trigger: picklist(TRIGGERS),
+  agent: maybeText,
+  provider: text,
+  runId: fileName,
+  startedAt: number,
+  startedAwakeMs: number,
+  missedAt: maybeNumber,
+  process: processId,
+  mailDigest: text,
+  given: mailRefs,
+  reminders,
+  notes: texts,
+  replied: yesNo,
+  armedAlert: yesNo,
+  usage: object({
+    tokens: object({ input: maybeNumber, output: maybeNumber, cached: maybeNumber }),
+    costUsd: maybeNumber,
+  }),
+  hibernate: nullable(
+    object({
+      acceptedAt: number,
+      acceptedAwakeMs: number,
+      mode: picklist(["waiting", "idle", "complete"]),
+      wakeAt: maybeNumber,
+      condition,
+      exitCode: count,
+      summary: maybeText,
+      givenCount: count,
+    }),
+  ),
+});
+
+const main = object({
+  mode: picklist(["due", "waiting", "idle", "complete"]),
+  sinceAt: number,
+  wakeAt: maybeNumber,
+  condition,
+  request: nullable(object({ askedAt: number, force: yesNo })),
+  eagerWakes: count,
+  reminded: reminders,
+  retryCount: count,
+  strikes: count,
+  retry: nullable(
+    object({ failedAt: number, dueAt: number, reason: text, forgotToHibernate: yesNo, mailDigest: text }),
+  ),
+  unanswered: texts,
+  paused: yesNo,
+  tripped: yesNo,
+});
+
+const run = object({
+  ...runRequest,
+  stage: picklist(STAGES),
+  retries: count,
+  iteration: count,
+  branchNumber: nullable(count),
+  changes: texts,
+  whenOutput: maybeText,
+  feedback: maybeText,
+  summary: maybeText,
+  endsLoop: yesNo,
+  record: nullable(record),
+  result: nullable(
+    object({ outcome: picklist(["ok", "failed", "dropped"]), cause: nullable(picklist(CAUSES)), detail: text }),
+  ),
+});
+
+const loop = object({
+  name: fileName,
+  triggerKey: text,
+  pausedBy: nullable(picklist(["person", "abort"])),
+  tripped: yesNo,
+  complete: yesNo,
+  slotAt: maybeNumber,
+  request: nullable(object(runRequest)),
+  changes: texts,
+  commit: nullable(v.pipe(text, v.regex(/^\w+$/))),
+  check,
+  run: nullable(run),
+  restUntilAt: maybeNumber,
+  lastStartAt: maybeNumber,
+  lastError: maybeText,
+  runCount: count,
+  errorCount: count,
+  consecutiveFailures: count,
+});
+
+const letter = object({ from: text, subject: text, body: text, fields: v.record(text, text) });
+const write = v.variant("type", [
+  object({ type: v.literal("post"), box: picklist(["inbox", "outbox"]), letter }),
+  object({ type: v.literal("archive"), files: mailRefs }),
+  object({ type: v.literal("record"), record }),
+  object({ type: v.literal("report"), sinceAt: number }),
+]);
+
+export const ProposalsSchema: v.GenericSchema<unknown, Proposal[]> = array(
+  object({ id: fileName, title: text, status: picklist(PROPOSAL_STATUSES), stepsDone: count, note: maybeText }),
+);
+
+export const StateSchema: v.GenericSchema<unknown, State> = object({
+  sessionNumber: count,
+  pid: nullable(count),
+  startedAt: number,
+  nonce: fileName,
+  sequence: count,
+  overrides: object({ agent: maybeText, maxRetries: nullable(count), maxSessionDuration: maybeNumber }),
+  paused: yesNo,
+  session: nullable(session),
+  mailWentLast: yesNo,
+  main,
+  loops: array(loop),
+  tasks: array(object({ runId: fileName, loop: fileName, kind: picklist(TASK_KINDS), doomed: yesNo })),
+  jobs: array(object({ id: fileName, command: text, runId: fileName, startedAt: number, process: processId })),
+  jobNumber: count,
+  proposals: ProposalsSchema,
+  providers: object({
+    index: count,
+    current: maybeText,
+    tried: texts,
+    rests: array(object({ provider: text, cause: picklist(CAUSES), untilAt: number, staleResets: count })),
+  }),
+  spend: object({
+    hours: array(object({ startAt: number, source: text, sessions: count })),
+    days: array(object({ day: text, sessions: count, tokens: maybeNumber, costUsd: maybeNumber })),
+  }),
+  deadMan: nullable(
+    object({
+      action: text,
+      target: text,
+      message: text,
+      deadlineAt: maybeNumber,
+      chanceAt: maybeNumber,
+      hadChance: yesNo,
+    }),
+  ),
+  report: object({ schedule: text, dueAt: maybeNumber, lastAt: maybeNumber }),
+  noticed: array(object({ key: text, quietUntilAt: maybeNumber })),
+  memory: object({
+    summary: maybeText,
+    notes: texts,
+    exchanges: array(object({ from: text, text, file: maybeText })),
+    question: nullable(object({ text, askedAt: number })),
+    denials: array(object({ call: text, fix: text })),
+    clearedAt: maybeNumber,
+  }),
+  pending: array(object({ id: fileName, decidedAt: number, orderAt: number, write })),
+  lastOrderAt: number,
+});

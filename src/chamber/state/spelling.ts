@@ -1,0 +1,30 @@
+import { formatExactTime } from "../../core/time/format.ts";
+import { readIsoTime } from "../../core/time/parse.ts";
+import type { Zone } from "../../core/time/zone.ts";
+
+/** These hold a stored format of their own. */
+const VERBATIM = new Set(["record", "fields"]);
+
+/** From the core's spelling to the file's: snake_case keys, and ISO times for the moments. */
+export function toStored(value: unknown, zone: Zone): unknown {
+  return mapEntries(value, (key, field) => [
+    key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    key.endsWith("At") && typeof field === "number" ? formatExactTime(field, zone) : field,
+  ]);
+}
+
+/** A time with no offset was written by cryochamber or by hand, and is the machine's. */
+export function fromStored(value: unknown): unknown {
+  return mapEntries(value, (key, field) => [
+    key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
+    key.endsWith("_at") && typeof field === "string" ? (readIsoTime(field, null) ?? field) : field,
+  ]);
+}
+
+function mapEntries(value: unknown, map: (key: string, field: unknown) => [string, unknown]): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapEntries(item, map));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => map(key, VERBATIM.has(key) ? field : mapEntries(field, map))),
+  );
+}

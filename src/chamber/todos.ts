@@ -1,0 +1,45 @@
+import * as v from "valibot";
+import type { Reminder } from "../core/state.ts";
+import { readIsoTime } from "../core/time/parse.ts";
+import type { Zone } from "../core/time/zone.ts";
+import type { Todo } from "../core/vocabulary.ts";
+import { readOwnFile } from "../system/files.ts";
+import { damaged } from "./damage.ts";
+import type { Paths } from "./paths.ts";
+import { parseJson } from "./schema.ts";
+
+/** Loose, so that keys which others added survive an edit. */
+const TodosSchema = v.array(
+  v.looseObject({
+    id: v.pipe(v.number(), v.integer()),
+    text: v.string(),
+    done: v.optional(v.boolean(), false),
+    at: v.nullish(v.string()),
+    created: v.optional(v.string(), ""),
+  }),
+);
+
+export function readTodos({ todos }: Paths): Todo[] {
+  const text = readOwnFile(todos);
+  try {
+    return text === null ? [] : parseJson(TodosSchema, text);
+  } catch (error) {
+    throw damaged(todos, error);
+  }
+}
+
+export function tryReadTodos(paths: Paths): Todo[] | null {
+  try {
+    return readTodos(paths);
+  } catch {
+    return null;
+  }
+}
+
+/** cryochamber took any text for `at`. One that is no time stays on the list and wakes nobody. */
+export function remindersOf(todos: Todo[], zone: Zone): Reminder[] {
+  return todos.flatMap(({ id, at, done }) => {
+    const dueAt = at && !done ? readIsoTime(at, zone) : null;
+    return dueAt === null ? [] : { id, dueAt };
+  });
+}

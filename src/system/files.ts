@@ -1,0 +1,78 @@
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  type Stats,
+  writeSync,
+} from "node:fs";
+
+const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_RDWR } = constants;
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | null)?.code;
+}
+
+/** Runs `action`, and gives null if it fails with one of `codes`. */
+export function unless<Value>(codes: string[], action: () => Value): Value | null {
+  try {
+    return action();
+  } catch (error) {
+    if (codes.includes(codeOf(error) ?? "")) return null;
+    throw error;
+  }
+}
+
+export function statOf(path: string): Stats | undefined {
+  return unless(["ENOTDIR"], () => lstatSync(path, { throwIfNoEntry: false })) ?? undefined;
+}
+
+export function listDirectory(path: string): string[] {
+  return unless(["ENOENT", "ENOTDIR"], () => readdirSync(path)) ?? [];
+}
+
+/** Opens a regular file and nothing else: a planted link could lead anywhere, and a pipe would block. */
+export function openRegular(path: string, flags: number = O_RDONLY, mode?: number): number {
+  const fd = unless(["ELOOP", "ENXIO"], () => openSync(path, flags | O_NOFOLLOW | O_NONBLOCK, mode));
+  if (fd !== null && fstatSync(fd).isFile()) return fd;
+  if (fd !== null) closeSync(fd);
+  throw new Error(
+    `${path} is a link or not a regular file, and cryo follows no links in its own files. Remove it, or put the file itself there.`,
+  );
+}
+
+export function withFile<Value>(fd: number, use: (fd: number) => Value): Value {
+  try {
+    return use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The text of one of our own files, or null when there is none. */
+export function readOwnFile(path: string): string | null {
+  return unless(["ENOENT"], () => withFile(openRegular(path), (fd) => readFileSync(fd, "utf8")));
+}
+
+export function openForAppend(path: string, mode: number = 0o644): number {
+  return openRegular(path, O_RDWR | O_APPEND | O_CREAT, mode);
+}
+
+/** A single write may be cut short without an error. */
+export function writeAll(fd: number, text: string): void {
+  const bytes = Buffer.from(text);
+  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done);
+}
+
+/** Makes one folder, whose parent exists, and refuses a link in its place. */
+export function ensureDirectory(path: string, mode: number = 0o755): void {
+  if (!statOf(path)) unless(["EEXIST"], () => mkdirSync(path, { mode }));
+  if (statOf(path)?.isDirectory()) return;
+  throw new Error(
+    `${path} is a link or a file, and cryo follows no links in its own folders. Remove it, or put the folder itself there.`,
+  );
+}

@@ -1,0 +1,59 @@
+import { execa } from "execa";
+import { identify, type ProcessId } from "./processes.ts";
+
+/** Waits for a line from us, then becomes the program. If we die first the pipe closes, and it exits. */
+const GATE = 'read -r cryo_go || exit 125; cryo_input=$1; shift; exec "$@" <"$cryo_input"';
+
+export interface GatedCommand {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string | undefined>;
+  /** A file to read as stdin. */
+  inputPath?: string;
+  /** Files, never pipes, which a leftover child could hold open. */
+  stdoutFd: number;
+  stderrFd: number;
+}
+
+export interface Exit {
+  exitCode: number | null;
+  signal: string | null;
+}
+
+export interface GatedChild {
+  process: ProcessId;
+  exited: Promise<Exit>;
+  release(): void;
+  /** Lets this process exit while the child lives on. */
+  unref(): void;
+}
+
+/** Spawns a child in a session of its own that does nothing until `release`, so that its pid can be saved first. */
+export async function spawnGated({
+  argv,
+  cwd,
+  env,
+  inputPath = "/dev/null",
+  stdoutFd,
+  stderrFd,
+}: GatedCommand): Promise<GatedChild> {
+  const child = execa("/bin/sh", ["-c", GATE, "cryo", inputPath, ...argv], {
+    cwd,
+    env,
+    extendEnv: false,
+    detached: true,
+    cleanup: false,
+    reject: false,
+    buffer: false,
+    // Execa's types know only the standard descriptors, but it passes on any.
+    stdio: ["pipe", stdoutFd as 1, stderrFd as 2],
+  });
+  const id = child.pid === undefined ? null : await identify(child.pid);
+  if (!id) throw new Error((await child).shortMessage?.split("\n").at(-1) ?? "The process could not be started.");
+  return {
+    process: id,
+    exited: child.then(({ exitCode, signal }) => ({ exitCode: exitCode ?? null, signal: signal ?? null })),
+    release: () => void child.stdin.end("\n"),
+    unref: () => child.unref(),
+  };
+}

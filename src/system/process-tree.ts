@@ -1,0 +1,65 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { listProcesses, type ProcessId, sendSignal, type TaggedProcess } from "./processes.ts";
+
+const TERM_GRACE_MS = 2000;
+/** A process in uninterruptible sleep, or another user's, may outlast even SIGKILL. */
+const GIVE_UP_MS = 12_000;
+const POLL_MS = 20;
+
+export interface Tree {
+  root: ProcessId | null;
+  /** Environment entries that mark its members, wherever they have moved to. */
+  tags: string[];
+  /** The root led a process group and has only just exited, so the group's number is still its own. */
+  ownsGroup?: boolean;
+}
+
+export function runTree(runId: string, root: ProcessId | null = null): Tree {
+  return { root, tags: [`CRYO_RUN=${runId}`] };
+}
+
+/**
+ * SIGTERM, then SIGKILL after two seconds, until none is left. `foreground` spares what the root
+ * put in the background. Resolves to the pids that could not be ended.
+ */
+export async function endTree(tree: Tree, scope: "tree" | "foreground" = "tree"): Promise<number[]> {
+  const startedMs = performance.now();
+  // Members are remembered, because a child whose parent has died no longer looks like one.
+  const known = new Map<number, string>();
+  for (;;) {
+    const members = findMembers(await listProcesses(tree.tags), tree, scope, known);
+    const elapsedMs = performance.now() - startedMs;
+    if (members.length === 0 || elapsedMs > GIVE_UP_MS) return members.map(({ pid }) => pid);
+    for (const { pid, birth } of members) {
+      if (elapsedMs >= TERM_GRACE_MS) sendSignal(pid, "SIGKILL");
+      else if (known.get(pid) !== birth) sendSignal(pid, "SIGTERM");
+      known.set(pid, birth);
+    }
+    await delay(POLL_MS);
+  }
+}
+
+function findMembers(
+  all: TaggedProcess[],
+  { root, ownsGroup }: Tree,
+  scope: "tree" | "foreground",
+  known: Map<number, string>,
+): TaggedProcess[] {
+  const others = all.filter(({ pid }) => pid !== process.pid && pid > 1);
+  const isRoot = ({ pid, birth }: ProcessId): boolean => pid === root?.pid && birth === root.birth;
+  const group = ownsGroup || others.some(isRoot) ? root?.pid : undefined;
+  const members = new Set(
+    others.filter(
+      (one) =>
+        isRoot(one) || known.get(one.pid) === one.birth || (scope === "tree" && (one.tagged || one.group === group)),
+    ),
+  );
+  // A set's iterator also visits what is added on the way.
+  for (const member of members) {
+    for (const child of others.filter(({ parent }) => parent === member.pid)) {
+      const wentBackground = child.group !== member.group || (child.inBackground && !member.inBackground);
+      if (scope === "tree" || !wentBackground) members.add(child);
+    }
+  }
+  return [...members];
+}

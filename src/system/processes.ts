@@ -1,0 +1,95 @@
+import { readFileSync } from "node:fs";
+import { listDirectory, unless } from "./files.ts";
+
+export interface ProcessId {
+  pid: number;
+  birth: string;
+}
+
+export interface ProcessInfo extends ProcessId {
+  parent: number;
+  group: number;
+  /** A shell starts its background jobs with SIGINT ignored, and `nohup` with SIGHUP. */
+  inBackground: boolean;
+}
+
+export interface TaggedProcess extends ProcessInfo {
+  tagged: boolean;
+}
+
+const HAS_PROC = process.platform === "linux";
+const GONE = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
+const SIGHUP_AND_SIGINT = 0b11n;
+
+/** The living process with this pid. A zombie is not living. */
+export async function identify(pid: number): Promise<ProcessId | null> {
+  const info = HAS_PROC ? readProc(pid) : (await runPs(["-p", String(pid)], []))[0];
+  return info ? { pid, birth: info.birth } : null;
+}
+
+export async function isAlive({ pid, birth }: ProcessId): Promise<boolean> {
+  return (await identify(pid))?.birth === birth;
+}
+
+/** Every living process, each marked if its environment has all of `tags`. A tag is `NAME=value`, or `NAME=` for any value. */
+export async function listProcesses(tags: string[]): Promise<TaggedProcess[]> {
+  if (!HAS_PROC) return runPs(["-axEww"], tags);
+  return listDirectory("/proc").flatMap((name) => {
+    const info = /^\d+$/.test(name) ? readProc(Number(name)) : null;
+    if (!info) return [];
+    const environment = unless(GONE, () => readFileSync(`/proc/${name}/environ`, "utf8"));
+    return { ...info, tagged: hasTags(environment ?? "", "\0", tags) };
+  });
+}
+
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
+  unless(["ESRCH", "EPERM"], () => process.kill(pid, signal));
+}
+
+let bootId: string | undefined;
+
+function readProc(pid: number): ProcessInfo | null {
+  const stat = unless(GONE, () => readFileSync(`/proc/${pid}/stat`, "latin1"));
+  if (!stat) return null;
+  // The name before these fields may itself hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (fields[0] === "Z" || fields[0] === "X") return null;
+  bootId ??= unless(GONE, () => readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim()) ?? "";
+  const inBackground = (BigInt(fields[30] ?? 0) & SIGHUP_AND_SIGINT) !== 0n;
+  return { pid, birth: `${bootId}:${fields[19]}`, parent: Number(fields[1]), group: Number(fields[2]), inBackground };
+}
+
+async function runPs(selection: string[], tags: string[]): Promise<TaggedProcess[]> {
+  const { execa } = await import("execa");
+  const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
+  const { stdout } = await execa("/bin/ps", [...selection, "-o", columns], {
+    env: { LC_ALL: "C", TZ: "UTC" },
+    extendEnv: false,
+    reject: false,
+  });
+  return parsePs(stdout, tags);
+}
+
+/** Reads the table that `ps` prints where there is no /proc. With -E, the environment follows the command. */
+export function parsePs(table: string, tags: string[]): TaggedProcess[] {
+  return table.split("\n").flatMap((line) => {
+    const [, pid, parent, group, state, birth, command = ""] =
+      /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+((?:\S+\s+){4}\d{4})\s*(.*)$/.exec(line) ?? [];
+    if (!birth || state?.startsWith("Z")) return [];
+    return {
+      pid: Number(pid),
+      birth,
+      parent: Number(parent),
+      group: Number(group),
+      inBackground: false,
+      tagged: hasTags(command, " ", tags),
+    };
+  });
+}
+
+function hasTags(environment: string, separator: string, tags: string[]): boolean {
+  const padded = `${separator}${environment}${separator}`;
+  return (
+    tags.length > 0 && tags.every((tag) => padded.includes(`${separator}${tag}${tag.endsWith("=") ? "" : separator}`))
+  );
+}
