@@ -7,6 +7,8 @@ export interface Adapter {
   name: string;
   /** Variables from which it takes an API key. */
   keyVariables: string[];
+  /** Whether its records say what a session cost. */
+  reportsCost: boolean;
   launch(request: LaunchRequest): Launch;
   /** `zone` is the one in which the CLI prints times: the machine's (null), not the chamber's `timezone`. */
   createReader(zone: Zone): OutputReader;

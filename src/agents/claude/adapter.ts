@@ -5,6 +5,7 @@ import { createClaudeReader } from "./reader.ts";
 
 export const claude: Adapter = {
   name: "claude",
+  reportsCost: true,
   keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
   launch,
   createReader: createClaudeReader,

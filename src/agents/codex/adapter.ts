@@ -5,6 +5,7 @@ import { createCodexReader } from "./reader.ts";
 
 export const codex: Adapter = {
   name: "codex",
+  reportsCost: false,
   keyVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
   launch,
   createReader: createCodexReader,

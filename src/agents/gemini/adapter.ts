@@ -6,6 +6,7 @@ import { createGeminiReader } from "./reader.ts";
 
 export const gemini: Adapter = {
   name: "gemini",
+  reportsCost: false,
   keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
   launch,
   createReader: createGeminiReader,

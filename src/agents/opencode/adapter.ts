@@ -6,6 +6,7 @@ import { createOpenCodeReader } from "./reader.ts";
 
 export const opencode: Adapter = {
   name: "opencode",
+  reportsCost: true,
   keyVariables: ["OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
   launch,
   createReader: createOpenCodeReader,

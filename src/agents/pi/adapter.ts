@@ -5,6 +5,7 @@ import { WAIT_NOTICE_EXTENSION } from "./wait-notice.ts";
 
 export const pi: Adapter = {
   name: "pi",
+  reportsCost: true,
   keyVariables: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
   launch,
   createReader: createPiReader,

@@ -1,0 +1,30 @@
+import type { Paths } from "../chamber/paths.ts";
+import { CryoError } from "../core/errors.ts";
+import { type Call, MAX_LINE_BYTES, type Reply } from "../protocol/requests.ts";
+import { LINE_TOO_LONG, sendRequest, unwrap } from "../protocol/socket.ts";
+
+/** Sends requests to the chamber's daemon, and with no daemon handles them in this process. */
+export function caller(paths: Paths): Call {
+  const session = sessionAround(paths);
+  return (async (cmd: string, params?: object) => unwrap(await route(paths, { ...params, cmd, session }))) as Call;
+}
+
+/** The number of this chamber's session, when this process runs inside one. */
+export function sessionAround({ dir }: Paths): number | null {
+  const { CRYO_SESSION, CRYO_DIR } = process.env;
+  return /^\d+$/.test(CRYO_SESSION ?? "") && (CRYO_DIR ?? dir) === dir ? Number(CRYO_SESSION) : null;
+}
+
+async function route(paths: Paths, request: { cmd: string; session: number | null }): Promise<Reply> {
+  if (Buffer.byteLength(JSON.stringify(request)) > MAX_LINE_BYTES) throw new CryoError("bad_request", LINE_TOO_LONG);
+  try {
+    return await sendRequest(paths.dir, request);
+  } catch (error) {
+    if (!(error instanceof CryoError)) throw error;
+    if (error.code === "no_access" && request.session !== null) {
+      return (await import("../protocol/request-file.ts")).sendRequestFile(paths.requests, request);
+    }
+    if (error.code !== "no_daemon" && error.code !== "no_access") throw error;
+    return (await import("./local.ts")).handleLocally(paths, request, error);
+  }
+}

@@ -1,0 +1,77 @@
+import { CryoError, messageOf } from "../core/errors.ts";
+import { runningSession } from "../core/sessions/requests.ts";
+import { clip, oneLine } from "../core/text.ts";
+import type { Command, Reply } from "../protocol/requests.ts";
+import type { Host } from "./host.ts";
+import type { Handler } from "./requests/handler.ts";
+import { REQUESTS } from "./requests/table.ts";
+
+/** Any bytes give a reply. `file` is the route of `.cryo/requests/`, which is open to the running session's agent alone. */
+export async function handleLine(host: Host, line: string, route: "socket" | "file"): Promise<Reply> {
+  let request: unknown;
+  try {
+    request = JSON.parse(line);
+  } catch {
+    request = undefined;
+  }
+  return handleRequest(host, request, route);
+}
+
+export async function handleRequest(host: Host, request: unknown, route: "socket" | "file" = "socket"): Promise<Reply> {
+  const fields: Record<string, unknown> = typeof request === "object" && request !== null ? { ...request } : {};
+  const id = typeof fields.id === "string" || typeof fields.id === "number" ? fields.id : undefined;
+  try {
+    if (typeof fields.cmd !== "string") {
+      throw new CryoError(
+        "bad_request",
+        'A request is one JSON object on one line, with a "cmd", such as {"cmd": "status"}.',
+      );
+    }
+    const handler = await findHandler(fields.cmd);
+    const session = sessionOf(fields.session);
+    authorize(host, fields.cmd, handler, session, route);
+    if (handler.from === "agent") host.daemon?.heard();
+    const { message, data } = await handler.run(host, fields, session);
+    return { ok: true, message, id, data };
+  } catch (error) {
+    return { ok: false, message: messageOf(error), id, code: error instanceof CryoError ? error.code : "failed" };
+  }
+}
+
+export async function findHandler(cmd: string): Promise<Handler<Command>> {
+  if (Object.hasOwn(REQUESTS, cmd)) return (await REQUESTS[cmd as Command]()) as Handler<Command>;
+  throw new CryoError(
+    "bad_request",
+    `There is no request "${clip(oneLine(cmd), 60)}". There are: ${Object.keys(REQUESTS).join(", ")}, subscribe.`,
+  );
+}
+
+function sessionOf(value: unknown): number | null {
+  if (value === undefined || value === null) return null;
+  if (/^\d{1,15}$/.test(typeof value === "number" || typeof value === "string" ? String(value) : ""))
+    return Number(value);
+  throw new CryoError("bad_request", '"session" must be a session number.');
+}
+
+function authorize(
+  host: Host,
+  cmd: string,
+  { from }: Handler<Command>,
+  session: number | null,
+  route: "socket" | "file",
+): void {
+  if (from === "person" && session !== null) {
+    throw new CryoError(
+      "not_allowed",
+      `${cmd} is a person's decision, so it is refused inside a session. Ask with \`cryo-agent send --question\`.`,
+    );
+  }
+  if (route === "socket") return;
+  if (from !== "agent" || session === null) {
+    throw new CryoError(
+      "not_allowed",
+      'A request file may hold only one of cryo-agent\'s requests, with its "session".',
+    );
+  }
+  runningSession(host.chamber.view(), { session });
+}

@@ -1,0 +1,35 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Paths } from "../chamber/paths.ts";
+import { CryoError } from "../core/errors.ts";
+import type { Reply } from "../protocol/requests.ts";
+import { sendRequest } from "../protocol/socket.ts";
+import { Chamber } from "./chamber.ts";
+import { findHandler, handleRequest } from "./handle.ts";
+import { readingHost } from "./host.ts";
+
+const HANDOVER_MS = 20_000;
+
+/** Handles a request with no daemon. `unreachable` is why the socket was no use. */
+export async function handleLocally(paths: Paths, request: { cmd: string }, unreachable: CryoError): Promise<Reply> {
+  const { needs } = await findHandler(request.cmd);
+  if (needs === "daemon") throw unreachable;
+  if (needs === "nothing") return handleRequest(readingHost(new Chamber(paths)), request);
+
+  const { AlreadyOwned, withOwnedChamber } = await import("./owning.ts");
+  // A daemon that is starting or stopping owns the chamber without listening.
+  for (const startedMs = performance.now(); ; await delay(25)) {
+    try {
+      return await withOwnedChamber(paths, (host) => {
+        if (needs === "ownership") host.chamber.requireSettings();
+        return handleRequest(host, request);
+      });
+    } catch (error) {
+      if (!(error instanceof AlreadyOwned) || performance.now() - startedMs > HANDOVER_MS) throw error;
+    }
+    try {
+      return await sendRequest(paths.dir, request);
+    } catch (error) {
+      if (!(error instanceof CryoError) || error.code !== "no_daemon") throw error;
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import type { ReadMessage } from "../chamber/mail/read.ts";
+import type { Paths } from "../chamber/paths.ts";
+import { EXCERPT_LENGTH, REMEMBERED_EXCHANGES } from "../core/memory.ts";
+import type { Exchange, MailRef } from "../core/state.ts";
+import { clip, escapeLine, plural } from "../core/text.ts";
+import type { Chamber } from "./chamber.ts";
+
+/** What one `cryo-agent receive` prints. The rest waits for the next session. */
+const RECEIVE_LENGTH = 16 * 1024 * 1024;
+
+export function collectMail({ inbox }: Chamber): { messages: ReadMessage[]; left: number } {
+  const now = Date.now();
+  inbox.scan(now);
+  inbox.view(now);
+  const messages: ReadMessage[] = [];
+  let length = 0;
+  for (const message of inbox.messages(now)) {
+    length += message.body?.length ?? 0;
+    if (length > RECEIVE_LENGTH) break;
+    messages.push(message);
+  }
+  return { messages, left: inbox.size - messages.length };
+}
+
+export function showMail({ inbox }: Paths, messages: ReadMessage[], left: number): string {
+  const shown = messages.map(
+    ({ name, from, subject, body }) =>
+      `--- ${escapeLine(name)} ---\nFrom: ${from}\nSubject: ${subject}\n\n${body ?? `This one is a file to open yourself: ${join(inbox, name)}`}\n`,
+  );
+  if (left > 0)
+    shown.push(
+      `(${plural(left, "more file")} in the inbox: still being written, or too much for now. They will be delivered.)`,
+    );
+  return shown.join("\n") || "No messages.";
+}
+
+/** What the core is told of the mail that a session was given. */
+export function describeGiven(messages: ReadMessage[]): { given: MailRef[]; exchanges: Exchange[] } {
+  return {
+    given: messages.map(({ name, stamp }) => ({ name, stamp })),
+    exchanges: messages
+      .slice(-REMEMBERED_EXCHANGES)
+      .map(({ name, from, body }) => ({ from, file: name, text: clip(body ?? `(the file ${name})`, EXCERPT_LENGTH) })),
+  };
+}

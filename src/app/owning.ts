@@ -1,0 +1,80 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { ensureHidden } from "../chamber/layout.ts";
+import type { Paths } from "../chamber/paths.ts";
+import { CryoError } from "../core/errors.ts";
+import type { Event } from "../core/events.ts";
+import { sendRequest } from "../protocol/socket.ts";
+import { type Owner, type Ownership, type Role, takeOwnership } from "../system/ownership.ts";
+import { Chamber } from "./chamber.ts";
+import type { Host } from "./host.ts";
+import { Store } from "./store.ts";
+
+const WAIT_FOR_COMMAND_MS = 30_000;
+
+/** Thrown when a daemon, or `cryo tick`, has the chamber. */
+export class AlreadyOwned extends CryoError {
+  constructor({ pid, role }: Owner) {
+    const who = {
+      daemon: "A daemon is already running",
+      tick: "`cryo tick` is already running",
+      command: "Another cryo command is stuck",
+    }[role];
+    super(
+      "failed",
+      `${who} here (pid ${pid}). \`cryo status\` shows what it is doing, and \`cryo restart\` replaces it.`,
+    );
+  }
+}
+
+/** Waits its turn behind other commands, but not behind a daemon. */
+export async function own(paths: Paths, role: Role): Promise<Ownership> {
+  ensureHidden(paths);
+  for (const startedMs = performance.now(); ; await delay(5 + Math.random() * 20)) {
+    const result = await takeOwnership(paths.hidden, role);
+    if ("ownership" in result) return await refuseStranger(paths, result.ownership);
+    if (result.owner.role !== "command" || performance.now() - startedMs > WAIT_FOR_COMMAND_MS)
+      throw new AlreadyOwned(result.owner);
+  }
+}
+
+/** Runs `use` as the chamber's owner. Nothing is started or signalled: the next daemon does what the new state calls for. */
+export async function withOwnedChamber<Result>(
+  paths: Paths,
+  use: (host: Host) => Result | Promise<Result>,
+): Promise<Result> {
+  const ownership = await own(paths, "command");
+  try {
+    const chamber = new Chamber(paths);
+    const store = new Store(chamber);
+    const dispatch = (event: Event): string => {
+      const clock = { now: Date.now(), awakeMs: 0 };
+      // Ids of the last daemon may be in use on disk already.
+      chamber.state.nonce = newNonce();
+      const decision = store.decide(event, clock);
+      store.commit(decision);
+      store.flush(clock);
+      return decision.answer;
+    };
+    return await use({ chamber, dispatch, daemon: null });
+  } finally {
+    ownership.release();
+  }
+}
+
+export function newNonce(): string {
+  return Math.random().toString(36).slice(2, 12).padEnd(10, "0");
+}
+
+/** cryochamber 0.1.2 knows nothing of ownership, but its daemon does listen on the socket. */
+async function refuseStranger(paths: Paths, ownership: Ownership): Promise<Ownership> {
+  const isListening = await sendRequest(paths.dir, { cmd: "ping" }, 500).then(
+    () => true,
+    (error: CryoError) => error.code === "timeout",
+  );
+  if (!isListening) return ownership;
+  ownership.release();
+  throw new CryoError(
+    "failed",
+    `Another program, probably cryochamber's daemon, is listening on ${paths.socket}. Stop it, and its service, first.`,
+  );
+}

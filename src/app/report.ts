@@ -1,0 +1,62 @@
+import { basename } from "node:path";
+import { recordsFromEnd } from "../chamber/history.ts";
+import { totalTokens } from "../core/policy/spend.ts";
+import { clip, dollars, oneLine, plural } from "../core/text.ts";
+import { formatDuration } from "../core/time/duration.ts";
+import { type HistoryRecord, isFailure } from "../core/vocabulary.ts";
+import type { Metrics, Totals } from "../protocol/status.ts";
+import type { Chamber } from "./chamber.ts";
+import type { DaemonControls } from "./host.ts";
+import { measure } from "./metrics.ts";
+import { buildStatus } from "./status/status.ts";
+
+const LISTED = 5;
+
+/** Markdown: what waits on the user first, then sessions, failures and spend. */
+export function composeReport(
+  chamber: Chamber,
+  sinceAt: number,
+  daemon: DaemonControls | null,
+): { text: string; metrics: Metrics } {
+  const status = buildStatus(chamber, daemon);
+  const metrics = measure(chamber, sinceAt);
+  const { totals, loops } = metrics;
+  const latest = (isWanted: (record: HistoryRecord) => boolean): string[] => {
+    const lines: string[] = [];
+    for (const record of recordsFromEnd(chamber.paths, sinceAt)) {
+      if (isWanted(record) && lines.push(`- ${describeRecord(record)}`) === LISTED) break;
+    }
+    return lines;
+  };
+  const sections = [
+    [`# Report for ${basename(chamber.paths.dir)}`, `Since ${metrics.since}. ${status.reason}`],
+    ["## Waiting on you", status.attention.map(({ text }) => `- ${oneLine(text)}`).join("\n") || "Nothing."],
+    [
+      "## Sessions",
+      `${describeTotals(totals)}.`,
+      loops.length > 1 ? loops.map((loop) => `- ${loop.loop}: ${describeTotals(loop)}`).join("\n") : "",
+      latest(({ outcome, summary }) => outcome === "ok" && Boolean(summary)).join("\n"),
+    ],
+    ["## Failures", totals.failed > 0 ? latest(({ outcome }) => isFailure(outcome)).join("\n") : "None."],
+    ["## Spend", `${describeSpend(totals) ?? "No tokens or cost were reported"}.`],
+  ];
+  return { text: sections.flat().filter(Boolean).join("\n\n"), metrics };
+}
+
+function describeTotals({ sessions, failed, seconds }: Totals): string {
+  return `${plural(sessions, "session")}, ${failed} failed, ${formatDuration(seconds * 1000)} of work`;
+}
+
+function describeSpend({ tokens, cost_usd, cost_estimated }: Totals): string | null {
+  const count = totalTokens(tokens);
+  const parts = [
+    cost_usd !== null && `${dollars(cost_usd)}${cost_estimated ? " (estimated)" : ""}`,
+    count !== null && plural(count, "token"),
+  ];
+  return parts.filter(Boolean).join(", ") || null;
+}
+
+function describeRecord({ session, loop, outcome, cause, summary }: HistoryRecord): string {
+  const result = outcome === "ok" ? "" : `${outcome}${cause ? ` (${cause})` : ""} `;
+  return `Session ${session} (${loop}): ${result}${clip(oneLine(summary ?? ""), 300)}`.trim();
+}

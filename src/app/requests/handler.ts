@@ -1,0 +1,59 @@
+import * as v from "valibot";
+import { readBy } from "../../chamber/schema.ts";
+import { CryoError } from "../../core/errors.ts";
+import type { Command, Data, Requests } from "../../protocol/requests.ts";
+import type { Host } from "../host.ts";
+
+export type Answer<Name extends Command> = { message: string } & (Data<Name> extends undefined
+  ? { data?: undefined }
+  : { data: Data<Name> });
+
+export interface Rules {
+  /** `agent`: one of cryo-agent's requests. `person`: refused inside a session. */
+  from: "anyone" | "agent" | "person";
+  /**
+   * What it takes with no daemon: nothing, since it only reads or adds a file; the chamber's ownership, with sound
+   * settings; the ownership alone, since it loads settings itself; or it can't do without a daemon.
+   */
+  needs: "nothing" | "ownership" | "ownership-to-load" | "daemon";
+}
+
+export interface Handler<Name extends Command> extends Rules {
+  run(host: Host, fields: Record<string, unknown>, session: number | null): Answer<Name> | Promise<Answer<Name>>;
+}
+
+export type Handlers<Names extends Command> = { [Name in Names]: Handler<Name> };
+
+/** One row of the request table. The schema's output must fit the parameters that the protocol declares. */
+export function handler<
+  Name extends Command,
+  Entries extends { [Key in keyof Requests[Name]["params"]]-?: v.GenericSchema },
+>(
+  cmd: Name,
+  rules: Rules,
+  entries: Entries & v.ObjectEntries,
+  run: (
+    host: Host,
+    params: { [Key in keyof Entries]: v.InferOutput<Entries[Key]> },
+    session: number | null,
+  ) => Answer<Name> | Promise<Answer<Name>>,
+): Handler<Name> {
+  const parse = (fields: Record<string, unknown>): never =>
+    Object.fromEntries(
+      Object.entries<v.GenericSchema>(entries).map(([key, schema]) => {
+        const result = v.safeParse(schema, fields[key] ?? null);
+        if (result.success) return [key, result.output];
+        throw new CryoError("bad_request", `${cmd}: "${key}" must be ${result.issues[0].message}.`);
+      }),
+    ) as never;
+  return { ...rules, run: (host, fields, session) => run(host, parse(fields), session) };
+}
+
+export const text = readBy("text, not empty", (input) => (typeof input === "string" && input.trim() ? input : null));
+export const maybeText = v.nullable(v.string("text"));
+export const maybeFlag = v.nullable(v.boolean("true or false"));
+
+/** Added to the answer of a request that a stopped chamber can't act on yet. */
+export function whenStopped({ daemon }: Host): string {
+  return daemon ? "" : " The daemon is not running, so it waits for `cryo start`.";
+}

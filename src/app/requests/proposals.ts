@@ -1,0 +1,117 @@
+import { createHash } from "node:crypto";
+import { nextProposalId, parseProposal, proposalPath, readProposal } from "../../chamber/proposals.ts";
+import { keepApproval } from "../../chamber/settings/keep.ts";
+import { readApprovals } from "../../chamber/settings/kept.ts";
+import { CryoError } from "../../core/errors.ts";
+import { findProposal, undecided } from "../../core/proposals.ts";
+import { runningSession } from "../../core/sessions/requests.ts";
+import { plural } from "../../core/text.ts";
+import type { Command } from "../../protocol/requests.ts";
+import { ensureDirectory } from "../../system/files.ts";
+import { createFile, removeFile } from "../../system/safe-write.ts";
+import { describeProposal } from "../status/proposals.ts";
+import { type Handler, type Handlers, handler, maybeText, type Rules, text, whenStopped } from "./handler.ts";
+
+/** A step, with the proposal's introduction, must fit in a prompt. */
+const MAX_PROPOSAL_BYTES = 48 * 1024;
+const READS: Rules = { from: "anyone", needs: "nothing" };
+const DECIDES: Rules = { from: "person", needs: "ownership" };
+
+export const HANDLERS: Handlers<"propose" | `proposal.${"list" | "preview" | "approve" | "reject" | "revise"}`> = {
+  propose: handler(
+    "propose",
+    { from: "agent", needs: "daemon" },
+    { text, revises: maybeText },
+    (host, params, session) => {
+      const { paths, state } = host.chamber;
+      runningSession(host.chamber.view(), { session });
+      const body = `${(host.daemon?.mask(params.text) ?? params.text).trim()}\n`;
+      if (Buffer.byteLength(body) > MAX_PROPOSAL_BYTES) {
+        throw new CryoError(
+          "bad_request",
+          `A proposal may be ${MAX_PROPOSAL_BYTES / 1024} KiB at most. Move the details into files, and name them.`,
+        );
+      }
+      const id = nextProposalId(
+        paths,
+        state.proposals.map((proposal) => proposal.id),
+      );
+      const { title, steps } = parseProposal(id, body);
+      for (const folder of [paths.messages, paths.proposals]) ensureDirectory(folder);
+      createFile(proposalPath(paths, id), body);
+      try {
+        return {
+          message: host.dispatch({
+            type: "agent.propose",
+            session,
+            id,
+            title,
+            steps: steps.length,
+            revises: params.revises,
+          }),
+          data: { id },
+        };
+      } catch (error) {
+        removeFile(proposalPath(paths, id));
+        throw error;
+      }
+    },
+  ),
+
+  "proposal.list": handler("proposal.list", READS, {}, ({ chamber }) => {
+    const proposals = chamber.state.proposals.map((proposal) => describeProposal(chamber, proposal));
+    return { message: plural(proposals.length, "proposal"), data: proposals };
+  }),
+
+  "proposal.preview": orById(
+    handler("proposal.preview", READS, { proposal: text }, ({ chamber }, { proposal }) => {
+      const found = findProposal(chamber.state, proposal);
+      // Read once: the text, its hash and its commands must all come from the same bytes.
+      const shown = readProposal(chamber.paths, found.id);
+      const info = describeProposal(chamber, found, shown);
+      const commands = info.steps.flatMap(({ validate }) => validate ?? []);
+      return { message: info.title, data: { ...info, text: shown, sha256: sha256(shown), commands } };
+    }),
+  ),
+
+  "proposal.approve": orById(
+    handler("proposal.approve", DECIDES, { proposal: text, sha256: text }, (host, params) => {
+      const { chamber } = host;
+      const { id } = undecided(chamber.state, params.proposal);
+      const current = readProposal(chamber.paths, id);
+      if (sha256(current) !== params.sha256) {
+        throw new CryoError(
+          "not_allowed",
+          `Proposal ${id} has changed since it was shown, so nothing was approved. Read it again with \`cryo preview ${id}\`.`,
+        );
+      }
+      keepApproval(chamber.paths, parseProposal(id, current));
+      chamber.config = {
+        ...chamber.config,
+        settings: { ...chamber.settings, approvals: readApprovals(chamber.paths) },
+      };
+      return { message: host.dispatch({ type: "proposal.approve", id }) + whenStopped(host) };
+    }),
+  ),
+
+  "proposal.reject": orById(
+    handler("proposal.reject", DECIDES, { proposal: text, reason: maybeText }, (host, { proposal, reason }) => ({
+      message: host.dispatch({ type: "proposal.reject", id: proposal, reason: reason?.trim() || null }),
+    })),
+  ),
+
+  "proposal.revise": orById(
+    handler("proposal.revise", DECIDES, { proposal: text, feedback: text }, (host, { proposal, feedback }) => ({
+      message: host.dispatch({ type: "proposal.revise", id: proposal, feedback }) + whenStopped(host),
+    })),
+  ),
+};
+
+/** `{"cmd": "proposal.reject", "id": "p1"}` is the natural thing to write, though `id` is also the request's own. */
+function orById<Name extends Command>(inner: Handler<Name>): Handler<Name> {
+  return { ...inner, run: (host, fields, session) => inner.run(host, { proposal: fields.id, ...fields }, session) };
+}
+
+function sha256(content: string): string {
+  return createHash("sha256").update(content).digest("hex");
+}

@@ -1,0 +1,134 @@
+import * as v from "valibot";
+import { amount, duration, wholeNumber, words } from "../../chamber/schema.ts";
+import { CryoError } from "../../core/errors.ts";
+import type { HibernateRequest } from "../../core/events.ts";
+import { MINUTE_MS, SECOND_MS } from "../../core/time/duration.ts";
+import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
+import { parseTime } from "../../core/time/parse.ts";
+import type { Host } from "../host.ts";
+import { collectMail, describeGiven, showMail } from "../mail.ts";
+import { type Handlers, handler, maybeFlag, maybeText, type Rules, text } from "./handler.ts";
+
+const IN_SESSION: Rules = { from: "agent", needs: "daemon" };
+const ANY_TIME: Rules = { from: "agent", needs: "nothing" };
+const maybeCount = v.nullable(wholeNumber());
+/** Files are watched as well, so this only matters where the file system sends no events. */
+const FILE_POLL_MS = 25 * SECOND_MS;
+
+const hibernateParams = {
+  wake: maybeText,
+  idle: maybeFlag,
+  complete: maybeFlag,
+  until: v.nullable(words),
+  until_file: v.nullable(words),
+  every: v.nullable(duration(100)),
+  exit_code: v.nullable(wholeNumber(0, 2)),
+  summary: maybeText,
+};
+
+export const HANDLERS: Handlers<
+  "hibernate" | "note" | "reply" | "alert" | "usage" | "job" | "job.stop" | "receive" | "time"
+> = {
+  hibernate: handler("hibernate", IN_SESSION, hibernateParams, (host, params, session) => {
+    const { zone } = host.chamber;
+    const request: HibernateRequest = {
+      wakeAt: params.wake === null ? null : parseTime(params.wake, Date.now(), zone),
+      idle: params.idle ?? false,
+      complete: params.complete ?? false,
+      until: conditionOf(params.until, params.until_file, params.every),
+      exitCode: params.exit_code ?? 0,
+      summary: params.summary && mask(host, params.summary),
+    };
+    const message = host.dispatch({ type: "agent.hibernate", session, request });
+    return { message, data: { wake: formatOptionalTime(host.chamber.state.session?.hibernate?.wakeAt ?? null, zone) } };
+  }),
+
+  note: handler("note", IN_SESSION, { text }, (host, params, session) => ({
+    message: host.dispatch({ type: "agent.note", session, text: mask(host, params.text) }),
+  })),
+
+  reply: handler("reply", IN_SESSION, { text, subject: maybeText, question: maybeFlag }, (host, params, session) => {
+    const subject = mask(host, params.subject || (params.question ? "Question" : "Reply"));
+    return {
+      message: host.dispatch({
+        type: "agent.reply",
+        session,
+        text: mask(host, params.text),
+        subject,
+        question: params.question ?? false,
+      }),
+    };
+  }),
+
+  alert: handler(
+    "alert",
+    IN_SESSION,
+    { action: text, target: text, message: text },
+    (host, { action, target, message }, session) => ({
+      message: host.dispatch({
+        type: "agent.alert",
+        session,
+        action: mask(host, action),
+        target: mask(host, target),
+        message: mask(host, message),
+      }),
+    }),
+  ),
+
+  usage: handler(
+    "usage",
+    IN_SESSION,
+    { input: maybeCount, output: maybeCount, cached: maybeCount, cost: v.nullable(amount) },
+    (host, { cost, ...tokens }, session) => {
+      if ([cost, ...Object.values(tokens)].every((figure) => figure === null)) {
+        throw new CryoError(
+          "bad_request",
+          "Give at least one figure, as in: cryo-agent usage --input 1200 --output 300 --cost 0.02",
+        );
+      }
+      return { message: host.dispatch({ type: "agent.usage", session, usage: { tokens, costUsd: cost } }) };
+    },
+  ),
+
+  job: handler("job", IN_SESSION, { command: words }, (host, { command }, session) => {
+    const message = host.dispatch({ type: "agent.job", session, command });
+    return { message, data: { id: host.chamber.state.jobs.at(-1)?.id ?? "" } };
+  }),
+
+  "job.stop": handler("job.stop", IN_SESSION, { job: text }, (host, { job }) => ({
+    message: host.dispatch({ type: "job.stop", id: job }),
+  })),
+
+  receive: handler("receive", ANY_TIME, {}, (host, _, session) => {
+    const { messages, left } = collectMail(host.chamber);
+    // Anyone else who looks at the inbox doesn't take its mail from the agent.
+    if (host.daemon && session !== null && session === host.chamber.state.session?.number) {
+      host.dispatch({ type: "agent.received", session, ...describeGiven(messages) });
+    }
+    return {
+      message: showMail(host.chamber.paths, messages, left),
+      data: messages.map(({ stamp: _stamp, ...message }) => message),
+    };
+  }),
+
+  time: handler("time", ANY_TIME, { time: maybeText }, ({ chamber: { zone } }, params) => {
+    const time = formatTime(parseTime(params.time ?? "now", Date.now(), zone), zone);
+    return { message: time, data: { time } };
+  }),
+};
+
+function conditionOf(command: string | null, glob: string | null, everyMs: number | null): HibernateRequest["until"] {
+  if (command !== null && glob !== null) throw new CryoError("bad_request", "Give --until or --until-file, not both.");
+  if (command !== null) return { kind: "command", text: command, everyMs: everyMs ?? MINUTE_MS };
+  if (glob !== null) return { kind: "file", text: glob, everyMs: everyMs ?? FILE_POLL_MS };
+  if (everyMs !== null)
+    throw new CryoError(
+      "bad_request",
+      "--every says how often to check --until. For a wake by the clock, use --wake +30m.",
+    );
+  return null;
+}
+
+function mask({ daemon }: Host, content: string): string {
+  return daemon?.mask(content) ?? content;
+}

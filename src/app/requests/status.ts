@@ -1,0 +1,22 @@
+import { plural } from "../../core/text.ts";
+import { describeLoops } from "../status/loops.ts";
+import { buildStatus } from "../status/status.ts";
+import { type Handlers, handler } from "./handler.ts";
+
+export const HANDLERS: Handlers<"ping" | "status" | "loop.list"> = {
+  ping: handler("ping", { from: "anyone", needs: "daemon" }, {}, () => ({
+    message: "pong",
+    data: { pid: process.pid },
+  })),
+
+  status: handler("status", { from: "anyone", needs: "nothing" }, {}, ({ chamber, daemon }) => {
+    const status = buildStatus(chamber, daemon);
+    return { message: status.reason, data: status };
+  }),
+
+  "loop.list": handler("loop.list", { from: "anyone", needs: "nothing" }, {}, ({ chamber, daemon }) => {
+    chamber.requireSettings();
+    const loops = describeLoops(chamber, daemon !== null);
+    return { message: plural(loops.length, "loop"), data: loops };
+  }),
+};

@@ -1,0 +1,30 @@
+import type { Command } from "../../protocol/requests.ts";
+import type { Handler, Handlers } from "./handler.ts";
+
+type Table<Names extends Command> = { [Name in Names]: () => Promise<Handler<Name>> };
+
+/** The one request table. Its groups load on first use, so that a command pays only for its own. */
+export const REQUESTS: Table<Command> = {
+  ...group(() => import("./status.ts"), ["ping", "status", "loop.list"]),
+  ...group(() => import("./records.ts"), ["messages", "history", "log", "report", "metrics"]),
+  ...group(() => import("./control.ts"), ["stop", "pause", "resume", "abort", "session.cancel", "chat.clear"]),
+  ...group(() => import("./settings.ts"), ["reload"]),
+  ...group(() => import("./mail.ts"), ["send", "wake", "plan"]),
+  ...group(() => import("./loops.ts"), ["loop.start", "loop.stop", "loop.pause", "loop.resume", "loop.run"]),
+  ...group(
+    () => import("./proposals.ts"),
+    ["propose", "proposal.list", "proposal.preview", "proposal.approve", "proposal.reject", "proposal.revise"],
+  ),
+  ...group(
+    () => import("./session.ts"),
+    ["hibernate", "note", "reply", "alert", "usage", "job", "job.stop", "receive", "time"],
+  ),
+  ...group(() => import("./todos.ts"), ["todo.add", "todo.list", "todo.done", "todo.remove"]),
+};
+
+function group<Names extends Command>(
+  load: () => Promise<{ HANDLERS: Handlers<NoInfer<Names>> }>,
+  names: Names[],
+): Table<Names> {
+  return Object.fromEntries(names.map((name) => [name, async () => (await load()).HANDLERS[name]])) as Table<Names>;
+}

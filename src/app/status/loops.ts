@@ -1,0 +1,88 @@
+import { agenda, type Entry } from "../../core/agenda.ts";
+import { isWorking } from "../../core/loops/claims.ts";
+import { loopSpecs, proposalOfStep } from "../../core/loops/specs.ts";
+import { standingOf } from "../../core/loops/standing.ts";
+import type { LoopAction, LoopSpec, LoopTrigger } from "../../core/settings.ts";
+import type { Check, Loop } from "../../core/state.ts";
+import { formatDuration } from "../../core/time/duration.ts";
+import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
+import type { Zone } from "../../core/time/zone.ts";
+import type { View } from "../../core/turn.ts";
+import type { LoopStatus } from "../../core/vocabulary.ts";
+import type { CheckInfo, LoopInfo } from "../../protocol/status.ts";
+import type { Chamber } from "../chamber.ts";
+
+export function describeLoops(chamber: Chamber, isRunning: boolean, entries?: Entry[]): LoopInfo[] {
+  const view = chamber.view();
+  const { zone } = chamber;
+  const claims = entries ?? agenda(view, chamber.world(view.now));
+  return loopSpecs(view).map((spec): LoopInfo => {
+    const loop = standingOf(view, spec);
+    const entry = claims.find((candidate) => candidate.spec?.name === spec.name);
+    const [status, reason] = statusOf(view, spec, loop, entry, isRunning);
+    return {
+      name: spec.name,
+      trigger: spec.trigger.kind,
+      schedule: describeTrigger(spec.trigger),
+      action: { kind: spec.action.kind, text: actionText(spec.action) },
+      status,
+      reason,
+      next_run: formatOptionalTime(entry ? entry.startAt : status === "running" ? loop.slotAt : null, zone),
+      last_run: formatOptionalTime(loop.lastStartAt, zone),
+      run_count: loop.runCount,
+      error_count: loop.errorCount,
+      consecutive_failures: loop.consecutiveFailures,
+      last_error: loop.lastError,
+      check: describeCheck(loop.check, zone),
+      proposal: proposalOfStep(view.state, spec.name)?.id ?? null,
+    };
+  });
+}
+
+export function describeCheck(check: Check | null, zone: Zone): CheckInfo | null {
+  return (
+    check && { at: formatTime(check.checkedAt, zone), ok: check.ok, exit_code: check.exitCode, output: check.output }
+  );
+}
+
+function statusOf(
+  { state, now }: View,
+  spec: LoopSpec,
+  loop: Loop,
+  entry: Entry | undefined,
+  isRunning: boolean,
+): [LoopStatus, string | null] {
+  const { run, name } = loop;
+  if (isRunning && run && isWorking(state, loop)) {
+    return ["running", `${run.stage}${spec.validate ? `, iteration ${run.iteration} of ${spec.maxIterations}` : ""}`];
+  }
+  if (loop.tripped) return ["tripped", `Fix the cause, then run \`cryo loop resume ${name}\`.`];
+  if (loop.complete) return ["complete", `\`cryo loop start ${name}\` reopens it.`];
+  if (loop.pausedBy) return ["paused", `\`cryo loop resume ${name}\` goes on.`];
+  if (!run && (!entry || entry.dueAt > now)) return ["idle", null];
+  if (entry?.hold) return ["waiting", entry.hold.reason];
+  if (!isRunning) return [run || loop.request ? "waiting" : "idle", "The daemon is not running."];
+  if (run?.stage === "queue")
+    return ["waiting", `It has reached max_open_prs (${spec.maxOpenPrs}), or they can't be counted.`];
+  return ["waiting", run?.retries ? `Retry ${run.retries} of ${spec.maxRetries}.` : "Waiting for its turn."];
+}
+
+function describeTrigger(trigger: LoopTrigger): string {
+  switch (trigger.kind) {
+    case "every":
+      return `every ${formatDuration(trigger.everyMs)}`;
+    case "cron":
+      return `cron ${trigger.line}${trigger.zone ? ` (${trigger.zone})` : ""}`;
+    case "watch":
+      return `watch ${trigger.globs.join(", ")}`;
+    case "git":
+      return `git ${[trigger.ref, ...trigger.paths].join(" ")}`;
+    case "continuous":
+    case "manual":
+      return trigger.kind;
+  }
+}
+
+function actionText(action: LoopAction): string {
+  return action.kind === "prompt" ? action.text : action.kind === "run" ? action.command : action.path;
+}

@@ -1,0 +1,37 @@
+import { parseProposal, readProposal } from "../../chamber/proposals.ts";
+import { stepName } from "../../core/loops/specs.ts";
+import type { ProposalStep } from "../../core/settings.ts";
+import type { Proposal } from "../../core/state.ts";
+import type { ProposalInfo, StepInfo } from "../../protocol/status.ts";
+import type { Chamber } from "../chamber.ts";
+
+/** Once it is approved, its steps are those of the kept copy, whatever has become of the file. */
+export function describeProposal(chamber: Chamber, proposal: Proposal, text?: string): ProposalInfo {
+  const { id, title, status, note } = proposal;
+  const isUndecided = status === "pending" || status === "revising";
+  const approved = isUndecided ? undefined : chamber.settings.approvals.find((approval) => approval.id === id);
+  const steps = (approved?.steps ?? stepsInFile(chamber, id, text)).map(
+    (step, index): StepInfo => ({
+      title: step.title,
+      validate: step.validate,
+      status: stepStatus(proposal, index),
+      loop: stepName(id, index),
+    }),
+  );
+  return { id, title, status, steps, note };
+}
+
+function stepsInFile({ paths }: Chamber, id: string, text: string | undefined): ProposalStep[] {
+  try {
+    return parseProposal(id, text ?? readProposal(paths, id)).steps;
+  } catch {
+    return [];
+  }
+}
+
+function stepStatus({ status, stepsDone }: Proposal, index: number): StepInfo["status"] {
+  if (index < stepsDone) return "done";
+  if (index === stepsDone && status === "approved") return "running";
+  if (index === stepsDone && status === "failed") return "failed";
+  return status === "failed" || status === "rejected" ? "skipped" : "pending";
+}

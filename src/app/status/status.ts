@@ -1,0 +1,92 @@
+import { latestRecord } from "../../chamber/history.ts";
+import { boxNames } from "../../chamber/mail/read.ts";
+import { tryReadTodos } from "../../chamber/todos.ts";
+import { outlook } from "../../core/outlook.ts";
+import { nextProvider, restOf } from "../../core/policy/providers.ts";
+import { spentIn } from "../../core/policy/spend.ts";
+import { isOpen } from "../../core/proposals.ts";
+import { accessFor } from "../../core/settings.ts";
+import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
+import type { View } from "../../core/turn.ts";
+import type { Spent, Status } from "../../protocol/status.ts";
+import type { Chamber } from "../chamber.ts";
+import type { DaemonControls } from "../host.ts";
+import { gatherAttention } from "./attention.ts";
+import { describeCheck, describeLoops } from "./loops.ts";
+
+/** The one source of status, with or without a daemon. It takes the same time at any length of history. */
+export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): Status {
+  const { paths, inbox, zone } = chamber;
+  const view = chamber.view();
+  const { state, settings, now } = view;
+  const world = chamber.world(now);
+  // A report is composed inside the daemon, without its controls.
+  const running = daemon !== null || state.pid === process.pid;
+  const ahead = outlook(view, world, running);
+  const session = running ? state.session : null;
+  const provider = settings.providers.find(({ name }) => name === session?.provider) ?? nextProvider(view);
+  const { condition, mode } = state.main;
+  return {
+    dir: paths.dir,
+    now: formatTime(now, zone),
+    running,
+    pid: running ? process.pid : null,
+    phase: ahead.phase,
+    reason: ahead.reason,
+    attention: gatherAttention({ chamber, view, world, ahead, daemon }),
+    session: state.sessionNumber,
+    current: session && {
+      session: session.number,
+      loop: session.loop,
+      trigger: session.trigger,
+      started_at: formatTime(session.startedAt, zone),
+    },
+    next_wake: formatOptionalTime(ahead.nextWakeAt, zone),
+    next_run: formatOptionalTime(ahead.nextRunAt, zone),
+    next_report: formatOptionalTime(state.report.dueAt, zone),
+    retry_count: state.main.retryCount,
+    agent: accessFor(settings, provider, null).agent,
+    provider: provider.name || null,
+    providers: settings.providers
+      .filter(({ name }) => name !== "")
+      .map(({ name }) => {
+        const rest = restOf(view, name, now);
+        return { name, resting_until: formatOptionalTime(rest?.untilAt ?? null, zone), cause: rest?.cause ?? null };
+      }),
+    session_timeout: settings.sessionTimeoutMs / 1000,
+    inbox: inbox.size,
+    outbox: boxNames(paths.outbox).length,
+    condition:
+      condition && mode === "waiting"
+        ? { kind: condition.kind, text: condition.text, check: describeCheck(condition.check, zone) }
+        : null,
+    jobs: state.jobs.map(({ id, command, startedAt }) => ({ id, command, started_at: formatTime(startedAt, zone) })),
+    loops: describeLoops(chamber, running, ahead.entries),
+    proposals: state.proposals.filter(isOpen).map(({ id, title, status }) => ({ id, title, status })),
+    channels: daemon?.channels() ?? [],
+    spend: describeSpend(view),
+    open_todos: tryReadTodos(paths)?.filter(({ done }) => !done).length ?? 0,
+    notes: state.memory.notes,
+    latest: latestRecord(paths),
+    chat_cleared_at: formatOptionalTime(state.memory.clearedAt, zone),
+  };
+}
+
+function describeSpend({ state, settings: { limits, zone }, now }: View): Status["spend"] {
+  const spent = (period: "day" | "month"): Spent => {
+    const { sessions, tokens, costUsd } = spentIn(state.spend, period, now, zone);
+    return { sessions, tokens, cost_usd: costUsd };
+  };
+  return {
+    today: spent("day"),
+    month: spent("month"),
+    limits: {
+      sessions_per_hour: limits.sessionsPerHour,
+      sessions_per_day: limits.sessionsPerDay,
+      cost_per_day: limits.costPerDay,
+      cost_per_month: limits.costPerMonth,
+      tokens_per_day: limits.tokensPerDay,
+      stop_at: formatOptionalTime(limits.stopAt, zone),
+    },
+  };
+}

@@ -1,0 +1,80 @@
+import { appendHistory } from "../chamber/history.ts";
+import { ensureHidden } from "../chamber/layout.ts";
+import { appendLog } from "../chamber/logs.ts";
+import { archiveMail, postLetter } from "../chamber/mail/write.ts";
+import { encodeState } from "../chamber/state/codec.ts";
+import type { Clock, Event } from "../core/events.ts";
+import type { Pending, State } from "../core/state.ts";
+import { type Decision, step } from "../core/step.ts";
+import { replaceFile } from "../system/safe-write.ts";
+import type { Chamber } from "./chamber.ts";
+import { composeReport } from "./report.ts";
+
+/** The one way in which state changes. Only the chamber's owner may have one. */
+export class Store {
+  readonly #chamber: Chamber;
+  /** Told of each pending write once it is on disk, with the message's file name if it was one. */
+  onWritten: (pending: Pending, name: string | null) => void = () => undefined;
+
+  constructor(chamber: Chamber) {
+    this.#chamber = chamber;
+  }
+
+  decide(event: Event, clock: Clock): Decision {
+    return step(this.#chamber.state, event, this.#chamber.settings, clock);
+  }
+
+  /** Saves a decision, then logs it. If the save fails, the old state stands. Returns whether the state changed. */
+  commit({ state, effects }: Decision): boolean {
+    const changed = JSON.stringify(state) !== JSON.stringify(this.#chamber.state);
+    if (changed) this.save(state);
+    appendLog(
+      this.#chamber.paths,
+      effects.flatMap((effect) => (effect.type === "log" ? effect.line : [])),
+    );
+    return changed;
+  }
+
+  save(state: State): void {
+    const chamber = this.#chamber;
+    replaceFile(chamber.paths.timer, encodeState(state, chamber.zone));
+    chamber.state = state;
+  }
+
+  /** Does the pending writes in order, and stops at the first that fails. */
+  flush(clock: Clock): void {
+    const ids: string[] = [];
+    try {
+      for (const pending of this.#chamber.state.pending) {
+        this.onWritten(pending, this.#write(pending));
+        ids.push(pending.id);
+      }
+    } finally {
+      if (ids.length > 0) this.commit(this.decide({ type: "written", ids }, clock));
+    }
+  }
+
+  #write(pending: Pending): string | null {
+    const { paths, inbox, zone } = this.#chamber;
+    const { write } = pending;
+    switch (write.type) {
+      case "post": {
+        const name = postLetter(paths, paths[write.box], write.letter, pending, zone);
+        if (write.box === "inbox") inbox.refresh(name, Date.now());
+        return name;
+      }
+      case "report": {
+        const body = composeReport(this.#chamber, write.sinceAt, null).text;
+        return postLetter(paths, paths.outbox, { from: "cryo", subject: "Report", body, fields: {} }, pending, zone);
+      }
+      case "archive":
+        archiveMail(paths, write.files);
+        for (const { name } of write.files) inbox.refresh(name, Date.now());
+        return null;
+      case "record":
+        ensureHidden(paths);
+        appendHistory(paths, write.record);
+        return null;
+    }
+  }
+}

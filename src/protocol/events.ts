@@ -1,0 +1,16 @@
+import type { HistoryRecord, OutputItem } from "../core/vocabulary.ts";
+import type { ChatMessage, LoopInfo, ProposalSummary, Status } from "./status.ts";
+
+export type EventBody =
+  | { event: "session.started"; session: number; loop: string; trigger: string; provider: string | null }
+  | ({ event: "session.output"; session: number; loop: string } & OutputItem)
+  | ({ event: "session.ended" } & HistoryRecord)
+  | ({ event: "message.received" | "message.sent" } & ChatMessage)
+  | ({ event: "loop.updated" | "loop.tripped" } & LoopInfo)
+  | ({ event: "proposal.updated" } & ProposalSummary)
+  | { event: "alert"; subject: string; body: string; action: string; target: string }
+  | { event: "log"; line: string }
+  | ({ event: "status" } & Status);
+
+/** What `subscribe` streams. It starts with a `status`. */
+export type ChamberEvent = EventBody & { at: string };

@@ -1,0 +1,103 @@
+import type { ErrorCode } from "../core/errors.ts";
+import type { HistoryRecord, Message, Todo } from "../core/vocabulary.ts";
+import type { ChatMessage, LoopInfo, Metrics, ProposalInfo, ProposalPreview, Status } from "./status.ts";
+
+export const MAX_LINE_BYTES = 1024 * 1024;
+
+/** An absent parameter and a null one mean the same. */
+type Maybe<Fields> = { [Key in keyof Fields]?: Fields[Key] | null };
+type None = Record<never, never>;
+type Request<Params = None, Data = undefined> = { params: Params; data: Data };
+
+/** Every request, with its parameters and the `data` of its reply. */
+export interface Requests {
+  ping: Request<None, { pid: number }>;
+  status: Request<None, Status>;
+  stop: Request;
+  reload: Request<None, { changes: string[]; warnings: string[] }>;
+  pause: Request;
+  resume: Request;
+  abort: Request;
+  /** Ends the session without pausing, and archives its mail with a notice. */
+  "session.cancel": Request;
+  "chat.clear": Request;
+  send: Request<{ body: string } & Maybe<{ from: string; subject: string; wake: boolean }>, { name: string }>;
+  wake: Request<Maybe<{ message: string; force: boolean }>>;
+  /** Oldest first: the latest `limit`, or those before the one named `before`. `all` includes what was cleared. */
+  messages: Request<Maybe<{ limit: number; before: string; all: boolean }>, ChatMessage[]>;
+  /** Oldest first: the latest `limit`, or those before session `before`. */
+  history: Request<Maybe<{ loop: string; limit: number; before: number }>, HistoryRecord[]>;
+  log: Request<Maybe<{ lines: number }>, string[]>;
+  /** `since` is a duration back from now, or a time. */
+  report: Request<Maybe<{ since: string }>, { text: string; metrics: Metrics }>;
+  metrics: Request<Maybe<{ since: string }>, Metrics>;
+
+  "loop.list": Request<None, LoopInfo[]>;
+  "loop.start": Request<{ name: string }>;
+  "loop.stop": Request<{ name: string }>;
+  "loop.pause": Request<{ name: string }>;
+  "loop.resume": Request<{ name: string }>;
+  "loop.run": Request<{ name: string }>;
+
+  plan: Request<{ goal: string }>;
+  "proposal.list": Request<None, ProposalInfo[]>;
+  /** A proposal goes by `proposal`, or else by the request's own `id`. */
+  "proposal.preview": Request<{ proposal: string }, ProposalPreview>;
+  "proposal.approve": Request<{ proposal: string; sha256: string }>;
+  "proposal.reject": Request<{ proposal: string } & Maybe<{ reason: string }>>;
+  "proposal.revise": Request<{ proposal: string; feedback: string }>;
+
+  hibernate: Request<
+    Maybe<{
+      wake: string;
+      idle: boolean;
+      complete: boolean;
+      until: string;
+      until_file: string;
+      every: string | number;
+      exit_code: number;
+      summary: string;
+    }>,
+    { wake: string | null }
+  >;
+  note: Request<{ text: string }>;
+  reply: Request<{ text: string } & Maybe<{ subject: string; question: boolean }>>;
+  alert: Request<{ action: string; target: string; message: string }>;
+  receive: Request<None, Message[]>;
+  time: Request<Maybe<{ time: string }>, { time: string }>;
+  usage: Request<Maybe<{ input: number; output: number; cached: number; cost: number }>>;
+  "todo.add": Request<{ text: string } & Maybe<{ at: string }>, Todo>;
+  "todo.list": Request<None, Todo[]>;
+  "todo.done": Request<{ todo: number }>;
+  "todo.remove": Request<{ todo: number }>;
+  job: Request<{ command: string }, { id: string }>;
+  "job.stop": Request<{ job: string }>;
+  propose: Request<{ text: string } & Maybe<{ revises: string }>, { id: string }>;
+}
+
+export type Command = keyof Requests;
+/** `session` is set on every request that comes from inside a session. */
+export type Params<Name extends Command> = Requests[Name]["params"] & Maybe<{ session: number }>;
+export type Data<Name extends Command> = Requests[Name]["data"];
+
+export interface Success<Value = unknown> {
+  ok: true;
+  message: string;
+  id?: unknown;
+  data: Value;
+}
+
+export interface Refusal {
+  ok: false;
+  message: string;
+  id?: unknown;
+  code: ErrorCode;
+}
+
+export type Reply = Success | Refusal;
+
+/** Sends a request, and rejects with a `CryoError` if it is refused. */
+export type Call = <Name extends Command>(
+  cmd: Name,
+  ...params: None extends Params<Name> ? [params?: Params<Name>] : [params: Params<Name>]
+) => Promise<Success<Data<Name>>>;

@@ -1,0 +1,114 @@
+import { Socket } from "node:net";
+import { CryoError } from "../core/errors.ts";
+import { lineSplitter } from "./lines.ts";
+import { MAX_LINE_BYTES, type Reply, type Success } from "./requests.ts";
+
+export const SOCKET = ".cryo/cryo.sock";
+export const DEFAULT_TIMEOUT_MS = 15_000;
+/** macOS has room for 104 bytes, and Node cuts a longer address without a word. */
+const MAX_ADDRESS_BYTES = 100;
+
+export interface Listener {
+  /** Each line from the daemon, parsed. */
+  line(value: unknown): void;
+  /** Called once, when the connection is over. */
+  closed(error: CryoError): void;
+}
+
+/** Sends one request on a connection of its own. */
+export function sendRequest(dir: string, request: object, timeoutMs: number = DEFAULT_TIMEOUT_MS): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      reject(timedOut(timeoutMs));
+      socket.destroy();
+    }, timeoutMs);
+    const socket = converse(dir, request, {
+      line(reply: unknown): void {
+        resolve(reply as Reply);
+        socket.destroy();
+      },
+      closed(error: CryoError): void {
+        clearTimeout(timer);
+        reject(error);
+      },
+    });
+  });
+}
+
+export function converse(dir: string, request: object, listener: Listener): Socket {
+  const socket = new Socket();
+  const split = lineSplitter(Number.POSITIVE_INFINITY);
+  let failure: NodeJS.ErrnoException | undefined;
+  socket.on("data", (chunk: Buffer) => {
+    for (const line of split(chunk)) {
+      const value = parseLine(line ?? "");
+      if (value === undefined) socket.destroy(new Error("its answer was not JSON"));
+      else if (!socket.destroyed) listener.line(value);
+    }
+  });
+  socket.on("error", (error) => {
+    failure = error;
+  });
+  socket.on("close", () => listener.closed(describeFailure(dir, failure)));
+  try {
+    atSocket(dir, (address) => socket.connect(address));
+    socket.write(`${JSON.stringify(request)}\n`);
+  } catch (error) {
+    socket.destroy(error as Error);
+  }
+  return socket;
+}
+
+/** Gives `use` an address for the chamber's socket, which must be used before it returns. */
+export function atSocket(dir: string, use: (address: string) => void): void {
+  const address = `${dir}/${SOCKET}`;
+  if (Buffer.byteLength(address) <= MAX_ADDRESS_BYTES) {
+    use(address);
+    return;
+  }
+  const before = process.cwd();
+  process.chdir(dir);
+  try {
+    use(SOCKET);
+  } finally {
+    process.chdir(before);
+  }
+}
+
+export function unwrap(reply: Reply): Success {
+  if (reply.ok) return reply;
+  throw new CryoError(reply.code, reply.message);
+}
+
+export function timedOut(timeoutMs: number): CryoError {
+  return new CryoError(
+    "timeout",
+    `The daemon did not answer within ${timeoutMs / 1000} s. \`cryo restart\` replaces it.`,
+  );
+}
+
+export const LINE_TOO_LONG = `A request may be ${MAX_LINE_BYTES / 1024 / 1024} MiB at most. Put long text in a file, and send its path.`;
+
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+function describeFailure(dir: string, error: NodeJS.ErrnoException | undefined): CryoError {
+  if (["ENOENT", "ECONNREFUSED", "ENOTSOCK", "ENOTDIR"].includes(error?.code ?? "")) {
+    return new CryoError("no_daemon", `No daemon is running in ${dir}. \`cryo start\` starts one.`);
+  }
+  if (error?.code === "EPERM" || error?.code === "EACCES") {
+    return new CryoError(
+      "no_access",
+      `This process may not use ${dir}/${SOCKET}. Run it as the chamber's user, outside any sandbox.`,
+    );
+  }
+  return new CryoError(
+    "disconnected",
+    `The daemon went away${error ? ` (${error.message})` : ""}. \`cryo status\` says where things stand.`,
+  );
+}

@@ -1,0 +1,162 @@
+import type { Cause, HistoryRecord, LoopStatus, Message, Phase, ProposalStatus, Tokens } from "../core/vocabulary.ts";
+
+/** Every time is ISO 8601 with an offset. */
+export interface Status {
+  dir: string;
+  now: string;
+  /** Whether a daemon serves the chamber. */
+  running: boolean;
+  pid: number | null;
+  phase: Phase;
+  /** What the chamber is doing or waiting for, as a sentence. */
+  reason: string;
+  /** What waits on a person, most pressing first. */
+  attention: Attention[];
+  /** The number of the latest session. */
+  session: number;
+  current: { session: number; loop: string; trigger: string; started_at: string } | null;
+  /** When main next runs by the clock, for any reason. */
+  next_wake: string | null;
+  /** When anything next runs by the clock, loops included. */
+  next_run: string | null;
+  next_report: string | null;
+  retry_count: number;
+  agent: string;
+  provider: string | null;
+  providers: { name: string; resting_until: string | null; cause: Cause | null }[];
+  /** In seconds; 0 is none. */
+  session_timeout: number;
+  inbox: number;
+  outbox: number;
+  condition: { kind: "file" | "command"; text: string; check: CheckInfo | null } | null;
+  jobs: { id: string; command: string; started_at: string }[];
+  loops: LoopInfo[];
+  /** Only the open ones. */
+  proposals: ProposalSummary[];
+  channels: ChannelStatus[];
+  spend: { today: Spent; month: Spent; limits: LimitsInfo };
+  open_todos: number;
+  notes: string[];
+  latest: HistoryRecord | null;
+  chat_cleared_at: string | null;
+}
+
+export interface Attention {
+  kind:
+    | "question"
+    | "proposal"
+    | "tripped"
+    | "provider"
+    | "denied"
+    | "failing"
+    | "mail"
+    | "settings"
+    | "disk"
+    | "channel"
+    | "overdue";
+  /** What is the matter, and what to do about it. */
+  text: string;
+}
+
+export interface CheckInfo {
+  at: string;
+  ok: boolean;
+  exit_code: number | null;
+  output: string;
+}
+
+export interface Spent {
+  sessions: number;
+  tokens: number | null;
+  cost_usd: number | null;
+}
+
+/** 0 is no limit. */
+export interface LimitsInfo {
+  sessions_per_hour: number;
+  sessions_per_day: number;
+  cost_per_day: number;
+  cost_per_month: number;
+  tokens_per_day: number;
+  stop_at: string | null;
+}
+
+export interface LoopInfo {
+  name: string;
+  trigger: "manual" | "every" | "cron" | "watch" | "git" | "continuous";
+  /** The trigger with its details, such as "every 5m". */
+  schedule: string;
+  action: { kind: "prompt" | "prompt_file" | "run"; text: string };
+  status: LoopStatus;
+  /** What it is doing or waiting for, when there is more to say than `status`. */
+  reason: string | null;
+  next_run: string | null;
+  last_run: string | null;
+  run_count: number;
+  error_count: number;
+  consecutive_failures: number;
+  last_error: string | null;
+  check: CheckInfo | null;
+  /** Set when the loop is a step of this proposal. */
+  proposal: string | null;
+}
+
+export interface ProposalSummary {
+  id: string;
+  title: string;
+  status: ProposalStatus;
+}
+
+export interface ProposalInfo extends ProposalSummary {
+  steps: StepInfo[];
+  /** The reason, feedback or result. */
+  note: string | null;
+}
+
+export interface StepInfo {
+  title: string;
+  validate: string | null;
+  status: "pending" | "running" | "done" | "failed" | "skipped";
+  /** Its name as a loop, and so in history. */
+  loop: string;
+}
+
+export interface ProposalPreview extends ProposalInfo {
+  text: string;
+  /** Of `text`. `proposal.approve` needs it. */
+  sha256: string;
+  /** Every command that approving it lets the daemon run. */
+  commands: string[];
+}
+
+export interface ChannelStatus {
+  name: string;
+  /** Outbox messages that it has yet to deliver. */
+  waiting: number;
+  /** The failure and its fix, while the channel is failing. */
+  error: string | null;
+  retry_at: string | null;
+}
+
+export interface ChatMessage extends Message {
+  direction: "inbox" | "outbox";
+  archived: boolean;
+}
+
+export interface Totals {
+  sessions: number;
+  failed: number;
+  seconds: number;
+  tokens: Tokens;
+  cost_usd: number | null;
+  /** True when part of the cost is an estimate. */
+  cost_estimated: boolean;
+}
+
+export interface Metrics {
+  since: string | null;
+  totals: Totals;
+  days: (Totals & { day: string })[];
+  loops: (Totals & { loop: string })[];
+  providers: (Totals & { provider: string | null })[];
+}
