@@ -1,0 +1,190 @@
+import { existsSync, readFileSync } from "node:fs";
+import { decodeText } from "../../chamber/decode.ts";
+import { CryoError } from "../../core/errors.ts";
+import type { Call, Success } from "../../protocol/requests.ts";
+import { textOf } from "../input.ts";
+
+export interface AgentInput {
+  words: string[];
+  /** A flag with no value is "". */
+  flags: Record<string, string | undefined>;
+}
+
+export interface AgentCommand {
+  name: string;
+  /** "TEXT" takes any number of words, and they may start with a dash. */
+  args: string;
+  /** Each as "--name VALUE" or "--name", with what it does. */
+  flags?: [flag: string, description: string][];
+  summary: string;
+  example: string;
+  run(call: Call, input: AgentInput): Promise<Success>;
+}
+
+const MESSAGE_FLAGS: AgentCommand["flags"] = [
+  ["--question", "show it in `cryo status` until the next mail"],
+  ["--subject TEXT", "the message's subject"],
+];
+
+export const AGENT_COMMANDS: AgentCommand[] = [
+  {
+    name: "hibernate",
+    args: "",
+    flags: [
+      ["--wake TIME", "sleep until then; with a condition, the deadline"],
+      ["--idle", "sleep until mail arrives"],
+      ["--complete", "the plan is done"],
+      ["--until-file GLOB", "sleep until a matching file appears or changes"],
+      ["--until COMMAND", "sleep until the command exits 0"],
+      ["--every DURATION", "how often to check (default: 1m)"],
+      ["--summary TEXT", "what was done and what is next; - reads stdin"],
+      ["--exit 0|1|2", "1 is partial progress; 2 records a failure and keeps the wake"],
+    ],
+    summary: "End the session and say when to wake",
+    example: 'cryo-agent hibernate --wake +2h --summary "Waiting for CI"',
+    run: async (call, { flags }) =>
+      call("hibernate", {
+        wake: flags.wake,
+        idle: "idle" in flags,
+        complete: "complete" in flags,
+        until: flags.until,
+        until_file: flags["until-file"],
+        every: flags.every,
+        exit_code: figure(flags.exit, "--exit"),
+        summary: flags.summary && (await textOf([flags.summary])),
+      }),
+  },
+  {
+    name: "note",
+    args: "TEXT",
+    summary: "Leave a note for later sessions; - reads stdin",
+    example: 'cryo-agent note "The flaky test is in auth.spec.ts"',
+    run: async (call, { words }) => call("note", { text: await textOf(words) }),
+  },
+  {
+    name: "reply",
+    args: "TEXT",
+    flags: MESSAGE_FLAGS,
+    summary: "Answer the user, in the outbox; - reads stdin",
+    example: "cryo-agent reply - <<'EOF'\nDone. It cost $5.\nEOF",
+    run: async (call, { words, flags }) =>
+      call("reply", { text: await textOf(words), subject: flags.subject, question: "question" in flags }),
+  },
+  {
+    name: "send",
+    args: "TEXT",
+    flags: MESSAGE_FLAGS,
+    summary: "Write to the user unprompted; - reads stdin",
+    example: 'cryo-agent send --question "May I drop support for Node 18?"',
+    run: async (call, { words, flags }) =>
+      call("reply", {
+        text: await textOf(words),
+        subject: flags.subject ?? ("question" in flags ? null : "Message"),
+        question: "question" in flags,
+      }),
+  },
+  {
+    name: "alert",
+    args: "ACTION TARGET TEXT",
+    summary: "Arm an alert that fires if no session ends well in time",
+    example: 'cryo-agent alert email ops@example.com "The nightly check has stopped"',
+    run: async (call, { words: [action = "", target = "", ...words] }) =>
+      call("alert", { action, target, message: await textOf(words) }),
+  },
+  {
+    name: "receive",
+    args: "",
+    summary: "Print the mail in the inbox",
+    example: "cryo-agent receive",
+    run: (call) => call("receive"),
+  },
+  {
+    name: "time",
+    args: "[TEXT]",
+    summary: "Print the time, or what a time such as +2h comes to",
+    example: 'cryo-agent time "tomorrow 09:00"',
+    run: (call, { words }) => call("time", { time: words.join(" ") || null }),
+  },
+  {
+    name: "todo add",
+    args: "TEXT",
+    flags: [["--at TIME", "wake for it then"]],
+    summary: "Add a todo",
+    example: 'cryo-agent todo add "Renew the certificate" --at 2027-03-01',
+    run: async (call, { words, flags }) => call("todo.add", { text: await textOf(words), at: flags.at }),
+  },
+  {
+    name: "todo list",
+    args: "",
+    summary: "List the todos",
+    example: "cryo-agent todo list",
+    run: (call) => call("todo.list"),
+  },
+  {
+    name: "todo done",
+    args: "ID",
+    summary: "Mark a todo as done",
+    example: "cryo-agent todo done 2",
+    run: (call, { words }) => call("todo.done", { todo: todoId(words) }),
+  },
+  {
+    name: "todo remove",
+    args: "ID",
+    summary: "Remove a todo",
+    example: "cryo-agent todo remove 2",
+    run: (call, { words }) => call("todo.remove", { todo: todoId(words) }),
+  },
+  {
+    name: "usage",
+    args: "",
+    flags: [
+      ["--input N", "input tokens"],
+      ["--output N", "output tokens"],
+      ["--cached N", "input tokens read from a cache"],
+      ["--cost USD", "the cost"],
+    ],
+    summary: "Add to this session's spend, for a custom agent",
+    example: "cryo-agent usage --input 1200 --output 300 --cost 0.02",
+    run: (call, { flags }) =>
+      call("usage", {
+        input: figure(flags.input, "--input"),
+        output: figure(flags.output, "--output"),
+        cached: figure(flags.cached, "--cached"),
+        cost: figure(flags.cost, "--cost"),
+      }),
+  },
+  {
+    name: "job",
+    args: "[TEXT]",
+    flags: [["--stop ID", "end a job instead"]],
+    summary: "Start a shell command that outlives the session; its end wakes you",
+    example: 'cryo-agent job "python train.py --epochs 40"',
+    run: async (call, { words, flags }) =>
+      flags.stop ? call("job.stop", { job: flags.stop }) : call("job", { command: await textOf(words) }),
+  },
+  {
+    name: "propose",
+    args: "FILE",
+    flags: [["--revises ID", "the proposal that this one replaces"]],
+    summary: "Submit a plan for a person's approval; - reads stdin",
+    example: "cryo-agent propose migration-plan.md",
+    run: async (call, { words: [file = ""], flags }) =>
+      call("propose", { text: await (file === "-" ? textOf([file]) : readFile(file)), revises: flags.revises }),
+  },
+];
+
+function figure(value: string | undefined, what: string): number | null {
+  if (value === undefined || /^(\d+\.?\d*|\.\d+)(e-?\d+)?$/.test(value))
+    return value === undefined ? null : Number(value);
+  throw new CryoError("bad_request", `${what} takes a number, not "${value}".`);
+}
+
+function todoId([word = ""]: string[]): number {
+  return figure(word.replace(/^#/, ""), "A todo's id") ?? 0;
+}
+
+function readFile(path: string): string {
+  if (!existsSync(path))
+    throw new CryoError("not_found", `There is no file ${path}. Give a file's path, or - with the text on stdin.`);
+  return decodeText(readFileSync(path));
+}

@@ -1,0 +1,95 @@
+import manifest from "../../../package.json" with { type: "json" };
+import { caller } from "../../app/call.ts";
+import { chamberPaths, findChamber, type Paths } from "../../chamber/paths.ts";
+import { CryoError } from "../../core/errors.ts";
+import { print, printJson } from "../output.ts";
+import { AGENT_COMMANDS, type AgentCommand, type AgentInput } from "./commands.ts";
+
+const COMMON_FLAGS = ["--json", "--help", "--chamber DIR"];
+const SHORT_FLAGS: Record<string, string> = { "-h": "--help", "-C": "--chamber" };
+
+/** Parses by hand: an agent runs this many times a session, and its text may look like flags. */
+export async function runAgentCli(argv: string[]): Promise<void> {
+  const leading = argv[0] === "-C" ? argv.slice(0, 2) : [];
+  const rest = argv.slice(leading.length);
+  const command = AGENT_COMMANDS.find(({ name }) => name.split(" ").every((word, index) => rest[index] === word));
+  if (!command) return answerWithoutCommand(rest);
+  const input = parse(command, [...leading, ...rest.slice(command.name.split(" ").length)]);
+  if ("help" in input.flags) return print(helpFor(command));
+  checkWords(command, input.words);
+  const { message, data } = await command.run(caller(chamberOf(command, input)), input);
+  if ("json" in input.flags) printJson(data ?? { message });
+  else print(message);
+}
+
+function chamberOf({ name }: AgentCommand, { flags }: AgentInput): Paths {
+  const folder = flags.chamber ?? (process.env.CRYO_DIR || process.cwd());
+  try {
+    return findChamber(folder);
+  } catch (error) {
+    // Telling the time takes nothing from a chamber but its zone.
+    if (name === "time") return chamberPaths(folder);
+    throw error;
+  }
+}
+
+function parse(command: AgentCommand, argv: string[]): AgentInput {
+  const known = [...COMMON_FLAGS, ...(command.flags ?? []).map(([flag]) => flag)].map((flag) => flag.split(" "));
+  const input: AgentInput = { words: [], flags: {} };
+  const queue = [...argv];
+  for (let argument = queue.shift(); argument !== undefined; argument = queue.shift()) {
+    const [given = "", ...attached] = argument.split("=");
+    const [name, valueName] = known.find(([flag]) => flag === (SHORT_FLAGS[given] ?? given)) ?? [];
+    if (argument === "--") input.words.push(...queue.splice(0));
+    else if (name === undefined) input.words.push(argument);
+    else {
+      const value = !valueName ? "" : attached.length > 0 ? attached.join("=") : queue.shift();
+      if (value === undefined) throw usageError(command, `${name} needs a value.`);
+      input.flags[name.slice(2)] = value;
+    }
+  }
+  return input;
+}
+
+function checkWords(command: AgentCommand, words: string[]): void {
+  const names = command.args.split(" ").filter(Boolean);
+  const isText = command.args.includes("TEXT");
+  // Alone, a word that looks like a flag is the text. Beside a quoted sentence, it is a mistyped flag.
+  const mayBeText = isText && (words.length <= names.length || words.every((word) => !word.includes(" ")));
+  const unknown = mayBeText ? undefined : words.find((word) => /^--[a-z][a-z-]*(=|$)/.test(word));
+  if (unknown) throw usageError(command, `${command.name} has no flag ${unknown}.`);
+  if (words.length < names.filter((name) => !name.startsWith("[")).length)
+    throw usageError(command, `${command.name} needs ${command.args}.`);
+  if (!isText && words.length > names.length)
+    throw usageError(command, `"${words[names.length]}" is one word too many. Put a value with spaces in quotes.`);
+}
+
+function answerWithoutCommand(argv: string[]): void {
+  const [first, second] = argv;
+  const named = first === "help" && AGENT_COMMANDS.find(({ name }) => name === argv.slice(1).join(" "));
+  const width = Math.max(...AGENT_COMMANDS.map(({ name }) => name.length));
+  const overview = [
+    "Usage: cryo-agent COMMAND [--json]\n\nWhat an agent runs inside a cryo session.\n\nCommands:",
+    ...AGENT_COMMANDS.map(({ name, summary }) => `  ${name.padEnd(width)}  ${summary}`),
+    '\nEach takes --help.\n\nExample:\n  cryo-agent hibernate --wake +2h --summary "Waiting for CI"',
+  ].join("\n");
+  if (first === "--version" || first === "-V") print(manifest.version);
+  else if ([first, second].some((word) => word === "help" || word === "--help" || word === "-h"))
+    print(named ? helpFor(named) : overview);
+  else
+    throw new CryoError(
+      "bad_request",
+      `${first ? `There is no command "${argv.slice(0, first === "todo" ? 2 : 1).join(" ")}".` : "Name a command."}\n\n${overview}`,
+    );
+}
+
+function helpFor({ name, args, flags = [], summary, example }: AgentCommand): string {
+  const options = [...flags, ["--json", "print JSON"]].map(
+    ([flag = "", description]) => `  ${flag.padEnd(18)} ${description}`,
+  );
+  return `Usage: cryo-agent ${name} [options] ${args}\n\n${summary}\n\nOptions:\n${options.join("\n")}\n\nExample:\n${example}`;
+}
+
+function usageError({ name, example }: AgentCommand, problem: string): CryoError {
+  return new CryoError("bad_request", `${problem} \`cryo-agent ${name} --help\` has the details. Example:\n${example}`);
+}

@@ -1,0 +1,44 @@
+import { Chamber } from "../../app/chamber.ts";
+import { sendMail } from "../../app/requests/mail.ts";
+import { CryoError } from "../../core/errors.ts";
+import { textOf } from "../input.ts";
+import type { Invocation } from "../invocation.ts";
+import { print, printJson, warn } from "../output.ts";
+
+/** Writes the file itself, so that a message of any size is safe whatever state the daemon is in. */
+export async function send(invocation: Invocation): Promise<void> {
+  const { paths, call } = invocation;
+  const body = await textOf(invocation.args);
+  if (!body.trim())
+    throw new CryoError("bad_request", 'The message is empty. Give it some text, as in: cryo send "How is it going?"');
+  const chamber = new Chamber(paths);
+  const name = sendMail(chamber, {
+    body,
+    from: invocation.text("from") ?? null,
+    subject: invocation.text("subject") ?? null,
+  });
+  const saved = `Message saved as messages/inbox/${name}.`;
+  const obstacle = await call("ping").then(
+    () => null,
+    (error: CryoError) =>
+      error.code === "no_daemon" ? "The daemon is not running, so it waits for `cryo start`." : error.message,
+  );
+  // A watched inbox starts the session itself, and a wake on top of that would start a second one.
+  const wakes = invocation.flag("wake") || invocation.flag("wait");
+  const woken = !obstacle && wakes && !chamber.settings.watchInbox ? (await call("wake")).message : null;
+
+  if (!invocation.flag("wait")) {
+    invocation.show({ name, running: obstacle === null }, () => [saved, obstacle ?? woken].filter(Boolean).join(" "));
+    return;
+  }
+  if (obstacle) throw new CryoError("no_daemon", `${saved} ${obstacle}`);
+  const { awaitReplies } = await import("../await-replies.ts");
+  const replies = await awaitReplies(invocation, name, warn);
+  if (invocation.flag("json")) printJson(replies);
+  else print(replies.map((reply) => reply.body).join("\n\n"));
+}
+
+export async function wake(invocation: Invocation): Promise<void> {
+  const body = await textOf(invocation.args);
+  print((await invocation.call("wake", { message: body, force: invocation.flag("force") })).message);
+}

@@ -1,0 +1,21 @@
+import { AlreadyOwned } from "../../app/owning.ts";
+import { runDaemon } from "../../daemon/run.ts";
+import type { Invocation } from "../invocation.ts";
+import { warn } from "../output.ts";
+
+export async function tick(invocation: Invocation): Promise<void> {
+  try {
+    await runDaemon(invocation.paths, { mode: "tick" });
+  } catch (error) {
+    // Overlapping ticks are normal under cron: whoever has the chamber runs what is due.
+    if (!(error instanceof AlreadyOwned)) throw error;
+    warn(`Nothing to do. ${error.message}`);
+  }
+  const { data: status } = await invocation.call("status");
+  invocation.show(status, () => {
+    const next =
+      status.phase === "complete" ? "The plan is complete." : `Next wake: ${status.next_run ?? "none by the clock"}`;
+    return [...status.attention.filter(({ kind }) => kind !== "overdue").map(({ text }) => text), next].join("\n");
+  });
+  process.exit();
+}

@@ -1,0 +1,23 @@
+import type { Invocation } from "./invocation.ts";
+
+export type Action = (invocation: Invocation) => void | Promise<void>;
+
+/** A command as data. Parsing, help and completion are all made from it, and its code loads only when it runs. */
+export interface Definition {
+  name: string;
+  /** In commander's notation, such as "<id> [reason...]". */
+  args?: string;
+  summary: string;
+  example: string;
+  options?: [flags: string, description: string][];
+  /** Whether it takes `--json`. */
+  json?: boolean;
+  hidden?: boolean;
+  load?: () => Promise<Action>;
+  subcommands?: Definition[];
+}
+
+export interface Group {
+  title: string;
+  commands: Definition[];
+}

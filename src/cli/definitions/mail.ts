@@ -1,0 +1,37 @@
+import type { Definition } from "../definition.ts";
+
+export const MAIL: Definition[] = [
+  {
+    name: "send",
+    args: "<text...>",
+    summary: "Put a message in the inbox; - reads it from stdin",
+    example: 'cryo send "Is the build green yet?" --wait',
+    options: [
+      ["--from <name>", "the sender (default: human)"],
+      ["--subject <text>", "the subject (default: the first line)"],
+      ["--wake", "start a session even if the inbox isn't watched"],
+      ["--wait", "wait for the agent's reply and print it"],
+    ],
+    json: true,
+    load: async () => (await import("../commands/send.ts")).send,
+  },
+  {
+    name: "wake",
+    args: "[text...]",
+    summary: "Start a session now, with a message if you give one",
+    example: 'cryo wake "The deadline moved to Friday."',
+    options: [["--force", "run one session whatever limit, rest or pause holds it"]],
+    load: async () => (await import("../commands/send.ts")).wake,
+  },
+  {
+    name: "receive",
+    summary: "Print the outbox",
+    example: "cryo receive --new --follow",
+    options: [
+      ["--new", "only what came since the last --new"],
+      ["-f, --follow", "go on printing messages as they come"],
+    ],
+    json: true,
+    load: async () => (await import("../commands/receive.ts")).receive,
+  },
+];

@@ -1,0 +1,48 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { Chamber } from "../../app/chamber.ts";
+import type { Paths } from "../../chamber/paths.ts";
+import type { State } from "../../core/state.ts";
+import { currentOwner } from "../../system/ownership.ts";
+import { endTree, runTree, type Tree } from "../../system/process-tree.ts";
+import { isAlive, sendSignal } from "../../system/processes.ts";
+
+/** Ending a session's tree can take twelve seconds. */
+const PATIENCE_MS = 20_000;
+
+/** Stops the daemon, if one is alive, and returns its pid. The pid in `timer.json` is never trusted: it may be anyone's by now. */
+export async function stopDaemon(paths: Paths): Promise<number | null> {
+  const owner = await currentOwner(paths.hidden);
+  if (!owner || owner.role === "command") return null;
+  sendSignal(owner.pid, "SIGTERM");
+  sendSignal(owner.pid, "SIGCONT");
+  for (const startedMs = performance.now(); await isAlive(owner); await delay(10)) {
+    if (performance.now() - startedMs > PATIENCE_MS) sendSignal(owner.pid, "SIGKILL");
+  }
+  return owner.pid;
+}
+
+/** Ends what a daemon that died left running. Call it as the chamber's owner, or a new daemon's session could be hit. */
+export async function endLeftovers(paths: Paths, jobs: "and-jobs" | "spare-jobs"): Promise<void> {
+  await Promise.all(leftoverTrees(paths, jobs === "and-jobs").map((tree) => endTree(tree)));
+}
+
+function leftoverTrees(paths: Paths, withJobs: boolean): Tree[] {
+  const state = readableState(paths);
+  // With no state to go by, any process that a session of this chamber started is suspect.
+  if (!state)
+    return [{ root: null, tags: [`CRYO_DIR=${paths.dir}`, "CRYO_RUN=", ...(withJobs ? [] : ["CRYO_SESSION="])] }];
+  const { session, tasks, jobs } = state;
+  return [
+    ...(session ? [runTree(session.runId, session.process)] : []),
+    ...tasks.map(({ runId }) => runTree(runId)),
+    ...(withJobs ? jobs.map(({ runId, process }) => runTree(runId, process)) : []),
+  ];
+}
+
+export function readableState(paths: Paths): State | null {
+  try {
+    return new Chamber(paths).state;
+  } catch {
+    return null;
+  }
+}

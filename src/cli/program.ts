@@ -1,0 +1,56 @@
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import type { Definition } from "./definition.ts";
+import { GROUPS } from "./definitions/index.ts";
+import { Invocation } from "./invocation.ts";
+
+/** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */
+const TEXT_MARK = "\0";
+
+export async function runCryo(argv: string[]): Promise<void> {
+  const program = new Command("cryo")
+    .description("A hibernation supervisor for AI agents.")
+    .version(manifest.version)
+    .option("-C, --chamber <dir>", "the chamber's folder (default: the nearest one with a cryo.toml)")
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("Add --help to see what it takes.")
+    .addHelpText("after", '\nExample:\n  cryo init && cryo start && cryo send "What are you working on?"')
+    .exitOverride();
+  for (const { title, commands } of GROUPS) {
+    program.commandsGroup(`${title}:`);
+    for (const definition of commands) register(program, definition);
+  }
+  try {
+    await program.parseAsync(argv.map(markText), { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  }
+}
+
+function register(
+  parent: Command,
+  { name, args, summary, example, options = [], json, hidden, load, subcommands = [] }: Definition,
+): void {
+  const command = parent.command(args ? `${name} ${args}` : name, { hidden }).description(summary);
+  command.addHelpText("after", `\nExample:\n  ${example.replaceAll("\n", "\n  ")}`);
+  for (const [flags, description] of options) command.option(flags, description);
+  if (json) command.option("--json", "print JSON");
+  for (const subcommand of subcommands) register(command, subcommand);
+  if (!load) return;
+  command.action(async () => {
+    const given = Object.entries(command.optsWithGlobals()).map(([key, value]) => [key, unmark(value)]);
+    await (await load())(new Invocation(unmark(command.args), Object.fromEntries(given)));
+  });
+}
+
+function markText(argument: string): string {
+  return argument.startsWith("-") && !/^--?$|^-[A-Za-z]\S*$|^--[A-Za-z][\w-]*(=|$)/.test(argument)
+    ? `${TEXT_MARK}${argument}`
+    : argument;
+}
+
+function unmark<Value>(value: Value): Value {
+  if (Array.isArray(value)) return value.map(unmark) as Value;
+  return typeof value === "string" ? (value.replace(TEXT_MARK, "") as Value) : value;
+}

@@ -1,0 +1,34 @@
+import { isatty } from "node:tty";
+import { printable } from "../core/text.ts";
+
+export type Style = (text: string) => string;
+
+const HAS_COLOUR = isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+
+export const plain: Style = printable;
+export const bold = style(1);
+export const dim = style(2);
+export const red = style(31);
+export const green = style(32);
+export const yellow = style(33);
+export const cyan = style(36);
+
+/** Columns padded to their widest cell, under a dim heading. */
+export function table(heading: string[], rows: string[][]): string {
+  const cells = [heading, ...rows].map((row) => row.map(printable));
+  const widths = heading.map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  const [first = "", ...rest] = cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+  return [dim(first), ...rest].join("\n");
+}
+
+/** Every style also makes its text safe to print. */
+function style(code: number): Style {
+  return (text) => (HAS_COLOUR ? `\u001b[${code}m${printable(text)}\u001b[0m` : printable(text));
+}

@@ -1,0 +1,33 @@
+import type { OutputReader } from "../../agents/adapter.ts";
+import { adapterFor } from "../../agents/registry.ts";
+import { formatInAgentLogHeader } from "../../chamber/logs.ts";
+import { clip } from "../../core/text.ts";
+import type { OutputItem } from "../../core/vocabulary.ts";
+import { bold, cyan, dim, plain, red } from "../style.ts";
+
+const RESULT_LINES = 8;
+
+/** Turns the lines of `cryo-agent.log` into a transcript. Each session's header says whose records follow. */
+export function transcriber(): (line: string) => string[] {
+  let reader: OutputReader | undefined;
+  return (line) => {
+    const format = formatInAgentLogHeader(line);
+    if (format !== undefined) {
+      reader = adapterFor([format])?.createReader(null);
+      return [bold(line)];
+    }
+    if (!reader) return [plain(line)];
+    return line.startsWith("{") ? reader.read("stdout", line, Date.now()).map(renderItem) : [dim(line)];
+  };
+}
+
+function renderItem(item: OutputItem): string {
+  if (item.kind === "text") return plain(item.text);
+  if (item.kind === "tool_call") return `${cyan(`> ${item.name}`)} ${plain(clip(item.text, 1000))}`;
+  const lines = item.text.trimEnd().split("\n");
+  const shown = [
+    ...lines.slice(0, RESULT_LINES),
+    ...(lines.length > RESULT_LINES ? [`… ${lines.length - RESULT_LINES} more lines`] : []),
+  ];
+  return (item.failed ? red : dim)(shown.map((text) => `  ${clip(text, 300)}`).join("\n"));
+}

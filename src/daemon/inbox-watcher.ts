@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { ensureBox } from "../chamber/layout.ts";
+import { isIgnored, stampOf } from "../chamber/mail/names.ts";
+import { statOf } from "../system/files.ts";
+import { FolderWatcher } from "./folder-watcher.ts";
+import type { Context, Part } from "./part.ts";
+
+/** A file written in place looks like one renamed in, until its first `change` follows within about this long. */
+const CHANGE_FOLLOWS_MS = 4;
+/** Whoever deleted the inbox may be about to make it again, so we don't rush to. */
+const REMAKE_AFTER_MS = 1000;
+
+export function watchInbox({ chamber, engine }: Context): Part {
+  const { paths, inbox } = chamber;
+  /** Files that have just appeared, with their stamps at that moment. */
+  const appeared = new Map<string, string>();
+  let remake: NodeJS.Timeout | undefined;
+
+  const stamp = (name: string): string | null => {
+    const stats = statOf(join(paths.inbox, name));
+    return stats ? stampOf(stats) : null;
+  };
+  const confirm = (name: string, firstStamp: string): void => {
+    if (appeared.get(name) !== firstStamp) return;
+    appeared.delete(name);
+    if (stamp(name) === firstStamp) inbox.refresh(name, Date.now(), true);
+    engine.lookSoon();
+  };
+  const watcher = new FolderWatcher(paths.inbox, (name, kind) => {
+    if (name !== null && isIgnored(name)) return;
+    engine.lookSoon();
+    if (name === null) return;
+    appeared.delete(name);
+    inbox.refresh(name, Date.now());
+    // Only inotify tells a rename from a write.
+    const firstStamp = kind === "rename" && process.platform === "linux" ? stamp(name) : null;
+    if (firstStamp === null) return;
+    appeared.set(name, firstStamp);
+    // The immediate comes after the next poll, so a `change` that is already queued is heard first.
+    setTimeout(() => setImmediate(confirm, name, firstStamp), CHANGE_FOLLOWS_MS);
+  });
+
+  return {
+    sync(): void {
+      watcher.sync();
+      if (remake || statOf(paths.inbox)) return;
+      remake = setTimeout(() => {
+        remake = undefined;
+        if (statOf(paths.dir)) ensureBox(paths, paths.inbox);
+        engine.lookSoon();
+      }, REMAKE_AFTER_MS);
+    },
+    close(): Promise<void> {
+      clearTimeout(remake);
+      return watcher.close();
+    },
+  };
+}

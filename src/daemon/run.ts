@@ -1,0 +1,62 @@
+import { Chamber } from "../app/chamber.ts";
+import { readFolderConfig } from "../app/load-settings.ts";
+import { own } from "../app/owning.ts";
+import { ensureLayout } from "../chamber/layout.ts";
+import type { Paths } from "../chamber/paths.ts";
+import { resolveEnvironment } from "../chamber/settings/environment.ts";
+import { keepSources } from "../chamber/settings/keep.ts";
+import { readKept } from "../chamber/settings/kept.ts";
+import { messageOf } from "../core/errors.ts";
+import { MINUTE_MS } from "../core/time/duration.ts";
+import { sweepStaged } from "../system/safe-write.ts";
+import { Daemon, type DaemonOptions } from "./daemon.ts";
+import type { Parting } from "./lifetime.ts";
+import { Tenure } from "./tenure.ts";
+
+/** Makes this process the chamber's daemon, until it is stopped or has nothing left to do. */
+export async function runDaemon(paths: Paths, options: DaemonOptions): Promise<Parting> {
+  // Started from inside some session, it would carry that session's mark, and be ended with it.
+  for (const name of ["CRYO_RUN", "CRYO_SESSION", "CRYO_LOOP", "CRYO_DIR", "CRYO_PROMPT_FILE"])
+    delete process.env[name];
+  process.chdir(paths.dir);
+  const ready = handleSignals();
+  const chamber = new Chamber(paths);
+  const tenure = new Tenure(chamber, options.mode, await own(paths, options.mode));
+  try {
+    useKeptSettings(chamber);
+    ensureLayout(paths);
+    for (const folder of [paths.dir, paths.inbox, paths.outbox]) sweepStaged(folder, MINUTE_MS);
+    const daemon = new Daemon(chamber, tenure, options);
+    process.on("uncaughtException", (error) => daemon.log(`error: ${messageOf(error)}`));
+    const parting = daemon.run();
+    ready(daemon);
+    return await parting;
+  } finally {
+    tenure.release();
+  }
+}
+
+/** The folder's own settings count only where no person has loaded any yet. */
+function useKeptSettings(chamber: Chamber): void {
+  if (readKept(chamber.paths)) chamber.requireSettings();
+  else {
+    const config = readFolderConfig(chamber, null);
+    resolveEnvironment(config, process.env);
+    keepSources(chamber.paths, config.sources);
+    chamber.config = config;
+  }
+  // Read now, so that a damaged state stops the start before anything is written.
+  void chamber.state;
+}
+
+/** Listens from the first moment, since SIGUSR1 would otherwise open Node's debugger. A signal waits for the daemon. */
+function handleSignals(): (daemon: Daemon) => void {
+  let ready: (daemon: Daemon) => void = () => undefined;
+  const started = new Promise<Daemon>((resolve) => {
+    ready = resolve;
+  });
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"])
+    process.on(signal, () => void started.then((daemon) => daemon.stop()));
+  process.on("SIGUSR1", () => void started.then((daemon) => daemon.wake()));
+  return ready;
+}

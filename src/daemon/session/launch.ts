@@ -1,0 +1,88 @@
+import { split } from "shlex";
+import type { Adapter, Environment } from "../../agents/adapter.ts";
+import { agentArgv } from "../../agents/command.ts";
+import { adapterFor } from "../../agents/registry.ts";
+import { ensureHome } from "../../chamber/home.ts";
+import type { ReadMessage } from "../../chamber/mail/read.ts";
+import { worktreeOf } from "../../chamber/worktrees.ts";
+import { findSpec } from "../../core/loops/specs.ts";
+import { budgetLeftUsd } from "../../core/policy/limits.ts";
+import { accessFor, type LoopSpec } from "../../core/settings.ts";
+import type { Session } from "../../core/state.ts";
+import { withFile } from "../../system/files.ts";
+import { type GatedChild, type GatedCommand, spawnGated } from "../../system/gate.ts";
+import { childEnvironment } from "../child-environment.ts";
+import type { Context } from "../part.ts";
+import { writeBrief } from "./brief.ts";
+import { openFresh, removeOutput, sessionFiles, writeFresh } from "./files.ts";
+
+type Program = Pick<GatedCommand, "argv" | "env" | "inputPath">;
+
+export function adapterOf({ agent }: Session): Adapter | null {
+  return agent === null ? null : adapterFor(split(agent));
+}
+
+/** Writes the prompt and spawns the session's process, which waits at its gate. */
+export async function launchSession(
+  context: Context,
+  session: Session,
+): Promise<{ child: GatedChild; given: ReadMessage[] }> {
+  const { chamber } = context;
+  const files = sessionFiles(chamber.paths);
+  removeOutput(files);
+  const spec = findSpec(chamber.view(), session.loop);
+  const worktree = worktreeOf(
+    chamber.paths,
+    chamber.state.loops.find(({ name }) => name === session.loop),
+  );
+  const cwd = worktree?.dir ?? chamber.paths.dir;
+  const { text, given } = writeBrief(chamber, session, spec, worktree?.branch ?? null);
+  writeFresh(files.prompt, text);
+  const env = {
+    ...childEnvironment(context, session),
+    PWD: cwd,
+    CRYO_SESSION: String(session.number),
+    CRYO_PROMPT_FILE: files.prompt,
+  };
+  const program = chooseProgram(context, session, spec, { cwd, env, prompt: text });
+
+  const spawn = (stdoutFd: number, stderrFd: number): Promise<GatedChild> =>
+    spawnGated({ ...program, cwd, stdoutFd, stderrFd });
+  // A known CLI's records must stay apart from its chatter. Anything else keeps the order in which it printed.
+  const child = withFile(openFresh(files.stdout), (stdoutFd) =>
+    adapterOf(session)
+      ? withFile(openFresh(files.stderr), (stderrFd) => spawn(stdoutFd, stderrFd))
+      : spawn(stdoutFd, stdoutFd),
+  );
+  return { child: await child, given };
+}
+
+function chooseProgram(
+  { chamber }: Context,
+  session: Session,
+  spec: LoopSpec | null,
+  { cwd, env, prompt }: { cwd: string; env: Environment; prompt: string },
+): Program {
+  if (spec?.action.kind === "run") return { argv: ["/bin/sh", "-c", spec.action.command], env };
+  const { paths, settings } = chamber;
+  const provider = settings.providers.find(({ name }) => name === session.provider) ?? settings.providers[0];
+  const { agent, permissions, tools } = accessFor(settings, provider, spec);
+  const argv = agentArgv(agent, paths.dir, cwd);
+  const adapter = adapterFor(argv);
+  if (!adapter) return { argv: [...argv, prompt], env };
+
+  const scratchDir = ensureHome(paths, "scratch");
+  const budgetUsd = budgetLeftUsd(chamber.view());
+  const launch = adapter.launch({
+    argv,
+    permissions,
+    tools,
+    chamberDir: paths.dir,
+    workDir: cwd,
+    scratchDir,
+    budgetUsd,
+    env,
+  });
+  for (const { path, text } of launch.files) writeFresh(path, text);
+  return { argv: launch.argv, env: { ...env, ...launch.env }, inputPath: sessionFiles(paths).prompt };
+}

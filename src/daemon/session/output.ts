@@ -1,0 +1,119 @@
+import { closeSync, fchmodSync } from "node:fs";
+import { setImmediate as yieldTurn } from "node:timers/promises";
+import type { OutputReader } from "../../agents/adapter.ts";
+import { diagnoseOutput } from "../../agents/diagnose.ts";
+import { agentLogHeader } from "../../chamber/logs.ts";
+import type { SessionEnd } from "../../core/events.ts";
+import { noUsage, type Session } from "../../core/state.ts";
+import { clip, clipStart } from "../../core/text.ts";
+import type { OutputItem } from "../../core/vocabulary.ts";
+import { openForAppend, readOwnFile, statOf, writeAll } from "../../system/files.ts";
+import { FileFollower } from "../../system/follow.ts";
+import type { Context } from "../part.ts";
+import { type SessionFiles, sessionFiles, writeFresh } from "./files.ts";
+import { adapterOf } from "./launch.ts";
+
+const TAIL_LENGTH = 8000;
+const DIAGNOSED_LINES = 10;
+const EVENT_LENGTH = 64 * 1024;
+const STREAMS = ["stdout", "stderr"] as const;
+
+type Stream = (typeof STREAMS)[number];
+type Findings = Pick<SessionEnd, "failure" | "usage" | "denials" | "finalText" | "outputTail">;
+
+/** Follows one session's output files: masks them, copies them to `cryo-agent.log`, and reads them for the verdict. */
+export class SessionOutput {
+  readonly #context: Context;
+  readonly #session: Session;
+  readonly #files: SessionFiles;
+  readonly #reader: OutputReader | null;
+  readonly #followers: Record<Stream, FileFollower>;
+  /** What an earlier daemon had copied. It is read again, but not logged again. */
+  readonly #copied: Record<Stream, number> = { stdout: 0, stderr: 0 };
+  #logFd: number | undefined;
+  #tail = "";
+
+  constructor(context: Context, session: Session, isTakenOver: boolean) {
+    this.#context = context;
+    this.#session = session;
+    this.#files = sessionFiles(context.chamber.paths);
+    this.#reader = adapterOf(session)?.createReader(context.chamber.zone) ?? null;
+    this.#followers = { stdout: new FileFollower(this.#files.stdout), stderr: new FileFollower(this.#files.stderr) };
+    const [stdout = 0, stderr = 0] = isTakenOver ? (readOwnFile(this.#files.copied) ?? "").split(" ").map(Number) : [];
+    this.#copied = { stdout, stderr };
+  }
+
+  get isHopeless(): boolean {
+    return this.#reader?.isHopeless() ?? false;
+  }
+
+  /** Reads what has been written so far, and no more, however fast the agent prints. Returns whether there was any. */
+  async pump(): Promise<boolean> {
+    let wasHeard = false;
+    for (const stream of STREAMS) {
+      const follower = this.#followers[stream];
+      for (const size = statOf(this.#files[stream])?.size ?? 0; follower.position < size; ) {
+        const text = follower.read();
+        if (text === null) break;
+        wasHeard = true;
+        this.#take(stream, text);
+        if (follower.position < size) await yieldTurn();
+      }
+    }
+    return wasHeard;
+  }
+
+  markCopied(): void {
+    writeFresh(this.#files.copied, STREAMS.map((stream) => this.#followers[stream].position).join(" "));
+  }
+
+  /** `failed` says whether a custom agent's last lines may be read for a cause. */
+  finish(exitCode: number | null, failed: boolean): Findings {
+    for (const stream of STREAMS) {
+      const rest = this.#followers[stream].close();
+      if (rest) this.#take(stream, `${rest}\n`);
+    }
+    if (this.#logFd !== undefined) closeSync(this.#logFd);
+    const outputTail = this.#tail;
+    if (this.#reader) return { ...this.#reader.verdict(exitCode, Date.now()), outputTail };
+    const lastLines = outputTail.trimEnd().split("\n").slice(-DIAGNOSED_LINES).join("\n");
+    const failure =
+      failed && this.#session.agent !== null ? diagnoseOutput(lastLines, Date.now(), this.#context.chamber.zone) : null;
+    return { failure, usage: noUsage(), denials: [], finalText: null, outputTail };
+  }
+
+  #take(stream: Stream, raw: string): void {
+    if (!raw) return;
+    const text = this.#context.environment().mask(raw);
+    if (this.#followers[stream].position > this.#copied[stream]) this.#log(text);
+    const reader = this.#reader;
+    const items: OutputItem[] = reader
+      ? text.split("\n").flatMap((line) => (line ? reader.read(stream, line, Date.now()) : []))
+      : [{ kind: "text", text }];
+    const readable = reader && stream === "stdout" ? items.map((item) => `${item.text}\n`).join("") : text;
+    this.#tail = clipStart(this.#tail + readable.slice(-TAIL_LENGTH), TAIL_LENGTH);
+    if (!this.#context.hasSubscribers()) return;
+    const { number, loop } = this.#session;
+    for (const item of items)
+      this.#context.emit({
+        event: "session.output",
+        session: number,
+        loop,
+        ...item,
+        text: clip(item.text.trimEnd(), EVENT_LENGTH),
+      });
+  }
+
+  #log(text: string): void {
+    try {
+      if (this.#logFd === undefined) {
+        this.#logFd = openForAppend(this.#context.chamber.paths.agentLog, 0o600);
+        fchmodSync(this.#logFd, 0o600);
+        writeAll(this.#logFd, `${agentLogHeader(this.#session.number, adapterOf(this.#session)?.name ?? "text")}\n`);
+      }
+      writeAll(this.#logFd, text);
+    } catch {
+      // A log that can't be written must not cost the session its verdict.
+    }
+  }
+}

@@ -1,0 +1,117 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { describeGiven } from "../../app/mail.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Ending, SessionEnd } from "../../core/events.ts";
+import { unseenEnd } from "../../core/sessions/end.ts";
+import { killScope } from "../../core/sessions/watchdog.ts";
+import type { Session } from "../../core/state.ts";
+import { MAIN } from "../../core/vocabulary.ts";
+import type { Exit, GatedChild } from "../../system/gate.ts";
+import { endTree, runTree } from "../../system/process-tree.ts";
+import { readClock } from "../clock.ts";
+import type { Context } from "../part.ts";
+import { launchSession } from "./launch.ts";
+import { SessionOutput } from "./output.ts";
+
+const PUMP_MS = 100;
+const NO_EXIT: Exit = { exitCode: null, signal: null };
+
+/** The processes and output of one session, from the spawn until nothing of it runs. */
+export class SessionRun {
+  readonly #context: Context;
+  readonly #session: Session;
+  readonly #asked: Promise<null>;
+  #ask: () => void = () => undefined;
+  #ending: Ending | null = null;
+  #child: GatedChild | undefined;
+  #isOver = false;
+  heardAwakeMs: number = readClock().awakeMs;
+
+  constructor(context: Context, session: Session) {
+    this.#context = context;
+    this.#session = session;
+    this.#asked = new Promise((resolve) => {
+      this.#ask = () => resolve(null);
+    });
+  }
+
+  release(): void {
+    if (this.#ending === null) this.#child?.release();
+  }
+
+  /** The first reason stands. */
+  end(ending: Ending): void {
+    if (this.#isOver) return;
+    this.#ending ??= ending;
+    this.#ask();
+  }
+
+  async run(): Promise<SessionEnd> {
+    try {
+      const { child, given } = await launchSession(this.#context, this.#session);
+      this.#child = child;
+      void this.#context.engine.report({ type: "session.spawned", process: child.process, ...describeGiven(given) });
+      return await this.#supervise(child);
+    } catch (error) {
+      await endTree(runTree(this.#session.runId, this.#child?.process));
+      return { ...unseenEnd(this.#ending), outputTail: messageOf(error) };
+    }
+  }
+
+  /** For the session of a daemon that died: ends what is left of it, and reads what it wrote. */
+  async takeOver(): Promise<SessionEnd> {
+    this.#ending = "crash";
+    await this.#endProcesses(null);
+    try {
+      if (this.#session.process === null) return unseenEnd("crash");
+      const output = new SessionOutput(this.#context, this.#session, true);
+      await output.pump();
+      return { ...NO_EXIT, ending: "crash", ...output.finish(null, false) };
+    } catch {
+      return unseenEnd("crash");
+    }
+  }
+
+  async #supervise(child: GatedChild): Promise<SessionEnd> {
+    const output = new SessionOutput(this.#context, this.#session, false);
+    let pumping: Promise<void> | null = null;
+    const pump = async (): Promise<void> => {
+      if (!(await output.pump())) return;
+      this.heardAwakeMs = readClock().awakeMs;
+      if (output.isHopeless) this.end("hopeless");
+      output.markCopied();
+    };
+    const timer = setInterval(() => {
+      readClock();
+      pumping ??= pump()
+        .catch(() => undefined)
+        .finally(() => {
+          pumping = null;
+        });
+    }, PUMP_MS);
+
+    const ownExit = await Promise.race([child.exited, this.#asked]);
+    this.#isOver = true;
+    await this.#endProcesses(ownExit);
+    const exit = ownExit ?? (await Promise.race([child.exited, delay(1000, NO_EXIT, { ref: false })]));
+    clearInterval(timer);
+    await pumping;
+    await output.pump().catch(() => undefined);
+    const isLoopSuccess = this.#session.loop !== MAIN && exit.exitCode === 0;
+    return { ...exit, ending: this.#ending, ...output.finish(exit.exitCode, !isLoopSuccess) };
+  }
+
+  async #endProcesses(ownExit: Exit | null): Promise<void> {
+    // The stored session knows by now whether it has hibernated.
+    const session = this.#context.chamber.state.session ?? this.#session;
+    const scope = killScope(session, this.#ending, ownExit?.exitCode ?? null);
+    if (scope === "none") return;
+    const tree = {
+      ...runTree(session.runId, this.#child?.process ?? session.process),
+      ownsGroup: this.#child !== undefined,
+    };
+    const survivors = await endTree(tree, scope);
+    if (survivors.length > 0)
+      this.#context.log(`these processes of session ${session.number} could not be ended: ${survivors.join(", ")}`);
+  }
+}
