@@ -82,7 +82,7 @@ export type AgentEvent = { session: number | null } & (
 export type Event =
   | AgentEvent
   // From the shell
-  | { type: "daemon.started"; pid: number; nonce: string; overrides: Overrides }
+  | { type: "daemon.started"; byTick?: boolean; pid: number; nonce: string; overrides: Overrides }
   | { type: "daemon.stopping" }
   | { type: "daemon.stopped" }
   | { type: "settings.loaded"; overrides: Overrides }

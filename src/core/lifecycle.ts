@@ -7,9 +7,9 @@ import { sessionEnded, unseenEnd } from "./sessions/end.ts";
 import { doomTasks } from "./tasks.ts";
 import { log, type Turn } from "./turn.ts";
 
-export function daemonStarted(turn: Turn, { pid, nonce, overrides }: EventOf<"daemon.started">): void {
+export function daemonStarted(turn: Turn, { pid, nonce, overrides, byTick = false }: EventOf<"daemon.started">): void {
   const { state, settings, now } = turn;
-  Object.assign(state, { pid, nonce, overrides, sequence: 0, startedAt: now });
+  Object.assign(state, { pid, nonce, overrides, byTick, sequence: 0, startedAt: now });
   const { main } = state;
   if (!settings.hasPlan && main.mode === "due" && state.sessionNumber === 0) main.mode = "idle";
   if (state.session) turn.effects.push({ type: "session.end", ending: "crash" });

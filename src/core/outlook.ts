@@ -48,6 +48,10 @@ type Verdict = [phase: Phase, reason: string];
 
 function whileStopped(view: View, world: World): Verdict {
   if (isFinished(view, world)) return ["complete", "The plan is complete. `cryo start` reopens it."];
+  if (view.state.byTick) {
+    const last = when(view, view.state.startedAt);
+    return ["stopped", `No daemon is running. The next \`cryo tick\` runs what is due; the last was at ${last}.`];
+  }
   const died = view.state.pid === null ? "The daemon is not running" : "The daemon died";
   return ["stopped", `${died}, so nothing wakes the agent. Run \`cryo start\`.`];
 }

@@ -6,6 +6,8 @@ export interface State {
   pid: number | null;
   /** When the latest daemon started. */
   startedAt: number;
+  /** The latest daemon was `cryo tick`, so none is expected between ticks. */
+  byTick: boolean;
   /** Random for each daemon. With `sequence`, it makes ids that never repeat. */
   nonce: string;
   sequence: number;
@@ -325,6 +327,7 @@ export function initialState(now: number): State {
     sessionNumber: 0,
     pid: null,
     startedAt: now,
+    byTick: false,
     nonce: "0",
     sequence: 0,
     overrides: { ...NO_OVERRIDES },

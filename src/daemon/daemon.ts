@@ -89,6 +89,7 @@ export class Daemon {
       this.#engine.dispatch({
         type: "daemon.started",
         pid: process.pid,
+        byTick: this.#options.mode === "tick",
         nonce: newNonce(),
         overrides: config.sources.overrides,
       });

@@ -7,6 +7,8 @@ export interface Status {
   /** Whether a daemon serves the chamber. */
   running: boolean;
   pid: number | null;
+  /** When `cryo tick` last ran, unless a daemon has run since. */
+  last_tick: string | null;
   phase: Phase;
   /** What the chamber is doing or waiting for, as a sentence. */
   reason: string;

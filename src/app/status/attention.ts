@@ -5,13 +5,13 @@ import { openQuestion } from "../../core/main/observe.ts";
 import type { Outlook } from "../../core/outlook.ts";
 import { describeRest } from "../../core/policy/providers.ts";
 import { clip, escapeLine, plural } from "../../core/text.ts";
-import { formatDuration, MINUTE_MS } from "../../core/time/duration.ts";
+import { formatDuration } from "../../core/time/duration.ts";
 import type { View } from "../../core/turn.ts";
 import type { Attention } from "../../protocol/status.ts";
 import type { Chamber } from "../chamber.ts";
 import type { DaemonControls } from "../host.ts";
+import { OVERDUE_MS } from "./health.ts";
 
-const OVERDUE_MS = 5 * MINUTE_MS;
 const LISTED_FILES = 20;
 
 export interface Situation {

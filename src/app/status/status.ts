@@ -31,6 +31,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
     now: formatTime(now, zone),
     running,
     pid: running ? process.pid : null,
+    last_tick: state.byTick ? formatTime(state.startedAt, zone) : null,
     phase: ahead.phase,
     reason: ahead.reason,
     attention: gatherAttention({ chamber, view, world, ahead, daemon }),

@@ -134,6 +134,7 @@ export const StateSchema: v.GenericSchema<unknown, State> = object({
   sessionNumber: count,
   pid: nullable(count),
   startedAt: number,
+  byTick: v.optional(yesNo, false),
   nonce: fileName,
   sequence: count,
   overrides: object({ agent: maybeText, maxRetries: nullable(count), maxSessionDuration: maybeNumber }),
