@@ -1,13 +1,12 @@
-import * as v from "valibot";
 import { sessionAround } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { loadSettings, readableKept, readFolderConfig } from "../../app/load-settings.ts";
 import { withOwnedChamber } from "../../app/owning.ts";
 import { preflight } from "../../app/preflight.ts";
-import { commandLine } from "../../chamber/settings/schema.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state.ts";
 import { parseDuration } from "../../core/time/duration.ts";
+import { agentFlag } from "../agent-flag.ts";
 import type { Invocation } from "../invocation.ts";
 import { detachDaemon } from "../lifecycle/detach.ts";
 import { stopDaemon } from "../lifecycle/halt.ts";
@@ -50,16 +49,10 @@ async function loadAndLaunch(invocation: Invocation, overrides: Partial<Override
 
 function overridesOf(invocation: Invocation): Partial<Overrides> {
   const [agent, maxRetries, duration] = [
-    invocation.text("agent"),
+    agentFlag(invocation),
     invocation.count("maxRetries"),
     invocation.text("maxSessionDuration"),
   ];
-  if (agent !== undefined && !v.safeParse(commandLine, agent).success) {
-    throw new CryoError(
-      "bad_request",
-      `--agent takes a command line with its quotes closed, such as "claude", not "${agent}".`,
-    );
-  }
   return {
     ...(agent !== undefined && { agent }),
     ...(maxRetries !== undefined && { maxRetries }),

@@ -1,9 +1,11 @@
 import type { Group } from "../definition.ts";
+import { BEGIN } from "./begin.ts";
 import { LOOK } from "./look.ts";
 import { MAIL } from "./mail.ts";
 import { RUN } from "./run.ts";
 
 export const GROUPS: Group[] = [
+  { title: "Get started", commands: BEGIN },
   { title: "Run a chamber", commands: RUN },
   { title: "Talk to the agent", commands: MAIL },
   { title: "See what it does", commands: LOOK },

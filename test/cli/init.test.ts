@@ -1,0 +1,75 @@
+import { execa } from "execa";
+import { parse } from "smol-toml";
+import { expect, test } from "vitest";
+import { makeChamber } from "../support/chamber.ts";
+
+test("init picks an installed agent without running it, and says what it may do", async () => {
+  const chamber = makeChamber({ bare: true });
+  for (const name of ["gemini", "pi"]) chamber.addProgram(name, 'touch "$TEST_ROOT/ran"');
+  const output = await chamber.ok("init");
+
+  expect(parse(chamber.read("cryo.toml"))).toMatchObject({
+    agent: "gemini",
+    max_session_duration: 3600,
+    limits: { sessions_per_day: 200 },
+  });
+  expect(chamber.list(".")).toEqual(["cryo.toml", "plan.md"]);
+  expect(["messages/inbox", "../ran", ".gitignore"].map((name) => chamber.exists(name))).toEqual([true, false, false]);
+  expect(output).toMatch(/gemini may edit files in the chamber and run cryo-agent\..*tools = .*permissions = "full"/);
+  expect(output).toContain("cryo start");
+});
+
+test("with no agent installed, init makes the folder and says so", async () => {
+  const chamber = makeChamber({ bare: true });
+  const { exitCode, stdout, stderr } = await chamber.cryo("-C", "new/my job", "init");
+  expect(exitCode).toBe(0);
+  expect(stderr).toContain("opencode is not installed");
+  expect(stdout).toContain(`cd '${chamber.path("new/my job")}'`);
+  expect(chamber.exists("new/my job/plan.md")).toBe(true);
+});
+
+test("init replaces nothing, and has git ignore what a session leaves", async () => {
+  const own = { "AGENTS.md": "a", "CLAUDE.md": "c", "README.md": "r", "plan.md": "p", "messages/en.json": "{}" };
+  const chamber = makeChamber({ bare: true, files: { ...own, ".gitignore": "build/" } });
+  const git = (...args) => execa("git", args, { cwd: chamber.dir, env: chamber.env, extendEnv: false });
+  await git("init");
+  const agent = `sh -c 'cryo-agent todo add "$& \\\\ it"; cryo-agent reply hi; cryo-agent hibernate --idle'`;
+  await chamber.ok("init", "--agent", agent);
+  const [settings, ignored] = [chamber.read("cryo.toml"), chamber.read(".gitignore")];
+  expect(parse(settings).agent).toBe(agent);
+  expect(ignored).toMatch(/^build\/\n/);
+
+  expect((await chamber.cryo("init", "--agent", "other")).stderr).toContain("--agent changed nothing");
+  for (const [name, text] of Object.entries({ ...own, "cryo.toml": settings, ".gitignore": ignored }))
+    expect(chamber.read(name)).toBe(text);
+
+  chamber.drop("question.md", "Hello?");
+  await chamber.ok("tick");
+  expect(chamber.outbox()).toHaveLength(1);
+  const untracked = (await git("ls-files", "--others", "--exclude-standard")).stdout.split("\n");
+  expect(untracked.sort()).toEqual([".gitignore", "cryo.toml", ...Object.keys(own)].sort());
+});
+
+test("a new cryo.toml is not overruled by the settings of an earlier chamber at that path", async () => {
+  const chamber = makeChamber();
+  await chamber.ok("reload");
+  await execa("rm", [chamber.path("cryo.toml")]);
+  await chamber.ok("init", "--agent", "./agent.sh anew");
+  expect(await chamber.json("tick")).toMatchObject({ agent: "./agent.sh anew", session: 1 });
+});
+
+test("init gives a chamber of loops no plan", async () => {
+  const chamber = makeChamber({ bare: true, files: { "cryo.toml": "", "loops/a.toml": 'run = "true"' } });
+  await chamber.ok("init");
+  expect(chamber.exists("plan.md")).toBe(false);
+});
+
+test.each([
+  ["--agent", "claude 'open"],
+  ["--agent", " "],
+  ["--example", "../templates/chamber"],
+])("init %s %j is refused, and writes nothing", async (flag, value) => {
+  const chamber = makeChamber({ bare: true });
+  expect(await chamber.cryo("-C", "new", "init", flag, value)).toMatchObject({ exitCode: 2, stdout: "" });
+  expect(chamber.exists("new")).toBe(false);
+});
