@@ -1,0 +1,55 @@
+import { worktreeOf } from "../../chamber/worktrees.ts";
+import type { TaskResult } from "../../core/events.ts";
+import { findSpec } from "../../core/loops/specs.ts";
+import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
+import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
+import type { TaskRun } from "./run.ts";
+
+/** A check should answer at once. Tests and installs get as long as a session. */
+export const CHECK_TIMEOUT_MS = 5 * MINUTE_MS;
+const WORK_TIMEOUT_MS = HOUR_MS;
+
+export function passed(output: string = ""): TaskResult {
+  return { ok: true, exitCode: 0, output, broken: false };
+}
+
+export function specOf({ context, task }: TaskRun): LoopSpec {
+  const spec = findSpec(context.chamber.view(), task.loop);
+  if (!spec) throw new Error(`Loop ${task.loop} was removed.`);
+  return spec;
+}
+
+/** Runs one of the loop's own commands in the run's folder. */
+export async function runLoopCommand(
+  run: TaskRun,
+  key: "when" | "setup" | "validate" | "publish",
+): Promise<TaskResult> {
+  const { paths, settings, state } = run.context.chamber;
+  const spec = specOf(run);
+  const command = spec[key];
+  // A reload may have dropped the key since the run began.
+  if (command === null) return passed();
+  const loop = state.loops.find(({ name }) => name === spec.name);
+  const worktree = worktreeOf(paths, loop);
+  const timeoutMs = timeoutFor(settings, spec) || WORK_TIMEOUT_MS;
+  return run.shell({
+    command,
+    cwd: worktree?.dir ?? paths.dir,
+    timeoutMs: key === "when" ? Math.min(timeoutMs, CHECK_TIMEOUT_MS) : timeoutMs,
+    env: { CRYO_BRANCH: worktree?.branch, CRYO_SUMMARY: loop?.run?.summary?.replaceAll("\0", " ") },
+    // `setup` may start a server for the session, and `publish` what it has deployed.
+    leftovers: key === "setup" || key === "publish" ? "spare" : "end",
+  });
+}
+
+export function runUntilCommand(run: TaskRun, command: string): Promise<TaskResult> {
+  const { paths, settings } = run.context.chamber;
+  // Asked again each time: the agent can write a condition into timer.json, and a person can take the permission back.
+  if (!settings.allowAgentCommands) {
+    throw new Error(
+      "The command was not run, because allow_agent_commands is off. Set it in cryo.toml and run `cryo reload`, or run `cryo wake`.",
+    );
+  }
+  const timeoutMs = Math.min(settings.sessionTimeoutMs || CHECK_TIMEOUT_MS, CHECK_TIMEOUT_MS);
+  return run.shell({ command, cwd: paths.dir, timeoutMs, leftovers: "end" });
+}

@@ -1,0 +1,100 @@
+import { messageOf } from "../../core/errors.ts";
+import type { TaskResult } from "../../core/events.ts";
+import type { Task } from "../../core/state.ts";
+import { formatDuration } from "../../core/time/duration.ts";
+import type { CaptureOptions } from "../../system/capture.ts";
+import { type GatedChild, spawnGated } from "../../system/gate.ts";
+import { endTree, runTree } from "../../system/process-tree.ts";
+import { childEnvironment } from "../child-environment.ts";
+import { readClock } from "../clock.ts";
+import type { Context } from "../part.ts";
+import { OutputTail } from "./tail.ts";
+
+const TICK_MS = 100;
+/** What a shell exits with for a program that can't be executed, or isn't there. */
+const CANNOT_RUN = [126, 127];
+
+export interface ShellCommand {
+  command: string;
+  cwd: string;
+  timeoutMs: number;
+  env?: Record<string, string | undefined>;
+  /** What becomes of the processes that it leaves in the background. */
+  leftovers: "end" | "spare";
+}
+
+/** The means of one task. All that it starts carries the task's mark, and ends when the task is doomed or out of time. */
+export class TaskRun {
+  readonly context: Context;
+  readonly task: Task;
+  readonly #doomed: AbortSignal;
+
+  constructor(context: Context, task: Task, doomed: AbortSignal) {
+    this.context = context;
+    this.task = task;
+    this.#doomed = doomed;
+  }
+
+  /** Gives `work` so much awake time. Throws if it was cut short. */
+  async within<Value>(timeoutMs: number, work: (options: Required<Timed>) => Promise<Value>): Promise<Value> {
+    this.#doomed.throwIfAborted();
+    const { runId, loop } = this.task;
+    const env = childEnvironment(this.context, { runId, loop, provider: "" });
+    const stop = new AbortController();
+    const { signal } = stop;
+    const doom = (): void => stop.abort(new Error("It was stopped."));
+    const deadlineMs = readClock().awakeMs + timeoutMs;
+    const timer = setInterval(() => {
+      if (readClock().awakeMs >= deadlineMs) stop.abort(new Error(`It timed out after ${formatDuration(timeoutMs)}.`));
+    }, TICK_MS);
+    this.#doomed.addEventListener("abort", doom);
+    try {
+      const value = await work({ cwd: this.context.chamber.paths.dir, env, signal });
+      signal.throwIfAborted();
+      return value;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      await endTree(runTree(runId));
+      throw signal.reason;
+    } finally {
+      clearInterval(timer);
+      this.#doomed.removeEventListener("abort", doom);
+    }
+  }
+
+  async shell({ command, cwd, timeoutMs, env, leftovers }: ShellCommand): Promise<TaskResult> {
+    const tail = new OutputTail(this.context.chamber.paths.hidden);
+    try {
+      const exitCode = await this.within(timeoutMs, async ({ env: inherited, signal }) => {
+        const child = await spawnGated({
+          argv: ["/bin/sh", "-c", command],
+          cwd,
+          env: { ...inherited, ...env, PWD: cwd },
+          stdoutFd: tail.fd,
+          stderrFd: tail.fd,
+        });
+        const code = await exitOf(child, signal);
+        if (signal.aborted || leftovers === "end")
+          await endTree({ ...runTree(this.task.runId, child.process), ownsGroup: true });
+        return code;
+      });
+      return { ok: exitCode === 0, exitCode, output: tail.read(), broken: CANNOT_RUN.includes(exitCode ?? 0) };
+    } catch (error) {
+      return { ok: false, exitCode: null, output: `${tail.read().trimEnd()}\n${messageOf(error)}`, broken: true };
+    } finally {
+      tail.close();
+    }
+  }
+}
+
+type Timed = Pick<CaptureOptions, "cwd" | "env" | "signal">;
+
+/** Null if it was ended by a signal, or must be now. */
+function exitOf(child: GatedChild, signal: AbortSignal): Promise<number | null> {
+  return new Promise((resolve) => {
+    if (signal.aborted) return resolve(null);
+    signal.addEventListener("abort", () => resolve(null));
+    void child.exited.then(({ exitCode }) => resolve(exitCode));
+    child.release();
+  });
+}
