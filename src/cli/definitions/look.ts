@@ -46,6 +46,17 @@ export const LOOK: Definition[] = [
     load: async () => (await import("../commands/report.ts")).report,
   },
   {
+    name: "metrics",
+    summary: "Sessions, failures, time, tokens and cost by day, loop and provider",
+    example: "cryo metrics --since 30d",
+    options: [
+      ["--since <duration|date>", "how far back to look (default: all of history)"],
+      ["--prometheus", "print Prometheus's text format"],
+    ],
+    json: true,
+    load: async () => (await import("../commands/metrics.ts")).metrics,
+  },
+  {
     name: "ps",
     summary: "List your chambers on this machine",
     example: "cryo ps",

@@ -1,0 +1,58 @@
+import { totalTokens } from "../../core/policy/spend.ts";
+import { dollars } from "../../core/text.ts";
+import { DAY_MS, formatDuration } from "../../core/time/duration.ts";
+import type { Metrics, Totals } from "../../protocol/status.ts";
+import { bold, dim, table } from "../style.ts";
+
+const CHART_DAYS = 14;
+const CHART_WIDTH = 24;
+const HEADING = ["SESSIONS", "FAILED", "TIME", "TOKENS", "COST"];
+
+export function renderMetrics({ totals, days, loops, providers, since }: Metrics): string {
+  if (totals.sessions === 0) return since ? `No session has ended since ${since}.` : "No session has ended yet.";
+  const blocks = [
+    dayChart(days, totals),
+    table(
+      ["LOOP", ...HEADING],
+      loops.map((sum) => [sum.loop, ...figures(sum)]),
+    ),
+    providers.some(({ provider }) => provider) &&
+      table(
+        ["PROVIDER", ...HEADING],
+        providers.map((sum) => [sum.provider ?? "-", ...figures(sum)]),
+      ),
+    `${bold("Total")} ${table(HEADING, [figures(totals)]).replace("\n", "\n      ")}`,
+    totals.cost_estimated && dim("~ Partly estimated from tokens and the provider's price."),
+  ];
+  return blocks.filter(Boolean).join("\n\n");
+}
+
+/** The last two weeks that had sessions, with their quiet days. Bars show the best measure of spend that is known. */
+function dayChart(days: Metrics["days"], totals: Totals): string {
+  const measures: [label: string, read: (sum: Totals) => number | null][] = [
+    ["COST", ({ cost_usd }) => cost_usd],
+    ["TOKENS", ({ tokens }) => totalTokens(tokens)],
+  ];
+  const [label, read] = measures.find(([, measure]) => measure(totals)) ?? [
+    "SESSIONS",
+    ({ sessions }: Totals) => sessions,
+  ];
+  const lastAt = Date.parse(days.at(-1)?.day ?? "");
+  const shown = Array.from({ length: CHART_DAYS }, (_, index) =>
+    new Date(lastAt - (CHART_DAYS - 1 - index) * DAY_MS).toISOString().slice(0, 10),
+  )
+    .filter((day) => day >= (days[0]?.day ?? ""))
+    .map((day) => ({ day, sum: days.find((entry) => entry.day === day) }));
+  const peak = Math.max(...shown.map(({ sum }) => (sum && read(sum)) ?? 0));
+  const bar = (value: number | null): string =>
+    value ? "█".repeat(Math.max(1, Math.round((value / peak) * CHART_WIDTH))) : "";
+  return table(
+    ["DAY", ...HEADING, `${label} BY DAY`],
+    shown.map(({ day, sum }) => (sum ? [day, ...figures(sum), bar(read(sum))] : [day, "0"])),
+  );
+}
+
+function figures({ sessions, failed, seconds, tokens, cost_usd, cost_estimated }: Totals): string[] {
+  const cost = cost_usd === null ? "-" : `${cost_estimated ? "~" : ""}${dollars(cost_usd)}`;
+  return [String(sessions), String(failed), formatDuration(seconds * 1000), String(totalTokens(tokens) ?? "-"), cost];
+}

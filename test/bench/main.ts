@@ -1,0 +1,19 @@
+import { cpus } from "node:os";
+import { note, status } from "./commands.ts";
+import { burst, flood, idle } from "./footprint.ts";
+import { mail, roundTrip, wake } from "./waking.ts";
+
+const BENCHMARKS = { note, status, mail, roundTrip, wake, burst, flood, idle };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown || process.platform !== "linux") {
+  console.error(`The benchmark needs Linux, and takes any of: ${Object.keys(BENCHMARKS).join(", ")}.`);
+  process.exit(2);
+}
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Times are medians.\n`);
+for (const name of chosen) {
+  for (const { figure, result, target, met } of await BENCHMARKS[name]()) {
+    console.log(`${figure.padEnd(44)}${result.padEnd(42)}${met ? "met" : "MISSED"}: ${target}`);
+  }
+}
