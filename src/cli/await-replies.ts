@@ -1,54 +1,69 @@
-import { setTimeout as delay } from "node:timers/promises";
-import { Chamber } from "../app/chamber.ts";
+import { join } from "node:path";
+import type { Chamber } from "../app/chamber.ts";
 import { readHistory } from "../chamber/history.ts";
+import { timeInName } from "../chamber/mail/names.ts";
 import { listBox, readListed } from "../chamber/mail/read.ts";
+import { archiveOf } from "../chamber/paths.ts";
 import { CryoError } from "../core/errors.ts";
-import type { Message } from "../core/vocabulary.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Message, Phase } from "../core/vocabulary.ts";
+import type { Status } from "../protocol/status.ts";
+import { statOf } from "../system/files.ts";
+import { followUntil } from "./follow.ts";
+import { warn } from "./output.ts";
 
-const POLL_MS = 100;
 /** Long enough for a restart. */
 const ABSENCE_MS = 10_000;
+/** Messages of one moment are spread a millisecond apart, to keep their order. */
+const SPREAD_MS = 10;
+const HOLD_UPS: Phase[] = ["backoff", "held", "paused"];
 
-/** Waits until a session has dealt with the inbox file `name`, and returns what it sent. `notify` hears of any hold-up. */
-export async function awaitReplies(
-  { paths, call }: Invocation,
-  name: string,
-  notify: (text: string) => void,
-): Promise<Message[]> {
-  const sentAt = Date.now();
-  const earlier = new Set(
-    listBox(paths.outbox).flatMap((listed) => (listed.at < sentAt - ABSENCE_MS ? listed.name : [])),
-  );
-  let seenRunningMs = performance.now();
-  let lastHoldUp = "";
-  for (; ; await delay(POLL_MS)) {
-    const status = await call("status").then(({ data }) => data, ignoreDisconnect);
-    const given = readHistory(paths, { sinceAt: sentAt - ABSENCE_MS }).filter(({ messages }) =>
-      messages.includes(name),
-    );
-    const [first, last] = [given[0], given.at(-1)];
-    if (first && last && !listBox(paths.inbox).some((listed) => listed.name === name && !listed.archived)) {
-      const { zone } = new Chamber(paths);
-      return listBox(paths.outbox)
-        .filter((listed) => !earlier.has(listed.name) && listed.at >= Date.parse(first.started_at))
-        .flatMap((listed) => readListed(paths.outbox, listed, zone) ?? [])
-        .filter(({ timestamp, fields }) => !fields.loop && Date.parse(timestamp) <= Date.parse(last.ended_at));
-    }
-    if (status?.running) seenRunningMs = performance.now();
-    if (performance.now() - seenRunningMs > ABSENCE_MS) {
-      throw new CryoError(
-        "no_daemon",
-        "The daemon stopped before the agent answered. The message is kept, and `cryo start` delivers it.",
+/** Waits until a session has dealt with the inbox file `name`, and returns what it sent. Any hold-up gets a warning. */
+export function awaitReplies(chamber: Chamber, name: string): Promise<Message[]> {
+  let absence: NodeJS.Timeout | undefined;
+  let lastPhase: Phase | undefined;
+  return new Promise<Message[]>((resolve, reject) => {
+    const giveUp = (): void =>
+      reject(
+        new CryoError(
+          "no_daemon",
+          "The daemon stopped before the agent answered. The message is kept, and `cryo start` delivers it.",
+        ),
       );
-    }
-    const holdUp = status && ["backoff", "held", "paused"].includes(status.phase) ? status.phase : "";
-    if (holdUp && holdUp !== lastHoldUp) notify(`Still waiting. ${status?.reason}`);
-    lastHoldUp = holdUp;
-  }
+    const consider = (status: Status): Message[] | undefined => {
+      const replies = repliesTo(chamber, name);
+      if (replies) return replies;
+      if (!status.current) requireMessage(chamber, name);
+      if (status.running) absence = void clearTimeout(absence);
+      else absence ??= setTimeout(giveUp, ABSENCE_MS);
+      if (HOLD_UPS.includes(status.phase) && status.phase !== lastPhase) warn(`Still waiting. ${status.reason}`);
+      if (status.phase !== "running") lastPhase = status.phase;
+      return undefined;
+    };
+    followUntil(chamber.paths, (event) => (event.event === "status" ? consider(event) : undefined)).then(
+      resolve,
+      reject,
+    );
+  }).finally(() => clearTimeout(absence));
 }
 
-function ignoreDisconnect(error: unknown): null {
-  if (error instanceof CryoError && error.code === "disconnected") return null;
-  throw error;
+/** Null while the message waits. A session's record is written last, so its replies are there once the record is. */
+function repliesTo({ paths, zone }: Chamber, name: string): Message[] | null {
+  if (statOf(join(paths.inbox, name))) return null;
+  const sentAt = timeInName(name) ?? 0;
+  const given = readHistory(paths, { sinceAt: sentAt }).filter(({ messages }) => messages.includes(name));
+  const [first, last] = [given[0], given.at(-1)];
+  if (!first || !last) return null;
+  const fromAt = Math.max(sentAt, Date.parse(first.started_at));
+  const untilAt = Date.parse(last.ended_at) + SPREAD_MS;
+  const replies = listBox(paths.outbox)
+    .filter(({ at }) => at >= fromAt && at <= untilAt)
+    .flatMap((listed) => readListed(paths.outbox, listed, zone) ?? [])
+    .filter(({ from, fields, body }) => (from === "agent" ? !fields.loop : body?.includes(name)));
+  // With none, `last` is an earlier try that failed, and the record of the one that answered is about to be written.
+  return replies.length > 0 || last.outcome === "ok" ? replies : null;
+}
+
+function requireMessage({ paths: { inbox } }: Chamber, name: string): void {
+  if (statOf(join(inbox, name)) || statOf(join(archiveOf(inbox), name))) return;
+  throw new CryoError("not_found", `messages/inbox/${name} was removed before the agent answered it.`);
 }

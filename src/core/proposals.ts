@@ -5,7 +5,7 @@ import { runningSession } from "./sessions/requests.ts";
 import type { Proposal, RunResult, State } from "./state.ts";
 import { clip, plural } from "./text.ts";
 import { log, logInSession, type Turn } from "./turn.ts";
-import type { ProposalStatus } from "./vocabulary.ts";
+import { isUndecided, type ProposalStatus } from "./vocabulary.ts";
 
 const MAX_CLOSED = 100;
 
@@ -102,7 +102,7 @@ export function closeProposal(proposal: Proposal, status: ProposalStatus, note: 
 
 export function undecided(state: State, id: string): Proposal {
   const proposal = findProposal(state, id);
-  if (proposal.status === "pending" || proposal.status === "revising") return proposal;
+  if (isUndecided(proposal)) return proposal;
   throw new CryoError(
     "not_allowed",
     `Proposal ${id} is already ${proposal.status}. Ask for a new one with \`cryo plan "GOAL"\`.`,

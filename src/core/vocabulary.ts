@@ -38,6 +38,10 @@ export type Trigger = (typeof TRIGGERS)[number];
 export const PROPOSAL_STATUSES = ["pending", "revising", "approved", "rejected", "done", "failed"] as const;
 export type ProposalStatus = (typeof PROPOSAL_STATUSES)[number];
 
+export function isUndecided({ status }: { status: ProposalStatus }): boolean {
+  return status === "pending" || status === "revising";
+}
+
 export type Phase = "running" | "hibernating" | "backoff" | "held" | "paused" | "complete" | "stopped";
 export type LoopStatus = "idle" | "running" | "waiting" | "paused" | "tripped" | "complete";
 export type Permissions = "workspace" | "full";

@@ -2,14 +2,16 @@ import { parseProposal, readProposal } from "../../chamber/proposals.ts";
 import { stepName } from "../../core/loops/specs.ts";
 import type { ProposalStep } from "../../core/settings.ts";
 import type { Proposal } from "../../core/state.ts";
+import { isUndecided } from "../../core/vocabulary.ts";
 import type { ProposalInfo, StepInfo } from "../../protocol/status.ts";
 import type { Chamber } from "../chamber.ts";
 
 /** Once it is approved, its steps are those of the kept copy, whatever has become of the file. */
 export function describeProposal(chamber: Chamber, proposal: Proposal, text?: string): ProposalInfo {
   const { id, title, status, note } = proposal;
-  const isUndecided = status === "pending" || status === "revising";
-  const approved = isUndecided ? undefined : chamber.settings.approvals.find((approval) => approval.id === id);
+  const approved = isUndecided(proposal)
+    ? undefined
+    : chamber.settings.approvals.find((approval) => approval.id === id);
   const steps = (approved?.steps ?? stepsInFile(chamber, id, text)).map(
     (step, index): StepInfo => ({
       title: step.title,

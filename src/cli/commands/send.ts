@@ -3,7 +3,7 @@ import { sendMail } from "../../app/requests/mail.ts";
 import { CryoError } from "../../core/errors.ts";
 import { textOf } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
-import { print, printJson, warn } from "../output.ts";
+import { print, printJson } from "../output.ts";
 
 /** Writes the file itself, so that a message of any size is safe whatever state the daemon is in. */
 export async function send(invocation: Invocation): Promise<void> {
@@ -33,7 +33,7 @@ export async function send(invocation: Invocation): Promise<void> {
   }
   if (obstacle) throw new CryoError("no_daemon", `${saved} ${obstacle}`);
   const { awaitReplies } = await import("../await-replies.ts");
-  const replies = await awaitReplies(invocation, name, warn);
+  const replies = await awaitReplies(chamber, name);
   if (invocation.flag("json")) printJson(replies);
   else print(replies.map((reply) => reply.body).join("\n\n"));
 }

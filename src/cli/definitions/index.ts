@@ -3,10 +3,12 @@ import { BEGIN } from "./begin.ts";
 import { LOOK } from "./look.ts";
 import { MAIL } from "./mail.ts";
 import { RUN } from "./run.ts";
+import { LIVE, PROPOSALS } from "./steer.ts";
 
 export const GROUPS: Group[] = [
   { title: "Get started", commands: BEGIN },
   { title: "Run a chamber", commands: RUN },
   { title: "Talk to the agent", commands: MAIL },
-  { title: "See what it does", commands: LOOK },
+  { title: "Approve plans", commands: PROPOSALS },
+  { title: "See what it does", commands: [...LOOK, ...LIVE] },
 ];

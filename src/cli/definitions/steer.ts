@@ -1,0 +1,58 @@
+import type { Definition } from "../definition.ts";
+
+export const PROPOSALS: Definition[] = [
+  {
+    name: "plan",
+    args: "<goal...>",
+    summary: "Ask the agent for a proposal; - reads the goal from stdin",
+    example: 'cryo plan "Move the test suite to Node 24"',
+    load: async () => (await import("../commands/proposals.ts")).plan,
+  },
+  {
+    name: "proposals",
+    summary: "List proposals with their steps",
+    example: "cryo proposals",
+    json: true,
+    load: async () => (await import("../commands/proposals.ts")).proposals,
+  },
+  {
+    name: "preview",
+    args: "<id>",
+    summary: "Print a proposal, and every command that approving it would run",
+    example: "cryo preview p1",
+    json: true,
+    load: async () => (await import("../commands/approve.ts")).preview,
+  },
+  {
+    name: "approve",
+    args: "<id>",
+    summary: "Run a proposal's steps, if its text is still the one that you were shown",
+    example: "cryo preview p1\ncryo approve p1",
+    options: [["-y, --yes", "with no earlier preview, show the text and don't ask"]],
+    load: async () => (await import("../commands/approve.ts")).approve,
+  },
+  {
+    name: "reject",
+    args: "<id> [reason...]",
+    summary: "Turn a proposal down, or stop an approved one, and tell the agent",
+    example: 'cryo reject p1 "Not before the release."',
+    load: async () => (await import("../commands/proposals.ts")).reject,
+  },
+  {
+    name: "revise",
+    args: "<id> <feedback...>",
+    summary: "Send a proposal back with feedback; - reads it from stdin",
+    example: 'cryo revise p1 "Back up the database first."',
+    load: async () => (await import("../commands/proposals.ts")).revise,
+  },
+];
+
+export const LIVE: Definition[] = [
+  {
+    name: "events",
+    summary: "Print events as they happen, one JSON object a line",
+    example: "cryo events | jq 'select(.event == \"session.ended\")'",
+    json: true,
+    load: async () => (await import("../commands/events.ts")).events,
+  },
+];

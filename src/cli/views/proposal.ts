@@ -1,0 +1,50 @@
+import { clip, escapeLine, oneLine } from "../../core/text.ts";
+import { isUndecided } from "../../core/vocabulary.ts";
+import type { ProposalInfo, ProposalPreview } from "../../protocol/status.ts";
+import { bold, cyan, dim, green, plain, red, type Style, yellow } from "../style.ts";
+
+const STYLES: Record<string, Style> = { pending: yellow, approved: cyan, running: cyan, done: green, failed: red };
+
+export function renderProposal(proposal: ProposalInfo): string {
+  const { status, steps, note } = proposal;
+  const stepLines = steps.map(({ title, status: state }, index) => {
+    const progress = isUndecided(proposal) ? "" : ` ${(STYLES[state] ?? dim)(`[${state}]`)}`;
+    return `  ${index + 1}. ${plain(title)}${progress}`;
+  });
+  return [
+    heading(proposal),
+    ...stepLines,
+    ...(note ? [dim(`  ${clip(oneLine(note), 300)}`)] : []),
+    ...(status === "pending" ? [dim(`  Read it with: cryo preview ${proposal.id}`)] : []),
+  ].join("\n");
+}
+
+/** The text as it is, since rendered Markdown can hide things. Its margin keeps it from passing for our own words. */
+export function renderPreview(preview: ProposalPreview): string {
+  const text = plain(preview.text.trimEnd()).replace(/^/gm, dim("| "));
+  const commands = preview.steps.flatMap(({ validate }, index) =>
+    validate === null ? [] : `  step ${index + 1}: ${cyan(escapeLine(validate))}`,
+  );
+  return [
+    heading(preview),
+    "",
+    text,
+    "",
+    ...(commands.length > 0
+      ? [bold("Commands that cryo runs as checks, outside the agent's sandbox:"), ...commands]
+      : ["It has no checks, so cryo itself runs no command."]),
+    dim(`SHA-256: ${preview.sha256}`),
+  ].join("\n");
+}
+
+export function renderChoices(preview: ProposalPreview): string {
+  const { id, status } = preview;
+  if (isUndecided(preview)) return `Next: cryo approve ${id}, cryo revise ${id} "FEEDBACK" or cryo reject ${id}`;
+  return status === "approved"
+    ? `The copy that was stored at approval runs, whatever the file says now. To stop it: cryo reject ${id}`
+    : plain(preview.note ?? `It is ${status}.`);
+}
+
+function heading({ id, title, status }: ProposalInfo): string {
+  return `${bold(`${id}  ${title}`)} ${(STYLES[status] ?? dim)(`[${status}]`)}`;
+}
