@@ -1,7 +1,7 @@
 import { describeChanges } from "../chamber/settings/changes.ts";
 import { type Config, parseConfig } from "../chamber/settings/config.ts";
 import { keepSources } from "../chamber/settings/keep.ts";
-import { readApprovals, readKept } from "../chamber/settings/kept.ts";
+import { readApprovals, readKept, storedOverrides } from "../chamber/settings/kept.ts";
 import { readSources, SETTINGS_FILE, type Sources } from "../chamber/settings/sources.ts";
 import { CryoError } from "../core/errors.ts";
 import type { Overrides } from "../core/state.ts";
@@ -31,8 +31,11 @@ export function loadSettings(host: Host, overrides: Partial<Overrides> = {}): Lo
 
 /** What a load would take into use. Changes nothing. */
 export function readFolderConfig(chamber: Chamber, earlier: Sources | null, flags: Partial<Overrides> = {}): Config {
-  // With no kept copy, the overrides are those that cryochamber left in timer.json.
-  const sources = readSources(chamber.paths, { ...(earlier ?? chamber.state).overrides, ...flags }, Date.now());
+  const sources = readSources(
+    chamber.paths,
+    { ...(earlier?.overrides ?? storedOverrides(chamber.paths)), ...flags },
+    Date.now(),
+  );
   // A relative `stop_at` must not move with every restart.
   if (earlier && earlier.files[SETTINGS_FILE] === sources.files[SETTINGS_FILE]) sources.loadedAt = earlier.loadedAt;
   return parseConfig(sources, readApprovals(chamber.paths));

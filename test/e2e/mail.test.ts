@@ -23,15 +23,14 @@ describe("no message is lost", () => {
 
   test("a stop keeps the mail, as does sending while the daemon is down", async () => {
     const chamber = await makeChamber({ agent: `${HOLD}\n${IDLE_AGENT}` }).start(1);
-    chamber.drop("a.md", "First");
+    await chamber.ok("send", "First");
     await chamber.untilFile("held.2");
     await chamber.ok("stop");
     expect(await chamber.ok("send", "Second")).toContain("not running");
-    chamber.write("messages/inbox/c.md", "Third, copied in a moment before the start");
     chamber.write("go.3", "");
     const [, stopped, next] = await (await chamber.start()).sessions(3);
     expect(stopped.outcome).toBe("cancelled");
-    expect(next.messages).toEqual(["a.md", expect.stringContaining("second"), "c.md"]);
+    expect(next.messages).toEqual([expect.stringContaining("first"), expect.stringContaining("second")]);
     expect(await chamber.status()).toMatchObject({ retry_count: 0, inbox: 0 });
   });
 

@@ -2,12 +2,13 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Approval } from "../../core/settings.ts";
-import { NO_OVERRIDES } from "../../core/state.ts";
+import { NO_OVERRIDES, type Overrides } from "../../core/state.ts";
 import { listDirectory, readOwnFile } from "../../system/files.ts";
 import { refuseNewer } from "../damage.ts";
 import { homeOf, listHomes } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
+import { decodeState } from "../state/codec.ts";
 import { type Config, parseConfig } from "./config.ts";
 import { readSources, type Sources } from "./sources.ts";
 
@@ -38,7 +39,16 @@ const ApprovalSchema = v.object({
 
 /** The settings in force: those that a person last loaded, or the folder's where nobody has yet. */
 export function currentConfig(paths: Paths, now: number): Config {
-  return parseConfig(readKept(paths) ?? readSources(paths, NO_OVERRIDES, now), readApprovals(paths));
+  return parseConfig(readKept(paths) ?? readSources(paths, storedOverrides(paths), now), readApprovals(paths));
+}
+
+/** With no kept copy, the overrides are those that cryochamber left in `timer.json`. */
+export function storedOverrides({ timer }: Paths): Overrides {
+  try {
+    return decodeState(timer, readOwnFile(timer) ?? "").overrides;
+  } catch {
+    return NO_OVERRIDES;
+  }
 }
 
 export function readKept(paths: Paths): Sources | null {

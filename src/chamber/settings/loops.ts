@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { optional } from "valibot";
 import { type Access, LOOP_DEFAULTS, type LoopAction, type LoopSpec, type LoopTrigger } from "../../core/settings.ts";
 import { cronProblem } from "../../core/time/cron.ts";
 import { MAIN } from "../../core/vocabulary.ts";
@@ -6,7 +7,6 @@ import { duration, flag, readBy, wholeNumber, words } from "../schema.ts";
 import { accessKeys, zoneName } from "./schema.ts";
 import { badSetting, parseToml } from "./toml.ts";
 
-const { optional } = v;
 const LOOP_FILE = /^loops\/(.*)\.toml$/s;
 
 const patterns = readBy('a list of paths or globs, such as ["docs/**/*.md"]', (input) => {

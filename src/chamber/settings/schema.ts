@@ -1,10 +1,9 @@
 import { split } from "shlex";
 import * as v from "valibot";
+import { optional } from "valibot";
 import { readTimeOfDay } from "../../core/time/parse.ts";
 import { isZoneName } from "../../core/time/zone.ts";
 import { amount, duration, flag, oneOf, readBy, wholeNumber, words } from "../schema.ts";
-
-const { optional } = v;
 
 export const commandLine = readBy('a command line with its quotes closed, such as "claude"', (input) => {
   try {

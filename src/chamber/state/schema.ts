@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { array, nullable, object, picklist } from "valibot";
 import { type Proposal, STAGES, type State, TASK_KINDS } from "../../core/state.ts";
 import { CAUSES, type HistoryRecord, PROPOSAL_STATUSES, TRIGGERS } from "../../core/vocabulary.ts";
 
-const { array, nullable, object, picklist } = v;
 const text = v.string();
 const yesNo = v.boolean();
 const number = v.pipe(v.number(), v.finite());
