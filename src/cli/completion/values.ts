@@ -1,0 +1,49 @@
+import { homedir } from "node:os";
+import { caller } from "../../app/call.ts";
+import { findChamber } from "../../chamber/paths.ts";
+import { oneLine } from "../../core/text.ts";
+import type { Status } from "../../protocol/status.ts";
+import { listDirectory } from "../../system/files.ts";
+import { packagePath } from "../../system/installation.ts";
+
+export type Candidate = [word: string, description?: string];
+/** Paths are left to the shell. */
+export type Suggestions = Candidate[] | "files" | "folders";
+
+export interface Slot {
+  command: string;
+  /** Undefined for the command's own argument. */
+  flag: string | undefined;
+  placeholder: string;
+  /** Where to look for the chamber. */
+  folder: string;
+}
+
+const LOOP_FLAGS = ["--loop", "--on-success", "--on-failure"];
+/** A shell inserts a candidate as it is, and the agent can write to the files that some of them come from. */
+const PLAIN_WORD = /^\w[\w.-]*$/;
+
+/** The values that fit a flag or an argument. */
+export async function valuesFor({ command, flag, placeholder, folder }: Slot): Promise<Suggestions> {
+  const words = (list: string[]): Candidate[] => list.map((word) => [word]);
+  if (placeholder === "dir") return "folders";
+  if (/^(file|path|glob|zuliprc)s?$/.test(placeholder)) return "files";
+  if (placeholder.includes("|") && !placeholder.includes("duration")) return words(placeholder.split("|"));
+  if (flag === "--example") return words(listDirectory(packagePath("examples")));
+  if (flag === "--agent") return words((await import("../../agents/registry.ts")).ADAPTERS.map(({ name }) => name));
+  if (flag ? LOOP_FLAGS.includes(flag) : command.startsWith("loop ") && command !== "loop add")
+    return fromStatus(folder, ({ loops }) => loops.map(({ name, schedule }) => [name, oneLine(schedule)]));
+  if (flag ? flag === "--revises" : placeholder === "id" && !command.startsWith("todo "))
+    return fromStatus(folder, ({ proposals }) => proposals.map(({ id, title }) => [id, oneLine(title)]));
+  return [];
+}
+
+async function fromStatus(folder: string, pick: (status: Status) => Candidate[]): Promise<Candidate[]> {
+  try {
+    const { data } = await caller(findChamber(folder.replace(/^~(?=\/|$)/, homedir())))("status");
+    return pick(data).filter(([word]) => PLAIN_WORD.test(word));
+  } catch {
+    // Outside a chamber there is nothing to offer, and a prompt is no place for an error.
+    return [];
+  }
+}

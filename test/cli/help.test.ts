@@ -1,0 +1,65 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { AGENT_COMMANDS } from "../../src/cli/agent/commands.ts";
+import { runAgentCli } from "../../src/cli/agent/program.ts";
+import { runCryo } from "../../src/cli/program.ts";
+import { makeChamber } from "../support/chamber.ts";
+import { CRYO_COMMANDS } from "../support/commands.ts";
+
+const printed = vi.hoisted(() => []);
+vi.mock("../../src/cli/output.ts", async (original) => ({
+  ...(await original()),
+  print: (text) => printed.push(text),
+}));
+// Should a wrong flag ever get through, its command must not run in this process.
+vi.mock("../../src/cli/invocation.ts", () => ({}));
+
+/** In this process, since starting a program twice for each command would take most of a minute. */
+async function cryo(...args) {
+  const streams = { stdout: "", stderr: "" };
+  for (const name of Object.keys(streams)) {
+    const spy = vi.spyOn(process[name], "write").mockImplementation((text) => {
+      streams[name] += text;
+      return true;
+    });
+    onTestFinished(() => spy.mockRestore());
+  }
+  await runCryo(args);
+  const { exitCode } = process;
+  process.exitCode = undefined;
+  return { ...streams, exitCode };
+}
+
+test.each(CRYO_COMMANDS.map(({ path }) => path.join(" ")))(
+  "cryo %s has --help with an example, and refuses a wrong flag",
+  async (name) => {
+    const help = await cryo(...name.split(" "), "--help");
+    expect(help).toMatchObject({ exitCode: 0, stderr: "" });
+    expect(help.stdout.split("\nExample:\n")[1]).toMatch(new RegExp(`cryo (-C \\S+ )?${name}\\b`));
+    const refusal = await cryo(...name.split(" "), "--no-such-flag");
+    expect(refusal).toMatchObject({ exitCode: 2, stdout: "", stderr: expect.stringContaining("--no-such-flag") });
+  },
+);
+
+test.each(AGENT_COMMANDS.map(({ name }) => name))(
+  "cryo-agent %s has --help with an example, and refuses a wrong flag",
+  async (name) => {
+    await runAgentCli([...name.split(" "), "--help"]);
+    expect(printed.pop()).toContain(`Example:\ncryo-agent ${name}`);
+    await expect(runAgentCli([...name.split(" "), "one", "two", "some text", "--no-such-flag"])).rejects.toMatchObject({
+      code: "bad_request",
+      message: expect.stringContaining("has no flag --no-such-flag"),
+    });
+  },
+);
+
+test("the built programs exit 2 on a wrong command or flag, and 0 on --help", async () => {
+  const chamber = makeChamber();
+  const results = await Promise.all([
+    chamber.cryo("stauts"),
+    chamber.cryo("status", "--jsno"),
+    chamber.cryoAgent("hibernate", "--wkae", "+1h"),
+    chamber.cryo("--help"),
+  ]);
+  expect(results.map(({ exitCode }) => exitCode)).toEqual([2, 2, 2, 0]);
+  expect(results[0].stderr).toContain("Did you mean status?");
+});
