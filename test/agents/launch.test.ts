@@ -48,9 +48,9 @@ describe("claude", () => {
   });
 
   test("gets what is left of the budget, unless the user set one", () => {
-    expect(launch("claude", { budgetUsd: 1.5 }).line).toContain("--max-budget-usd 1.50");
+    expect(launch("claude", { budgetUsd: 1.5 }).line).toContain("--max-budget-usd 1.5 ");
     expect(launch("claude", { budgetUsd: 0.001 }).line).toContain("--max-budget-usd 0.01");
-    expect(launch("claude --max-budget-usd 9", { budgetUsd: 1.5 }).line).not.toContain("1.50");
+    expect(launch("claude --max-budget-usd 9", { budgetUsd: 1.5 }).line).not.toContain("1.5");
   });
 
   test("warns of a key that overrides a subscription, without printing it, and of root", () => {

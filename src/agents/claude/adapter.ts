@@ -24,8 +24,10 @@ function launch({ argv, permissions, tools, budgetUsd }: LaunchRequest): Launch 
     ...unlessGiven(argv, ["--output-format", format]),
     ...(format === "stream-json" ? unlessGiven(argv, ["--verbose"]) : []),
     ...(hasOwnMode(argv) ? [] : mode),
-    // The CLI refuses a budget of 0.
-    ...(budgetUsd === null ? [] : unlessGiven(argv, ["--max-budget-usd", Math.max(budgetUsd, 0.01).toFixed(2)])),
+    // Rounded up to a cent, so that a session which spends it has reached the limit, and no second one starts.
+    ...(budgetUsd === null
+      ? []
+      : unlessGiven(argv, ["--max-budget-usd", String(Math.max(1, Math.ceil(budgetUsd * 100 - 1e-6)) / 100)])),
   ]);
   const rules = [...allowedCommands(tools).map((command) => `Bash(${command} *)`), ...allowedMcpTools(tools)];
   const allowed = withListed(flagged, ["--allowedTools", "--allowed-tools"], rules);

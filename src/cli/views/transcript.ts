@@ -17,7 +17,9 @@ export function transcriber(): (line: string) => string[] {
       return [bold(line)];
     }
     if (!reader) return [plain(line)];
-    return line.startsWith("{") ? reader.read("stdout", line, Date.now()).map(renderItem) : [dim(line)];
+    if (line.startsWith("{"))
+      return reader.read("stdout", line, Date.now()).flatMap((item) => (item.text ? renderItem(item) : []));
+    return reader.read("stderr", line, Date.now()).map(({ text }) => dim(text));
   };
 }
 

@@ -14,7 +14,8 @@ import { type SessionFiles, sessionFiles, writeFresh } from "./files.ts";
 import { adapterOf } from "./launch.ts";
 
 const TAIL_LENGTH = 8000;
-const DIAGNOSED_LINES = 10;
+/** An agent prints times by the machine's clock, whatever the chamber's `timezone`. */
+const AGENT_ZONE = null;
 const EVENT_LENGTH = 64 * 1024;
 const STREAMS = ["stdout", "stderr"] as const;
 
@@ -37,7 +38,7 @@ export class SessionOutput {
     this.#context = context;
     this.#session = session;
     this.#files = sessionFiles(context.chamber.paths);
-    this.#reader = adapterOf(session)?.createReader(context.chamber.zone) ?? null;
+    this.#reader = adapterOf(session)?.createReader(AGENT_ZONE) ?? null;
     this.#followers = { stdout: new FileFollower(this.#files.stdout), stderr: new FileFollower(this.#files.stderr) };
     const [stdout = 0, stderr = 0] = isTakenOver ? (readOwnFile(this.#files.copied) ?? "").split(" ").map(Number) : [];
     this.#copied = { stdout, stderr };
@@ -76,9 +77,7 @@ export class SessionOutput {
     if (this.#logFd !== undefined) closeSync(this.#logFd);
     const outputTail = this.#tail;
     if (this.#reader) return { ...this.#reader.verdict(exitCode, Date.now()), outputTail };
-    const lastLines = outputTail.trimEnd().split("\n").slice(-DIAGNOSED_LINES).join("\n");
-    const failure =
-      failed && this.#session.agent !== null ? diagnoseOutput(lastLines, Date.now(), this.#context.chamber.zone) : null;
+    const failure = failed && this.#session.agent !== null ? diagnoseOutput(outputTail, Date.now(), AGENT_ZONE) : null;
     return { failure, usage: noUsage(), denials: [], finalText: null, outputTail };
   }
 
@@ -90,7 +89,7 @@ export class SessionOutput {
     const items: OutputItem[] = reader
       ? text.split("\n").flatMap((line) => (line ? reader.read(stream, line, Date.now()) : []))
       : [{ kind: "text", text }];
-    const readable = reader && stream === "stdout" ? items.map((item) => `${item.text}\n`).join("") : text;
+    const readable = reader ? items.map((item) => `${item.text}\n`).join("") : text;
     this.#tail = clipStart(this.#tail + readable.slice(-TAIL_LENGTH), TAIL_LENGTH);
     if (!this.#context.hasSubscribers()) return;
     const { number, loop } = this.#session;

@@ -14,6 +14,8 @@ import { launchSession } from "./launch.ts";
 import { SessionOutput } from "./output.ts";
 
 const PUMP_MS = 100;
+/** A CLI that is giving up by itself still has its cost to print. */
+const HOPELESS_GRACE_MS = 1500;
 const NO_EXIT: Exit = { exitCode: null, signal: null };
 
 /** The processes and output of one session, from the spawn until nothing of it runs. */
@@ -75,10 +77,14 @@ export class SessionRun {
   async #supervise(child: GatedChild): Promise<SessionEnd> {
     const output = new SessionOutput(this.#context, this.#session, false);
     let pumping: Promise<void> | null = null;
+    let hopelessAwakeMs: number | null = null;
     const pump = async (): Promise<void> => {
-      if (!(await output.pump())) return;
-      this.heardAwakeMs = readClock().awakeMs;
-      if (output.isHopeless) this.end("hopeless");
+      const wasHeard = await output.pump();
+      const { awakeMs } = readClock();
+      hopelessAwakeMs = output.isHopeless ? (hopelessAwakeMs ?? awakeMs) : null;
+      if (hopelessAwakeMs !== null && awakeMs - hopelessAwakeMs >= HOPELESS_GRACE_MS) this.end("hopeless");
+      if (!wasHeard) return;
+      this.heardAwakeMs = awakeMs;
       output.markCopied();
     };
     const timer = setInterval(() => {
