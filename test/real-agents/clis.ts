@@ -1,0 +1,84 @@
+import { symlinkSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+import { makeChamber } from "../support/chamber.ts";
+
+if (!process.env.REAL_AGENTS || Object.keys(networkInterfaces()).join() !== "lo") {
+  throw new Error("These checks start real agent CLIs, which must have no network. Use `npm run test:agents`.");
+}
+
+const CLI_BIN = join(process.env.REAL_AGENTS, "node_modules/.bin");
+export const CLIS = ["claude", "codex", "opencode", "gemini", "pi"];
+const KEY = "fake-key-for-the-stand-in";
+
+/** What points each CLI at the stand-in and turns its telemetry off. None of it is a flag: each runs by name alone. */
+const SETUPS = {
+  claude: (url) => ({
+    env: {
+      ANTHROPIC_BASE_URL: url,
+      // Only with a subscription's token does it speak of quotas.
+      CLAUDE_CODE_OAUTH_TOKEN: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      DISABLE_TELEMETRY: "1",
+      DISABLE_AUTOUPDATER: "1",
+    },
+  }),
+  codex: (url) => ({
+    env: { STAND_IN_KEY: KEY },
+    files: {
+      ".codex/config.toml": `
+        model_provider = "stand-in"
+        check_for_update_on_startup = false
+        analytics.enabled = false
+        # The chambers are in the temp folder, which the sandbox would otherwise leave open.
+        sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
+        [model_providers.stand-in]
+        name = "stand-in"
+        base_url = "${url}/v1"
+        env_key = "STAND_IN_KEY"
+        wire_api = "responses"`,
+    },
+  }),
+  opencode: (url) => ({
+    env: { ANTHROPIC_API_KEY: KEY, OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" },
+    files: {
+      ".config/opencode/opencode.json": {
+        model: "anthropic/claude-sonnet-4-5",
+        share: "disabled",
+        provider: { anthropic: { options: { baseURL: `${url}/v1` } } },
+      },
+    },
+  }),
+  gemini: (url) => ({
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY },
+    files: {
+      ".gemini/settings.json": {
+        model: { name: "gemini-2.5-pro" },
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false },
+      },
+    },
+  }),
+  pi: (url) => ({
+    env: { ANTHROPIC_API_KEY: KEY, PI_OFFLINE: "1", PI_TELEMETRY: "0" },
+    files: {
+      ".pi/agent/models.json": { providers: { anthropic: { baseUrl: url } } },
+      ".pi/agent/settings.json": { defaultProvider: "anthropic", defaultModel: "claude-sonnet-4-5" },
+    },
+  }),
+};
+
+/** A chamber with the CLIs on its PATH, each pointed at its stand-in, as in `{ claude: model }`. The first is the agent. */
+export function chamberFor(models, settings = "") {
+  const chamber = makeChamber({ settings: `agent = "${Object.keys(models)[0]}"\n${settings}` });
+  for (const [cli, model] of Object.entries(models)) {
+    const { env, files = {} } = SETUPS[cli](model.url);
+    Object.assign(chamber.env, env);
+    symlinkSync(join(CLI_BIN, cli), join(chamber.bin, cli));
+    for (const [name, content] of Object.entries(files)) {
+      chamber.write(join(chamber.home, name), typeof content === "string" ? content : JSON.stringify(content));
+    }
+  }
+  return chamber;
+}
