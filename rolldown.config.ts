@@ -1,22 +1,32 @@
 import { defineConfig, type RolldownOptions } from "rolldown";
 import { finishDist } from "./scripts/finish-dist.ts";
+import { precompile } from "./scripts/precompile.ts";
+
+/** What every command loads, and what `cryo status` adds with no daemon. Each is one file, with all that it imports. */
+const HOT_CHUNKS = [
+  { name: "commands", test: /src\/cli\/(program|commands\/status)\.ts$/, priority: 2 },
+  { name: "chamber", test: /src\/app\/(local|requests\/status)\.ts$/, priority: 1 },
+];
 
 /**
  * The programs are CommonJS, which Node starts sooner than modules, and are split so that each command loads only its
  * own code. Every file lies directly in dist/, where src/system/installation.ts expects it.
  */
-function programs(...names: string[]): RolldownOptions {
+function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownOptions {
   return {
     input: Object.fromEntries(names.map((name) => [name, `src/bin/${name}.ts`])),
     platform: "node",
     external: ["node-notifier"],
     transform: { target: "node20.19" },
-    plugins: [finishDist()],
+    plugins: [finishDist(), precompile(hotChunks.map(({ name }) => name))],
     output: {
       dir: "dist",
       format: "cjs",
       strict: true,
       dynamicImportInCjs: false,
+      codeSplitting: { groups: hotChunks },
+      // Node keeps the source in memory, at two bytes a character unless all of it is ASCII.
+      minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
       entryFileNames: "[name].cjs",
       chunkFileNames: `${names[0]}~[name]-[hash].cjs`,
     },
@@ -24,8 +34,8 @@ function programs(...names: string[]): RolldownOptions {
 }
 
 export default defineConfig([
-  programs("cryo", "notify"),
+  programs(["cryo", "notify"], HOT_CHUNKS),
   // Built on its own, so that all that it needs to reach the daemon is one small file.
-  programs("cryo-agent"),
+  programs(["cryo-agent"]),
   { input: "src/protocol/index.ts", platform: "node", output: { file: "dist/client.js", format: "esm" } },
 ]);

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { runProgram } from "../cli/output.ts";
-import { runCryo } from "../cli/program.ts";
+import { useCompiledCode } from "../system/compiled-code.ts";
 
-runProgram(() => runCryo(process.argv.slice(2)));
+useCompiledCode();
+void import("../cli/program.ts").then(({ runCryo }) => runCryo(process.argv.slice(2)));

@@ -3,11 +3,16 @@ import manifest from "../../package.json" with { type: "json" };
 import type { Definition } from "./definition.ts";
 import { GROUPS } from "./definitions/index.ts";
 import { Invocation } from "./invocation.ts";
+import { runProgram } from "./output.ts";
 
 /** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */
 const TEXT_MARK = "\0";
 
-export async function runCryo(argv: string[]): Promise<void> {
+export function runCryo(argv: string[]): void {
+  runProgram(() => parseAndRun(argv));
+}
+
+async function parseAndRun(argv: string[]): Promise<void> {
   const program = new Command("cryo")
     .description("A hibernation supervisor for AI agents.")
     .version(manifest.version)
@@ -16,7 +21,9 @@ export async function runCryo(argv: string[]): Promise<void> {
     .showHelpAfterError("Add --help to see what it takes.")
     .addHelpText("after", '\nExample:\n  cryo init && cryo start && cryo send "What are you working on?"')
     .exitOverride();
-  for (const { title, commands } of GROUPS) {
+  // Setting up every command takes longer than running most. Only help, and a mistake, need them all.
+  const named = GROUPS.flatMap(({ commands }) => commands).find(({ name }) => name === argv[argv[0] === "-C" ? 2 : 0]);
+  for (const { title, commands } of named ? [{ title: "Commands", commands: [named] }] : GROUPS) {
     program.commandsGroup(`${title}:`);
     for (const definition of commands) register(program, definition);
   }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Socket } from "node:net";
 import { CryoError } from "../core/errors.ts";
 import { lineSplitter } from "./lines.ts";
@@ -17,6 +18,8 @@ export interface Listener {
 
 /** Sends one request on a connection of its own. */
 export function sendRequest(dir: string, request: object, timeoutMs: number = DEFAULT_TIMEOUT_MS): Promise<Reply> {
+  // Far quicker than a connection that fails.
+  if (!existsSync(`${dir}/${SOCKET}`) && existsSync(`${dir}/.cryo/.`)) return Promise.reject(noDaemon(dir));
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       reject(timedOut(timeoutMs));
@@ -89,6 +92,10 @@ export function timedOut(timeoutMs: number): CryoError {
 
 export const LINE_TOO_LONG = `A request may be ${MAX_LINE_BYTES / 1024 / 1024} MiB at most. Put long text in a file, and send its path.`;
 
+function noDaemon(dir: string): CryoError {
+  return new CryoError("no_daemon", `No daemon is running in ${dir}. \`cryo start\` starts one.`);
+}
+
 function parseLine(line: string): unknown {
   try {
     return JSON.parse(line);
@@ -99,7 +106,7 @@ function parseLine(line: string): unknown {
 
 function describeFailure(dir: string, error: NodeJS.ErrnoException | undefined): CryoError {
   if (["ENOENT", "ECONNREFUSED", "ENOTSOCK", "ENOTDIR"].includes(error?.code ?? "")) {
-    return new CryoError("no_daemon", `No daemon is running in ${dir}. \`cryo start\` starts one.`);
+    return noDaemon(dir);
   }
   if (error?.code === "EPERM" || error?.code === "EACCES") {
     return new CryoError(

@@ -38,13 +38,13 @@ export class Inbox {
   }
 
   scan(now: number): void {
-    const startedMs = performance.now();
+    const startedMs = uptimeMs();
     const names = statOf(this.#folder)?.isDirectory() ? listDirectory(this.#folder) : [];
     const present = new Set(names);
     for (const name of this.#entries.keys()) if (!present.has(name)) this.#entries.delete(name);
     for (const name of names) this.refresh(name, now);
     this.#hasScanned = true;
-    const tookMs = performance.now() - startedMs;
+    const tookMs = uptimeMs() - startedMs;
     this.#nextScanMs = names.length < 100 ? 0 : startedMs + tookMs / SCAN_SHARE;
   }
 
@@ -75,7 +75,7 @@ export class Inbox {
   }
 
   view(now: number): MailView {
-    if (performance.now() >= this.#nextScanMs) this.scan(now);
+    if (uptimeMs() >= this.#nextScanMs) this.scan(now);
     const settleMs = this.#settings().inboxSettleMs;
     const settling: number[] = [];
     let [count, hash, newestAt] = [0, 0, 0];
@@ -142,6 +142,11 @@ function problemWith(path: string, name: string, stats: Stats | undefined): stri
   } catch {
     return "it can't be read";
   }
+}
+
+/** The first use of `performance` loads a module, which `cryo status` can do without. */
+function uptimeMs(): number {
+  return process.uptime() * 1000;
 }
 
 function hashOf(text: string): number {
