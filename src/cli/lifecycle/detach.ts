@@ -20,9 +20,28 @@ export function daemonOutputPath({ hidden }: Paths): string {
 }
 
 /** Starts a daemon that outlives this command, and returns its pid once it answers, or has already finished. */
-export async function detachDaemon(paths: Paths): Promise<number> {
-  const [program, ...args] = daemonCommand(paths);
-  const outputPath = daemonOutputPath(paths);
+export function detachDaemon(paths: Paths): Promise<number> {
+  return detach(paths, {
+    name: "daemon",
+    command: daemonCommand(paths),
+    inForeground: "cryo start --foreground",
+    outputPath: daemonOutputPath(paths),
+    servingPid: () => answeringPid(paths),
+  });
+}
+
+export interface Detached {
+  name: string;
+  command: [string, ...string[]];
+  /** The command that shows a person what it does. */
+  inForeground: string;
+  outputPath: string;
+  servingPid(): Promise<number | null>;
+}
+
+export async function detach(paths: Paths, detached: Detached): Promise<number> {
+  const { name, command, inForeground, outputPath, servingPid } = detached;
+  const [program, ...args] = command;
   const sizeBefore = statOf(outputPath)?.size ?? 0;
   const { CRYO_RUN: _mark, ...env } = process.env;
   const child = withFile(openForAppend(outputPath, 0o600), (fd) =>
@@ -41,7 +60,7 @@ export async function detachDaemon(paths: Paths): Promise<number> {
     exitCode = result.exitCode ?? 1;
   });
   for (const startedMs = performance.now(); performance.now() - startedMs < START_TIMEOUT_MS; await delay(15)) {
-    if (child.pid !== undefined && (exitCode === 0 || (await answeringPid(paths)) === child.pid)) {
+    if (child.pid !== undefined && (exitCode === 0 || (await servingPid()) === child.pid)) {
       child.unref();
       return child.pid;
     }
@@ -49,11 +68,11 @@ export async function detachDaemon(paths: Paths): Promise<number> {
     const said = lastBytes(outputPath, Math.min((statOf(outputPath)?.size ?? 0) - sizeBefore, 4000)).trim();
     throw new CryoError(
       exitCode === 78 ? "bad_settings" : "failed",
-      said.split(/^error: /m).at(-1) || `The daemon exited with code ${exitCode}.`,
+      said.split(/^error: /m).at(-1) || `The ${name} exited with code ${exitCode}.`,
     );
   }
   child.kill("SIGKILL");
-  throw new CryoError("timeout", "The daemon did not come up. `cryo start --foreground` shows what it does.");
+  throw new CryoError("timeout", `The ${name} did not come up. \`${inForeground}\` shows what it does.`);
 }
 
 export async function answeringPid({ dir }: Paths): Promise<number | null> {
