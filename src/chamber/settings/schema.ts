@@ -71,6 +71,8 @@ const notify = v.object(
 );
 
 /** `cryo.toml`. Durations come out in milliseconds. Each message says what was expected. */
+export const DEFAULT_WEB_PORT = 3945;
+
 export const SettingsSchema = v.object({
   ...accessKeys,
   max_session_duration: optional(duration(), 0),
@@ -101,7 +103,7 @@ export const SettingsSchema = v.object({
   limits: optional(limits, {}),
   notify: optional(notify, {}),
   web_host: optional(words, "127.0.0.1"),
-  web_port: optional(wholeNumber(0, 65_535), 3945),
+  web_port: optional(wholeNumber(0, 65_535), DEFAULT_WEB_PORT),
   zulip_poll_interval: optional(duration(100), 5),
   gh_poll_interval: optional(duration(100), 30),
 });

@@ -4,7 +4,7 @@ import type { Paths } from "../../chamber/paths.ts";
 import type { State } from "../../core/state.ts";
 import { currentOwner } from "../../system/ownership.ts";
 import { endTree, runTree, type Tree } from "../../system/process-tree.ts";
-import { isAlive, sendSignal } from "../../system/processes.ts";
+import { isAlive, type ProcessId, sendSignal } from "../../system/processes.ts";
 
 /** Ending a session's tree can take twelve seconds. */
 const PATIENCE_MS = 20_000;
@@ -13,12 +13,17 @@ const PATIENCE_MS = 20_000;
 export async function stopDaemon(paths: Paths): Promise<number | null> {
   const owner = await currentOwner(paths.hidden);
   if (!owner || owner.role === "command") return null;
-  sendSignal(owner.pid, "SIGTERM");
-  sendSignal(owner.pid, "SIGCONT");
-  for (const startedMs = performance.now(); await isAlive(owner); await delay(10)) {
-    if (performance.now() - startedMs > PATIENCE_MS) sendSignal(owner.pid, "SIGKILL");
-  }
+  await endProcess(owner);
   return owner.pid;
+}
+
+/** Asks one of our own programs to end, even a frozen one, and waits until it has. */
+export async function endProcess(target: ProcessId): Promise<void> {
+  sendSignal(target.pid, "SIGTERM");
+  sendSignal(target.pid, "SIGCONT");
+  for (const startedMs = performance.now(); await isAlive(target); await delay(10)) {
+    if (performance.now() - startedMs > PATIENCE_MS) sendSignal(target.pid, "SIGKILL");
+  }
 }
 
 /** Ends what a daemon that died left running. Call it as the chamber's owner, or a new daemon's session could be hit. */
