@@ -13,6 +13,8 @@ const WAIT_FOR_COMMAND_MS = 30_000;
 
 /** Thrown when a daemon, or `cryo tick`, has the chamber. */
 export class AlreadyOwned extends CryoError {
+  readonly role: Role;
+
   constructor({ pid, role }: Owner) {
     const who = {
       daemon: "A daemon is already running",
@@ -23,6 +25,7 @@ export class AlreadyOwned extends CryoError {
       "failed",
       `${who} here (pid ${pid}). \`cryo status\` shows what it is doing, and \`cryo restart\` replaces it.`,
     );
+    this.role = role;
   }
 }
 

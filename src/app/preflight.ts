@@ -12,7 +12,7 @@ import { type Access, accessFor, type Provider, type Settings } from "../core/se
 import { findProgram } from "../system/programs.ts";
 
 /** Whether settings that parse can also run here. Throws for what can't, and returns warnings for what may surprise. */
-export function preflight(paths: Paths, config: Config): string[] {
+export function preflight(paths: Paths, config: Config, inherited: NodeJS.ProcessEnv = process.env): string[] {
   const { settings } = config;
   const { hasPlan, loops, providers, rotateOn } = settings;
   if (!hasPlan && loops.length === 0) {
@@ -29,7 +29,7 @@ export function preflight(paths: Paths, config: Config): string[] {
       `there is no file ${action.path}. The path starts from the chamber's folder.`,
     );
   }
-  const environment = resolveEnvironment(config, process.env);
+  const environment = resolveEnvironment(config, inherited);
   const warnings = agentsInUse(settings).flatMap(({ provider, access, isRequired }) => {
     const env = environment.forProvider(provider.name);
     const argv = agentArgv(access.agent, paths.dir);

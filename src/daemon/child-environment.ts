@@ -3,7 +3,7 @@ import { quote } from "shlex";
 import { ensureHome } from "../chamber/home.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { readOwnFile } from "../system/files.ts";
-import { programPath } from "../system/installation.ts";
+import { nodePath, programPath } from "../system/installation.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import type { Context } from "./part.ts";
 
@@ -40,7 +40,7 @@ function ensureShim(paths: Paths): string {
   const folder = ensureHome(paths, "bin");
   const path = join(folder, "cryo-agent");
   // Extra certificates triple Node's start, and cryo-agent needs none.
-  const script = `#!/bin/sh\nunset NODE_EXTRA_CA_CERTS NODE_OPTIONS\nexec ${quote(process.execPath)} ${quote(programPath("cryo-agent"))} "$@"\n`;
+  const script = `#!/bin/sh\nunset NODE_EXTRA_CA_CERTS NODE_OPTIONS\nexec ${quote(nodePath())} ${quote(programPath("cryo-agent"))} "$@"\n`;
   if (readOwnFile(path) !== script) replaceFile(path, script, 0o700);
   return folder;
 }

@@ -129,7 +129,7 @@ export class Daemon {
           this.#environment = resolveEnvironment(config, process.env);
           this.log("settings loaded");
         },
-        stop: () => this.stop(),
+        stop: () => this.#lifetime.stop("dismissed"),
       },
     };
   }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { execa } from "execa";
 import { clip, oneLine } from "../core/text.ts";
-import { programPath } from "../system/installation.ts";
+import { nodePath, programPath } from "../system/installation.ts";
 import type { Context, Part } from "./part.ts";
 
 /** The notifier runs in a process of its own, so nothing that it does or fails to do can reach the daemon. */
@@ -10,7 +10,7 @@ export function notifyDesktop({ chamber }: Context): Part {
     perform(effect): void {
       if (effect.type !== "desktop") return;
       const title = oneLine(`cryo (${basename(chamber.paths.dir)}): ${effect.title}`);
-      const notifier = execa(process.execPath, [programPath("notify"), title, clip(oneLine(effect.text), 400)], {
+      const notifier = execa(nodePath(), [programPath("notify"), title, clip(oneLine(effect.text), 400)], {
         cwd: "/",
         stdio: "ignore",
         detached: true,

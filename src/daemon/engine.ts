@@ -96,7 +96,9 @@ export class Engine {
     } catch (error) {
       // A full disk must not let a session run on past its time.
       for (const effect of decision.effects) if (effect.type === "session.end") this.#wiring.perform(effect);
-      throw new Error(`${this.#chamber.paths.timer} can't be saved, so nothing has changed: ${messageOf(error)}`);
+      throw new Error(`${this.#chamber.paths.timer} can't be saved, so nothing has changed: ${messageOf(error)}`, {
+        cause: error,
+      });
     }
     for (const effect of decision.effects) this.#wiring.perform(effect);
     if (hasChanged) this.#wiring.changed();

@@ -11,8 +11,8 @@ import type { Sessions } from "./session/sessions.ts";
 import type { Tenure } from "./tenure.ts";
 
 export type Mode = "daemon" | "tick";
-/** `idle` is `cryo tick` with nothing more due. */
-export type Parting = "stopped" | "complete" | "idle";
+/** `stopped` is by a signal or a fault, and `dismissed` by a request. `idle` is `cryo tick` with nothing more due. */
+export type Parting = "stopped" | "dismissed" | "complete" | "idle";
 
 /** How long undelivered messages may keep a daemon that has nothing else to do. A tick leaves them to the next one. */
 const DRAIN_MS: Record<Mode, number> = { daemon: 10 * MINUTE_MS, tick: 20_000 };

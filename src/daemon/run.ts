@@ -13,8 +13,12 @@ import { Daemon, type DaemonOptions } from "./daemon.ts";
 import type { Parting } from "./lifetime.ts";
 import { Tenure } from "./tenure.ts";
 
-/** Makes this process the chamber's daemon, until it is stopped or has nothing left to do. */
-export async function runDaemon(paths: Paths, options: DaemonOptions): Promise<Parting> {
+/** Makes this process the chamber's daemon, until it is stopped or has nothing left to do. `parted` runs while it still owns the chamber. */
+export async function runDaemon(
+  paths: Paths,
+  options: DaemonOptions,
+  parted: (parting: Parting) => Promise<void>,
+): Promise<void> {
   // Started from inside some session, it would carry that session's mark, and be ended with it.
   for (const name of ["CRYO_RUN", "CRYO_SESSION", "CRYO_LOOP", "CRYO_DIR", "CRYO_PROMPT_FILE"])
     delete process.env[name];
@@ -30,7 +34,7 @@ export async function runDaemon(paths: Paths, options: DaemonOptions): Promise<P
     process.on("uncaughtException", (error) => daemon.log(`error: ${messageOf(error)}`));
     const parting = daemon.run();
     ready(daemon);
-    return await parting;
+    await parted(await parting);
   } finally {
     tenure.release();
   }

@@ -17,6 +17,10 @@ export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | null)?.code;
 }
 
+export function isOutOfSpace(error: unknown): boolean {
+  return ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "");
+}
+
 /** Runs `action`, and gives null if it fails with one of `codes`. */
 export function unless<Value>(codes: string[], action: () => Value): Value | null {
   try {

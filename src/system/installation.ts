@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -7,6 +8,11 @@ const DIST = dirname(fileURLToPath(import.meta.url));
 /** One of our built programs, to be run with `process.execPath`. */
 export function programPath(name: string): string {
   return join(DIST, `${name}.cjs`);
+}
+
+/** An upgrade may remove the Node that a daemon was started with. Then the one on PATH has to do. */
+export function nodePath(): string {
+  return existsSync(process.execPath) ? process.execPath : "node";
 }
 
 /** A file that ships with the package, such as a template. */

@@ -10,10 +10,15 @@ import { latestRecord, readHistory } from "../history.ts";
 import type { Paths } from "../paths.ts";
 import { parseValue } from "../schema.ts";
 import { decodeState } from "./codec.ts";
-import { ProposalsSchema } from "./schema.ts";
+import { PendingSchema, ProposalsSchema } from "./schema.ts";
 import { fromStored, toStored } from "./spelling.ts";
 
-const CarriedSchema = v.object({ sessionNumber: v.number(), proposals: ProposalsSchema });
+/** On a full disk the file is the old `timer.json` itself, with the writes that there was no room for. */
+const CarriedSchema = v.object({
+  sessionNumber: v.number(),
+  proposals: ProposalsSchema,
+  pending: v.optional(PendingSchema, []),
+});
 type Carried = v.InferOutput<typeof CarriedSchema>;
 
 export function loadState(paths: Paths, now: number, zone: Zone): State {
@@ -24,6 +29,7 @@ export function loadState(paths: Paths, now: number, zone: Zone): State {
 /** A new schedule that carries on the session numbers and this month's spend, so that no cancel or repair resets a limit. */
 export function rebuildState(paths: Paths, now: number, zone: Zone): State {
   const state = { ...initialState(now), ...readCarried(paths) };
+  for (const proposal of state.proposals) if (proposal.status === "approved") proposal.status = "failed";
   state.sessionNumber = Math.max(state.sessionNumber, latestRecord(paths)?.session ?? 0);
   for (const record of readHistory(paths, { sinceAt: now - 32 * DAY_MS })) {
     if (record.agent !== null)

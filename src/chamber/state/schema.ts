@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { array, nullable, object, picklist } from "valibot";
-import { type Proposal, STAGES, type State, TASK_KINDS } from "../../core/state.ts";
+import { type Pending, type Proposal, STAGES, type State, TASK_KINDS } from "../../core/state.ts";
 import { CAUSES, type HistoryRecord, PROPOSAL_STATUSES, TRIGGERS } from "../../core/vocabulary.ts";
 
 const text = v.string();
@@ -126,6 +126,10 @@ const write = v.variant("type", [
   object({ type: v.literal("report"), sinceAt: number }),
 ]);
 
+export const PendingSchema: v.GenericSchema<unknown, Pending[]> = array(
+  object({ id: fileName, decidedAt: number, orderAt: number, write }),
+);
+
 export const ProposalsSchema: v.GenericSchema<unknown, Proposal[]> = array(
   object({ id: fileName, title: text, status: picklist(PROPOSAL_STATUSES), stepsDone: count, note: maybeText }),
 );
@@ -177,6 +181,6 @@ export const StateSchema: v.GenericSchema<unknown, State> = object({
     denials: array(object({ call: text, fix: text })),
     clearedAt: maybeNumber,
   }),
-  pending: array(object({ id: fileName, decidedAt: number, orderAt: number, write })),
+  pending: PendingSchema,
   lastOrderAt: number,
 });

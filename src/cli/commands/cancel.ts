@@ -1,16 +1,18 @@
+import { renameSync } from "node:fs";
+import { Chamber } from "../../app/chamber.ts";
 import type { Host } from "../../app/host.ts";
 import { readableKept } from "../../app/load-settings.ts";
-import { withOwnedChamber } from "../../app/owning.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { keepSources } from "../../chamber/settings/keep.ts";
 import { carriedPath, encodeCarried } from "../../chamber/state/load.ts";
-import { CryoError } from "../../core/errors.ts";
+import { refuseNewerState } from "../../chamber/state/salvage.ts";
+import { CryoError, messageOf } from "../../core/errors.ts";
 import { NO_OVERRIDES } from "../../core/state.ts";
-import { statOf } from "../../system/files.ts";
+import { isOutOfSpace, statOf } from "../../system/files.ts";
 import { moveInto, removeFile, replaceFile } from "../../system/safe-write.ts";
 import type { Invocation } from "../invocation.ts";
-import { endLeftovers, readableState, stopDaemon } from "../lifecycle/halt.ts";
-import { print } from "../output.ts";
+import { endLeftovers, readableState, stopDaemon, withHaltedChamber } from "../lifecycle/halt.ts";
+import { print, warn } from "../output.ts";
 
 export async function cancel({ paths }: Invocation): Promise<void> {
   if (!(await cancelChamber(paths)))
@@ -23,29 +25,50 @@ export async function cancel({ paths }: Invocation): Promise<void> {
 
 /** Ends everything and removes the schedule. Returns whether there was any. `afterwards` runs while the chamber is still owned. */
 export async function cancelChamber(paths: Paths, afterwards: () => void = () => undefined): Promise<boolean> {
-  const pid = await stopDaemon(paths);
-  return withOwnedChamber(paths, async (host) => {
+  refuseNewerState(paths);
+  readableKept(new Chamber(paths));
+  const { pid, hadService } = await stopDaemon(paths);
+  return withHaltedChamber(paths, async (host) => {
     const hasSchedule = statOf(paths.timer) !== undefined;
     if (hasSchedule) {
       await endLeftovers(paths, "and-jobs");
-      dropSchedule(host);
+      dropSchedule(paths, host);
+      dropOverrides(paths);
     }
     afterwards();
-    return hasSchedule || pid !== null;
+    return hasSchedule || hadService || pid !== null;
   });
 }
 
-function dropSchedule(host: Host): void {
-  const { paths } = host.chamber;
-  if (readableState(paths)) {
-    host.dispatch({ type: "cancel" });
-    replaceFile(carriedPath(paths), encodeCarried(host.chamber.state));
-    removeFile(paths.timer);
-  } else {
-    print(
-      `timer.json could not be read, and was moved to ${moveInto(paths.timer, paths.hidden, "timer.damaged.json")}.`,
-    );
+function dropSchedule(paths: Paths, host: Host | null): void {
+  if (!readableState(paths)) {
+    const aside = moveInto(paths.timer, paths.hidden, "timer.damaged.json");
+    print(`timer.json could not be read, and was moved to ${aside}.`);
+  } else if (!host || !closeBooks(host)) {
+    // A rename needs no room, and the file holds all that is carried on.
+    renameSync(paths.timer, carriedPath(paths));
   }
-  const kept = readableKept(host.chamber);
-  if (kept) keepSources(paths, { ...kept, overrides: NO_OVERRIDES });
+}
+
+/** False when the disk is full. */
+function closeBooks({ chamber, dispatch }: Host): boolean {
+  try {
+    dispatch({ type: "cancel" });
+    replaceFile(carriedPath(chamber.paths), encodeCarried(chamber.state));
+  } catch (error) {
+    if (isOutOfSpace(error)) return false;
+    throw error;
+  }
+  removeFile(chamber.paths.timer);
+  return true;
+}
+
+function dropOverrides(paths: Paths): void {
+  const kept = readableKept(new Chamber(paths));
+  if (!kept || Object.values(kept.overrides).every((value) => value === null)) return;
+  try {
+    keepSources(paths, { ...kept, overrides: NO_OVERRIDES });
+  } catch (error) {
+    warn(`The flags given to \`cryo start\` still hold, since they could not be dropped: ${messageOf(error)}`);
+  }
 }

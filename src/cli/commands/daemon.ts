@@ -1,18 +1,60 @@
-import type { Paths } from "../../chamber/paths.ts";
-import { runDaemon } from "../../daemon/run.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { AlreadyOwned } from "../../app/owning.ts";
+import { appendLog } from "../../chamber/logs.ts";
+import { chamberPaths } from "../../chamber/paths.ts";
+import { CryoError, messageOf } from "../../core/errors.ts";
+import { escapeLine } from "../../core/text.ts";
+import { MINUTE_MS } from "../../core/time/duration.ts";
+import { codeOf } from "../../system/files.ts";
+import type { Manager } from "../../system/service/manager.ts";
+import { MANAGERS } from "../../system/service/managers.ts";
 import type { Invocation } from "../invocation.ts";
+import { serve } from "../lifecycle/serve.ts";
+import { MANAGER_VARIABLE } from "../lifecycle/service.ts";
+import { fail } from "../output.ts";
 
-export function daemon({ paths }: Invocation): Promise<void> {
-  return serve(paths, false);
-}
+/** At boot, the chamber's disk may be mounted later than the service starts. */
+const WAIT_FOR_FOLDER_MS = 5 * MINUTE_MS;
 
-export async function serve(paths: Paths, echoes: boolean): Promise<void> {
-  // Through the stream, so that a reader who is slow or gone can't hold the daemon up.
-  if (echoes) process.stdout.on("error", () => undefined);
-  await runDaemon(paths, {
-    mode: "daemon",
-    echo: echoes ? (line) => void process.stdout.write(`${line}\n`) : undefined,
-  });
+export async function daemon(invocation: Invocation): Promise<void> {
+  const manager = MANAGERS.find(({ name }) => name === process.env[MANAGER_VARIABLE]);
+  delete process.env[MANAGER_VARIABLE];
+  if (manager) await serveUnder(manager, invocation.folder);
+  else await serve(invocation.paths, { mode: "daemon" });
   // Jobs live on, and their handles would keep this process with them.
   process.exit();
+}
+
+/** A failure that only a person can mend ends with the code that stops the manager from trying again. */
+async function serveUnder(manager: Manager, dir: string): Promise<void> {
+  // This very folder: a search upwards could find another chamber.
+  const paths = chamberPaths(dir);
+  try {
+    await awaitFolder(dir);
+    await serve(paths, { mode: "daemon" });
+  } catch (error) {
+    fail(error);
+    const isPassing = mayPass(error);
+    if (!isPassing) appendLog(paths, [escapeLine(`Daemon: the service gave up: ${messageOf(error)}`)]);
+    process.exitCode = isPassing ? 1 : manager.giveUpCode;
+  }
+}
+
+async function awaitFolder(dir: string): Promise<void> {
+  const startedMs = performance.now();
+  while (!["cryo.toml", "timer.json"].some((name) => existsSync(join(dir, name)))) {
+    if (performance.now() - startedMs > WAIT_FOR_FOLDER_MS)
+      throw new CryoError("not_found", `There is no chamber in ${dir}. \`cryo doctor --fix\` removes its service.`);
+    await delay(1000);
+  }
+}
+
+/** A tick ends, and a full or failing disk may recover. */
+function mayPass(error: unknown): boolean {
+  if (error instanceof AlreadyOwned) return error.role !== "daemon";
+  return (
+    error instanceof Error && !(error instanceof CryoError) && (codeOf(error) ?? codeOf(error.cause)) !== undefined
+  );
 }

@@ -3,34 +3,58 @@ import { Chamber } from "../../app/chamber.ts";
 import { loadSettings, readableKept, readFolderConfig } from "../../app/load-settings.ts";
 import { withOwnedChamber } from "../../app/owning.ts";
 import { preflight } from "../../app/preflight.ts";
+import type { Paths } from "../../chamber/paths.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state.ts";
 import { parseDuration } from "../../core/time/duration.ts";
+import type { Manager } from "../../system/service/manager.ts";
+import { availableManager } from "../../system/service/managers.ts";
 import { agentFlag } from "../agent-flag.ts";
 import type { Invocation } from "../invocation.ts";
-import { detachDaemon } from "../lifecycle/detach.ts";
 import { stopDaemon } from "../lifecycle/halt.ts";
-import { print } from "../output.ts";
+import { launch } from "../lifecycle/launch.ts";
+import { removeService, serviceFor } from "../lifecycle/service.ts";
+import { checkForService } from "../lifecycle/service-check.ts";
+import { print, warn } from "../output.ts";
 import { showLoaded } from "./reload.ts";
 
 export async function start(invocation: Invocation): Promise<void> {
-  await loadAndLaunch(invocation, overridesOf(invocation), true);
+  const { paths } = invocation;
+  const overrides = overridesOf(invocation);
+  const manager = await prepare(invocation, "start", overrides);
+  await load(paths, overrides, true);
+  if (invocation.flag("foreground")) await serveHere(paths);
+  else await launch(paths, manager);
 }
 
 export async function restart(invocation: Invocation): Promise<void> {
   const { paths } = invocation;
-  if (sessionAround(paths) !== null)
-    throw new CryoError("not_allowed", "restart is a person's decision, so it is refused inside a session.");
-  // Checked first, so that a mistake in the files leaves the old daemon running.
-  const chamber = new Chamber(paths);
-  preflight(paths, readFolderConfig(chamber, readableKept(chamber)));
+  const manager = await prepare(invocation, "restart", {});
   await stopDaemon(paths);
-  await loadAndLaunch(invocation, {}, false);
+  await load(paths, {}, false);
+  await launch(paths, manager);
 }
 
-async function loadAndLaunch(invocation: Invocation, overrides: Partial<Overrides>, reopens: boolean): Promise<void> {
+/** Picks the service manager, if any, and checks the settings for it. A mistake found here leaves everything as it was. */
+async function prepare(
+  invocation: Invocation,
+  command: string,
+  overrides: Partial<Overrides>,
+): Promise<Manager | null> {
   const { paths } = invocation;
-  await withOwnedChamber(paths, (host) => {
+  if (sessionAround(paths) !== null)
+    throw new CryoError("not_allowed", `${command} is a person's decision, so it is refused inside a session.`);
+  const chamber = new Chamber(paths);
+  const config = readFolderConfig(chamber, readableKept(chamber), overrides);
+  preflight(paths, config);
+  const isDeclined = !["", "0"].includes(process.env.CRYO_NO_SERVICE ?? "") || !invocation.flag("service");
+  const manager = isDeclined || invocation.flag("foreground") ? null : await availableManager();
+  if (manager) for (const warning of checkForService(paths, config, serviceFor(paths, manager).env)) warn(warning);
+  return manager;
+}
+
+function load(paths: Paths, overrides: Partial<Overrides>, reopens: boolean): Promise<void> {
+  return withOwnedChamber(paths, (host) => {
     // Read first, so that a damaged state is named before anything is kept.
     void host.chamber.state;
     showLoaded(loadSettings(host, overrides));
@@ -38,13 +62,15 @@ async function loadAndLaunch(invocation: Invocation, overrides: Partial<Override
     const { agent } = host.chamber.config.sources.overrides;
     if (agent !== null) print(`Agent: ${agent} (from --agent, which holds until \`cryo cancel\`)`);
   });
-  if (invocation.flag("foreground")) {
-    await (await import("./daemon.ts")).serve(paths, true);
-    return;
-  }
-  const pid = await detachDaemon(paths);
-  print(`Daemon started (pid ${pid}). It is detached, with no service, so a reboot will end it.`);
-  print("`cryo status` shows what it is doing, and `cryo watch` follows it.");
+}
+
+async function serveHere(paths: Paths): Promise<void> {
+  await removeService(paths);
+  const { serve } = await import("../lifecycle/serve.ts");
+  // Through the stream, so that a reader who is slow or gone can't hold the daemon up.
+  process.stdout.on("error", () => undefined);
+  await serve(paths, { mode: "daemon", echo: (line) => void process.stdout.write(`${line}\n`) });
+  process.exit();
 }
 
 function overridesOf(invocation: Invocation): Partial<Overrides> {

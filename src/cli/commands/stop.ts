@@ -1,7 +1,6 @@
-import { withOwnedChamber } from "../../app/owning.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Invocation } from "../invocation.ts";
-import { endLeftovers, stopDaemon } from "../lifecycle/halt.ts";
+import { endLeftovers, stopDaemon, withHaltedChamber } from "../lifecycle/halt.ts";
 import { print } from "../output.ts";
 
 export async function stop({ paths }: Invocation): Promise<void> {
@@ -14,7 +13,7 @@ export async function stop({ paths }: Invocation): Promise<void> {
 }
 
 export async function stopChamber(paths: Paths): Promise<number | null> {
-  const pid = await stopDaemon(paths);
-  await withOwnedChamber(paths, () => endLeftovers(paths, "spare-jobs"));
+  const { pid } = await stopDaemon(paths);
+  await withHaltedChamber(paths, () => endLeftovers(paths, "spare-jobs"));
   return pid;
 }

@@ -1,11 +1,11 @@
 import { AlreadyOwned } from "../../app/owning.ts";
-import { runDaemon } from "../../daemon/run.ts";
 import type { Invocation } from "../invocation.ts";
+import { serve } from "../lifecycle/serve.ts";
 import { warn } from "../output.ts";
 
 export async function tick(invocation: Invocation): Promise<void> {
   try {
-    await runDaemon(invocation.paths, { mode: "tick" });
+    await serve(invocation.paths, { mode: "tick" });
   } catch (error) {
     // Overlapping ticks are normal under cron: whoever has the chamber runs what is due.
     if (!(error instanceof AlreadyOwned)) throw error;

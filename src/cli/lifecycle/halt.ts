@@ -1,20 +1,43 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Chamber } from "../../app/chamber.ts";
+import type { Host } from "../../app/host.ts";
+import { withOwnedChamber } from "../../app/owning.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { State } from "../../core/state.ts";
-import { currentOwner } from "../../system/ownership.ts";
+import { isOutOfSpace } from "../../system/files.ts";
+import { currentOwner, type Owner } from "../../system/ownership.ts";
 import { endTree, runTree, type Tree } from "../../system/process-tree.ts";
 import { isAlive, type ProcessId, sendSignal } from "../../system/processes.ts";
+import { removeService } from "./service.ts";
 
 /** Ending a session's tree can take twelve seconds. */
 const PATIENCE_MS = 20_000;
 
-/** Stops the daemon, if one is alive, and returns its pid. The pid in `timer.json` is never trusted: it may be anyone's by now. */
-export async function stopDaemon(paths: Paths): Promise<number | null> {
-  const owner = await currentOwner(paths.hidden);
-  if (!owner || owner.role === "command") return null;
-  await endProcess(owner);
-  return owner.pid;
+/** Removes the service, so that nothing brings the daemon back, and stops the daemon if one is alive. */
+export async function stopDaemon(paths: Paths): Promise<{ pid: number | null; hadService: boolean }> {
+  const before = await livingDaemon(paths);
+  const hadService = await removeService(paths);
+  // The manager may have started another in between.
+  const owner = (await livingDaemon(paths)) ?? before;
+  if (owner && (await isAlive(owner))) await endProcess(owner);
+  return { pid: owner?.pid ?? null, hadService };
+}
+
+/** Runs `use` as the owner. With no room for an owner's file it gets no host, and is as safe, since no daemon can start either. */
+export async function withHaltedChamber<Result>(
+  paths: Paths,
+  use: (host: Host | null) => Promise<Result>,
+): Promise<Result> {
+  let wasOwned = false;
+  try {
+    return await withOwnedChamber(paths, (host) => {
+      wasOwned = true;
+      return use(host);
+    });
+  } catch (error) {
+    if (wasOwned || !isOutOfSpace(error)) throw error;
+    return use(null);
+  }
 }
 
 /** Asks one of our own programs to end, even a frozen one, and waits until it has. */
@@ -50,4 +73,10 @@ export function readableState(paths: Paths): State | null {
   } catch {
     return null;
   }
+}
+
+/** The pid in `timer.json` is never trusted: it may be anyone's by now. */
+async function livingDaemon({ hidden }: Paths): Promise<Owner | null> {
+  const owner = await currentOwner(hidden);
+  return owner?.role === "command" ? null : owner;
 }

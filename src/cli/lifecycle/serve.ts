@@ -1,0 +1,13 @@
+import { chamberId } from "../../chamber/home.ts";
+import type { Paths } from "../../chamber/paths.ts";
+import type { DaemonOptions } from "../../daemon/daemon.ts";
+import { runDaemon } from "../../daemon/run.ts";
+import { managerOf } from "../../system/service/managers.ts";
+
+/** Runs the daemon in this process. A signal leaves its service in place, since a shutdown sends one too. */
+export async function serve(paths: Paths, options: DaemonOptions): Promise<void> {
+  await runDaemon(paths, options, async (parting) => {
+    const id = chamberId(paths);
+    if (parting === "complete" || parting === "dismissed") await managerOf(id)?.removeSelf(id);
+  });
+}

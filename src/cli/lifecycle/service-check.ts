@@ -1,0 +1,37 @@
+import { agentArgv } from "../../agents/command.ts";
+import { adapterFor } from "../../agents/registry.ts";
+import { agentsInUse, preflight } from "../../app/preflight.ts";
+import type { Paths } from "../../chamber/paths.ts";
+import type { Config } from "../../chamber/settings/config.ts";
+import { resolveEnvironment } from "../../chamber/settings/environment.ts";
+import { ENV_FILE } from "../../chamber/settings/sources.ts";
+import { CryoError } from "../../core/errors.ts";
+import { secretProxies } from "../../system/service/environment.ts";
+
+/** Nothing says which keys a custom agent reads. */
+const ANY_KEY = /_API_KEY$/;
+
+/** Throws if settings that work in this shell would not in a service with `env`, and warns of keys that it would lack. */
+export function checkForService(paths: Paths, config: Config, env: Record<string, string>): string[] {
+  try {
+    preflight(paths, config, env);
+  } catch (error) {
+    if (!(error instanceof CryoError)) throw error;
+    throw new CryoError(
+      error.code,
+      `${error.message} The service does not get this shell's environment; \`cryo start --no-service\` does.`,
+    );
+  }
+  const environment = resolveEnvironment(config, env);
+  const lacking = agentsInUse(config.settings).flatMap(({ provider, access }) => {
+    const keys =
+      adapterFor(agentArgv(access.agent, paths.dir))?.keyVariables ??
+      Object.keys(process.env).filter((name) => ANY_KEY.test(name));
+    const given = environment.forProvider(provider.name);
+    return [...keys, ...secretProxies(process.env)].filter((name) => process.env[name] && !given[name]);
+  });
+  return [...new Set(lacking)].map(
+    (name) =>
+      `${name} is set in this shell, but the service won't have it. If the agent needs it, add the line ${name}=… to ${ENV_FILE} and run \`cryo reload\`.`,
+  );
+}

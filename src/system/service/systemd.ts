@@ -1,0 +1,120 @@
+import { homedir, userInfo } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
+import { statOf } from "../files.ts";
+import { removeFile } from "../safe-write.ts";
+import { type Answer, ask, insist } from "./command.ts";
+import type { Manager, Service } from "./manager.ts";
+
+const GIVE_UP_CODE = 78;
+
+export const systemd: Manager = {
+  name: "systemd",
+  giveUpCode: GIVE_UP_CODE,
+  returns: "after a reboot",
+  fileOf,
+  render,
+  parse,
+  isAvailable: async () => (await systemctl("show-environment")).ok,
+
+  async start(id: string): Promise<void> {
+    insist(await systemctl("daemon-reload"));
+    // The manager looks elsewhere when its XDG_CONFIG_HOME is not this shell's. A whole path makes it link the file.
+    if (!(await systemctl("enable", unitOf(id))).ok) insist(await systemctl("enable", fileOf(id)));
+    insist(await systemctl("start", unitOf(id)));
+  },
+
+  isRunning: async (id) => (await systemctl("is-active", unitOf(id))).ok,
+  isEnabled: async (id) => (await systemctl("is-enabled", unitOf(id))).ok,
+
+  async remove(id: string): Promise<void> {
+    await forget(id);
+    // This also drops a restart that is pending. It can't wait, since the caller may be in the session that it ends.
+    await systemctl("stop", "--no-block", unitOf(id));
+    await systemctl("daemon-reload");
+    await systemctl("reset-failed", unitOf(id));
+  },
+
+  async removeSelf(id: string): Promise<void> {
+    await forget(id);
+    await systemctl("daemon-reload");
+  },
+
+  async obstacles(_dir: string, mayChange: boolean): Promise<string[]> {
+    const user = String(process.getuid?.());
+    if ((await ask("loginctl", "show-user", user, "--property=Linger")).output === "Linger=yes") return [];
+    if (mayChange && (await ask("loginctl", "--no-ask-password", "enable-linger", user)).ok) return [];
+    return [
+      `Lingering is off, so the service runs only while you are logged in. Run: sudo loginctl enable-linger ${userInfo().username}`,
+    ];
+  },
+};
+
+function render({ id, argv, env }: Service): string {
+  return [
+    "# Written by `cryo start`, and removed by `cryo stop`.",
+    "[Unit]",
+    `Description=cryo chamber ${id}`,
+    // A full disk may last longer than any number of tries.
+    "StartLimitIntervalSec=0",
+    "",
+    "[Service]",
+    `ExecStart=${argv.map((word) => quote(word.split("$").join("$$"))).join(" ")}`,
+    ...Object.entries(env).map(([name, value]) => `Environment=${quote(`${name}=${value}`)}`),
+    "Restart=on-failure",
+    "RestartSec=5",
+    `RestartPreventExitStatus=${GIVE_UP_CODE}`,
+    "TimeoutStopSec=20",
+    // The daemon ends its own sessions, and jobs are meant to outlive it.
+    "KillMode=process",
+    "OOMPolicy=continue",
+    "",
+    "[Install]",
+    "WantedBy=default.target",
+    "",
+  ].join("\n");
+}
+
+function parse(text: string): Omit<Service, "id"> | null {
+  const words = (key: string): string[] =>
+    text
+      .split("\n")
+      .filter((line) => line.startsWith(`${key}=`))
+      .flatMap((line) => line.match(/"(?:[^"\\]|\\.)*"/gs) ?? [])
+      .map((word) => JSON.parse(word.replaceAll("%%", "%")));
+  try {
+    const argv = words("ExecStart").map((word) => word.split("$$").join("$"));
+    const env = Object.fromEntries(words("Environment").map((entry) => entry.split(/=(.*)/s, 2)));
+    return argv.length > 0 ? { argv, env } : null;
+  } catch {
+    return null;
+  }
+}
+
+/** systemd reads every escape that JSON writes. */
+function quote(word: string): string {
+  return JSON.stringify(word).replaceAll("%", "%%");
+}
+
+async function forget(id: string): Promise<void> {
+  const file = fileOf(id);
+  await systemctl("disable", unitOf(id));
+  // From cron, or over a bare ssh, there is no bus to ask.
+  removeFile(join(dirname(file), "default.target.wants", unitOf(id)));
+  removeFile(file);
+}
+
+/** A file that exists wins, so that a shell with another XDG_CONFIG_HOME still finds it. */
+function fileOf(id: string): string {
+  const under = (base: string): string => join(base, "systemd", "user", unitOf(id));
+  const usual = under(join(homedir(), ".config"));
+  const base = process.env.XDG_CONFIG_HOME;
+  return base && isAbsolute(base) && !statOf(usual)?.isFile() ? under(base) : usual;
+}
+
+function unitOf(id: string): string {
+  return `cryo-${id}.service`;
+}
+
+function systemctl(...args: string[]): Promise<Answer> {
+  return ask("systemctl", "--user", ...args);
+}
