@@ -36,6 +36,21 @@ export function tryReadTodos(paths: Paths): Todo[] | null {
   }
 }
 
+/** The whole todos in the text of a damaged file. */
+export function salvageTodos(text: string): Todo[] {
+  // As cryo writes it, each todo opens a line of its own, so a quote that is lost spoils only that one.
+  const objects = text
+    .split(/\n(?= {2}\{)/)
+    .flatMap((block) => block.match(/\{(?:"(?:[^"\\]|\\.)*"|[^{}"])*\}/g) ?? []);
+  return objects.flatMap((object) => {
+    try {
+      return parseJson(TodosSchema, `[${object}]`);
+    } catch {
+      return [];
+    }
+  });
+}
+
 /** cryochamber took any text for `at`. One that is no time stays on the list and wakes nobody. */
 export function remindersOf(todos: Todo[], zone: Zone): Reminder[] {
   return todos.flatMap(({ id, at, done }) => {

@@ -53,10 +53,14 @@ export function resolveEnvironment({ file, sources }: Config, inherited: Inherit
   };
 }
 
+export function isSecret(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) && value.length >= SECRET_LENGTH;
+}
+
 function masker(environments: Inherited[]): (text: string) => string {
   const values = environments
     .flatMap(Object.entries)
-    .flatMap(([name, value]: [string, string | undefined]) => (value && SECRET_NAME.test(name) ? value : []));
+    .flatMap(([name, value]: [string, string | undefined]) => (value && isSecret(name, value) ? value : []));
   // Output is copied a line at a time, and a CLI's records spell a secret as JSON does.
   const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), ...value.split("\n")]);
   const secrets = [...new Set(spellings)]

@@ -1,5 +1,6 @@
 import type { Group } from "../definition.ts";
 import { BEGIN } from "./begin.ts";
+import { CHECK } from "./check.ts";
 import { LOOK } from "./look.ts";
 import { MAIL } from "./mail.ts";
 import { RUN } from "./run.ts";
@@ -11,4 +12,5 @@ export const GROUPS: Group[] = [
   { title: "Talk to the agent", commands: MAIL },
   { title: "Approve plans", commands: PROPOSALS },
   { title: "See what it does", commands: [...LOOK, ...LIVE] },
+  { title: "Find faults", commands: CHECK },
 ];

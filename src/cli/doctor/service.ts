@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { Chamber } from "../../app/chamber.ts";
+import { chamberId } from "../../chamber/home.ts";
+import { chamberPaths, type Paths } from "../../chamber/paths.ts";
+import { knownChambers } from "../../chamber/settings/kept.ts";
+import { messageOf } from "../../core/errors.ts";
+import { readOwnFile } from "../../system/files.ts";
+import type { Manager } from "../../system/service/manager.ts";
+import { managerOf } from "../../system/service/managers.ts";
+import { stopDaemon } from "../lifecycle/halt.ts";
+import { programsOf, removeService, serviceFor, startService } from "../lifecycle/service.ts";
+import { checkForService } from "../lifecycle/service-check.ts";
+import { type Finding, fault, note, ok, warning } from "./finding.ts";
+
+export async function checkService(paths: Paths): Promise<Finding[]> {
+  const manager = managerOf(chamberId(paths));
+  const none = note(
+    "No service is installed, so nothing starts this chamber after a reboot. `cryo start` installs one.",
+  );
+  return [...(manager ? await checkInstalled(paths, manager) : [none]), ...findOrphans()];
+}
+
+async function checkInstalled(paths: Paths, manager: Manager): Promise<Finding[]> {
+  const id = chamberId(paths);
+  const file = manager.fileOf(id);
+  const service = manager.parse(readOwnFile(file) ?? "");
+  const repair = (): Promise<string> => reinstall(paths, manager);
+  if (!service) return [fault(`${file} is not as cryo wrote it.`, repair)];
+  const findings = [
+    ...programsOf(service)
+      .filter((path) => !existsSync(path))
+      .map((path) => fault(`The service runs ${path}, which no longer exists, as after an upgrade.`, repair)),
+    ...checkEnvironment(paths, service.env, serviceFor(paths, manager).env, repair),
+  ];
+  if (!(await manager.isAvailable()))
+    return [
+      ...findings,
+      warning(`${manager.name} can't be reached from this shell, so it was not asked about ${file}.`),
+    ];
+  if (!(await manager.isEnabled(id))) findings.push(fault(`${file} is not enabled.`, repair));
+  else if (!(await manager.isRunning(id))) findings.push(fault("The service is installed, but not running.", repair));
+  findings.push(...(await manager.obstacles(paths.dir, false)).map((text) => warning(text)));
+  return findings.length > 0 ? findings : [ok(`${manager.name} runs ${file}.`)];
+}
+
+/** The service runs the kept settings, in the environment that was saved. */
+function checkEnvironment(
+  paths: Paths,
+  saved: Record<string, string>,
+  fresh: Record<string, string>,
+  repair: () => Promise<string>,
+): Finding[] {
+  const chamber = new Chamber(paths);
+  const { config } = chamber;
+  if (chamber.settingsError) return [];
+  const check = (env: Record<string, string>): Finding[] => {
+    try {
+      return checkForService(paths, config, env).map((text) => warning(text));
+    } catch (error) {
+      return [fault(messageOf(error))];
+    }
+  };
+  const isCuredByReinstall = check(fresh).every(({ level }) => level !== "fault");
+  return check(saved).map((found) => (found.level === "fault" && isCuredByReinstall ? { ...found, repair } : found));
+}
+
+/** Loads no settings: the daemon comes back with the kept ones. */
+async function reinstall(paths: Paths, manager: Manager): Promise<string> {
+  if (!(await manager.isAvailable())) throw new Error(`${manager.name} can't be reached from this shell.`);
+  await stopDaemon(paths);
+  await startService(paths, manager);
+  return "Installed the service anew, with this shell's Node, cryo and PATH, and started it.";
+}
+
+function findOrphans(): Finding[] {
+  return knownChambers()
+    .map(chamberPaths)
+    .filter((paths) => !existsSync(paths.settings) && !existsSync(paths.timer) && managerOf(chamberId(paths)))
+    .map((paths) =>
+      warning(`A service is installed for ${paths.dir}, where there is no chamber any more.`, async () => {
+        await removeService(paths);
+        return `Removed the service of ${paths.dir}.`;
+      }),
+    );
+}
