@@ -48,7 +48,7 @@ export async function withOwnedChamber<Result>(
   const ownership = await own(paths, "command");
   try {
     const chamber = new Chamber(paths);
-    const store = new Store(chamber);
+    const store = new Store(chamber, null);
     const dispatch = (event: Event): string => {
       const clock = { now: Date.now(), awakeMs: 0 };
       // Ids of the last daemon may be in use on disk already.

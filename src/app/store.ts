@@ -8,16 +8,19 @@ import type { Pending, State } from "../core/state.ts";
 import { type Decision, step } from "../core/step.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import type { Chamber } from "./chamber.ts";
+import type { DaemonControls } from "./host.ts";
 import { composeReport } from "./report.ts";
 
 /** The one way in which state changes. Only the chamber's owner may have one. */
 export class Store {
   readonly #chamber: Chamber;
+  readonly #daemon: DaemonControls | null;
   /** Told of each pending write once it is on disk, with the message's file name if it was one. */
   onWritten: (pending: Pending, name: string | null) => void = () => undefined;
 
-  constructor(chamber: Chamber) {
+  constructor(chamber: Chamber, daemon: DaemonControls | null) {
     this.#chamber = chamber;
+    this.#daemon = daemon;
   }
 
   decide(event: Event, clock: Clock): Decision {
@@ -64,7 +67,7 @@ export class Store {
         return name;
       }
       case "report": {
-        const body = composeReport(this.#chamber, write.sinceAt, null).text;
+        const body = composeReport(this.#chamber, write.sinceAt, this.#daemon).text;
         return postLetter(paths, paths.outbox, { from: "cryo", subject: "Report", body, fields: {} }, pending, zone);
       }
       case "archive":

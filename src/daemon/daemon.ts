@@ -39,7 +39,8 @@ export class Daemon {
     this.#chamber = chamber;
     this.#options = options;
     this.#environment = resolveEnvironment(chamber.config, process.env);
-    const store = new Store(chamber);
+    const host = this.#createHost();
+    const store = new Store(chamber, host.daemon);
     const engine = new Engine(chamber, store, {
       observe: (now) => this.#observe(now),
       perform: (effect) => this.#perform(effect),
@@ -47,7 +48,6 @@ export class Daemon {
       changed: () => this.#guard(() => this.#broadcast.update()),
       faultChanged: (fault) => this.#faultChanged(fault),
     });
-    const host = this.#createHost();
     const broadcast = new Broadcast(host);
     const context: Context = {
       chamber,

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Chamber } from "../app/chamber.ts";
 import { readFolderConfig } from "../app/load-settings.ts";
 import { own } from "../app/owning.ts";
@@ -13,6 +14,9 @@ import { Daemon, type DaemonOptions } from "./daemon.ts";
 import type { Parting } from "./lifetime.ts";
 import { Tenure } from "./tenure.ts";
 
+/** The daemon mostly sleeps, so V8's compilers and a growing young heap would cost it megabytes and buy it nothing. */
+const SMALL_FOOTPRINT = ["--no-opt", "--no-sparkplug", "--semi-space-growth-factor=1"];
+
 /** Makes this process the chamber's daemon, until it is stopped or has nothing left to do. `parted` runs while it still owns the chamber. */
 export async function runDaemon(
   paths: Paths,
@@ -23,6 +27,7 @@ export async function runDaemon(
   for (const name of ["CRYO_RUN", "CRYO_SESSION", "CRYO_LOOP", "CRYO_DIR", "CRYO_PROMPT_FILE"])
     delete process.env[name];
   process.chdir(paths.dir);
+  for (const flag of SMALL_FOOTPRINT) setFlagsFromString(flag);
   const ready = handleSignals();
   const chamber = new Chamber(paths);
   const tenure = new Tenure(chamber, options.mode, await own(paths, options.mode));

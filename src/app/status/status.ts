@@ -20,8 +20,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
   const view = chamber.view();
   const { state, settings, now } = view;
   const world = chamber.world(now);
-  // A report is composed inside the daemon, without its controls.
-  const running = daemon !== null || state.pid === process.pid;
+  const running = daemon !== null;
   const ahead = outlook(view, world, running);
   const session = running ? state.session : null;
   const provider = settings.providers.find(({ name }) => name === session?.provider) ?? nextProvider(view);
