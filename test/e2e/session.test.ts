@@ -141,6 +141,7 @@ test("spend reaches history, status, report and metrics, and a limit outlasts a 
 test.each([
   ['max_retries = "five"', /cryo.toml: max_retries: expected a whole number.*"five"/],
   ['[[providers]]\nname = "a"\nenv = { KEY = "${NOWHERE}" }', /providers.0.env.KEY: NOWHERE is not set/],
+  ['watch_inbox = "true"', /watch_inbox: expected true or false.*Leave out the quotes/],
   ["agent = “claude”", /line 1 \(agent\).*straight quotes/],
 ])("a wrong setting stops the start and changes nothing: %s", async (settings, message) => {
   const chamber = makeChamber({ settings });

@@ -15,6 +15,14 @@ export interface SchemaShape {
 /** Values under these keys may be secrets, so an error never repeats them. */
 const SECRET_PATH = /(^|\.)(env|notify)(\.|$)|^providers(\.\d+)?$/;
 
+/** What pasting from a page or a chat leaves in a line, and last the general rule. */
+const HINTS: [sign: RegExp, hint: string][] = [
+  [/[“”‘’]/, 'Use straight quotes ("), not curly ones.'],
+  [/\u00a0/, "The line has a no-break space. Type an ordinary one in its place."],
+  [/^```/, "Remove the ``` lines."],
+  [/^/, 'Each setting is key = value, with text in quotes, as in agent = "claude".'],
+];
+
 /** Reads a TOML file against its schema. Unknown keys are added to `warnings`; anything wrong is refused. */
 export function parseToml<Output>(
   file: string,
@@ -42,9 +50,7 @@ export function parseTable(file: string, text: string): Record<string, unknown> 
     const problem = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
     const line = text.split("\n")[error.line - 1] ?? "";
     const key = /^\s*([\w.-]+)\s*=/.exec(line)?.[1];
-    const hint = /[“”‘’]/.test(line)
-      ? 'Use straight quotes ("), not curly ones.'
-      : 'Each setting is key = value, with text in quotes, as in agent = "claude".';
+    const hint = HINTS.find(([sign]) => sign.test(line))?.[1];
     throw badSetting(file, `line ${error.line}${key ? ` (${key})` : ""}`, `not valid TOML: ${problem}. ${hint}`);
   }
 }
@@ -54,7 +60,9 @@ function describeIssue(file: string, issue: v.BaseIssue<unknown>): string {
   if (issue.input === undefined) return badSetting(file, key, "it is missing.").message;
   const found =
     SECRET_PATH.test(key) && key !== "notify.format" ? "" : `, but found ${clip(JSON.stringify(issue.input), 80)}`;
-  return badSetting(file, key, `expected ${issue.message}${found}.`).message;
+  const isQuoted = typeof issue.input === "string" && /^([\d.]+|true|false)$/.test(issue.input);
+  const fix = isQuoted && /number|true or false/.test(issue.message) ? " Leave out the quotes." : "";
+  return badSetting(file, key, `expected ${issue.message}${found}.${fix}`).message;
 }
 
 function unknownKeys(value: unknown, { entries, wrapped, item }: SchemaShape, prefix: string): string[] {
