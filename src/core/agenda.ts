@@ -15,7 +15,7 @@ export interface Claim {
   spec: LoopSpec | null;
   trigger: Trigger;
   dueAt: number;
-  /** `first`: forced, or its worktree is ready and named. `mail`: someone waits for an answer. */
+  /** `first`: forced, in a round of rotation, or its worktree is ready and named. `mail`: someone waits for an answer. */
   rank: "first" | "mail" | "turn";
   /** Runs whatever holds the others. */
   force: boolean;

@@ -11,11 +11,13 @@ const FREE_EAGER_WAKES = 2;
 type Reason = [trigger: Trigger, dueAt: number];
 
 export function mainClaims(view: View, world: World): Claim[] {
-  const { main } = view.state;
+  const { main, providers } = view.state;
   const hold = standingHold(main);
   return reasons(view, world).map(([trigger, dueAt]): Claim => {
     const force = trigger === "manual" && main.request?.force === true;
-    const rank = force ? "first" : trigger === "mail" || trigger === "manual" ? "mail" : "turn";
+    // A loop that succeeded in the middle of a round of rotation would restart it, and main's failure would never count.
+    const isInRound = trigger === "retry" && main.retry?.dueAt === main.retry?.failedAt && providers.tried.length > 0;
+    const rank = force || isInRound ? "first" : trigger === "mail" || trigger === "manual" ? "mail" : "turn";
     return {
       spec: null,
       trigger,
