@@ -1,6 +1,6 @@
 import { forgetNotice, noticeOnce, silence } from "../alerts.ts";
 import type { Rest } from "../state.ts";
-import { HOUR_MS, MINUTE_MS } from "../time/duration.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, type Turn } from "../turn.ts";
 import type { Failure } from "../vocabulary.ts";
 import { backoffMs } from "./backoff.ts";
@@ -22,6 +22,8 @@ export interface Attempt {
 }
 
 const HELD = "held";
+/** No quota runs for longer than a month, so a later reset is a misreading. */
+const LONGEST_WAIT_MS = 32 * DAY_MS;
 
 export function providerSucceeded(turn: Turn, provider: string): void {
   const { providers } = turn.state;
@@ -34,9 +36,10 @@ export function providerSucceeded(turn: Turn, provider: string): void {
 
 export function providerFailed(turn: Turn, attempt: Attempt): Setback {
   const { providers } = turn.state;
-  const { cause, resetAt } = attempt.failure;
+  const { cause } = attempt.failure;
+  const resetAt = attempt.failure.resetAt && Math.min(attempt.failure.resetAt, turn.now + LONGEST_WAIT_MS);
   if (cause === "quota" || cause === "auth" || cause === "credit") {
-    rest(turn, attempt);
+    rest(turn, attempt.provider, { ...attempt.failure, resetAt });
     return { counts: false, minDelayMs: 0 };
   }
   const statedDelayMs = Math.max(0, (resetAt ?? turn.now) - turn.now);
@@ -61,7 +64,7 @@ function rotates({ settings }: Turn, { failure: { cause }, quickExit, interrupte
   return byMode[settings.rotateOn];
 }
 
-function rest(turn: Turn, { provider, failure: { cause, resetAt, message } }: Attempt): void {
+function rest(turn: Turn, provider: string, { cause, resetAt, message }: Failure): void {
   const { state, now } = turn;
   const earlier = state.providers.rests.find((other) => other.provider === provider);
   const next: Rest = { provider, cause, untilAt: now + HOUR_MS, staleResets: 0 };
