@@ -1,11 +1,23 @@
+import { loopSpecs } from "./loops/specs.ts";
+import { followingSlot } from "./loops/standing.ts";
+import { backoffMs } from "./policy/backoff.ts";
+import { KEY_REST_MS } from "./policy/providers.ts";
+import type { LoopSpec } from "./settings.ts";
+import type { Loop } from "./state.ts";
+import { nextCronSlot } from "./time/cron.ts";
+import { DAY_MS, SECOND_MS } from "./time/duration.ts";
 import type { Turn } from "./turn.ts";
+
+/** A clock that goes back by more than this was wrong, and the slots that it chose are chosen again. */
+const CORRECTION_MS = DAY_MS;
 
 /**
  * Wakes and slots follow the wall clock, but a delay is a length of time. When the clock is set back,
  * each delay that seems to start in the future is moved to start now, so that it doesn't grow by the jump.
  */
-export function followClockBack({ state, now }: Turn): void {
-  const { main } = state;
+export function followClockBack(turn: Turn): void {
+  const { state, settings, now } = turn;
+  const { main, report } = state;
   state.startedAt = Math.min(state.startedAt, now);
   if (main.sinceAt > now) {
     if (main.wakeAt === main.sinceAt) main.wakeAt = now;
@@ -20,11 +32,37 @@ export function followClockBack({ state, now }: Turn): void {
   for (const check of [main.condition?.check, ...state.loops.map((loop) => loop.check)]) {
     if (check) check.checkedAt = Math.min(check.checkedAt, now);
   }
-  for (const loop of state.loops) {
-    if (loop.lastStartAt === null || loop.lastStartAt <= now) continue;
-    const jumpMs = loop.lastStartAt - now;
-    loop.lastStartAt = now;
-    if (loop.restUntilAt !== null) loop.restUntilAt -= jumpMs;
-    if (loop.run) loop.run.dueAt -= jumpMs;
+  for (const rest of state.providers.rests) {
+    if (rest.cause !== "quota") rest.untilAt = Math.min(rest.untilAt, now + KEY_REST_MS);
   }
+  if ((report.dueAt ?? 0) > now + settings.report.intervalMs + CORRECTION_MS) {
+    Object.assign(report, { schedule: "", lastAt: null });
+  }
+  for (const spec of loopSpecs(turn)) {
+    const loop = state.loops.find(({ name }) => name === spec.name);
+    if (loop) shortenDelays(turn, spec, loop);
+    if (loop?.slotAt && isFarAhead(turn, spec, loop.slotAt)) loop.slotAt = followingSlot(turn, spec, loop.slotAt);
+  }
+}
+
+function shortenDelays({ now, settings }: Turn, { retryDelayMs }: LoopSpec, loop: Loop): void {
+  const { run, request } = loop;
+  if (loop.lastStartAt !== null && loop.lastStartAt > now) {
+    if (run) run.dueAt -= loop.lastStartAt - now;
+    loop.lastStartAt = now;
+  }
+  if (run?.retries === 0 && run.stage !== "queue") run.dueAt = Math.min(run.dueAt, now);
+  const longestRestMs = Math.max(retryDelayMs, SECOND_MS);
+  loop.restUntilAt &&= Math.min(loop.restUntilAt, now + longestRestMs);
+  if (!request) return;
+  const { trigger, chain } = request;
+  const lapMs = chain.laps > 0 ? backoffMs(chain.laps, settings.backoff) : 0;
+  request.dueAt = Math.min(request.dueAt, now + (trigger === "proposal" ? longestRestMs : lapMs));
+}
+
+/** A small step back leaves the next slot alone, so that the last one isn't served twice. */
+function isFarAhead({ now, settings }: Turn, { trigger }: LoopSpec, slotAt: number): boolean {
+  if (trigger.kind === "every") return slotAt > now + 2 * trigger.everyMs;
+  if (trigger.kind !== "cron" || slotAt <= now + CORRECTION_MS) return false;
+  return slotAt > (nextCronSlot(trigger.line, now + CORRECTION_MS, trigger.zone ?? settings.zone) ?? slotAt);
 }

@@ -17,9 +17,9 @@ import { hasCome, lookAgainAt, type Turn } from "./turn.ts";
 
 /** Does whatever is due. Looking twice, or late, is harmless: everything here is derived from the state and the world. */
 export function look(turn: Turn, { world }: EventOf<"look">): void {
+  syncLoops(turn);
   followClockBack(turn);
   expireNotices(turn);
-  syncLoops(turn);
   noticeMail(turn, world.mail);
   noticeTodos(turn, world.reminders);
   watchSession(turn, world);

@@ -1,7 +1,11 @@
 import type { Hold } from "../agenda.ts";
 import type { Provider } from "../settings.ts";
 import type { Rest } from "../state.ts";
+import { HOUR_MS } from "../time/duration.ts";
 import { log, type Turn, type View, when } from "../turn.ts";
+
+/** How long a refused key or an empty account rests. */
+export const KEY_REST_MS = HOUR_MS;
 
 /** The providers that may be used, in the order in which they are tried. */
 export function candidates({ state, settings: { providers, rotateOn } }: View): Provider[] {

@@ -4,7 +4,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, type Turn } from "../turn.ts";
 import type { Failure } from "../vocabulary.ts";
 import { backoffMs } from "./backoff.ts";
-import { describeRest, logSwitch, restHold, usableProviders } from "./providers.ts";
+import { describeRest, KEY_REST_MS, logSwitch, restHold, usableProviders } from "./providers.ts";
 
 /** What a failed agent session means for its loop. */
 export interface Setback {
@@ -67,7 +67,7 @@ function rotates({ settings }: Turn, { failure: { cause }, quickExit, interrupte
 function rest(turn: Turn, provider: string, { cause, resetAt, message }: Failure): void {
   const { state, now } = turn;
   const earlier = state.providers.rests.find((other) => other.provider === provider);
-  const next: Rest = { provider, cause, untilAt: now + HOUR_MS, staleResets: 0 };
+  const next: Rest = { provider, cause, untilAt: now + (cause === "quota" ? HOUR_MS : KEY_REST_MS), staleResets: 0 };
   if (cause === "quota" && resetAt !== null) {
     next.staleResets = resetAt > now ? 0 : (earlier?.staleResets ?? 0) + 1;
     next.untilAt =
