@@ -8,7 +8,10 @@ import { proposalOfStep } from "./specs.ts";
 /** A loop's stored standing, or the one that it would start with. A changed trigger starts a new schedule. */
 export function standingOf(view: View, spec: LoopSpec): Loop {
   const stored = view.state.loops.find(({ name }) => name === spec.name);
-  const triggerKey = JSON.stringify(spec.trigger);
+  const { trigger } = spec;
+  const triggerKey = JSON.stringify(
+    trigger.kind === "cron" ? { ...trigger, zone: trigger.zone ?? view.settings.zone } : trigger,
+  );
   if (stored?.triggerKey === triggerKey) return stored;
   return { ...(stored ?? newLoop(view, spec)), triggerKey, slotAt: firstSlot(view, spec), commit: null, check: null };
 }
