@@ -1,5 +1,7 @@
+import { isBusy } from "../agenda.ts";
 import { raiseAlert } from "../alerts.ts";
 import type { DeadMan, Session } from "../state.ts";
+import { MINUTE_MS } from "../time/duration.ts";
 import { hasCome, type Turn } from "../turn.ts";
 
 /** Arming again keeps the deadline, or an agent that arms and then crashes would put it off for ever. */
@@ -37,6 +39,9 @@ export function checkDeadMan(turn: Turn): void {
   if (!turn.state.session && main.mode === "waiting" && main.wakeAt !== null)
     deadMan.deadlineAt ??= main.wakeAt + alertGraceMs;
   if (deadMan.deadlineAt === null) return;
+  // Nobody looked at the deadline, so the machine was asleep or off, and main may only be waiting for its turn.
+  const isFirstSeenLate = !deadMan.hadChance && turn.now - deadMan.deadlineAt > MINUTE_MS;
+  if (isFirstSeenLate && isBusy(turn.state)) deadMan.chanceAt ??= turn.now;
   if (!hasCome(turn, Math.max(deadMan.deadlineAt, (deadMan.chanceAt ?? 0) + alertGraceMs))) return;
   turn.state.deadMan = null;
   const { action, target, message } = deadMan;
