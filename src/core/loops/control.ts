@@ -4,7 +4,8 @@ import type { EventOf, LoopVerb } from "../events.ts";
 import type { Loop } from "../state.ts";
 import { log, type Turn } from "../turn.ts";
 import { MAIN } from "../vocabulary.ts";
-import { haltLoop } from "./run.ts";
+import { isWorking } from "./claims.ts";
+import { dropRun, haltLoop } from "./run.ts";
 import { findSpec } from "./specs.ts";
 import { runRequest } from "./standing.ts";
 import { syncLoops } from "./sync.ts";
@@ -37,6 +38,9 @@ export function noSuchLoop(loops: { name: string }[], name: string): CryoError {
 
 function control(turn: Turn, loop: Loop, verb: LoopVerb): void {
   if (verb === "run") {
+    // A run that a pause or a trip holds half-way would keep this one waiting for ever.
+    if ((loop.pausedBy || loop.tripped) && !isWorking(turn.state, loop))
+      dropRun(turn, loop, "A new run was asked for.");
     loop.request = runRequest(turn.now, "manual");
   } else if (verb === "pause" || verb === "stop") {
     loop.pausedBy = "person";
