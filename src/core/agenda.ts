@@ -76,5 +76,8 @@ function holdOn(view: View, claim: Claim): Hold | null {
   if (view.state.paused) return PAUSED;
   if (claim.spec?.action.kind === "run") return null;
   const at = Math.max(view.now, claim.dueAt);
-  return limitHold(view, sourceOf(claim.spec?.name ?? MAIN, claim.trigger), at) ?? restHold(view, at);
+  const limit = limitHold(view, sourceOf(claim.spec?.name ?? MAIN, claim.trigger), at);
+  if (!limit) return restHold(view, at);
+  // Of a limit and a rest, the one that ends later says when work goes on.
+  return limit.untilAt === null ? limit : (restHold(view, limit.untilAt) ?? limit);
 }

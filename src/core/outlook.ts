@@ -1,6 +1,7 @@
 import { agenda, type Entry, soonest } from "./agenda.ts";
 import { isFinished } from "./completion.ts";
 import type { World } from "./events.ts";
+import { mainHold } from "./main/claims.ts";
 import { awaitedCondition } from "./main/condition.ts";
 import type { Session } from "./state.ts";
 import { plural } from "./text.ts";
@@ -63,8 +64,8 @@ function whileRunning(view: View, world: World, entries: Entry[], main: Entry | 
   if (task)
     return ["running", `Loop ${task.loop} is running its ${task.kind === "prepare" ? "setup" : task.kind} command.`];
   if (state.paused) return ["paused", "Paused. Run `cryo resume` to go on."];
-  if (state.main.tripped && main?.hold) return ["paused", main.hold.reason];
-  if (state.main.paused) return ["paused", "The agent is paused. Run `cryo resume` to go on."];
+  const standing = mainHold(state.main);
+  if (standing) return ["paused", standing.reason];
 
   const isWanted = ({ dueAt, trigger }: Entry): boolean => dueAt <= now || trigger === "retry";
   const held = soonest(

@@ -56,7 +56,7 @@ export function isWorking({ session, tasks }: State, { name, run }: Loop): boole
 function standingHold({ name, tripped, pausedBy, consecutiveFailures }: Loop): Hold | null {
   const wayOut = `\`cryo loop resume ${name}\``;
   if (tripped) {
-    const reason = `Loop ${name} tripped after ${consecutiveFailures} failed runs in a row. Fix the cause, then run ${wayOut}.`;
+    const reason = `Loop ${name} tripped after ${consecutiveFailures || "too many"} failed runs in a row. Fix the cause, then run ${wayOut}.`;
     return { kind: "tripped", reason, untilAt: null };
   }
   return pausedBy ? { kind: "paused", reason: `Loop ${name} is paused. Run ${wayOut} to go on.`, untilAt: null } : null;

@@ -12,7 +12,7 @@ type Reason = [trigger: Trigger, dueAt: number];
 
 export function mainClaims(view: View, world: World): Claim[] {
   const { main, providers } = view.state;
-  const hold = standingHold(main);
+  const hold = mainHold(main);
   return reasons(view, world).map(([trigger, dueAt]): Claim => {
     const force = trigger === "manual" && main.request?.force === true;
     // A loop that succeeded in the middle of a round of rotation would restart it, and main's failure would never count.
@@ -82,9 +82,9 @@ function afterSettling({ state, settings }: View, { mail }: World, dueAt: number
   return Math.max(dueAt, Math.min(mail.settlesAt, Math.max(dueAt, state.startedAt) + settings.inboxSettleMs));
 }
 
-function standingHold({ tripped, paused, strikes }: Main): Hold | null {
+export function mainHold({ tripped, paused, strikes }: Main): Hold | null {
   if (tripped) {
-    const reason = `The circuit breaker tripped after ${strikes} failures in a row. Fix the cause (see \`cryo log\`), then run \`cryo resume\`.`;
+    const reason = `The circuit breaker tripped after ${strikes || "too many"} failures in a row. Fix the cause (see \`cryo log\`), then run \`cryo resume\`.`;
     return { kind: "tripped", reason, untilAt: null };
   }
   return paused ? { kind: "paused", reason: "The agent is paused. Run `cryo resume` to go on.", untilAt: null } : null;
