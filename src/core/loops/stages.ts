@@ -66,6 +66,8 @@ export function stageEnded(turn: Turn, active: ActiveRun, task: Task, result: Ta
       else endRun(turn, active, { outcome: "dropped", cause: null, detail: "`when` said no." });
       return;
     case "prepare":
+      // A setup that fails has had its loop's turn, or two such loops could keep mail waiting.
+      if (!result.ok) turn.state.mailWentLast = false;
       if (result.ok) passStage(turn, active);
       else retryOrFail(turn, active, "crash", failed("setup"));
       return;
