@@ -16,13 +16,14 @@ export function startMain(turn: Turn, { trigger }: Entry, world: World): void {
   const { state, now } = turn;
   const { main } = state;
   const missed = mainClaims(turn, world).find((claim) => claim.trigger === "wake" && now - claim.dueAt > LATE_MS);
-  const ownWake = ownWakes(turn, world).find(([kind]) => kind === trigger);
-  if (ownWake) main.eagerWakes = ownWake[1] <= main.sinceAt ? main.eagerWakes + 1 : 0;
+  const eager = ownWakes(turn, world).filter(([, at]) => at <= main.sinceAt);
+  if (eager.length === 0) main.eagerWakes = 0;
+  else if (eager.some(([kind]) => kind === trigger)) main.eagerWakes += 1;
   main.request = null;
   doomTasks(turn, ({ loop }) => loop === MAIN);
   deadManSawStart(turn);
   Object.assign(startSession(turn, null, trigger), {
-    missedAt: missed?.dueAt ?? null,
+    missedAt: missed && trigger !== "mail" ? missed.dueAt : null,
     mailDigest: world.mail.digest,
     reminders: openReminders(main, world.reminders)
       .filter(({ dueAt }) => dueAt <= now)
