@@ -11,7 +11,9 @@ export function daemonStarted(turn: Turn, { pid, nonce, overrides, byTick = fals
   const { state, settings, now } = turn;
   Object.assign(state, { pid, nonce, overrides, byTick, sequence: 0, startedAt: now });
   const { main } = state;
-  if (!settings.hasPlan && main.mode === "due" && state.sessionNumber === 0) main.mode = "idle";
+  // With no plan, a new schedule has nothing to do. A session that a stop cut short still has.
+  const hasWorkLeft = main.wakeAt !== null || main.condition !== null || main.unanswered.length > 0;
+  if (!settings.hasPlan && main.mode === "due" && !hasWorkLeft) main.mode = "idle";
   if (state.session) turn.effects.push({ type: "session.end", ending: "crash" });
   doomTasks(turn, () => true);
   syncLoops(turn);
