@@ -22,9 +22,9 @@ export function checkCondition(turn: Turn): void {
 }
 
 /** A watched file moved, so the next check is due now. */
-export function conditionHinted({ state }: Turn): void {
+export function conditionHinted({ state, now }: Turn): void {
   const condition = awaitedCondition(state);
-  if (condition?.check) condition.check.checkedAt -= condition.everyMs;
+  if (condition?.check) condition.check.checkedAt = Math.min(condition.check.checkedAt, now - condition.everyMs);
 }
 
 export function conditionChecked(turn: Turn, task: Task, result: TaskResult): void {
