@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { parseProposal } from "../../src/chamber/proposals.ts";
+import { Core, DAY, FAILED, idles, PASSED, staysRunning } from "../support/core.ts";
+
+const APPROVAL = parseProposal("p1", "# Plan\n## One\nvalidate: test -f one\n## Two\n");
+const loopsRun = (core) => core.starts.slice(1).map(({ loop }) => loop);
+const statuses = (core) => core.state.proposals.map(({ status }) => status);
+
+function proposed(options = {}) {
+  const core = new Core({ approvals: [APPROVAL], agent: staysRunning, ...options });
+  core.ask("propose", { id: "p1", title: "Plan", steps: 2, revises: null });
+  core.agent = (core, { loop }) => loop === "main" || idles(core);
+  idles(core);
+  return core;
+}
+
+test("a proposal is announced, and nothing in it runs before its approval", () => {
+  const core = proposed();
+  core.advance(DAY);
+  expect([core.outbox[0].fields, loopsRun(core), statuses(core)]).toEqual([{ proposal: "p1" }, [], ["pending"]]);
+});
+
+test.each([
+  ["run in order, each until its check passes", [FAILED, PASSED], ["p1.1", "p1.1", "p1.2", "main"], "done"],
+  ["stop at one that fails", Array(10).fill(FAILED), [...Array(10).fill("p1.1"), "main"], "failed"],
+])("approved steps %s, and main is told", (_, verdicts, loops, status) => {
+  const core = proposed({ task: () => verdicts.shift() });
+  core.send({ type: "proposal.approve", id: "p1" });
+  expect([loopsRun(core), statuses(core)]).toEqual([loops, [status]]);
+  expect(core.inbox).toMatchObject([{ subject: expect.stringContaining(status) }]);
+});
+
+test("a step that a dead daemon left is retried, and the rest follow", () => {
+  const core = proposed();
+  const { agent } = core;
+  core.agent = staysRunning;
+  core.send({ type: "proposal.approve", id: "p1" });
+  core.agent = agent;
+  core.boot();
+  core.advance(DAY);
+  expect(loopsRun(core)).toEqual(["p1.1", "p1.1", "p1.2", "main"]);
+});
+
+test("an approval with no kept copy runs nothing", () => {
+  const core = proposed({ approvals: [] });
+  core.send({ type: "proposal.approve", id: "p1" });
+  expect([loopsRun(core), statuses(core)]).toEqual([["main"], ["failed"]]);
+});
+
+test("a rejection ends the running step, tells main why, and is final", () => {
+  const core = proposed();
+  core.agent = staysRunning;
+  core.send({ type: "proposal.approve", id: "p1" });
+  core.send({ type: "proposal.reject", id: "p1", reason: "Too risky." });
+  expect([loopsRun(core), core.history.at(-1).outcome]).toEqual([["p1.1", "main"], "cancelled"]);
+  expect(core.inbox[0].body).toContain("Too risky.");
+  expect(() => core.send({ type: "proposal.approve", id: "p1" })).toThrow(/already rejected/);
+});
+
+test("a revision gives main the feedback, and its new proposal replaces the old", () => {
+  const core = proposed();
+  core.send({ type: "proposal.revise", id: "p1", feedback: "Shorter." });
+  expect([statuses(core), core.inbox[0].body]).toEqual([["revising"], expect.stringContaining("Shorter.")]);
+  core.ask("propose", { id: "p2", title: "Plan", steps: 1, revises: "p1" });
+  expect(statuses(core)).toEqual(["rejected", "pending"]);
+});
