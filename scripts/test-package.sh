@@ -30,10 +30,9 @@ try_install() (
   cryo receive | grep pong
   cryo-agent time >/dev/null
 
-  for example in "$checkout"/examples/*/; do
-    name=$(basename "$example")
+  for name in $(git -C "$checkout" ls-tree --name-only HEAD:examples); do
     cryo -C "$prefix/$name" init --example "$name" --agent sh >/dev/null 2>&1
-    git -C "$example" ls-tree -r HEAD | while read -r mode _ _ file; do
+    git -C "$checkout" ls-tree -r "HEAD:examples/$name" | while read -r mode _ _ file; do
       test -f "$prefix/$name/$file"
       if [ "$mode" = 100755 ]; then test -x "$prefix/$name/$file"; fi
     done
