@@ -8,7 +8,7 @@ EOF`;
 
 export function mainProtocol({ hasPlan, allowAgentCommands }: Settings): string {
   const waits = [
-    'cryo-agent hibernate --wake +2h --summary "..."     sleep until a time: +30m, +2 days, 09:00, "tomorrow 9am", 2027-03-01T09:00',
+    'cryo-agent hibernate --wake +2h --summary "..."     sleep until a time: +30m, +2d, 09:00, "tomorrow 9am", 2027-03-01T09:00',
     'cryo-agent hibernate --idle --summary "..."         sleep until mail arrives',
     "cryo-agent hibernate --until-file 'out/*.json' --wake +1d   sleep until a matching file appears or changes, or the deadline",
     allowAgentCommands &&

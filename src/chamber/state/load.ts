@@ -23,7 +23,10 @@ type Carried = v.InferOutput<typeof CarriedSchema>;
 
 export function loadState(paths: Paths, now: number, zone: Zone): State {
   const text = readOwnFile(paths.timer);
-  return text === null ? rebuildState(paths, now, zone) : decodeState(paths.timer, text);
+  const state = text === null ? rebuildState(paths, now, zone) : decodeState(paths.timer, text);
+  // cryochamber didn't record since when main has been due.
+  state.main.sinceAt ||= now;
+  return state;
 }
 
 /** A new schedule that carries on the session numbers and this month's spend, so that no cancel or repair resets a limit. */

@@ -58,7 +58,7 @@ async function repairTimer(paths: Paths): Promise<string> {
     await endLeftovers(paths, "spare-jobs");
     const text = readOwnFile(paths.timer) ?? "";
     const { state, saved } = salvageState(text, rebuildState(paths, Date.now(), zone), zone);
-    new Store(chamber).save(state);
+    new Store(chamber, null).save(state);
     const wake = state.main.wakeAt === null ? "no wake" : `the wake at ${formatTime(state.main.wakeAt, zone)}`;
     const lost = ["main", "loops", "jobs", "proposals", "dead_man", "pending"].filter((name) => !saved.includes(name));
     const losses = lost.length > 0 ? ` These parts could not be read, and start afresh: ${lost.join(", ")}.` : "";

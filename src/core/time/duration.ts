@@ -76,5 +76,7 @@ export function formatDuration(durationMs: number): string {
 
 export function formatRelative(at: number, now: number): string {
   if (Math.abs(at - now) < SECOND_MS) return "now";
-  return at > now ? `in ${formatDuration(at - now)}` : `${formatDuration(now - at)} ago`;
+  const years = Math.floor(Math.abs(at - now) / (365.25 * DAY_MS));
+  const distance = years >= 2 ? `${years} years` : formatDuration(at - now);
+  return at > now ? `in ${distance}` : `${distance} ago`;
 }
