@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
-import { statOf } from "../system/files.ts";
+import { codeOf, statOf } from "../system/files.ts";
 
 /** `name` is null when anything in the folder may have changed. */
 export type Hint = (name: string | null, kind: "rename" | "change") => void;
@@ -9,12 +9,14 @@ export type Hint = (name: string | null, kind: "rename" | "change") => void;
 export class FolderWatcher {
   readonly #folder: string;
   readonly #hint: Hint;
+  readonly #failed: (code: string | undefined) => void;
   #watcher: FSWatcher | undefined;
   #identity = "";
 
-  constructor(folder: string, hint: Hint) {
+  constructor(folder: string, hint: Hint, failed: (code: string | undefined) => void = () => undefined) {
     this.#folder = folder;
     this.#hint = hint;
+    this.#failed = failed;
   }
 
   /** Watches the folder that now has this path. chokidar goes deaf when its folder is deleted and made again. */
@@ -38,7 +40,7 @@ export class FolderWatcher {
       })
       .on("ready", () => this.#hint(null, "change"))
       // With no watch to be had, the regular look finds everything anyway.
-      .on("error", () => undefined);
+      .on("error", (error) => this.#failed(codeOf(error)));
   }
 
   async close(): Promise<void> {

@@ -64,6 +64,7 @@ export class Lifetime {
   }
 
   #reasonToPart({ effects, state }: Decision, { mail }: World): Parting | null {
+    if (this.#around.parts.some((part) => part.isLooking?.())) return null;
     if (effects.some(({ type }) => type === "finish")) return "complete";
     const isIdle =
       !isBusy(state) &&

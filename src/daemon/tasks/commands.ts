@@ -1,4 +1,3 @@
-import { worktreeOf } from "../../chamber/worktrees.ts";
 import type { TaskResult } from "../../core/events.ts";
 import { findSpec } from "../../core/loops/specs.ts";
 import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
@@ -24,13 +23,12 @@ export async function runLoopCommand(
   run: TaskRun,
   key: "when" | "setup" | "validate" | "publish",
 ): Promise<TaskResult> {
-  const { paths, settings, state } = run.context.chamber;
+  const { paths, settings } = run.context.chamber;
   const spec = specOf(run);
   const command = spec[key];
   // A reload may have dropped the key since the run began.
   if (command === null) return passed();
-  const loop = state.loops.find(({ name }) => name === spec.name);
-  const worktree = worktreeOf(paths, loop);
+  const { loop, worktree } = run;
   const timeoutMs = timeoutFor(settings, spec) || WORK_TIMEOUT_MS;
   return run.shell({
     command,

@@ -4,23 +4,25 @@ import type { Context } from "../part.ts";
 import { runLoopCommand, runUntilCommand } from "./commands.ts";
 import { TaskRun } from "./run.ts";
 
-const KINDS: Partial<Record<TaskKind, (run: TaskRun) => Promise<TaskResult>>> = {
+const KINDS: Record<TaskKind, (run: TaskRun) => Promise<TaskResult>> = {
   until: checkCondition,
+  fetch: async (run) => (await import("./remote.ts")).fetchSubscription(run),
+  queue: async (run) => (await import("./remote.ts")).countOpenPrs(run),
   when: (run) => runLoopCommand(run, "when"),
-  prepare: (run) => runLoopCommand(run, "setup"),
+  prepare: async (run) => (await import("./worktree.ts")).prepare(run),
   validate: (run) => runLoopCommand(run, "validate"),
   publish: (run) => runLoopCommand(run, "publish"),
+  cleanup: async (run) => (await import("./worktree.ts")).cleanUp(run),
 };
 
 /** Whatever this throws counts as a task that could not run. */
 export function performTask(context: Context, task: Task, doomed: AbortSignal): Promise<TaskResult> {
-  const perform = KINDS[task.kind];
-  if (!perform) throw new Error(`This cryo has no ${task.kind} task.`);
-  return perform(new TaskRun(context, task, doomed));
+  return KINDS[task.kind](new TaskRun(context, task, doomed));
 }
 
-function checkCondition(run: TaskRun): Promise<TaskResult> {
+async function checkCondition(run: TaskRun): Promise<TaskResult> {
   const { condition } = run.context.chamber.state.main;
-  if (condition?.kind !== "command") throw new Error("There is no command to wait for.");
-  return runUntilCommand(run, condition.text);
+  if (!condition) throw new Error("There is no condition to wait for.");
+  if (condition.kind === "command") return runUntilCommand(run, condition.text);
+  return (await import("./until-file.ts")).checkFiles(run, condition);
 }

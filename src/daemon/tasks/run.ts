@@ -1,6 +1,7 @@
+import { type Worktree, worktreeOf } from "../../chamber/worktrees.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { TaskResult } from "../../core/events.ts";
-import type { Task } from "../../core/state.ts";
+import type { Loop, Task } from "../../core/state.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import type { CaptureOptions } from "../../system/capture.ts";
 import { type GatedChild, spawnGated } from "../../system/gate.ts";
@@ -33,6 +34,14 @@ export class TaskRun {
     this.context = context;
     this.task = task;
     this.#doomed = doomed;
+  }
+
+  get loop(): Loop | undefined {
+    return this.context.chamber.state.loops.find(({ name }) => name === this.task.loop);
+  }
+
+  get worktree(): Worktree | null {
+    return worktreeOf(this.context.chamber.paths, this.loop);
   }
 
   /** Gives `work` so much awake time. Throws if it was cut short. */

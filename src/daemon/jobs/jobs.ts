@@ -1,0 +1,145 @@
+import { messageOf } from "../../core/errors.ts";
+import type { Effect } from "../../core/events.ts";
+import type { Job } from "../../core/state.ts";
+import { MAIN } from "../../core/vocabulary.ts";
+import { ensureDirectory, withFile } from "../../system/files.ts";
+import { type GatedChild, spawnGated } from "../../system/gate.ts";
+import { lastBytes } from "../../system/lines.ts";
+import { endTree, runTree } from "../../system/process-tree.ts";
+import { isAlive } from "../../system/processes.ts";
+import { removeFile } from "../../system/safe-write.ts";
+import { childEnvironment } from "../child-environment.ts";
+import { FolderWatcher } from "../folder-watcher.ts";
+import type { Context, Part } from "../part.ts";
+import { openFresh } from "../session/files.ts";
+import { jobFile, jobsFolder, pruneLogs, readExitCode } from "./files.ts";
+
+/** Only a parent learns an exit code, and the daemon may be gone by then. So a shell stays behind to write it down. */
+const KEEPER = '/bin/sh -c "$1"; code=$?; { echo "$code" >"$2"; } 2>/dev/null; exit "$code"';
+const TAIL_BYTES = 64 * 1024;
+const CANNOT_RUN = 126;
+
+/** Starts jobs, and notices the end of each: from its exit if it is our child, and else from the file that it leaves. */
+export class Jobs implements Part {
+  readonly #context: Context;
+  /** By id, those that this daemon spawned or is concluding. The others in the state are an earlier daemon's. */
+  readonly #attended = new Map<string, GatedChild | null>();
+  readonly #work = new Set<Promise<void>>();
+  readonly #watcher: FolderWatcher;
+  #kills: Promise<unknown> = Promise.resolve();
+  #hasSurveyed = false;
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#watcher = new FolderWatcher(jobsFolder(context.chamber.paths), (name) => {
+      if (name === null || name.endsWith(".exit")) context.engine.lookSoon();
+    });
+  }
+
+  perform(effect: Effect): void {
+    if (effect.type === "job.spawn") this.#track(this.#spawn(effect.job));
+    else if (effect.type === "job.release") this.#attended.get(effect.job.id)?.release();
+    else if (effect.type === "job.kill") this.#track(this.#kill(effect.job));
+  }
+
+  sync(): void {
+    const inherited = this.#context.chamber.state.jobs.filter(({ id }) => !this.#attended.has(id));
+    if (inherited.length > 0) this.#watcher.sync();
+    else void this.#watcher.close();
+    const survey = Promise.all(inherited.map((job) => this.#check(job))).then(() => undefined);
+    // Tracked work ends in a look, and each look brings a survey. So only the first can be waited for.
+    if (this.#hasSurveyed) survey.catch((error) => this.#context.log(`error: ${messageOf(error)}`));
+    else this.#track(survey);
+    this.#hasSurveyed = true;
+  }
+
+  isLooking(): boolean {
+    return this.#work.size > 0;
+  }
+
+  /** A stopped job is no longer in the state, so no later daemon would finish ending it. */
+  async close(): Promise<void> {
+    await Promise.all([this.#watcher.close(), this.#kills]);
+  }
+
+  async #spawn(job: Job): Promise<void> {
+    const { chamber, engine } = this.#context;
+    this.#attended.set(job.id, null);
+    let child: GatedChild;
+    try {
+      child = await spawnJob(this.#context, job);
+    } catch (error) {
+      const output = `It could not be started: ${messageOf(error)}`;
+      return engine.report({ type: "job.ended", id: job.id, exitCode: CANNOT_RUN, output });
+    }
+    this.#attended.set(job.id, child);
+    const spawned = { ...job, process: child.process };
+    void child.exited.then(({ exitCode }) => this.#track(this.#conclude(spawned, exitCode)));
+    await engine.report({ type: "job.spawned", id: job.id, process: child.process });
+    // Stopped meanwhile, it would wait at its gate for as long as the daemon lives.
+    if (!chamber.state.jobs.some(({ id }) => id === job.id)) await this.#kill(spawned);
+  }
+
+  async #check(job: Job): Promise<void> {
+    // Asked first: a job writes its code and then exits, so the other order could take an ended job for a lost one.
+    const isRunning = job.process !== null && (await isAlive(job.process));
+    const exitCode = readExitCode(this.#context.chamber.paths, job);
+    if ((isRunning && exitCode === null) || this.#attended.has(job.id)) return;
+    this.#attended.set(job.id, null);
+    this.#track(this.#conclude(job, exitCode));
+  }
+
+  async #conclude(job: Job, exitCode: number | null): Promise<void> {
+    const { chamber, engine, environment } = this.#context;
+    // With its keeper killed, nobody would ever hear of what is left.
+    if (exitCode === null) await this.#kill(job);
+    const output = environment().mask(lastOutput(jobFile(chamber.paths, job, "log")));
+    await engine.report({ type: "job.ended", id: job.id, exitCode, output: output.trim() });
+    this.#attended.delete(job.id);
+    removeFile(jobFile(chamber.paths, job, "exit"));
+    pruneLogs(chamber.paths, chamber.state.jobs);
+  }
+
+  async #kill({ id, runId, process }: Job): Promise<void> {
+    const ending = endTree(runTree(runId, process));
+    this.#kills = Promise.allSettled([this.#kills, ending]).then(() => undefined);
+    const survivors = await ending;
+    if (survivors.length > 0)
+      this.#context.log(`these processes of job ${id} could not be ended: ${survivors.join(", ")}`);
+  }
+
+  #track(work: Promise<void>): void {
+    const { engine, log } = this.#context;
+    this.#work.add(work);
+    void work
+      .catch((error) => log(`error: ${messageOf(error)}`))
+      .then(() => {
+        this.#work.delete(work);
+        engine.lookSoon();
+      });
+  }
+}
+
+async function spawnJob(context: Context, job: Job): Promise<GatedChild> {
+  const { paths } = context.chamber;
+  ensureDirectory(jobsFolder(paths), 0o700);
+  const exitPath = jobFile(paths, job, "exit");
+  removeFile(exitPath);
+  const env = { ...childEnvironment(context, { runId: job.runId, loop: MAIN, provider: "" }), PWD: paths.dir };
+  const argv = ["/bin/sh", "-c", KEEPER, "cryo-job", job.command, exitPath];
+  return withFile(openFresh(jobFile(paths, job, "log")), (fd) =>
+    spawnGated({ argv, cwd: paths.dir, env, stdoutFd: fd, stderrFd: fd }),
+  );
+}
+
+/** A progress bar redraws its line after a carriage return, and only its last state is worth reading. */
+function lastOutput(path: string): string {
+  try {
+    return lastBytes(path, TAIL_BYTES)
+      .split("\n")
+      .map((line) => line.split("\r").findLast(Boolean) ?? "")
+      .join("\n");
+  } catch (error) {
+    return messageOf(error);
+  }
+}

@@ -1,0 +1,52 @@
+import { messageOf } from "../core/errors.ts";
+import type { Effect } from "../core/events.ts";
+import type { Context, Part } from "./part.ts";
+
+/** A part whose code loads once `isWanted`, or when an effect in `takes` comes. `load` is told when that was. */
+export function lazyPart(
+  context: Context,
+  { isWanted, takes = [] }: { isWanted(): boolean; takes?: Effect["type"][] },
+  load: (wantedAt: number) => Promise<Part>,
+): Part {
+  const waiting: Effect[] = [];
+  let part: Part | undefined;
+  let hasFailed = false;
+  let loading: Promise<void> | null = null;
+
+  const begin = async (): Promise<void> => {
+    try {
+      part = await load(Date.now());
+      for (const effect of waiting.splice(0)) part.perform?.(effect);
+      part.sync?.();
+      context.engine.lookSoon();
+    } catch (error) {
+      hasFailed = true;
+      // An upgrade replaces the program's files under a running daemon. The next look tries again.
+      context.log(`error: ${messageOf(error)}. If cryo was upgraded, run \`cryo restart\`.`);
+    }
+    loading = null;
+  };
+  const ensure = (): Promise<void> | null => {
+    if (!part && (waiting.length > 0 || isWanted())) loading ??= begin();
+    return loading;
+  };
+
+  return {
+    perform(effect): void {
+      if (!takes.includes(effect.type)) return;
+      if (part) part.perform?.(effect);
+      else waiting.push(effect);
+      void ensure();
+    },
+    sync: () => (part ? part.sync?.() : void ensure()),
+    async catchUp(loop): Promise<void> {
+      await ensure();
+      await part?.catchUp?.(loop);
+    },
+    isLooking: () => (loading !== null && !hasFailed) || (part?.isLooking?.() ?? false),
+    async close(): Promise<void> {
+      await loading;
+      await part?.close?.();
+    },
+  };
+}

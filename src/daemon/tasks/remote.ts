@@ -1,0 +1,54 @@
+import * as v from "valibot";
+import { changedPaths, commitOf, fetchRef } from "../../chamber/git/refs.ts";
+import { parseJson } from "../../chamber/schema.ts";
+import { compileGlobs } from "../../chamber/watch/globs.ts";
+import { branchPrefix } from "../../chamber/worktrees.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { TaskResult } from "../../core/events.ts";
+import { MAX_CHANGES } from "../../core/loops/triggers.ts";
+import { plural } from "../../core/text.ts";
+import { capture } from "../../system/capture.ts";
+import { CHECK_TIMEOUT_MS, passed, specOf } from "./commands.ts";
+import type { TaskRun } from "./run.ts";
+
+const LIST_OPEN_PRS = ["pr", "list", "--state", "open", "--limit", "5000", "--json", "headRefName"];
+const PullRequests = v.array(v.object({ headRefName: v.string() }));
+
+export async function fetchSubscription(run: TaskRun): Promise<TaskResult> {
+  const { trigger } = specOf(run);
+  if (trigger.kind !== "git") return passed();
+  const handled = run.loop?.commit ?? null;
+  const globs = compileGlobs(run.context.chamber.paths.dir, trigger.paths.length > 0 ? trigger.paths : ["**"], true);
+  return run.within(CHECK_TIMEOUT_MS, async (options) => {
+    try {
+      await fetchRef(trigger.ref, options);
+      const commit = await commitOf(trigger.ref, options);
+      if (commit === null) return failed(`The repository has no ref ${trigger.ref}.`);
+      const changed = handled === null || handled === commit ? [] : await changedPaths(handled, commit, options);
+      // After a reload meanwhile, this commit may belong to another ref.
+      if (JSON.stringify(specOf(run).trigger) !== JSON.stringify(trigger)) return passed();
+      const paths = changed.filter(globs.matches).slice(0, MAX_CHANGES);
+      return { ...passed(`${trigger.ref} is at ${commit.slice(0, 12)}.`), git: { commit, paths } };
+    } catch (error) {
+      return failed(messageOf(error));
+    }
+  });
+}
+
+export async function countOpenPrs(run: TaskRun): Promise<TaskResult> {
+  const { exitCode, stdout, stderr } = await run.within(CHECK_TIMEOUT_MS, ({ env, ...options }) =>
+    capture("gh", LIST_OPEN_PRS, {
+      ...options,
+      env: { ...env, GH_PROMPT_DISABLED: "1", GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined },
+    }),
+  );
+  if (exitCode !== 0) return { ...failed(stderr), exitCode, broken: exitCode === null };
+  const prefix = branchPrefix(run.task.loop);
+  const openPrs = parseJson(PullRequests, stdout).filter(({ headRefName }) => headRefName.startsWith(prefix)).length;
+  return { ...passed(`${plural(openPrs, "open pull request")} from ${prefix}*.`), openPrs };
+}
+
+/** Often only a lost network, so it takes several in a row to raise an alert. */
+function failed(output: string): TaskResult {
+  return { ok: false, exitCode: null, output, broken: false };
+}

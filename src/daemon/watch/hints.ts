@@ -1,0 +1,84 @@
+import { realpathSync } from "node:fs";
+import { basename, posix, resolve } from "node:path";
+import type { Paths } from "../../chamber/paths.ts";
+import type { Globs } from "../../chamber/watch/globs.ts";
+import { isOwnFile } from "../../chamber/watch/ignored.ts";
+import { reachableStat } from "../../chamber/watch/scan.ts";
+import { FolderWatcher } from "../folder-watcher.ts";
+
+/** Watches are shared with the user's editor and tools, and each costs memory. */
+const MAX_FOLDERS = 2000;
+
+export interface Listener {
+  /** A match may have changed. */
+  hint(): void;
+  /** There will be no more hints. */
+  deaf(why: string): void;
+}
+
+/** Hints from the folders that a scan went through, with one watch a folder and none for files. */
+export class Hints {
+  readonly #paths: Paths;
+  readonly #globs: Globs;
+  readonly #listener: Listener;
+  readonly #watchers = new Map<string, FolderWatcher>();
+  #isClosed = false;
+
+  constructor(paths: Paths, globs: Globs, listener: Listener) {
+    this.#paths = paths;
+    this.#globs = globs;
+    this.#listener = listener;
+  }
+
+  follow(folders: Set<string>): void {
+    if (folders.size > MAX_FOLDERS) this.#giveUp(`it spans more than ${MAX_FOLDERS} folders`);
+    if (this.#isClosed) return;
+    for (const [folder, watcher] of this.#watchers) {
+      if (folders.has(folder)) continue;
+      this.#watchers.delete(folder);
+      void watcher.close();
+    }
+    for (const folder of folders) (this.#watchers.get(folder) ?? this.#watch(folder)).sync();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all([...this.#watchers.values()].map((watcher) => watcher.close()));
+  }
+
+  #watch(folder: string): FolderWatcher {
+    const real = realPathOf(resolve(this.#paths.dir, folder));
+    const watcher = new FolderWatcher(
+      real,
+      (name) => {
+        if (name === null || name === basename(real) || this.#matters(posix.join(folder, name))) this.#listener.hint();
+      },
+      (code) => {
+        if (code === "ENOSPC" || code === "EMFILE") this.#giveUp("the system has no file watches left");
+      },
+    );
+    this.#watchers.set(folder, watcher);
+    return watcher;
+  }
+
+  /** Our own files must not count, or each scan's record would bring about the next. */
+  #matters(path: string): boolean {
+    const full = resolve(this.#paths.dir, path);
+    if (isOwnFile(this.#paths, full)) return false;
+    return this.#globs.matches(path) || this.#watchers.has(path) || reachableStat(full)?.isDirectory() === true;
+  }
+
+  #giveUp(why: string): void {
+    if (this.#isClosed) return;
+    void this.close();
+    this.#listener.deaf(why);
+  }
+}
+
+function realPathOf(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}

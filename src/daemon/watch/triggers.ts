@@ -1,0 +1,75 @@
+import { compileGlobs } from "../../chamber/watch/globs.ts";
+import { changedSince, type Scan } from "../../chamber/watch/scan.ts";
+import { differences, readSnapshot, removeOtherSnapshots, writeSnapshot } from "../../chamber/watch/snapshot.ts";
+import { MAX_CHANGES } from "../../core/loops/triggers.ts";
+import type { LoopSpec } from "../../core/settings.ts";
+import type { Context, Part } from "../part.ts";
+import { TreeWatcher } from "./tree-watcher.ts";
+
+/** A checkout or a save of many files is one change. */
+const QUIET_MS = 500;
+
+/** Keeps a watcher for each loop with a `watch` trigger. */
+export function watchTriggers(context: Context, wantedAt: number): Part {
+  const { chamber } = context;
+  const watchers = new Map<string, { key: string; watcher: TreeWatcher }>();
+  let loops: LoopSpec[] | null = null;
+
+  const followSettings = (): void => {
+    if (loops === chamber.settings.loops) return;
+    const sinceAt = loops === null ? wantedAt : Date.now();
+    loops = chamber.settings.loops;
+    const wanted = new Map(loops.flatMap(({ name, trigger }) => (trigger.kind === "watch" ? [[name, trigger]] : [])));
+    for (const [name, { key, watcher }] of watchers) {
+      if (key === JSON.stringify(wanted.get(name))) continue;
+      watchers.delete(name);
+      void watcher.close();
+    }
+    for (const [name, trigger] of wanted) {
+      if (watchers.has(name)) continue;
+      watchers.set(name, { key: JSON.stringify(trigger), watcher: watchLoop(context, name, trigger.globs, sinceAt) });
+    }
+    removeOtherSnapshots(chamber.paths, [...wanted.keys()]);
+  };
+  const all = (): TreeWatcher[] => [...watchers.values()].map(({ watcher }) => watcher);
+
+  return {
+    sync(): void {
+      followSettings();
+      for (const watcher of all()) watcher.recheck();
+    },
+    async catchUp(loop): Promise<void> {
+      // A tick has no watches to tell it what one loop has left for another.
+      if (chamber.state.byTick) await Promise.all(all().map((watcher) => watcher.scan()));
+      else await watchers.get(loop)?.watcher.scan();
+    },
+    isLooking: () => all().some(({ isScanning }) => isScanning),
+    close: async () => void (await Promise.all(all().map((watcher) => watcher.close()))),
+  };
+}
+
+/** With no snapshot to compare with, the files that changed after `sinceAt` count. */
+function watchLoop(context: Context, loop: string, globs: string[], sinceAt: number): TreeWatcher {
+  const { paths } = context.chamber;
+  let known = readSnapshot(paths, loop, globs);
+  let isSaved = known !== null;
+
+  const take = async (scan: Scan): Promise<void> => {
+    const fresh = new Map([...scan.matches].map(([path, { stamp }]) => [path, stamp]));
+    const changed = known ? differences(known, fresh) : changedSince(scan, sinceAt);
+    // Reported before the snapshot is stored, so that a crash between the two loses no change.
+    if (changed.length > 0)
+      await context.engine.report({ type: "files.changed", loop, paths: changed.sort().slice(0, MAX_CHANGES) });
+    known = fresh;
+    isSaved &&= changed.length === 0;
+    if (!isSaved) writeSnapshot(paths, loop, globs, fresh);
+    isSaved = true;
+  };
+  return new TreeWatcher(context, {
+    label: `loop ${loop}`,
+    globs: compileGlobs(paths.dir, globs),
+    purpose: "trigger",
+    quietMs: QUIET_MS,
+    take,
+  });
+}
