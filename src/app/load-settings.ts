@@ -1,3 +1,5 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { describeChanges } from "../chamber/settings/changes.ts";
 import { type Config, parseConfig } from "../chamber/settings/config.ts";
 import { keepSources } from "../chamber/settings/keep.ts";
@@ -6,6 +8,7 @@ import { readSources, SETTINGS_FILE, type Sources } from "../chamber/settings/so
 import { CryoError } from "../core/errors.ts";
 import type { Overrides } from "../core/state.ts";
 import { statOf } from "../system/files.ts";
+import { removeFile, replaceFile } from "../system/safe-write.ts";
 import type { Chamber } from "./chamber.ts";
 import type { Host } from "./host.ts";
 import { preflight } from "./preflight.ts";
@@ -15,13 +18,20 @@ export interface Loaded {
   warnings: string[];
 }
 
+/** A change to one loop file, which is made only if the settings load with it. A null text deletes the file. */
+export interface LoopEdit {
+  file: string;
+  text: string | null;
+}
+
 /** A person's word that the folder's settings are to be used. If anything is wrong, the old ones stay. Overrides that aren't given stay too. */
-export function loadSettings(host: Host, overrides: Partial<Overrides> = {}): Loaded {
+export function loadSettings(host: Host, overrides: Partial<Overrides> = {}, edit?: LoopEdit): Loaded {
   const { chamber } = host;
   const earlier = readableKept(chamber);
-  const config = readFolderConfig(chamber, earlier, overrides);
-  const warnings = [...config.warnings, ...preflight(chamber.paths, config)];
+  const config = readFolderConfig(chamber, earlier, overrides, edit);
+  const warnings = [...config.warnings, ...preflight(chamber.paths, config, process.env, edit?.text === null)];
   const changes = earlier ? describeChanges(earlier, config.sources) : [];
+  if (edit) applyEdit(chamber, edit);
   keepSources(chamber.paths, config.sources);
   chamber.config = config;
   host.daemon?.adopt(config);
@@ -30,12 +40,19 @@ export function loadSettings(host: Host, overrides: Partial<Overrides> = {}): Lo
 }
 
 /** What a load would take into use. Changes nothing. */
-export function readFolderConfig(chamber: Chamber, earlier: Sources | null, flags: Partial<Overrides> = {}): Config {
+export function readFolderConfig(
+  chamber: Chamber,
+  earlier: Sources | null,
+  flags: Partial<Overrides> = {},
+  edit?: LoopEdit,
+): Config {
   const sources = readSources(
     chamber.paths,
     { ...(earlier?.overrides ?? storedOverrides(chamber.paths)), ...flags },
     Date.now(),
   );
+  if (edit?.text === null) delete sources.files[edit.file];
+  else if (edit) sources.files[edit.file] = edit.text;
   // A relative `stop_at` must not move with every restart.
   if (earlier && earlier.files[SETTINGS_FILE] === sources.files[SETTINGS_FILE]) sources.loadedAt = earlier.loadedAt;
   return parseConfig(sources, readApprovals(chamber.paths));
@@ -48,5 +65,17 @@ export function readableKept({ paths }: Chamber): Sources | null {
   } catch (error) {
     if (error instanceof CryoError && error.code === "bad_settings") return null;
     throw error;
+  }
+}
+
+function applyEdit(chamber: Chamber, { file, text }: LoopEdit): void {
+  const { dir, loops } = chamber.paths;
+  // Read now, so that a damaged state refuses the edit before it is made.
+  void chamber.state;
+  if (text === null) {
+    removeFile(join(dir, file));
+  } else {
+    mkdirSync(loops, { recursive: true });
+    replaceFile(join(dir, file), text);
   }
 }

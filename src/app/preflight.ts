@@ -5,31 +5,28 @@ import { adapterFor } from "../agents/registry.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import { resolveEnvironment } from "../chamber/settings/environment.ts";
-import { loopFile } from "../chamber/settings/loops.ts";
-import { badSetting } from "../chamber/settings/toml.ts";
 import { CryoError } from "../core/errors.ts";
 import { type Access, accessFor, type Provider, type Settings } from "../core/settings.ts";
 import { findProgram } from "../system/programs.ts";
+import { checkLoops } from "./check-loops.ts";
 
 /** Whether settings that parse can also run here. Throws for what can't, and returns warnings for what may surprise. */
-export function preflight(paths: Paths, config: Config, inherited: NodeJS.ProcessEnv = process.env): string[] {
+export function preflight(
+  paths: Paths,
+  config: Config,
+  inherited: NodeJS.ProcessEnv = process.env,
+  mayBeEmpty: boolean = false,
+): string[] {
   const { settings } = config;
   const { hasPlan, loops, providers, rotateOn } = settings;
-  if (!hasPlan && loops.length === 0) {
+  if (!hasPlan && loops.length === 0 && !mayBeEmpty) {
     throw new CryoError(
       "failed",
       `There is no plan.md in ${paths.dir}, and no loop. Write the job into plan.md, or add a loop with \`cryo loop add\`.`,
     );
   }
-  for (const { name, action } of loops) {
-    if (action.kind !== "prompt_file" || existsSync(resolve(paths.dir, action.path))) continue;
-    throw badSetting(
-      loopFile(name),
-      "prompt_file",
-      `there is no file ${action.path}. The path starts from the chamber's folder.`,
-    );
-  }
   const environment = resolveEnvironment(config, inherited);
+  const loopWarnings = checkLoops({ paths, env: environment.forProvider("") }, loops);
   const warnings = agentsInUse(settings).flatMap(({ provider, access, isRequired }) => {
     const env = environment.forProvider(provider.name);
     const argv = agentArgv(access.agent, paths.dir);
@@ -48,7 +45,7 @@ export function preflight(paths: Paths, config: Config, inherited: NodeJS.Proces
       `Only the first provider, ${providers[0].name}, is used, because rotate_on is "never". Set rotate_on = "provider-error" to fall back on the others.`,
     );
   }
-  return [...new Set(warnings)];
+  return [...new Set([...loopWarnings, ...warnings])];
 }
 
 /** Without a plan, main runs only for mail, so a chamber of shell loops needs no agent. */

@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { Chamber } from "../app/chamber.ts";
+import { checkLoops } from "../app/check-loops.ts";
 import { readFolderConfig } from "../app/load-settings.ts";
 import { own } from "../app/owning.ts";
 import { ensureLayout } from "../chamber/layout.ts";
@@ -50,7 +51,8 @@ function useKeptSettings(chamber: Chamber): void {
   if (readKept(chamber.paths)) chamber.requireSettings();
   else {
     const config = readFolderConfig(chamber, null);
-    resolveEnvironment(config, process.env);
+    const env = resolveEnvironment(config, process.env).forProvider("");
+    checkLoops({ paths: chamber.paths, env }, config.settings.loops);
     keepSources(chamber.paths, config.sources);
     chamber.config = config;
   }

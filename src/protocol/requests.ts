@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../core/errors.ts";
 import type { HistoryRecord, Message, Todo } from "../core/vocabulary.ts";
-import type { ChatMessage, LoopInfo, Metrics, ProposalInfo, ProposalPreview, Status } from "./status.ts";
+import type { ChatMessage, LoopDetails, LoopInfo, Metrics, ProposalInfo, ProposalPreview, Status } from "./status.ts";
 
 export const MAX_LINE_BYTES = 1024 * 1024;
 
@@ -33,6 +33,10 @@ export interface Requests {
   metrics: Request<Maybe<{ since: string }>, Metrics>;
 
   "loop.list": Request<None, LoopInfo[]>;
+  "loop.show": Request<{ name: string }, LoopDetails>;
+  /** `keys` are those of a loop file. Both load the settings, as `reload` does. */
+  "loop.add": Request<{ name: string; keys: Record<string, unknown> } & Maybe<{ replace: boolean }>, Data<"reload">>;
+  "loop.remove": Request<{ name: string }, Data<"reload">>;
   "loop.start": Request<{ name: string }>;
   "loop.stop": Request<{ name: string }>;
   "loop.pause": Request<{ name: string }>;

@@ -103,6 +103,17 @@ export interface LoopInfo {
   proposal: string | null;
 }
 
+export interface LoopDetails extends LoopInfo {
+  /** As it was last loaded. A proposal's step has none. */
+  file: { path: string; text: string } | null;
+  /** That of the run in progress. */
+  worktree: { dir: string; branch: string } | null;
+  /** Changed paths that the next run will be told of. */
+  changes: string[];
+  /** The latest, oldest first. */
+  sessions: HistoryRecord[];
+}
+
 export interface ProposalSummary {
   id: string;
   title: string;

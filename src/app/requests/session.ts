@@ -29,7 +29,8 @@ const hibernateParams = {
 export const HANDLERS: Handlers<
   "hibernate" | "note" | "reply" | "alert" | "usage" | "job" | "job.stop" | "receive" | "time"
 > = {
-  hibernate: handler("hibernate", IN_SESSION, hibernateParams, (host, params, session) => {
+  hibernate: handler("hibernate", IN_SESSION, hibernateParams, async (host, params, session) => {
+    if (params.until_file !== null) await checkGlob(params.until_file);
     const { zone } = host.chamber;
     const request: HibernateRequest = {
       wakeAt: params.wake === null ? null : parseTime(params.wake, Date.now(), zone),
@@ -127,6 +128,11 @@ function conditionOf(command: string | null, glob: string | null, everyMs: numbe
       "--every says how often to check --until. For a wake by the clock, use --wake +30m.",
     );
   return null;
+}
+
+async function checkGlob(glob: string): Promise<void> {
+  const problem = (await import("../../chamber/watch/globs.ts")).globsProblem([glob]);
+  if (problem) throw new CryoError("bad_request", `--until-file: ${problem}`);
 }
 
 function mask({ daemon }: Host, content: string): string {

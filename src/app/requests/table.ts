@@ -11,6 +11,8 @@ export const REQUESTS: Table<Command> = {
   ...group(() => import("./settings.ts"), ["reload"]),
   ...group(() => import("./mail.ts"), ["send", "wake", "plan"]),
   ...group(() => import("./loops.ts"), ["loop.start", "loop.stop", "loop.pause", "loop.resume", "loop.run"]),
+  ...group(() => import("./loop-show.ts"), ["loop.show"]),
+  ...group(() => import("./loop-files.ts"), ["loop.add", "loop.remove"]),
   ...group(
     () => import("./proposals.ts"),
     ["propose", "proposal.list", "proposal.preview", "proposal.approve", "proposal.reject", "proposal.revise"],

@@ -47,6 +47,7 @@ export const LoopSchema = v.object({
 });
 
 type LoopFile = v.InferOutput<typeof LoopSchema>;
+export type LoopKey = keyof LoopFile;
 
 export function loopFile(name: string): string {
   return `loops/${name}.toml`;
@@ -55,7 +56,10 @@ export function loopFile(name: string): string {
 export function parseLoops(files: Record<string, string>, warnings: string[]): LoopSpec[] {
   const specs = Object.entries(files).flatMap(([file, text]) => {
     const name = LOOP_FILE.exec(file)?.[1];
-    return name === undefined ? [] : toSpec(name, parseToml(file, text, LoopSchema, warnings));
+    if (name === undefined) return [];
+    const loop = parseToml(file, text, LoopSchema, warnings);
+    if (loop.timezone && !loop.cron) warnings.push(`${file}: timezone is ignored, because only cron uses it.`);
+    return toSpec(name, loop);
   });
   const names = specs.map(({ name }) => name);
   for (const { name, onSuccess, onFailure } of specs) {

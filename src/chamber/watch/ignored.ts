@@ -1,11 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { repositoryRoot } from "../git/repository.ts";
 import type { Paths } from "../paths.ts";
-
-const OWN_FILES =
-  /^(\.cryo(-tmp-.*)?|(timer|todo|zulip-sync|gh-sync)\.json(\.lock)?|cryo(-agent)?\.log(\.\d+)?|messages\/(inbox|outbox|proposals))(\/|$)/;
 
 /** The rules of one ignore file, which hold below `folder`. */
 interface Layer {
@@ -15,11 +12,6 @@ interface Layer {
 
 /** Innermost first. */
 export type IgnoreRules = readonly Layer[];
-
-/** What cryo and git write by themselves. `path` is absolute. */
-export function isOwnFile({ dir }: Paths, path: string): boolean {
-  return basename(path) === ".git" || (path.startsWith(`${dir}/`) && OWN_FILES.test(path.slice(dir.length + 1)));
-}
 
 /** The rules that `folder` inherits. Any that would ignore `folder` itself are left out, since it was asked for by name. */
 export function inheritedRules({ dir }: Paths, folder: string): IgnoreRules {

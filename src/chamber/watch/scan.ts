@@ -3,7 +3,8 @@ import { dirname, posix, resolve } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import type { Paths } from "../paths.ts";
 import type { Globs, Root } from "./globs.ts";
-import { type IgnoreRules, inheritedRules, isIgnoredFolder, isOwnFile, withOwnRules } from "./ignored.ts";
+import { type IgnoreRules, inheritedRules, isIgnoredFolder, withOwnRules } from "./ignored.ts";
+import { isOwnFile } from "./own-files.ts";
 
 /** How long the walk may keep the daemon from its other work. */
 const SLICE_MS = 10;

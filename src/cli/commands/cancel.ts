@@ -6,6 +6,7 @@ import type { Paths } from "../../chamber/paths.ts";
 import { keepSources } from "../../chamber/settings/keep.ts";
 import { carriedPath, encodeCarried } from "../../chamber/state/load.ts";
 import { refuseNewerState } from "../../chamber/state/salvage.ts";
+import { unclosedWorktrees } from "../../chamber/worktrees.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { NO_OVERRIDES } from "../../core/state.ts";
 import { isOutOfSpace, statOf } from "../../system/files.ts";
@@ -35,9 +36,17 @@ export async function cancelChamber(paths: Paths, afterwards: () => void = () =>
       dropSchedule(paths, host);
       dropOverrides(paths);
     }
+    if (unclosedWorktrees(paths).length > 0) await closeWorktrees(paths);
     afterwards();
     return hasSchedule || hadService || pid !== null;
   });
+}
+
+/** The runs that would have cleaned them up are gone. */
+async function closeWorktrees(paths: Paths): Promise<void> {
+  const { closeAbandoned } = await import("../../chamber/git/close-worktree.ts");
+  const lines = await closeAbandoned(paths, [], { cwd: paths.dir }).catch((error) => [messageOf(error)]);
+  for (const line of lines) print(`Worktrees: ${line}.`);
 }
 
 function dropSchedule(paths: Paths, host: Host | null): void {

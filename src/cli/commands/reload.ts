@@ -1,9 +1,13 @@
-import type { Data } from "../../protocol/requests.ts";
+import type { Data, Success } from "../../protocol/requests.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, warn } from "../output.ts";
 
 export async function reload(invocation: Invocation): Promise<void> {
-  const { message, data } = await invocation.call("reload");
+  showLoad(invocation, await invocation.call("reload"));
+}
+
+/** Prints the answer to any request that loads the settings. */
+export function showLoad(invocation: Invocation, { message, data }: Success<Data<"reload">>): void {
   if (!invocation.flag("json")) showLoaded(data);
   invocation.show(data, () => message);
 }

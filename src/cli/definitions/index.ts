@@ -2,6 +2,7 @@ import type { Group } from "../definition.ts";
 import { BEGIN } from "./begin.ts";
 import { CHECK } from "./check.ts";
 import { LOOK } from "./look.ts";
+import { LOOP } from "./loop.ts";
 import { MAIL } from "./mail.ts";
 import { RUN } from "./run.ts";
 import { LIVE, PROPOSALS } from "./steer.ts";
@@ -10,6 +11,7 @@ export const GROUPS: Group[] = [
   { title: "Get started", commands: BEGIN },
   { title: "Run a chamber", commands: RUN },
   { title: "Talk to the agent", commands: MAIL },
+  { title: "Give it standing work", commands: LOOP },
   { title: "Approve plans", commands: PROPOSALS },
   { title: "See what it does", commands: [...LOOK, ...LIVE] },
   { title: "Find faults", commands: CHECK },

@@ -1,6 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 import type { Effect } from "../../core/events.ts";
 import type { Job } from "../../core/state.ts";
+import { OUTPUT_LENGTH } from "../../core/tasks.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { ensureDirectory, withFile } from "../../system/files.ts";
 import { type GatedChild, spawnGated } from "../../system/gate.ts";
@@ -93,8 +94,10 @@ export class Jobs implements Part {
     const { chamber, engine, environment } = this.#context;
     // With its keeper killed, nobody would ever hear of what is left.
     if (exitCode === null) await this.#kill(job);
-    const output = environment().mask(lastOutput(jobFile(chamber.paths, job, "log")));
-    await engine.report({ type: "job.ended", id: job.id, exitCode, output: output.trim() });
+    const logPath = jobFile(chamber.paths, job, "log");
+    const tail = environment().mask(lastOutput(logPath)).trim();
+    const output = tail.length > OUTPUT_LENGTH ? `${tail}\n\n(All of it is in ${logPath}.)` : tail;
+    await engine.report({ type: "job.ended", id: job.id, exitCode, output });
     this.#attended.delete(job.id);
     removeFile(jobFile(chamber.paths, job, "exit"));
     pruneLogs(chamber.paths, chamber.state.jobs);

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { basename, posix, resolve } from "node:path";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Globs } from "../../chamber/watch/globs.ts";
-import { isOwnFile } from "../../chamber/watch/ignored.ts";
+import { isOwnFile } from "../../chamber/watch/own-files.ts";
 import { reachableStat } from "../../chamber/watch/scan.ts";
 import { FolderWatcher } from "../folder-watcher.ts";
 

@@ -1,0 +1,32 @@
+import { readHistory } from "../../chamber/history.ts";
+import { loopFile } from "../../chamber/settings/loops.ts";
+import { worktreeOf } from "../../chamber/worktrees.ts";
+import { CryoError } from "../../core/errors.ts";
+import { noSuchLoop } from "../../core/loops/control.ts";
+import { MAIN } from "../../core/vocabulary.ts";
+import { describeLoops } from "../status/loops.ts";
+import { type Handlers, handler, text } from "./handler.ts";
+
+const SHOWN_SESSIONS = 5;
+
+export const HANDLERS: Handlers<"loop.show"> = {
+  "loop.show": handler("loop.show", { from: "anyone", needs: "nothing" }, { name: text }, (host, { name }) => {
+    const { chamber, daemon } = host;
+    if (name === MAIN) throw new CryoError("not_found", "main has no loop file. `cryo status` shows what it is doing.");
+    const { sources } = chamber.requireSettings();
+    const loops = describeLoops(chamber, daemon !== null);
+    const info = loops.find((loop) => loop.name === name);
+    if (!info) throw noSuchLoop(loops, name);
+    const stored = chamber.state.loops.find((loop) => loop.name === name);
+    const worktree = worktreeOf(chamber.paths, stored);
+    const source = sources.files[loopFile(name)];
+    const data = {
+      ...info,
+      file: source === undefined ? null : { path: loopFile(name), text: source },
+      worktree: worktree && { dir: worktree.dir, branch: worktree.branch },
+      changes: stored?.changes ?? [],
+      sessions: info.last_run === null ? [] : readHistory(chamber.paths, { loop: name, limit: SHOWN_SESSIONS }),
+    };
+    return { message: `Loop ${name} is ${info.status}.`, data };
+  }),
+};

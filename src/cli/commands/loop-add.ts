@@ -1,0 +1,25 @@
+import { LOOP_FLAGS, type LoopFlag } from "../definitions/loop-flags.ts";
+import { textOf } from "../input.ts";
+import type { Invocation } from "../invocation.ts";
+import { showLoad } from "./reload.ts";
+
+export async function add(invocation: Invocation): Promise<void> {
+  const keys: Record<string, unknown> = {};
+  for (const flag of LOOP_FLAGS) {
+    const value = flagValue(invocation, flag);
+    if (value === undefined) continue;
+    const [key = "", inner] = flag.key.split(".");
+    keys[key] = inner ? { ...(keys[key] as object | undefined), [inner]: value } : value;
+  }
+  if (keys.prompt === "-") keys.prompt = await textOf(["-"]);
+  const name = invocation.args[0] ?? "";
+  showLoad(invocation, await invocation.call("loop.add", { name, keys, replace: invocation.flag("replace") }));
+}
+
+/** Values are checked where those of a file are, so that both give the same errors. */
+function flagValue(invocation: Invocation, { flag, value }: LoopFlag): unknown {
+  const name = flag.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  if (value === "") return invocation.flag(name) || undefined;
+  if (value === "<count>") return invocation.count(name);
+  return value.endsWith("...>") ? invocation.list(name) : invocation.text(name);
+}

@@ -1,0 +1,52 @@
+import type { LoopKey } from "../../chamber/settings/loops.ts";
+
+type GitKey = `git.${"ref" | "paths" | "every"}`;
+
+/** What a flag takes, in commander's notation, which also says how its value is read. */
+type Value = "" | "<count>" | `<${string}...>` | `<${string}>`;
+
+/** A flag for each key of a loop file. The type sees to it that none is missed, without every command loading the schema. */
+const KEYS: Record<Exclude<LoopKey, "git"> | GitKey, [Value, string]> = {
+  prompt: ["<text>", "run an agent session with this task; - reads stdin"],
+  prompt_file: ["<path>", "run an agent session with the task in this file"],
+  run: ["<command>", "run a shell command"],
+  every: ["<duration>", "at start, and then this often"],
+  cron: ["<line>", 'by a cron line, such as "0 9 * * *"'],
+  timezone: ["<zone>", "the cron line's time zone"],
+  watch: ["<globs...>", "when these files change"],
+  "git.ref": ["<ref>", "when this ref moves, such as origin/main"],
+  "git.paths": ["<paths...>", "only if these paths changed"],
+  "git.every": ["<duration>", "how often to fetch (default: 1m)"],
+  continuous: ["", "again as soon as it ends"],
+  on_success: ["<loop>", "the loop to run after a good run"],
+  on_failure: ["<loop>", "the loop to run after a failed run"],
+  when: ["<command>", "skip the run unless this exits 0"],
+  validate: ["<command>", "repeat the session until this exits 0"],
+  max_iterations: ["<count>", "sessions to try for --validate (default: 10)"],
+  max_retries: ["<count>", "retries of a failed session (default: 3)"],
+  retry_delay: ["<duration>", "the wait before a retry (default: 30s)"],
+  circuit_breaker: ["<count>", "failed runs in a row that stop the loop (default: 5)"],
+  worktree: ["", "work in a git worktree, on a new branch"],
+  max_open_prs: ["<count>", "wait while this many of its pull requests are open"],
+  setup: ["<command>", "run before the session"],
+  publish: ["<command>", "run after the run has passed"],
+  agent: ["<command>", "instead of the chamber's agent"],
+  permissions: ["<workspace|full>", "instead of the chamber's permissions"],
+  tools: ["<tools...>", "instead of the chamber's tools"],
+  timeout: ["<duration>", "instead of max_session_duration"],
+};
+
+export interface LoopFlag {
+  /** With a dot for a key in a table. */
+  key: string;
+  flag: string;
+  value: Value;
+  description: string;
+}
+
+export const LOOP_FLAGS: LoopFlag[] = Object.entries(KEYS).map(([key, [value, description]]) => ({
+  key,
+  flag: key === "git.ref" ? "git" : key.replace(/[._]/g, "-"),
+  value,
+  description,
+}));

@@ -1,0 +1,59 @@
+import { clip, clipStart, oneLine } from "../../core/text.ts";
+import { formatRelative } from "../../core/time/duration.ts";
+import type { LoopDetails, LoopInfo } from "../../protocol/status.ts";
+import { bold, dim, plain, table } from "../style.ts";
+import { describeOutcome, durationOf } from "./history.ts";
+
+const SHOWN_OUTPUT = 1500;
+
+export function loopTable(loops: LoopInfo[], now: number): string {
+  const relative = (time: string | null): string => (time ? formatRelative(Date.parse(time), now) : "-");
+  const rows = loops.map((loop) => [
+    loop.name,
+    clip(oneLine(loop.schedule), 48),
+    loop.status,
+    relative(loop.next_run),
+    relative(loop.last_run),
+    String(loop.run_count),
+    String(loop.error_count),
+  ]);
+  const reasons = loops.flatMap(({ name, reason }) => (reason ? dim(`${name}: ${oneLine(reason)}`) : []));
+  return paragraphs([table(["NAME", "TRIGGER", "STATUS", "NEXT", "LAST", "RUNS", "FAILED"], rows), reasons.join("\n")]);
+}
+
+export function loopScreen(loop: LoopDetails, now: number): string {
+  const { file, check, worktree, changes } = loop;
+  const at = (time: string | null): string | null => time && `${time} (${formatRelative(Date.parse(time), now)})`;
+  const facts = {
+    Status: [loop.status, loop.reason].filter(Boolean).join(". "),
+    Trigger: loop.schedule,
+    "Next run": at(loop.next_run),
+    "Last run": at(loop.last_run),
+    Runs: `${loop.run_count}, of which ${loop.error_count} failed (${loop.consecutive_failures} in a row)`,
+    Worktree: worktree && `${worktree.dir}, on ${worktree.branch}`,
+    "Changed files": clip(changes.join(", "), 400),
+    "Last check": check && `${check.ok ? "passed" : "did not pass"}, ${at(check.at)}`,
+  };
+  const sessions = loop.sessions.map(
+    (record) =>
+      `${record.session}  ${describeOutcome(record)} in ${durationOf(record)}  ${clip(oneLine(record.summary ?? ""), 80)}`,
+  );
+  return paragraphs([
+    [
+      bold(`Loop ${loop.name}`),
+      ...Object.entries(facts).flatMap(([label, value]) => (value ? plain(`${label}: ${oneLine(value)}`) : [])),
+    ].join("\n"),
+    block("Output of the last check", clipStart(check?.output ?? "", SHOWN_OUTPUT)),
+    block("Last error", clip(loop.last_error ?? "", SHOWN_OUTPUT)),
+    block("Latest sessions", sessions.join("\n")),
+    file ? block(`${file.path}, as loaded`, file.text) : block("Task", loop.action.text),
+  ]);
+}
+
+function block(title: string, text: string): string {
+  return text.trim() && `${bold(title)}\n${plain(text.trimEnd()).replace(/^/gm, "  ")}`;
+}
+
+function paragraphs(parts: string[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,116 @@
+import { expect, test } from "vitest";
+import {
+  changesIn,
+  commitFile,
+  KEEP_PROMPT,
+  loopChamber,
+  makeRepository,
+  sh,
+  untilLoop,
+  untilRuns,
+} from "../../support/loops.ts";
+import { until } from "../../support/until.ts";
+
+const PUSH = "git push -q origin main";
+
+test("a subscription runs for its paths only, on a remote's branch or a local one", async () => {
+  const chamber = loopChamber({
+    local: { git: { ref: "main", every: 0.3 }, run: KEEP_PROMPT },
+    remote: { git: { ref: "origin/main", paths: ["src/", "!**/*.md"], every: 0.3 }, run: KEEP_PROMPT },
+  });
+  const other = makeRepository(chamber);
+  const handled = (folder, index) => {
+    const head = sh(chamber, "git rev-parse HEAD", folder);
+    return until(`commit ${head}`, () => chamber.timer().loops[index].commit === head);
+  };
+  await chamber.start();
+  await handled(chamber.dir, 0);
+  await handled(other, 1);
+  commitFile(chamber, other, "src/notes.md", PUSH);
+  await handled(other, 1);
+  commitFile(chamber, other, "src/app.c", PUSH);
+  await chamber.sessions(1);
+  commitFile(chamber, chamber.dir, "mine.txt");
+
+  expect(await chamber.sessions(2)).toMatchObject([
+    { loop: "remote", trigger: "git" },
+    { loop: "local", trigger: "git" },
+  ]);
+  expect([changesIn(chamber, 1), changesIn(chamber, 2)]).toEqual([["src/app.c"], ["mine.txt"]]);
+  expect(chamber.exists("src")).toBe(false);
+
+  sh(chamber, "mv ../origin.git ../gone.git");
+  expect((await untilLoop(chamber, "remote", ({ check }) => !check.ok)).check.output).toContain("origin.git");
+});
+
+test("a run works in a worktree from the fetched default branch, publishes, and then waits for its pull request", async () => {
+  const chamber = loopChamber(
+    {
+      tidy: {
+        every: "1h",
+        prompt: "Tidy",
+        worktree: true,
+        max_open_prs: 1,
+        setup: "mkdir node_modules; touch node_modules/dep",
+        validate: "test -e tidied",
+        publish: 'git add -A; git commit -qm Tidy; git push -q origin HEAD; echo "$CRYO_BRANCH" > "$TEST_ROOT/pr"',
+      },
+    },
+    { agent: 'ls . node_modules > "$CRYO_DIR/seen"; touch tidied' },
+  );
+  chamber.addProgram(
+    "gh",
+    'echo "a notice" >&2; printf \'[{"headRefName":"cryo/tidy-up/1"},{"headRefName":"%s"}]\' "$(cat ../pr)"',
+  );
+  commitFile(chamber, makeRepository(chamber), "upstream.txt", PUSH);
+  commitFile(chamber, chamber.dir, "unpushed.txt");
+  chamber.write(".git/hooks/post-checkout", '#!/bin/sh\ntouch "$TEST_ROOT/hooked"\n', 0o755);
+  await chamber.start();
+
+  expect(await untilRuns(chamber, "tidy", 1)).toMatchObject({ error_count: 0 });
+  expect(chamber.read("seen")).toBe(".:\nREADME\nnode_modules\nupstream.txt\n\nnode_modules:\ndep\n");
+  expect(chamber.prompt(1)).toContain("on the branch cryo/tidy/1");
+  expect(sh(chamber, "git --git-dir ../origin.git log -1 --format=%s cryo/tidy/1")).toBe("Tidy");
+  expect(sh(chamber, "git worktree list; ls .cryo/worktrees").split("\n")).toHaveLength(1);
+  expect(chamber.log()).toContain("kept the branch cryo/tidy/1, with 1 commit");
+  expect(chamber.exists("tidied") || chamber.exists("../hooked")).toBe(false);
+
+  await chamber.request("loop.run", { name: "tidy" });
+  const waiting = await untilLoop(chamber, "tidy", ({ reason }) => reason?.includes("max_open_prs"));
+  expect(waiting).toMatchObject({ status: "waiting", check: { output: "1 open pull request from cryo/tidy/*." } });
+  expect(chamber.history()).toHaveLength(1);
+});
+
+test("a failed setup is repeated in place, and uncommitted work outlasts its run, a clean and a later run of its number", async () => {
+  const chamber = loopChamber({
+    draft: {
+      every: "1h",
+      worktree: true,
+      retry_delay: 0,
+      setup: "[ -d node_modules ] || { mkdir node_modules; false; }",
+      run: 'echo "$CRYO_RUN" > draft.txt',
+    },
+  });
+  makeRepository(chamber);
+  await chamber.ok("tick");
+  const first = chamber.read(".cryo/worktrees/draft-1/draft.txt");
+  expect(chamber.log()).toMatch(/retry 1 of 3[\s\S]*kept the worktree \S+draft-1: it has uncommitted work/);
+
+  await chamber.ok("clean", "--force");
+  await chamber.ok("tick");
+  expect(chamber.read(".cryo/worktrees/draft-1-kept-1/draft.txt")).toBe(first);
+  expect(chamber.read(".cryo/worktrees/draft-1/draft.txt")).toMatch(/\w/);
+  expect(sh(chamber, "git branch --show-current", chamber.path(".cryo/worktrees/draft-1-kept-1"))).toBe(
+    "cryo/draft/1-kept-1",
+  );
+});
+
+test("cancel removes the worktree and the branch of a run that has made nothing", async () => {
+  const chamber = loopChamber({ long: { every: "1h", worktree: true, run: 'touch "$CRYO_DIR/began"; sleep 1000' } });
+  makeRepository(chamber);
+  await chamber.start();
+  await chamber.untilFile("began");
+  expect((await chamber.request("loop.show", { name: "long" })).data.worktree.branch).toBe("cryo/long/1");
+  await chamber.ok("cancel");
+  expect(sh(chamber, "git branch; ls .cryo/worktrees")).toBe("* main");
+});

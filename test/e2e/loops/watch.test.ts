@@ -1,0 +1,86 @@
+import { rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { changesIn, KEEP_PROMPT, loopChamber, untilRuns } from "../../support/loops.ts";
+import { until } from "../../support/until.ts";
+
+/** Well under the 20 s after which a scan comes with no hint. */
+const PROMPTLY_MS = 15_000;
+
+function promptly(chamber, sessions) {
+  return until(`${sessions} sessions`, () => chamber.history().length >= sessions, PROMPTLY_MS);
+}
+
+test("a burst is one run, and a loop that edits what it watches runs once", async () => {
+  const chamber = loopChamber(
+    { docs: { watch: ["docs/**/*.md", "*.json", "*.log"], run: `${KEEP_PROMPT}; echo edit >> docs/own.md` } },
+    { files: { "docs/old.md": "old" } },
+  );
+  await chamber.start();
+  for (const file of ["docs/a.md", "docs/new/b.md", "docs/c.txt"]) chamber.write(file, "new");
+  await promptly(chamber, 1);
+  expect(changesIn(chamber, 1)).toEqual(["docs/a.md", "docs/new/b.md"]);
+  await untilRuns(chamber, "docs", 1);
+  expect(chamber.timer().loops[0]).toMatchObject({ request: null, changes: ["docs/own.md"] });
+
+  rmSync(chamber.path("docs/new/b.md"));
+  await promptly(chamber, 2);
+  expect(changesIn(chamber, 2)).toEqual(["docs/own.md", "docs/new/b.md"]);
+  await chamber.ok("stop");
+  await chamber.ok("tick");
+  expect(chamber.timer().loops[0]).toMatchObject({ request: null, run_count: 2 });
+});
+
+test("changes made while no daemon runs count once, and a tick follows them from loop to loop", async () => {
+  const chamber = loopChamber(
+    {
+      build: { watch: "src", run: `${KEEP_PROMPT}; mkdir -p out; touch out/app` },
+      ship: { watch: "out/*", run: KEEP_PROMPT },
+    },
+    { files: { "src/a.c": "" } },
+  );
+  await chamber.ok("tick");
+  expect(chamber.history()).toEqual([]);
+  chamber.write("src/a.c", "changed");
+  await chamber.ok("tick");
+  await chamber.ok("tick");
+  expect(chamber.history()).toMatchObject([
+    { loop: "build", trigger: "watch" },
+    { loop: "ship", trigger: "watch" },
+  ]);
+  expect([changesIn(chamber, 1), changesIn(chamber, 2)]).toEqual([["src/a.c"], ["out/app"]]);
+});
+
+test("a watch that is added later sees its folder appear, and be replaced", async () => {
+  const chamber = await loopChamber({ idle: { run: "true" } }).start();
+  const keys = { watch: ["drop/in/*.csv"], prompt: "Import" };
+  expect((await chamber.request("loop.add", { name: "csv", keys })).data.warnings).toEqual([
+    expect.stringContaining("there is no drop/in yet"),
+  ]);
+  await chamber.untilFile(".cryo/watched/csv.json");
+  chamber.write("drop/in/1.csv", "");
+  await promptly(chamber, 1);
+  rmSync(chamber.path("drop"), { recursive: true });
+  chamber.write("drop/in/2.csv", "");
+  await promptly(chamber, 2);
+  chamber.write("drop/in/3.csv", "");
+  await promptly(chamber, 3);
+  expect(changesIn(chamber, 3)).toEqual(["drop/in/3.csv"]);
+});
+
+test("it polls when the system has no watches left", async () => {
+  const chamber = loopChamber({ docs: { watch: "docs", run: "true" } }, { files: { "docs/a.md": "" } });
+  chamber.write(
+    "../no-watches.cjs",
+    'require("node:fs").watch = () => { throw Object.assign(new Error("limit"), { code: "ENOSPC" }); };',
+  );
+  chamber.env.NODE_OPTIONS = `--require ${chamber.path("../no-watches.cjs")}`;
+  await chamber.start();
+  await until("the notice", () =>
+    chamber.log().includes("polling for changes, because the system has no file watches"),
+  );
+  for (const count of [1, 2]) {
+    chamber.write(`docs/${count}.md`, "");
+    await promptly(chamber, count);
+  }
+  expect(chamber.log().match(/polling/g)).toHaveLength(1);
+});
