@@ -3,16 +3,25 @@ import type { Paths } from "../chamber/paths.ts";
 import { CryoError } from "../core/errors.ts";
 import type { Reply } from "../protocol/requests.ts";
 import { sendRequest } from "../protocol/socket.ts";
+import { statOf } from "../system/files.ts";
 import { Chamber } from "./chamber.ts";
 import { findHandler, handleRequest } from "./handle.ts";
 import { readingHost } from "./host.ts";
 
 const HANDOVER_MS = 20_000;
+const MEND_MS = 3000;
 
 /** Handles a request with no daemon. `unreachable` is why the socket was no use. */
-export async function handleLocally(paths: Paths, request: { cmd: string }, unreachable: CryoError): Promise<Reply> {
+export async function handleLocally(
+  paths: Paths,
+  request: { cmd: string; session: number | null },
+  unreachable: CryoError,
+): Promise<Reply> {
   const { needs } = await findHandler(request.cmd);
-  if (needs === "daemon") throw unreachable;
+  if (needs === "daemon") {
+    if (request.session !== null && (await socketReturns(paths))) return sendRequest(paths.dir, request);
+    throw unreachable;
+  }
   if (needs === "nothing") return handleRequest(readingHost(new Chamber(paths)), request);
 
   const { AlreadyOwned, withOwnedChamber } = await import("./owning.ts");
@@ -32,4 +41,14 @@ export async function handleLocally(paths: Paths, request: { cmd: string }, unre
       if (!(error instanceof CryoError) || error.code !== "no_daemon") throw error;
     }
   }
+}
+
+/** An agent that has just run `git clean -x` has deleted the socket, and the daemon is about to make another. */
+async function socketReturns({ dir, socket }: Paths): Promise<boolean> {
+  for (const startedMs = performance.now(); !statOf(socket) && performance.now() - startedMs < MEND_MS; )
+    await delay(25);
+  return sendRequest(dir, { cmd: "ping" }).then(
+    () => true,
+    () => false,
+  );
 }

@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { handleLine } from "../app/handle.ts";
 import { messageOf } from "../core/errors.ts";
 import { REPLY_SUFFIX, REQUEST_SUFFIX } from "../protocol/request-file.ts";
@@ -12,6 +12,7 @@ import type { Context, Part } from "./part.ts";
 
 /** Where the file system sends no events, a request must still be answered well within the sender's ten seconds. */
 const POLL_MS = 500;
+const DELETION_MS = 100;
 const STALE_MS = 60_000;
 
 /** Serves `.cryo/requests/`, for an agent whose sandbox forbids the socket. */
@@ -55,12 +56,20 @@ export function serveRequestFiles({ chamber, engine, host, log }: Context): Part
       turn = turn.then(() => serve(name)).catch((error) => log(`request file ${name}: ${messageOf(error)}`));
     }
   };
-  const watcher = new FolderWatcher(folder, (name) => (name?.endsWith(REQUEST_SUFFIX) ?? true) && serveAll());
+  const watcher = new FolderWatcher(folder, (name) => {
+    // Its own name means that `.cryo/` is being deleted. A look makes it again, so the deletion gets time to finish.
+    if (name === basename(folder)) setTimeout(() => engine.lookSoon(), DELETION_MS).unref();
+    else if (name?.endsWith(REQUEST_SUFFIX) ?? true) serveAll();
+  });
+  const checkRoutes = (): void => {
+    serveAll();
+    if (!statOf(chamber.paths.socket)) engine.lookSoon();
+  };
 
   return {
     sync(): void {
       watcher.sync();
-      if (chamber.state.session) poll ??= setInterval(serveAll, POLL_MS);
+      if (chamber.state.session) poll ??= setInterval(checkRoutes, POLL_MS);
       else poll = void clearInterval(poll);
     },
     close(): Promise<void> {
