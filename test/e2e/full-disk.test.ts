@@ -1,0 +1,65 @@
+import { execa } from "execa";
+import { describe, expect, test } from "vitest";
+import { CRYO, IDLE_AGENT, makeChamber } from "../support/chamber.ts";
+import { CAN_MOUNT, moveToSmallDisk } from "../support/small-disk.ts";
+
+const WAITS = "touch started; until [ -f go ]; do sleep 0.02; done";
+
+describe.runIf(CAN_MOUNT)("on a full tmpfs", () => {
+  test("a request fails, the old state stands, and the daemon recovers when there is room", async () => {
+    const chamber = makeChamber({ agent: `${WAITS}; ${IDLE_AGENT}`, settings: "backoff_base = 0.1" });
+    const disk = await moveToSmallDisk(chamber);
+    chamber.write("messages/inbox/question.md", "Still there?");
+    await chamber.start();
+    await chamber.untilFile("started");
+    const before = chamber.read("timer.json");
+    disk.fill();
+    expect(await chamber.request("hibernate", { complete: true })).toMatchObject({
+      ok: false,
+      message: expect.stringMatching(/nothing has changed.*ENOSPC/),
+    });
+    expect(await chamber.cryo("send", "No room")).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining("ENOSPC"),
+    });
+    chamber.write("go", "");
+    await chamber.untilStatus("the fault", ({ attention }) => attention[0]?.kind === "disk");
+    expect(await chamber.cryo("health")).toMatchObject({ exitCode: 1, stdout: expect.stringMatching(/^disk: /) });
+    expect([chamber.read("timer.json"), chamber.inbox()]).toEqual([before, ["question.md"]]);
+
+    disk.free();
+    expect((await chamber.sessions(2))[1]).toMatchObject({ outcome: "ok", messages: ["question.md"] });
+    expect((await chamber.status()).attention).toEqual([]);
+  });
+
+  test("stop and cancel work, and session numbers carry on", async () => {
+    const chamber = makeChamber({ agent: `${WAITS}; ${IDLE_AGENT}`, settings: 'fallback_alert = "outbox"' });
+    const disk = await moveToSmallDisk(chamber);
+    await chamber.start();
+    await chamber.untilFile("started");
+    disk.fill();
+    await chamber.ok("stop");
+    expect(await chamber.processes()).toEqual([disk.holderPid]);
+    disk.fill();
+    await chamber.ok("stop");
+    expect(await chamber.cryo("tick")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("ENOSPC") });
+    await chamber.ok("cancel");
+    expect(chamber.exists("timer.json")).toBe(false);
+
+    disk.free();
+    chamber.write("go", "");
+    expect(await chamber.json("tick")).toMatchObject({ session: 2 });
+  });
+});
+
+test("under a file-size limit, a write that is cut short replaces nothing", async () => {
+  const chamber = makeChamber();
+  await chamber.ok("tick");
+  const before = chamber.read("timer.json");
+  const options = { cwd: chamber.dir, env: chamber.env, extendEnv: false, reject: false };
+  const limited = (command) => execa("sh", ["-c", `ulimit -f 1; exec node "${CRYO}" ${command}`], options);
+  expect(await limited("pause")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("timer.json") });
+  expect(chamber.read("timer.json")).toBe(before);
+  expect(await limited("cancel")).toMatchObject({ exitCode: 0 });
+  expect(await chamber.json("tick")).toMatchObject({ session: 2 });
+});

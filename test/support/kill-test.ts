@@ -1,0 +1,150 @@
+import { setTimeout as delay } from "node:timers/promises";
+import fc from "fast-check";
+import { expect } from "vitest";
+import { decodeState } from "../../src/chamber/state/codec.ts";
+import { sendSignal } from "../../src/system/processes.ts";
+import { makeChamber } from "./chamber.ts";
+import { until } from "./until.ts";
+
+const SENDERS = 8;
+
+/**
+ * It notes any earlier agent that is still alive, and answers each message by quoting its token.
+ * When its daemon is gone it stays, as a real agent would, so an overlap can't be missed by luck.
+ */
+const AGENT = `
+earlier=$(cat agent.pid 2>/dev/null)
+[ -z "$earlier" ] || ps -o stat=,args= -p "$earlier" | grep -v '^Z' | grep -F agent.sh | cut -c1-80 >> overlaps
+echo $$ > "pid.$$" && mv "pid.$$" agent.pid
+tokens=$(grep -o 'token-[0-9]*-end' "$CRYO_PROMPT_FILE" | sort -u | tr '\\n' ' ')
+[ $((CRYO_SESSION % 10)) != 0 ] || cryo-agent todo add "From session $CRYO_SESSION"
+[ -z "$tokens" ] || cryo-agent reply "session $CRYO_SESSION read $tokens" || sleep 600
+cryo-agent hibernate --idle || sleep 600`;
+
+const SETTINGS = `
+backoff_base = 0.02
+backoff_cap = 0.02
+fallback_alert = "outbox"
+[limits]
+sessions_per_hour = 0`;
+
+/** Sends `messages` while killing the daemon, the agent or both `kills` times, checks the promises, and returns figures. */
+export async function runKillTest({ messages, kills, seed }) {
+  const chamber = makeChamber({ agent: AGENT, settings: SETTINGS });
+  const startedMs = performance.now();
+  const daemons = keepDaemonUp(chamber);
+  const killed = { daemon: 0, agent: 0, both: 0 };
+  const killsSoFar = () => killed.daemon + killed.agent + killed.both;
+  const blow = fc.record({
+    victim: fc.constantFrom("daemon", "daemon", "agent", "both"),
+    afterMs: fc.noBias(fc.integer({ min: 0, max: 500 })),
+    // The others may find a daemon that is still starting, or recovering from the blow before.
+    waitsForDaemon: fc.constantFrom(true, true, true, false),
+  });
+
+  const killAll = async () => {
+    for (const { victim, afterMs, waitsForDaemon } of fc.sample(blow, { seed, numRuns: kills })) {
+      if (waitsForDaemon) await until("a daemon", () => chamber.request("ping"));
+      await delay(afterMs);
+      if (victim !== "daemon") sendSignal(await livingAgent(chamber), "SIGKILL");
+      if (victim !== "agent") await daemons.kill();
+      killed[victim] += 1;
+      checkStateFiles(chamber);
+    }
+  };
+  const sendShare = async (_, sender) => {
+    for (let number = sender; number < messages; number += SENDERS) {
+      // Spread over the whole run, so that every kill has mail to lose.
+      await until("the next kill", () => killsSoFar() >= Math.floor((number * kills) / messages));
+      if (number % 4 === 0) chamber.drop(`dropped-${number}.md`, tokenOf(number));
+      else await chamber.ok("send", tokenOf(number));
+    }
+  };
+  try {
+    await Promise.all([killAll(), ...Array.from({ length: SENDERS }, sendShare)]);
+    await chamber.untilStatus("an empty inbox", ({ inbox, phase }) => inbox === 0 && phase === "hibernating");
+  } finally {
+    await daemons.stop();
+  }
+  checkPromises(chamber, messages);
+  expect(daemons.otherExits).toEqual([]);
+  expect(await chamber.processes()).toEqual([]);
+
+  const outcomes = {};
+  for (const { outcome } of chamber.history()) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
+  return { seed, messages, killed, outcomes, seconds: Math.round((performance.now() - startedMs) / 1000) };
+}
+
+function tokenOf(number) {
+  return `token-${number}-end`;
+}
+
+/** What a service manager does, without its pause. */
+function keepDaemonUp(chamber) {
+  const otherExits = [];
+  let current = null;
+  let isStopping = false;
+  const over = (async () => {
+    while (!isStopping) {
+      current = chamber.cryo("daemon");
+      const { signal, stderr } = await current;
+      if (signal !== "SIGKILL" && !isStopping) otherExits.push(stderr);
+    }
+  })();
+  return {
+    otherExits,
+    async kill() {
+      const victim = current;
+      victim.kill("SIGKILL");
+      await victim;
+    },
+    stop() {
+      isStopping = true;
+      current.kill("SIGTERM");
+      return over;
+    },
+  };
+}
+
+function livingAgent(chamber) {
+  return until("an agent to kill", async () => {
+    const pid = Number(chamber.read("agent.pid"));
+    if ((await chamber.processes()).includes(pid)) return pid;
+    if ((await chamber.request("status")).data.phase === "hibernating") await chamber.request("wake");
+    return false;
+  });
+}
+
+function checkStateFiles(chamber) {
+  if (chamber.exists("timer.json")) decodeState("timer.json", chamber.read("timer.json"));
+  if (chamber.exists("todo.json")) expect(JSON.parse(chamber.read("todo.json"))).toBeInstanceOf(Array);
+  chamber.history();
+}
+
+function checkPromises(chamber, messages) {
+  checkStateFiles(chamber);
+  expect(chamber.read("overlaps"), "agents that overlapped").toBe("");
+  const history = chamber.history();
+  expect(
+    history.map(({ session }) => session),
+    "one record for each session",
+  ).toEqual(history.map((_, index) => index + 1));
+  expect(chamber.timer().session_number).toBe(history.length);
+
+  const archived = chamber.list("messages/inbox/archive").map((name) => ({
+    name,
+    token: /token-\d+-end/.exec(chamber.read(`messages/inbox/archive/${name}`))?.[0],
+  }));
+  const sent = Array.from({ length: messages }, (_, number) => tokenOf(number));
+  expect(archived.map(({ token }) => token).sort(), "each message archived once").toEqual(sent.sort());
+
+  const replies = chamber.outbox().flatMap((text) => /^session \d+ read .*/m.exec(text) ?? []);
+  const unanswered = archived.filter(({ name, token }) => {
+    const [finisher, ...others] = history.filter(
+      ({ outcome, messages }) => outcome === "ok" && messages.includes(name),
+    );
+    const answers = replies.filter((text) => text.startsWith(`session ${finisher?.session} `) && text.includes(token));
+    return others.length > 0 || answers.length !== 1;
+  });
+  expect(unanswered, "messages without exactly one reply from the one session that finished them").toEqual([]);
+}

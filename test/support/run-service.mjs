@@ -1,0 +1,46 @@
+// Runs a unit's or a plist's exact command with only its environment, as a manager would, and records how it went.
+import { spawn } from "node:child_process";
+import { openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { parse } from "plist";
+
+const [file, folder] = process.argv.slice(2);
+const text = readFileSync(file, "utf8");
+const { argv, env } = file.endsWith(".plist") ? readPlist() : readUnit();
+const output = openSync(`${folder}/output`, "a");
+const child = spawn(argv[0], argv.slice(1), {
+  cwd: "/",
+  // The mark by which the test finds its processes.
+  env: { ...env, TEST_ROOT: process.env.TEST_ROOT },
+  stdio: ["ignore", output, output],
+});
+record("pid", child.pid);
+child.on("exit", (code, signal) => {
+  rmSync(`${folder}/pid`, { force: true });
+  record("exit", code ?? signal);
+});
+
+function record(name, value) {
+  writeFileSync(`${folder}/new`, String(value));
+  renameSync(`${folder}/new`, `${folder}/${name}`);
+}
+
+function readPlist() {
+  const { ProgramArguments, EnvironmentVariables } = parse(text);
+  return { argv: ProgramArguments, env: EnvironmentVariables };
+}
+
+/** By systemd.syntax(7): a specifier or variable that was not doubled expands to nothing here. */
+function readUnit() {
+  const words = (key) =>
+    [...text.matchAll(new RegExp(`^${key}=(.*)$`, "gm"))].flatMap(([, line]) =>
+      [...line.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(([, word]) =>
+        word
+          .replace(/\\(.)/g, (_, next) => ({ n: "\n", t: "\t" })[next] ?? next)
+          .replace(/%(.)/g, (_, next) => (next === "%" ? "%" : "")),
+      ),
+    );
+  return {
+    argv: words("ExecStart").map((word) => word.replace(/\$\$|\$\{\w+\}/g, (found) => (found === "$$" ? "$" : ""))),
+    env: Object.fromEntries(words("Environment").map((entry) => entry.split(/=(.*)/s, 2))),
+  };
+}

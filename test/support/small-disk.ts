@@ -1,0 +1,47 @@
+import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+
+const NAMESPACE = process.getuid() === 0 ? ["-m"] : ["-rm"];
+
+export const CAN_MOUNT = !(
+  await execa("unshare", [...NAMESPACE, "mount", "-t", "tmpfs", "none", "/tmp"], { reject: false })
+).failed;
+
+/** Copies a chamber to a 1 MB tmpfs that only a mount namespace of this test can see. */
+export async function moveToSmallDisk(chamber) {
+  const disk = join(chamber.root, "disk");
+  mkdirSync(disk);
+  const script = 'mount -t tmpfs -o size=1m none "$1" && echo ready && exec sleep 600';
+  const holder = execa("unshare", [...NAMESPACE, "sh", "-c", script, "sh", disk], {
+    env: { TEST_ROOT: chamber.root },
+    reject: false,
+  });
+  await new Promise((ready) => holder.stdout.once("data", ready));
+  const nsenter = (await execa("sh", ["-c", "command -v nsenter"])).stdout;
+  const enter = ["-t", String(holder.pid), "-m", ...(process.getuid() === 0 ? [] : ["-U", "--preserve-credentials"])];
+
+  // From outside, the disk is reached through the root of a process that is inside.
+  const outside = `/proc/${holder.pid}/root${disk}`;
+  cpSync(chamber.dir, join(outside, "chamber"), { recursive: true });
+  chamber.dir = join(outside, "chamber");
+  const env = { ...chamber.env, XDG_STATE_HOME: join(disk, "state") };
+  chamber.run = (program, args) =>
+    execa(nsenter, [...enter, process.execPath, program, "-C", join(disk, "chamber"), ...args], {
+      env,
+      extendEnv: false,
+      reject: false,
+      stdin: "ignore",
+    });
+  return {
+    holderPid: holder.pid,
+    fill() {
+      try {
+        writeFileSync(join(outside, "filler"), Buffer.alloc(2 ** 21), { flag: "a" });
+      } catch (error) {
+        if (error.code !== "ENOSPC") throw error;
+      }
+    },
+    free: () => rmSync(join(outside, "filler")),
+  };
+}

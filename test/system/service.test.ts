@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { execa } from "execa";
+import { parse } from "plist";
+import { expect, test } from "vitest";
+import { savedEnvironment } from "../../src/system/service/environment.ts";
+import { launchd } from "../../src/system/service/launchd.ts";
+import { systemd } from "../../src/system/service/systemd.ts";
+import { makeChamber } from "../support/chamber.ts";
+
+const ODD = ["/a b/c", "/100%/%h %z", "/$HOME/${X}/$$", `/it's "so"`, "/back\\slash\\", "/<&amp;>", "/é\tü\nx", ";"];
+const SERVICE = { id: "odd-1", argv: ["/bin/sh", ...ODD], env: { PATH: ODD.join(":"), TZ: "a=b" } };
+
+test.runIf(process.platform === "linux")(
+  "systemd-analyze accepts a unit with odd paths, and reads them as written",
+  async () => {
+    const chamber = makeChamber({ bare: true });
+    chamber.write("cryo-odd.service", systemd.render(SERVICE));
+    const verify = (env) =>
+      execa("systemd-analyze", ["--user", "verify", "--man=no", chamber.path("cryo-odd.service")], {
+        env: { HOME: chamber.home, XDG_RUNTIME_DIR: chamber.home, ...env },
+        all: true,
+      });
+    expect((await verify({})).all).not.toContain("cryo-odd");
+    // The dump shows the command after specifiers and quotes, and before variables.
+    const { stdout } = await verify({ SYSTEMD_LOG_LEVEL: "debug" });
+    expect(stdout).toContain(`Environment: PATH=${SERVICE.env.PATH}\n`);
+    expect(stdout).toContain('Command Line: /bin/sh "/a b/c" "/100%/%h %z"');
+    expect(stdout).toContain("KillMode: process");
+  },
+);
+
+test("a plist parser reads odd paths as written", () => {
+  expect(parse(launchd.render(SERVICE))).toEqual({
+    Label: "cryo.odd-1",
+    ProgramArguments: SERVICE.argv,
+    EnvironmentVariables: SERVICE.env,
+    RunAtLoad: true,
+    KeepAlive: { SuccessfulExit: false },
+    AbandonProcessGroup: true,
+    ExitTimeOut: 20,
+  });
+});
+
+test.each([systemd, launchd])("$name reads back what it wrote, and nothing else", (manager) => {
+  expect(manager.parse(manager.render(SERVICE))).toEqual({ argv: SERVICE.argv, env: SERVICE.env });
+  expect(manager.parse("ExecStart=/bin/true")).toBeNull();
+});
+
+test("a service keeps places and languages, and no secret or relative folder", () => {
+  const {
+    PATH,
+    HOME: _,
+    ...rest
+  } = savedEnvironment({
+    PATH: "/opt/bin:.:node_modules/.bin::/opt/bin",
+    TZ: "Asia/Tokyo",
+    XDG_STATE_HOME: "/state",
+    OPENAI_API_KEY: "not-a-real-key",
+    DATABASE_URL: "postgres://db",
+    no_proxy: "localhost",
+    HTTPS_PROXY: "http://user:password@proxy.example",
+  });
+  expect(PATH).toBe(`/opt/bin:${join(process.execPath, "..")}`);
+  expect(rest).toEqual({ TZ: "Asia/Tokyo", XDG_STATE_HOME: "/state", no_proxy: "localhost" });
+});
