@@ -1,5 +1,6 @@
 import { defineConfig, type RolldownOptions } from "rolldown";
 import { finishDist } from "./scripts/finish-dist.ts";
+import { pageAssets } from "./scripts/page-assets.ts";
 import { precompile } from "./scripts/precompile.ts";
 
 /** What every command loads, and what `cryo status` adds with no daemon. Each is one file, with all that it imports. */
@@ -38,4 +39,11 @@ export default defineConfig([
   // Built on its own, so that all that it needs to reach the daemon is one small file.
   programs(["cryo-agent"]),
   { input: "src/protocol/index.ts", platform: "node", output: { file: "dist/client.js", format: "esm" } },
+  {
+    input: "src/web/page/main.tsx",
+    platform: "browser",
+    tsconfig: "src/web/page/tsconfig.json",
+    plugins: [finishDist(), pageAssets("src/web/page")],
+    output: { dir: "dist/web", entryFileNames: "page.js", format: "esm", minify: true },
+  },
 ]);

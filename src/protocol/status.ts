@@ -32,6 +32,8 @@ export interface Status {
   outbox: number;
   condition: { kind: "file" | "command"; text: string; check: CheckInfo | null } | null;
   jobs: { id: string; command: string; started_at: string }[];
+  /** How `main` stands as a loop, apart from a pause of the whole chamber. */
+  main_status: LoopStatus;
   loops: LoopInfo[];
   /** Only the open ones. */
   proposals: ProposalSummary[];

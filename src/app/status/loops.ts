@@ -3,12 +3,12 @@ import { isWorking } from "../../core/loops/claims.ts";
 import { loopSpecs, proposalOfStep } from "../../core/loops/specs.ts";
 import { standingOf } from "../../core/loops/standing.ts";
 import type { LoopAction, LoopSpec, LoopTrigger } from "../../core/settings.ts";
-import type { Check, Loop } from "../../core/state.ts";
+import type { Check, Loop, State } from "../../core/state.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import type { View } from "../../core/turn.ts";
-import type { LoopStatus } from "../../core/vocabulary.ts";
+import { type LoopStatus, MAIN } from "../../core/vocabulary.ts";
 import type { CheckInfo, LoopInfo } from "../../protocol/status.ts";
 import type { Chamber } from "../chamber.ts";
 
@@ -37,6 +37,14 @@ export function describeLoops(chamber: Chamber, isRunning: boolean, entries?: En
       proposal: proposalOfStep(view.state, spec.name)?.id ?? null,
     };
   });
+}
+
+export function mainStatus({ main, session }: State, isRunning: boolean): LoopStatus {
+  if (isRunning && session?.loop === MAIN) return "running";
+  if (main.tripped) return "tripped";
+  if (main.paused) return "paused";
+  if (main.retry) return "waiting";
+  return main.mode === "complete" ? "complete" : "idle";
 }
 
 export function describeCheck(check: Check | null, zone: Zone): CheckInfo | null {

@@ -12,7 +12,7 @@ import type { Spent, Status } from "../../protocol/status.ts";
 import type { Chamber } from "../chamber.ts";
 import type { DaemonControls } from "../host.ts";
 import { gatherAttention } from "./attention.ts";
-import { describeCheck, describeLoops } from "./loops.ts";
+import { describeCheck, describeLoops, mainStatus } from "./loops.ts";
 
 /** The one source of status, with or without a daemon. It takes the same time at any length of history. */
 export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): Status {
@@ -61,6 +61,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
         ? { kind: condition.kind, text: condition.text, check: describeCheck(condition.check, zone) }
         : null,
     jobs: state.jobs.map(({ id, command, startedAt }) => ({ id, command, started_at: formatTime(startedAt, zone) })),
+    main_status: mainStatus(state, running),
     loops: describeLoops(chamber, running, ahead.entries),
     proposals: state.proposals.filter(isOpen).map(({ id, title, status }) => ({ id, title, status })),
     channels: daemon?.channels() ?? [],

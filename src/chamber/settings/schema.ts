@@ -70,9 +70,9 @@ const notify = v.object(
   "a [notify] table",
 );
 
-/** `cryo.toml`. Durations come out in milliseconds. Each message says what was expected. */
 export const DEFAULT_WEB_PORT = 3945;
 
+/** `cryo.toml`. Durations come out in milliseconds. Each message says what was expected. */
 export const SettingsSchema = v.object({
   ...accessKeys,
   max_session_duration: optional(duration(), 0),

@@ -6,6 +6,7 @@ import { LOOP } from "./loop.ts";
 import { MAIL } from "./mail.ts";
 import { RUN } from "./run.ts";
 import { LIVE, PROPOSALS } from "./steer.ts";
+import { WEB } from "./web.ts";
 
 export const GROUPS: Group[] = [
   { title: "Get started", commands: BEGIN },
@@ -13,6 +14,6 @@ export const GROUPS: Group[] = [
   { title: "Talk to the agent", commands: MAIL },
   { title: "Give it standing work", commands: LOOP },
   { title: "Approve plans", commands: PROPOSALS },
-  { title: "See what it does", commands: [...LOOK, ...LIVE] },
+  { title: "See what it does", commands: [...LOOK, ...LIVE, WEB] },
   { title: "Find faults", commands: CHECK },
 ];

@@ -1,0 +1,53 @@
+import type { VNode } from "preact";
+import { useEffect, useErrorBoundary } from "preact/hooks";
+import { messageOf } from "../../core/errors.ts";
+import { ChamberContext, type Live, useLive } from "./data/live.ts";
+import { chamberName } from "./format.ts";
+import { Attention } from "./parts/attention.tsx";
+import { Navigation } from "./parts/navigation.tsx";
+import { Empty, Problem } from "./parts/states.tsx";
+import { StatusBar } from "./parts/status-bar.tsx";
+import { Toasts } from "./parts/toasts.tsx";
+import { useView, type View } from "./views/index.ts";
+
+export function App(): VNode {
+  const live = useLive();
+  const view = useView();
+  const { status } = live;
+  useEffect(() => {
+    const count = status?.attention.length ? `(${status.attention.length}) ` : "";
+    document.title = status ? `${count}${view.title} · ${chamberName(status)} · cryo` : "cryo";
+  }, [status, view]);
+
+  const problem = problemOf(live);
+  if (!status) {
+    return (
+      <main class="alone">{problem ? <Problem text={problem} /> : <Empty icon="snow" title="Connecting…" />}</main>
+    );
+  }
+  return (
+    <ChamberContext.Provider value={{ ...live, status }}>
+      <Navigation current={view} />
+      <main id="main" tabIndex={-1} class={`view-${view.id}`}>
+        <h1 class="unseen">{view.title}</h1>
+        <StatusBar />
+        {problem && <Problem text={problem} />}
+        <Attention key={view.id} isOpen={view.id === "overview"} />
+        <Guarded key={view.title} view={view} />
+      </main>
+      <Toasts />
+    </ChamberContext.Provider>
+  );
+}
+
+function problemOf({ connection, trouble }: Live): string | null {
+  if (connection === "refused") return "This page's token is no longer valid. Run `cryo web`, and open the new link.";
+  if (connection === "lost") return "The web server does not answer. Trying again; if it has ended, run `cryo web`.";
+  return trouble;
+}
+
+/** The files behind a view are open to the agent and to editors, so a view that can't draw them must not take the page along. */
+function Guarded({ view: { Content } }: { view: View }): VNode {
+  const [error, retry] = useErrorBoundary();
+  return error ? <Problem text={`This view can't be shown: ${messageOf(error)}`} retry={retry} /> : <Content />;
+}

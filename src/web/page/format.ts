@@ -1,0 +1,69 @@
+import { dollars } from "../../core/text.ts";
+import { DAY_MS, formatDuration, MINUTE_MS } from "../../core/time/duration.ts";
+import type { Tokens } from "../../core/vocabulary.ts";
+import type { Status } from "../../protocol/status.ts";
+
+export const UNKNOWN = "–";
+const CLOCK = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
+const DAY = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short" });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
+const NEAR_DAYS: Record<number, string> = { [-1]: "Yesterday", 0: "Today", 1: "Tomorrow" };
+
+export function chamberName({ dir }: Status): string {
+  return dir.split("/").at(-1) || dir;
+}
+
+/** Times are shown in the browser's zone. */
+export function clockTime(time: string | number): string {
+  return CLOCK.format(new Date(time));
+}
+
+export function dayName(time: string | number): string {
+  const days = Math.round((midnightOf(time) - midnightOf(Date.now())) / DAY_MS);
+  return NEAR_DAYS[days] ?? (Math.abs(days) < 180 ? DAY : DATE).format(new Date(time));
+}
+
+export function dayAndTime(time: string | number): string {
+  return `${dayName(time)}, ${clockTime(time)}`;
+}
+
+export function midnightOf(time: string | number): number {
+  return new Date(time).setHours(0, 0, 0, 0);
+}
+
+/** To the minute, except in the last one. */
+export function relativeTime(time: string, now: number): string {
+  const aheadMs = Date.parse(time) - now;
+  if (aheadMs < 1000 && aheadMs > -MINUTE_MS) return "just now";
+  const span = formatDuration(Math.abs(aheadMs) < MINUTE_MS ? aheadMs : Math.round(aheadMs / MINUTE_MS) * MINUTE_MS);
+  return aheadMs > 0 ? `in ${span}` : `${span} ago`;
+}
+
+export function cost({ cost_usd, cost_estimated }: { cost_usd: number | null; cost_estimated?: boolean }): string {
+  return cost_usd === null ? UNKNOWN : `${cost_estimated ? "≈" : ""}${dollars(cost_usd)}`;
+}
+
+export function compact(count: number | null): string {
+  return count === null ? UNKNOWN : COMPACT.format(count);
+}
+
+export function tokenDetail({ input, output, cached }: Tokens): string {
+  return `${compact(input)} in, ${compact(output)} out, ${compact(cached)} cached`;
+}
+
+/** The chamber's own calendar day, `back` days ago, as "2027-03-01". Spend is counted by that calendar. */
+export function chamberDay({ now }: Status, back: number): string {
+  return new Date(Date.parse(now.slice(0, 10)) - back * DAY_MS).toISOString().slice(0, 10);
+}
+
+/** Runs of items that share a key, in order. */
+export function runsOf<Item>(items: Item[], keyOf: (item: Item) => string): [key: string, items: Item[]][] {
+  const runs: [string, Item[]][] = [];
+  for (const item of items) {
+    const [key, last] = [keyOf(item), runs.at(-1)];
+    if (last?.[0] === key) last[1].push(item);
+    else runs.push([key, [item]]);
+  }
+  return runs;
+}

@@ -1,0 +1,114 @@
+import type { VNode } from "preact";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../core/time/duration.ts";
+import { type HistoryRecord, MAIN } from "../../../core/vocabulary.ts";
+import type { Status } from "../../../protocol/status.ts";
+import { useNow } from "../data/hooks.ts";
+import { useChamber } from "../data/live.ts";
+import { clockTime, dayAndTime, midnightOf } from "../format.ts";
+import { toneOf } from "./text.tsx";
+
+const WEEK_MS = 7 * DAY_MS;
+const TICK_STEPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS, 6 * HOUR_MS, DAY_MS];
+const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: "short" });
+/** The share of the width that lies ahead of now. A later wake is drawn at the edge. */
+const AHEAD = 0.13;
+
+interface Mark {
+  loop: string;
+  fromAt: number;
+  toAt: number;
+  look: string;
+  title: string;
+}
+
+/** A lane for each loop: its sessions of up to a week, running on past now to its next wake. */
+export function Lanes({ records }: { records: HistoryRecord[] }): VNode {
+  const { status } = useChamber();
+  const now = useNow(15_000);
+  const marks = marksOf(records, status, now).filter(({ toAt }) => toAt > now - WEEK_MS);
+  const pastMs = Math.min(
+    WEEK_MS,
+    marks.reduce((most, { fromAt }) => Math.max(most, (now - fromAt) * 1.02), 20 * MINUTE_MS),
+  );
+  const [startAt, spanMs] = [now - pastMs, pastMs / (1 - AHEAD)];
+  const share = (ms: number): string => `${Math.max(0, Math.min(99, (ms / spanMs) * 100))}%`;
+  const lanes = [...new Set([MAIN, ...marks.map(({ loop }) => laneOf(loop)).sort()])];
+  return (
+    <div class="lanes" role="img" aria-label={`Sessions of ${lanes.join(", ")} since ${dayAndTime(startAt)}`}>
+      <div class="lane-grid">
+        <span class="ahead" style={{ left: share(pastMs) }}>
+          <b>now</b>
+        </span>
+        {ticksOf(startAt, now - spanMs * 0.05).map(([at, label]) => (
+          <span key={at} class="tick" style={{ left: share(at - startAt) }}>
+            <b>{label}</b>
+          </span>
+        ))}
+      </div>
+      {lanes.map((lane) => (
+        <div key={lane} class="lane">
+          <span title={lane}>{lane}</span>
+          <div>
+            {marks
+              .filter(({ loop }) => laneOf(loop) === lane)
+              .map(({ fromAt, toAt, look, title }) => (
+                <i
+                  key={title}
+                  class={look}
+                  title={title}
+                  style={{ left: share(fromAt - startAt), width: share(toAt - Math.max(fromAt, startAt)) }}
+                />
+              ))}
+          </div>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+export function LaneLegend(): VNode {
+  return (
+    <p class="legend">
+      <i class="tone-good" /> ok <i class="tone-bad" /> failed <i class="next" /> next
+    </p>
+  );
+}
+
+/** When each loop next runs by the clock, soonest first. */
+export function upcoming({ next_wake, loops }: Status): { loop: string; at: string; why: string }[] {
+  return [{ name: MAIN, next_run: next_wake, schedule: "its next wake" }, ...loops]
+    .flatMap(({ name, next_run, schedule }) => (next_run ? { loop: name, at: next_run, why: schedule } : []))
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+}
+
+function marksOf(records: HistoryRecord[], status: Status, now: number): Mark[] {
+  const running = status.current
+    ? [{ ...status.current, ended_at: new Date(now).toISOString(), outcome: "running" }]
+    : [];
+  const sessions = [...records, ...running].map(({ session, loop, started_at, ended_at, outcome }) => ({
+    loop,
+    fromAt: Date.parse(started_at),
+    toAt: Date.parse(ended_at),
+    look: toneOf(outcome),
+    title: `Session ${session}, ${outcome}: ${dayAndTime(started_at)}`,
+  }));
+  const wakes = upcoming(status).map(({ loop, at }) => {
+    const dueAt = Math.max(now, Date.parse(at));
+    return { loop, fromAt: dueAt, toAt: dueAt, look: "next", title: `Next: ${dayAndTime(at)}` };
+  });
+  return [...sessions, ...wakes];
+}
+
+/** The steps of a proposal, such as p1.2, share a lane. */
+function laneOf(loop: string): string {
+  return loop.replace(/^(p\d+)\.\d+$/, "proposal $1");
+}
+
+function ticksOf(fromAt: number, toAt: number): [at: number, label: string][] {
+  const stepMs = TICK_STEPS_MS.find((step) => (toAt - fromAt) / step <= 6) ?? DAY_MS;
+  const ticks: [number, string][] = [];
+  for (let at = midnightOf(fromAt); at < toAt; at = stepMs === DAY_MS ? midnightOf(at + 1.5 * DAY_MS) : at + stepMs) {
+    if (at >= fromAt) ticks.push([at, at === midnightOf(at) ? WEEKDAY.format(at) : clockTime(at)]);
+  }
+  return ticks;
+}

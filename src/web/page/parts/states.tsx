@@ -1,0 +1,56 @@
+import type { ComponentChild, VNode } from "preact";
+import { useChamber } from "../data/live.ts";
+import type { Query } from "../data/query.ts";
+import { Icon, type IconName } from "./icon.tsx";
+import { Sentence } from "./text.tsx";
+
+/** Draws a query's data, or says that it is on its way or why it isn't. */
+export function Loaded<Value>(props: { query: Query<Value>; children: (data: Value) => ComponentChild }): VNode {
+  const { data, error, refresh } = props.query;
+  const { connection, trouble } = useChamber();
+  const isToldAbove = connection !== "open" || error === trouble;
+  return (
+    <>
+      {error && !isToldAbove && <Problem text={error} retry={refresh} />}
+      {data === undefined ? !error && <p class="loading">Loading…</p> : props.children(data)}
+    </>
+  );
+}
+
+export function Empty({ icon, title, hint }: { icon: IconName; title: string; hint?: string }): VNode {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <strong>{title}</strong>
+      {hint && (
+        <p>
+          <Sentence text={hint} />
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function Problem({ text, retry }: { text: string; retry?: () => void }): VNode {
+  return (
+    <div class="problem tone-bad" role="alert">
+      <Icon name="alert" />
+      <p>
+        <Sentence text={text} />
+      </p>
+      {retry && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function More({ label, load }: { label: string; load: () => void }): VNode {
+  return (
+    <button type="button" class="more" onClick={load}>
+      {label}
+    </button>
+  );
+}

@@ -1,0 +1,181 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { totalTokens } from "../../../core/policy/spend.ts";
+import { dollars, plural } from "../../../core/text.ts";
+import { formatDuration } from "../../../core/time/duration.ts";
+import type { Metrics, Status, Totals } from "../../../protocol/status.ts";
+import { call } from "../data/api.ts";
+import { useChamber } from "../data/live.ts";
+import { useQuery } from "../data/query.ts";
+import { chamberDay, compact, cost } from "../format.ts";
+import { BarChart } from "../parts/bar-chart.tsx";
+import { Card, Choice, Tile } from "../parts/card.tsx";
+import { Empty, Loaded } from "../parts/states.tsx";
+
+const DATE = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", timeZone: "UTC" });
+
+interface Measure {
+  title: string;
+  limit: "cost_per_day" | "tokens_per_day" | "sessions_per_day";
+  of(totals: Totals): number | null;
+  format(value: number): string;
+}
+
+const COST: Measure = { title: "Cost", limit: "cost_per_day", of: ({ cost_usd }) => cost_usd, format: dollars };
+const MEASURES: Measure[] = [
+  COST,
+  { title: "Tokens", limit: "tokens_per_day", of: ({ tokens }) => totalTokens(tokens), format: compact },
+  { title: "Sessions", limit: "sessions_per_day", of: ({ sessions }) => sessions, format: compact },
+];
+
+export function Spend(): VNode {
+  const { status } = useChamber();
+  const [days, setDays] = useState(7);
+  const since = chamberDay(status, days - 1);
+  const query = useQuery(
+    async () => ({ days, metrics: (await call("metrics", { since })).data }),
+    [status.latest?.session, since],
+  );
+  const { today, month, limits } = status.spend;
+  return (
+    <>
+      <div class="tiles">
+        <Allowance label="Cost today" used={today.cost_usd} limit={limits.cost_per_day} format={dollars} />
+        <Allowance label="Cost this month" used={month.cost_usd} limit={limits.cost_per_month} format={dollars} />
+        <Allowance label="Tokens today" used={today.tokens} limit={limits.tokens_per_day} format={compact} />
+        <Allowance
+          label="Agent sessions today"
+          used={today.sessions}
+          limit={limits.sessions_per_day}
+          format={compact}
+        />
+      </div>
+      <Loaded query={query}>
+        {(loaded) => (
+          <>
+            <Daily status={status} {...loaded} setDays={setDays} />
+            {loaded.metrics.totals.sessions > 0 && (
+              <div class="pair">
+                <Breakdown title="By loop" rows={loaded.metrics.loops.map((row) => [row.loop, row])} />
+                <Breakdown
+                  title="By provider"
+                  rows={loaded.metrics.providers.map((row) => [row.provider || "default", row])}
+                />
+              </div>
+            )}
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Allowance(props: { label: string; used: number | null; limit: number; format: Measure["format"] }): VNode {
+  const { label, used, limit, format } = props;
+  const share = limit > 0 ? Math.min(1, (used ?? 0) / limit) : 0;
+  return (
+    <Tile label={label} value={used === null ? compact(null) : format(used)}>
+      {limit > 0 ? `of ${format(limit)}` : "No limit is set"}
+      {limit > 0 && (
+        <span class={`meter ${share >= 1 ? "tone-bad" : share >= 0.8 ? "tone-warn" : "tone-calm"}`}>
+          <i style={{ width: `${share * 100}%` }} />
+        </span>
+      )}
+    </Tile>
+  );
+}
+
+function Daily(props: { status: Status; metrics: Metrics; days: number; setDays: (days: number) => void }): VNode {
+  const { status, metrics, days, setDays } = props;
+  const [chosen, choose] = useState<Measure | null>(null);
+  const measure = chosen ?? MEASURES.find(({ of }) => of(metrics.totals) !== null) ?? COST;
+  const total = measure.of(metrics.totals);
+  const bars = Array.from({ length: days }, (_, index) => {
+    const day = chamberDay(status, days - 1 - index);
+    const [label, totals] = [DATE.format(new Date(day)), metrics.days.find((row) => row.day === day)];
+    return {
+      label,
+      value: (totals && measure.of(totals)) ?? 0,
+      detail: `${label}: ${totals ? describe(totals) : "no sessions"}`,
+    };
+  });
+  const choices = (
+    <div class="actions">
+      <Choice
+        label="Measure"
+        options={MEASURES.map((option) => [option, option.title])}
+        value={measure}
+        choose={choose}
+      />
+      <Choice
+        label="Period"
+        options={[7, 30, 90].map((count) => [count, `${count} days`])}
+        value={days}
+        choose={setDays}
+      />
+    </div>
+  );
+  return (
+    <Card title={`${measure.title} by day`} aside={choices}>
+      {metrics.totals.sessions === 0 ? (
+        <Empty icon="spend" title="No sessions in this period" />
+      ) : total === null ? (
+        <Empty
+          icon="spend"
+          title="The agent reported no such figure"
+          hint="A custom agent reports with `cryo-agent usage`, and a provider's `price` turns tokens into an estimate."
+        />
+      ) : (
+        <>
+          <BarChart bars={bars} limit={status.spend.limits[measure.limit]} format={measure.format} />
+          <p class="muted small">
+            In all: {describe(metrics.totals)}, {formatDuration(metrics.totals.seconds * 1000)} of work.
+            {metrics.totals.cost_estimated && " ≈ marks a cost that is partly estimated from tokens."}
+          </p>
+        </>
+      )}
+    </Card>
+  );
+}
+
+function Breakdown({ title, rows }: { title: string; rows: [name: string, totals: Totals][] }): VNode {
+  return (
+    <Card title={title}>
+      <div class="sideways">
+        <table class="figures">
+          <thead>
+            <tr>
+              {["Name", "Sessions", "Failed", "Tokens", "Cost"].map((heading) => (
+                <th key={heading}>{heading}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows
+              .toSorted(([, a], [, b]) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0))
+              .map(([name, totals]) => (
+                <tr key={name}>
+                  <th scope="row">{name}</th>
+                  <td>{totals.sessions}</td>
+                  <td class={totals.failed > 0 ? "toned tone-bad" : "muted"}>{totals.failed}</td>
+                  <td>{compact(totalTokens(totals.tokens))}</td>
+                  <td>{cost(totals)}</td>
+                </tr>
+              ))}
+          </tbody>
+        </table>
+      </div>
+    </Card>
+  );
+}
+
+function describe(totals: Totals): string {
+  const tokens = totalTokens(totals.tokens);
+  return [
+    totals.cost_usd !== null && cost(totals),
+    tokens !== null && `${compact(tokens)} tokens`,
+    plural(totals.sessions, "session"),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

@@ -1,0 +1,90 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { Context, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { getCookie, setCookie } from "hono/cookie";
+import { secureHeaders } from "hono/secure-headers";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import type { ErrorCode } from "../../core/errors.ts";
+import { MAX_LINE_BYTES } from "../../protocol/requests.ts";
+import { LINE_TOO_LONG } from "../../protocol/socket.ts";
+import { isOwnHost } from "./address.ts";
+
+const COOKIE_SECONDS = 90 * 24 * 3600;
+const [SELF, NONE] = [["'self'"], ["'none'"]];
+
+export interface Access {
+  token: string;
+  /** Cookies know nothing of ports, so each chamber on a host needs a name of its own. */
+  cookieName: string;
+  host: string;
+  allowedHosts: string[];
+}
+
+/** What every request passes, in order. */
+export function guards(access: Access): MiddlewareHandler[] {
+  return [
+    secureHeaders({
+      contentSecurityPolicy: {
+        defaultSrc: NONE,
+        scriptSrc: SELF,
+        styleSrc: SELF,
+        imgSrc: SELF,
+        connectSrc: SELF,
+        baseUri: NONE,
+        formAction: NONE,
+        frameAncestors: NONE,
+        requireTrustedTypesFor: ["'script'"],
+      },
+      // With no-referrer, a browser may send the page's own requests with "Origin: null".
+      referrerPolicy: "same-origin",
+      strictTransportSecurity: false,
+      xFrameOptions: "DENY",
+    }),
+    async (context, next) => {
+      await next();
+      context.res.headers.set("Cache-Control", "no-store");
+    },
+    ownSite(access),
+    withToken(access),
+    bodyLimit({
+      maxSize: MAX_LINE_BYTES,
+      onError: (context) => refuse(context, 413, "bad_request", LINE_TOO_LONG),
+    }),
+  ];
+}
+
+/** JSON in the socket's form for a program, and a sentence for a person at a browser. */
+export function refuse(context: Context, status: ContentfulStatusCode, code: ErrorCode, message: string): Response {
+  if (context.req.path.startsWith("/api/")) return context.json({ ok: false, code, message }, status);
+  return context.text(`${message}\n`, status);
+}
+
+function ownSite({ host, allowedHosts }: Access): MiddlewareHandler {
+  return async (context, next) => {
+    const { host: named = "", origin } = context.req.header();
+    if (!isOwnHost(named, host, allowedHosts)) {
+      const message = "This server does not go by that name. To allow it, run `cryo web --allow-host NAME`.";
+      return refuse(context, 403, "not_allowed", message);
+    }
+    const ownOrigins = [named, ...allowedHosts].flatMap((name) => [`http://${name}`, `https://${name}`]);
+    if (origin !== undefined && !ownOrigins.some((own) => own.toLowerCase() === origin))
+      return refuse(context, 403, "not_allowed", "Requests from another site's page are refused.");
+    return next();
+  };
+}
+
+function withToken({ token, cookieName }: Access): MiddlewareHandler {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  const isToken = (given: string | undefined): boolean => timingSafeEqual(digest(given ?? ""), digest(token));
+  return async (context, next) => {
+    const bearer = /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "")?.[1];
+    if (context.req.path === "/" && isToken(context.req.query("token"))) {
+      setCookie(context, cookieName, token, { httpOnly: true, sameSite: "Strict", maxAge: COOKIE_SECONDS });
+    } else if (!isToken(bearer) && !isToken(getCookie(context, cookieName))) {
+      context.header("WWW-Authenticate", "Bearer");
+      const message = "This needs the chamber's token. Run `cryo web` in its folder, and open the link that it prints.";
+      return refuse(context, 401, "no_access", message);
+    }
+    return next();
+  };
+}

@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { chamberId } from "../../chamber/home.ts";
+import type { Paths } from "../../chamber/paths.ts";
+import { CryoError } from "../../core/errors.ts";
+import { takeOwnership } from "../../system/ownership.ts";
+import { identify } from "../../system/processes.ts";
+import { listen } from "./listen.ts";
+import { ensureToken, ensureWebFolder, readToken, type ServerRecord, writeRecord } from "./record.ts";
+import { createApp } from "./routes.ts";
+
+const CHECK_MS = 1000;
+
+export interface ServeOptions {
+  host: string;
+  port: number;
+  /** How many of the ports after `port` may be tried. */
+  sparePorts: number;
+  allowedHosts: string[];
+}
+
+/** Serves the chamber until a signal comes, or until the chamber or its token is gone, as after `cryo clean`. */
+export async function serve(paths: Paths, options: ServeOptions): Promise<ServerRecord> {
+  const { host, allowedHosts } = options;
+  const [claim, self] = [await takeOwnership(ensureWebFolder(paths), "daemon"), await identify(process.pid)];
+  if ("owner" in claim || !self)
+    throw new CryoError("failed", "This chamber's web server is running already. `cryo web --stop` ends it.");
+
+  const token = ensureToken(paths);
+  const app = createApp(paths, { token, cookieName: `cryo-${chamberId(paths)}`, host, allowedHosts });
+  const server = createServer(getRequestListener(app.fetch));
+  const port = await listen(server, host, options.port, options.sparePorts);
+  const record = { ...self, host, port, allowed_hosts: allowedHosts };
+  writeRecord(paths, record);
+
+  const isWanted = (): boolean => claim.ownership.isHeld() && readToken(paths) === token && existsSync(paths.dir);
+  setInterval(() => isWanted() || process.exit(), CHECK_MS);
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => process.exit());
+  // With no listener, this signal would open Node's debugger.
+  process.on("SIGUSR1", () => undefined);
+  return record;
+}

@@ -1,0 +1,50 @@
+import type { OutputItem } from "../core/vocabulary.ts";
+import type { Command } from "../protocol/requests.ts";
+import type { ChatMessage, Status } from "../protocol/status.ts";
+
+/** What `POST /api/call/NAME` passes on. A person's requests only: none of these runs a command that it carries. */
+export const WEB_COMMANDS = [
+  "status",
+  "messages",
+  "history",
+  "log",
+  "report",
+  "metrics",
+  "send",
+  "wake",
+  "plan",
+  "pause",
+  "resume",
+  "session.cancel",
+  "chat.clear",
+  "loop.list",
+  "loop.start",
+  "loop.stop",
+  "loop.pause",
+  "loop.resume",
+  "loop.run",
+  "proposal.list",
+  "proposal.preview",
+  "proposal.approve",
+  "proposal.reject",
+  "proposal.revise",
+] as const satisfies Command[];
+
+export const PING_MS = 20_000;
+/** How much of a running session's output the page holds. */
+export const OUTPUT_ITEMS = 200;
+
+/** The events of `GET /api/events` that the page relies on. The daemon's others pass through under their own names. */
+export interface WebEvents {
+  status: Status;
+  message: ChatMessage;
+  log: { line: string };
+  "session.output": { session: number } & OutputItem;
+  /** What the running session had printed before this stream began. */
+  "session.backlog": { session: number; items: OutputItem[] };
+  "proposal.updated": unknown;
+  /** Whatever was fetched should be fetched again. */
+  stale: unknown;
+  trouble: { message: string | null };
+  ping: unknown;
+}

@@ -1,0 +1,106 @@
+import { hostname } from "node:os";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { isOwnHost } from "../../src/web/server/address.ts";
+import { WEB_COMMANDS } from "../../src/web/wire.ts";
+import { IDLE_AGENT, makeChamber, TestChamber } from "../support/chamber.ts";
+import { until } from "../support/until.ts";
+import { startWeb } from "./server.ts";
+
+describe("with the daemon stopped", () => {
+  let chamber = null;
+  let web = null;
+  beforeAll(async () => {
+    chamber = new TestChamber();
+    web = await startWeb(chamber, "--allow-host", "proxy.example");
+  });
+  afterAll(() => chamber.destroy());
+
+  test("every route needs the token", async () => {
+    const gets = ["/", "/page.js", "/page.css", "/icon.svg", "/api/status", "/api/messages", "/api/events", "/nothing"];
+    const posts = ["/api/send", "/api/wake", ...WEB_COMMANDS.map((cmd) => `/api/call/${cmd}`)];
+    for (const headers of [{}, { authorization: "Bearer wrong" }, { cookie: `other=${web.token}` }]) {
+      for (const path of gets) expect((await web.get(path, headers)).status, path).toBe(401);
+      for (const path of posts) expect((await web.post(path, { body: "x" }, headers)).status, path).toBe(401);
+    }
+    expect((await web.get("/?token=wrong", {})).body).toContain("Run `cryo web`");
+    expect((await web.get(`/api/status?token=${web.token}`, {})).status).toBe(401);
+    expect(chamber.inbox()).toEqual([]);
+  });
+
+  test("the link sets a cookie that stands in for the token, and the page may load only itself", async () => {
+    const { status, headers } = await web.get(`/?token=${web.token}`, {});
+    expect(status).toBe(200);
+    expect(headers["set-cookie"][0]).toMatch(/HttpOnly; SameSite=Strict/);
+    expect(headers["content-security-policy"]).toMatch(/default-src 'none'; script-src 'self'.*frame-ancestors 'none'/);
+    expect(headers["cache-control"]).toBe("no-store");
+    expect((await web.get("/api/status", { cookie: headers["set-cookie"][0].split(";")[0] })).status).toBe(200);
+  });
+
+  test("a foreign Host or Origin is refused, even with the token", async () => {
+    const statusWith = async (headers) =>
+      (await web.post("/api/call/status", {}, { ...web.bearer, ...headers })).status;
+    for (const host of ["other.example", `localhost.other.example:${web.port}`, "127.0.0.1.other.example"])
+      expect(await statusWith({ host }), host).toBe(403);
+    for (const origin of ["http://other.example", "null", `http://127.0.0.1:${web.port + 1}`])
+      expect(await statusWith({ origin }), origin).toBe(403);
+    expect(await statusWith({ origin: web.origin })).toBe(200);
+    expect(await statusWith({ host: "localhost:8000", origin: "http://localhost:8000" })).toBe(200);
+    expect(await statusWith({ host: "proxy.example", origin: "https://proxy.example" })).toBe(200);
+  });
+
+  test("bad requests get a clear refusal, and write nothing", async () => {
+    for (const body of ["{", "[]", "null", "", { body: 7 }, { body: " " }])
+      expect((await web.post("/api/send", body)).json).toMatchObject({ ok: false, code: "bad_request" });
+    expect((await web.get("/api/messages?limit=many")).status).toBe(400);
+    for (const cmd of ["job", "hibernate", "reload"]) expect((await web.post(`/api/call/${cmd}`, {})).status).toBe(404);
+    expect((await web.post("/api/call/status", { cmd: "send", body: "x" })).json.data.running).toBe(false);
+    expect((await web.post("/api/call/session.cancel")).status).toBe(503);
+    expect(chamber.inbox()).toEqual([]);
+  });
+
+  test("a body over 1 MiB is refused, whether or not it says its length", async () => {
+    const declared = { ...web.bearer, "content-length": 2 ** 20 + 1 };
+    expect((await web.post("/api/send", "", declared)).status).toBe(413);
+    const chunked = { ...web.bearer, "transfer-encoding": "chunked" };
+    expect((await web.post("/api/send", "x".repeat(2 ** 20 + 1), chunked)).status).toBe(413);
+  });
+});
+
+test("the routes and fields of cryochamber 0.1.2 work, through a start of the daemon", async () => {
+  const chamber = makeChamber({ agent: `cryo-agent note noted\ncryo-agent reply "Hello back"\n${IDLE_AGENT}` });
+  const web = await startWeb(chamber);
+  const seen = await web.events();
+  const sent = await web.post("/api/send", { body: "Hello", from: "pat", subject: "Greeting" });
+  expect(sent.json).toMatchObject({ ok: true, message: expect.any(String) });
+  await until("status with no daemon", () => seen("status").some(({ running, inbox }) => !running && inbox === 1));
+
+  await chamber.start(1);
+  await until("status from the daemon", () => seen("status").some(({ running }) => running));
+  expect((await web.post("/api/wake", { message: "Up you get" })).json.ok).toBe(true);
+  await until("the reply", () => seen("message").some(({ body }) => body === "Hello back"));
+  await chamber.sessions(2);
+  expect(seen("message")).toContainEqual(expect.objectContaining({ direction: "inbox", body: "Up you get" }));
+  expect(seen("log").map(({ line }) => line)).toContainEqual(expect.stringContaining('note: "noted"'));
+
+  expect((await web.get("/api/status")).json).toMatchObject({
+    running: true,
+    session: expect.any(Number),
+    agent: "./agent.sh",
+    next_wake: null,
+    notes: expect.arrayContaining(["noted"]),
+    log_tail: expect.stringContaining("--- CRYO SESSION 1"),
+  });
+  const [first, second, third] = (await web.get("/api/messages")).json;
+  expect(first).toMatchObject({ direction: "inbox", from: "pat", subject: "Greeting", body: "Hello" });
+  expect(Date.parse(first.timestamp)).toBeGreaterThan(0);
+  expect((await web.get(`/api/messages?limit=1&before=${third.name}`)).json).toEqual([second]);
+  expect((await web.post("/api/wake")).json.ok).toBe(true);
+});
+
+test("the machine's own name counts only when the server listens beyond loopback", () => {
+  const name = `${hostname()}.local:3945`;
+  expect(isOwnHost(name, "0.0.0.0", [])).toBe(true);
+  expect(isOwnHost(name, "127.0.0.1", [])).toBe(false);
+  expect(isOwnHost("other.example", "0.0.0.0", [])).toBe(false);
+  expect(isOwnHost("[::1]:3945", "::1", [])).toBe(true);
+});
