@@ -37,8 +37,9 @@ test("bash completes commands and the chamber's loops", async () => {
     tab() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _cryo; echo "\${COMPREPLY[*]}"; }
     tab cryo ca
     tab cryo -C chamber history --loop ""
+    tab cryo -C chamber loop run n
     complete -p cryo-agent`;
   const { stdout } = await execa("bash", ["-c", script], { cwd: chamber.root, env: chamber.env, extendEnv: false });
-  expect(stdout.split("\n")).toEqual(["cancel", "nightly", "complete -F _cryo cryo-agent"]);
+  expect(stdout.split("\n")).toEqual(["cancel", "nightly", "nightly", "complete -F _cryo cryo-agent"]);
   expect(await chamber.cryo("completion", "tcsh")).toMatchObject({ exitCode: 2, stdout: "" });
 });

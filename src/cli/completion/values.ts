@@ -19,7 +19,6 @@ export interface Slot {
   folder: string;
 }
 
-const LOOP_FLAGS = ["--loop", "--on-success", "--on-failure"];
 /** A shell inserts a candidate as it is, and the agent can write to the files that some of them come from. */
 const PLAIN_WORD = /^\w[\w.-]*$/;
 
@@ -31,7 +30,7 @@ export async function valuesFor({ command, flag, placeholder, folder }: Slot): P
   if (placeholder.includes("|") && !placeholder.includes("duration")) return words(placeholder.split("|"));
   if (flag === "--example") return words(listDirectory(packagePath("examples")));
   if (flag === "--agent") return words((await import("../../agents/registry.ts")).ADAPTERS.map(({ name }) => name));
-  if (flag ? LOOP_FLAGS.includes(flag) : command.startsWith("loop ") && command !== "loop add")
+  if (flag ? flag === "--loop" || placeholder === "loop" : command.startsWith("loop ") && command !== "loop add")
     return fromStatus(folder, ({ loops }) => loops.map(({ name, schedule }) => [name, oneLine(schedule)]));
   if (flag ? flag === "--revises" : placeholder === "id" && !command.startsWith("todo "))
     return fromStatus(folder, ({ proposals }) => proposals.map(({ id, title }) => [id, oneLine(title)]));
