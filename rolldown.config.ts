@@ -35,7 +35,7 @@ function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownO
 }
 
 export default defineConfig([
-  programs(["cryo", "notify"], HOT_CHUNKS),
+  programs(["cryo", "cryo-gh", "cryo-zulip", "notify"], HOT_CHUNKS),
   // Built on its own, so that all that it needs to reach the daemon is one small file.
   programs(["cryo-agent"]),
   { input: "src/protocol/index.ts", platform: "node", output: { file: "dist/client.js", format: "esm" } },

@@ -1,3 +1,4 @@
+import { Ledgers } from "../chamber/channels/ledgers.ts";
 import { Inbox } from "../chamber/mail/inbox.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { type Config, parseConfig } from "../chamber/settings/config.ts";
@@ -16,6 +17,7 @@ import type { View } from "../core/turn.ts";
 export class Chamber {
   readonly paths: Paths;
   readonly inbox: Inbox;
+  readonly ledgers: Ledgers;
   #config: Config | undefined;
   #state: State | undefined;
   /** Set when the settings can't be read. `config` is then the defaults, which are only fit for showing things. */
@@ -24,6 +26,7 @@ export class Chamber {
   constructor(paths: Paths) {
     this.paths = paths;
     this.inbox = new Inbox(paths.inbox, () => this.settings);
+    this.ledgers = new Ledgers(paths);
   }
 
   get config(): Config {

@@ -1,6 +1,5 @@
 import type { Config } from "../chamber/settings/config.ts";
 import type { Event } from "../core/events.ts";
-import type { ChannelStatus } from "../protocol/status.ts";
 import type { Chamber } from "./chamber.ts";
 
 /** Where a request is handled: in the daemon, or in the calling process when there is none. */
@@ -14,7 +13,6 @@ export interface Host {
 export interface DaemonControls {
   /** Why the daemon can't write to the folder, while it can't. */
   fault(): string | null;
-  channels(): ChannelStatus[];
   mask(text: string): string;
   /** A request from the agent shows that it is alive, as output does. */
   heard(): void;

@@ -53,6 +53,7 @@ export class Daemon {
       chamber,
       engine,
       host,
+      mode: options.mode,
       environment: () => this.#environment,
       catchUp: async (loop) => void (await Promise.allSettled(this.#parts.map((part) => part.catchUp?.(loop)))),
       emit: (event) => broadcast.emit(event),
@@ -122,7 +123,6 @@ export class Daemon {
       dispatch: (event) => this.#engine.dispatch(event),
       daemon: {
         fault: () => this.#engine.fault,
-        channels: () => this.#parts.flatMap((part) => part.channels?.() ?? []),
         mask: (text) => this.#environment.mask(text),
         heard: () => this.#sessions.heard(),
         adopt: (config) => {

@@ -3,8 +3,8 @@ import type { Host } from "../app/host.ts";
 import type { Environment } from "../chamber/settings/environment.ts";
 import type { Effect } from "../core/events.ts";
 import type { EventBody } from "../protocol/events.ts";
-import type { ChannelStatus } from "../protocol/status.ts";
 import type { Engine } from "./engine.ts";
+import type { Mode } from "./lifetime.ts";
 
 /** One job of the shell. A part decides nothing: it carries out effects, and reports what it sees. */
 export interface Part {
@@ -18,7 +18,6 @@ export interface Part {
   isLooking?(): boolean;
   /** False while it has work that a finished chamber should wait for. */
   isDrained?(): boolean;
-  channels?(): ChannelStatus[];
   close?(): void | Promise<void>;
 }
 
@@ -27,6 +26,7 @@ export interface Context {
   chamber: Chamber;
   engine: Engine;
   host: Host;
+  mode: Mode;
   environment(): Environment;
   catchUp(loop: string): Promise<void>;
   /** Sends an event to subscribers. */

@@ -1,3 +1,4 @@
+import { runChannels } from "./channels.ts";
 import { notifyDesktop } from "./desktop.ts";
 import { watchInbox } from "./inbox-watcher.ts";
 import type { Context, Part } from "./part.ts";
@@ -13,7 +14,8 @@ export function createParts(context: Context, sessions: Sessions): Part[] {
     watchInbox(context),
     serveRequestFiles(context),
     notifyDesktop(context),
-    runTasks(context),
     ...waitingParts(context),
+    runChannels(context),
+    runTasks(context),
   ];
 }

@@ -7,6 +7,7 @@ export const MAX_LINE_BYTES = 1024 * 1024;
 /** An absent parameter and a null one mean the same. */
 type Maybe<Fields> = { [Key in keyof Fields]?: Fields[Key] | null };
 type None = Record<never, never>;
+type TwoWay = { channel: "zulip" | "gh" };
 type Request<Params = None, Data = undefined> = { params: Params; data: Data };
 
 /** Every request, with its parameters and the `data` of its reply. */
@@ -50,6 +51,13 @@ export interface Requests {
   "proposal.approve": Request<{ proposal: string; sha256: string }>;
   "proposal.reject": Request<{ proposal: string } & Maybe<{ reason: string }>>;
   "proposal.revise": Request<{ proposal: string; feedback: string }>;
+
+  /** Changes fields of the channel's sync file, and then loads the settings as `reload` does. */
+  "channel.set": Request<TwoWay & { fields: Record<string, unknown> }, { changes: string[]; warnings: string[] }>;
+  "channel.pull": Request<TwoWay, { delivered: number; ignored: number }>;
+  /** Posts the latest session, unless it has been posted. */
+  "channel.push": Request<TwoWay, { session: number; posted: boolean }>;
+  "notify.test": Request<None, { name: string; error: string | null }[]>;
 
   hibernate: Request<
     Maybe<{

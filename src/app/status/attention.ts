@@ -7,7 +7,7 @@ import { describeRest } from "../../core/policy/providers.ts";
 import { clip, escapeLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import type { View } from "../../core/turn.ts";
-import type { Attention } from "../../protocol/status.ts";
+import type { Attention, ChannelStatus } from "../../protocol/status.ts";
 import type { Chamber } from "../chamber.ts";
 import type { DaemonControls } from "../host.ts";
 import { OVERDUE_MS } from "./health.ts";
@@ -19,6 +19,7 @@ export interface Situation {
   view: View;
   world: World;
   ahead: Outlook;
+  channels: ChannelStatus[];
   daemon: DaemonControls | null;
 }
 
@@ -70,8 +71,8 @@ const FINDERS: Record<Attention["kind"], Finder> = {
         ]
       : [],
 
-  channel: ({ daemon }) =>
-    (daemon?.channels() ?? []).flatMap(({ name, error }) => (error ? `The ${name} channel is failing: ${error}` : [])),
+  channel: ({ channels }) =>
+    channels.flatMap(({ name, error }) => (error ? `The ${name} channel is failing: ${error}` : [])),
 
   denied: ({ view }) =>
     view.state.memory.denials.map(({ call, fix }) => `The agent was denied ${call}. To allow it: ${fix}`),

@@ -24,6 +24,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
   const ahead = outlook(view, world, running);
   const session = running ? state.session : null;
   const provider = settings.providers.find(({ name }) => name === session?.provider) ?? nextProvider(view);
+  const channels = chamber.ledgers.describe(chamber.config);
   const { condition, mode } = state.main;
   return {
     dir: paths.dir,
@@ -33,7 +34,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
     last_tick: state.byTick ? formatTime(state.startedAt, zone) : null,
     phase: ahead.phase,
     reason: ahead.reason,
-    attention: gatherAttention({ chamber, view, world, ahead, daemon }),
+    attention: gatherAttention({ chamber, view, world, ahead, channels, daemon }),
     session: state.sessionNumber,
     current: session && {
       session: session.number,
@@ -64,7 +65,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
     main_status: mainStatus(state, running),
     loops: describeLoops(chamber, running, ahead.entries),
     proposals: state.proposals.filter(isOpen).map(({ id, title, status }) => ({ id, title, status })),
-    channels: daemon?.channels() ?? [],
+    channels,
     spend: describeSpend(view),
     open_todos: tryReadTodos(paths)?.filter(({ done }) => !done).length ?? 0,
     notes: state.memory.notes,

@@ -1,5 +1,6 @@
 import type { Overrides } from "../../core/state.ts";
 import { clip, escapeLine } from "../../core/text.ts";
+import { syncFile, TWO_WAY } from "./channels.ts";
 import { changedFiles, type Sources } from "./sources.ts";
 import { parseTable } from "./toml.ts";
 
@@ -15,10 +16,11 @@ export function describeChanges(before: Sources, after: Sources): string[] {
   const files = changedFiles(before, after).flatMap((name) => {
     const [old, fresh] = [before.files[name], after.files[name]];
     if (fresh === undefined) return `${name}: removed`;
-    if (!name.endsWith(".toml")) return `${name}: ${old === undefined ? "added" : "changed"}`;
-    return changedKeys(flatten(parseTable(name, old ?? "")), flatten(parseTable(name, fresh))).map(
-      (change) => `${name}: ${change}`,
-    );
+    const isTarget = TWO_WAY.some((channel) => name === syncFile(channel));
+    if (!isTarget && !name.endsWith(".toml")) return `${name}: ${old === undefined ? "added" : "changed"}`;
+    const keysOf = (text: string): Map<string, string> =>
+      flatten(isTarget ? JSON.parse(text || "{}") : parseTable(name, text));
+    return changedKeys(keysOf(old ?? ""), keysOf(fresh)).map((change) => `${name}: ${change}`);
   });
   const flags = (Object.keys(FLAGS) as (keyof Overrides)[])
     .filter((key) => before.overrides[key] !== after.overrides[key])

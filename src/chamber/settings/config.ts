@@ -2,6 +2,7 @@ import { CryoError } from "../../core/errors.ts";
 import type { Approval, Limits, Provider, Settings } from "../../core/settings.ts";
 import { HOUR_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { readTime, TIME_FORMS } from "../../core/time/parse.ts";
+import { parseTargets, type Targets } from "./channels.ts";
 import { accessOf, parseLoops } from "./loops.ts";
 import { type SettingsFile, SettingsSchema } from "./schema.ts";
 import { SETTINGS_FILE, type Sources } from "./sources.ts";
@@ -12,6 +13,7 @@ export interface Config {
   settings: Settings;
   /** `cryo.toml` with its defaults, for the keys that only the shell needs. */
   file: SettingsFile;
+  targets: Targets;
   sources: Sources;
   warnings: string[];
 }
@@ -55,7 +57,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
     loops: parseLoops(sources.files, warnings),
     approvals,
   };
-  return { settings, file, sources, warnings };
+  return { settings, file, targets: parseTargets(sources.files, warnings), sources, warnings };
 }
 
 function providersOf({ providers }: SettingsFile): Settings["providers"] {

@@ -1,4 +1,5 @@
 import { parse as parseDotenv } from "dotenv";
+import { webAddress } from "../schema.ts";
 import type { Config } from "./config.ts";
 import { ENV_FILE, SETTINGS_FILE } from "./sources.ts";
 import { badSetting } from "./toml.ts";
@@ -46,6 +47,10 @@ export function resolveEnvironment({ file, sources }: Config, inherited: Inherit
   const notify = { ...file.notify };
   for (const key of ["webhook", "command", "heartbeat_url"] as const)
     notify[key] &&= expand(`notify.${key}`, notify[key]);
+  for (const key of ["webhook", "heartbeat_url"] as const) {
+    if (notify[key] !== undefined && !webAddress(notify[key]))
+      throw badSetting(SETTINGS_FILE, `notify.${key}`, "expected an address that starts with https:// or http://.");
+  }
   return {
     forProvider: (provider) => ({ ...common, ...shared, ...providers.get(provider) }),
     notify,

@@ -7,6 +7,7 @@ import type { Overrides } from "../../core/state.ts";
 import { listDirectory } from "../../system/files.ts";
 import { decodeText } from "../decode.ts";
 import type { Paths } from "../paths.ts";
+import { syncFile, TWO_WAY, withoutCursors, ZULIPRC } from "./channels.ts";
 import { parseTable } from "./toml.ts";
 
 export const SETTINGS_FILE = "cryo.toml";
@@ -24,14 +25,16 @@ export interface Sources {
 
 export function readSources(paths: Paths, overrides: Overrides, now: number): Sources {
   const files: Record<string, string> = {};
-  const include = (name: string): void => {
+  const include = (name: string, digest: (text: string) => string = (text) => text): void => {
     const path = resolve(paths.dir, name.replace(/^~(?=\/)/, homedir()));
-    if (existsSync(path)) files[name] = readSource(name, path);
+    if (existsSync(path)) files[name] = digest(readSource(name, path));
   };
   include(SETTINGS_FILE);
   include(ENV_FILE);
   for (const name of envFilesIn(files[SETTINGS_FILE] ?? "")) include(name);
   for (const name of listDirectory(paths.loops).sort()) if (/^[^.#].*\.toml$/s.test(name)) include(`loops/${name}`);
+  for (const name of TWO_WAY) include(syncFile(name), withoutCursors);
+  if (syncFile("zulip") in files) include(ZULIPRC);
   return { files, hasPlan: existsSync(paths.plan), overrides, loadedAt: now };
 }
 

@@ -1,5 +1,6 @@
 import type { Group } from "../definition.ts";
 import { BEGIN } from "./begin.ts";
+import { CHANNELS } from "./channels.ts";
 import { CHECK } from "./check.ts";
 import { LOOK } from "./look.ts";
 import { LOOP } from "./loop.ts";
@@ -14,6 +15,7 @@ export const GROUPS: Group[] = [
   { title: "Talk to the agent", commands: MAIL },
   { title: "Give it standing work", commands: LOOP },
   { title: "Approve plans", commands: PROPOSALS },
+  { title: "Reach you anywhere", commands: CHANNELS },
   { title: "See what it does", commands: [...LOOK, ...LIVE, WEB] },
   { title: "Find faults", commands: CHECK },
 ];

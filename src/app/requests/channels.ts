@@ -1,0 +1,69 @@
+import * as v from "valibot";
+import { readSyncFile, writeSyncFile } from "../../chamber/channels/sync-file.ts";
+import { oneOf } from "../../chamber/schema.ts";
+import { parseTargets, syncFile, TWO_WAY } from "../../chamber/settings/channels.ts";
+import { pullNow, pushLatest } from "../../channels/by-hand.ts";
+import { tryOut } from "../../channels/notify/try-out.ts";
+import { CryoError, messageOf } from "../../core/errors.ts";
+import { plural } from "../../core/text.ts";
+import { loadSettings } from "../load-settings.ts";
+import { type Handlers, handler, whenStopped } from "./handler.ts";
+
+const channel = oneOf(TWO_WAY);
+
+export const HANDLERS: Handlers<"channel.set" | "channel.pull" | "channel.push" | "notify.test"> = {
+  "channel.set": handler(
+    "channel.set",
+    { from: "person", needs: "ownership-to-load" },
+    { channel, fields: v.record(v.string(), v.unknown(), "an object") },
+    (host, { channel, fields }) => {
+      const { paths } = host.chamber;
+      const file = syncFile(channel);
+      const changed = { ...readSyncFile(paths, channel), ...fields };
+      const isOn = parseTargets({ [file]: JSON.stringify(changed) }, [])[channel]?.sync;
+      writeSyncFile(paths, channel, changed);
+      try {
+        return { message: `The sync is ${isOn ? `on.${whenStopped(host)}` : "off."}`, data: loadSettings(host) };
+      } catch (error) {
+        const code = error instanceof CryoError ? error.code : "failed";
+        throw new CryoError(
+          code,
+          `${messageOf(error)}\n${file} is written. Once that is fixed, \`cryo reload\` takes it into use.`,
+        );
+      }
+    },
+  ),
+
+  "channel.pull": handler(
+    "channel.pull",
+    { from: "anyone", needs: "ownership" },
+    { channel },
+    async (host, { channel }) => {
+      const { delivered, ignored } = await pullNow(host.chamber, channel);
+      const strangers =
+        ignored > 0 ? ` Ignored ${ignored} from senders who are not allowed; \`cryo log\` names them.` : "";
+      return {
+        message: `Pulled ${plural(delivered, "message")}.${strangers}${delivered > 0 ? whenStopped(host) : ""}`,
+        data: { delivered, ignored },
+      };
+    },
+  ),
+
+  "channel.push": handler(
+    "channel.push",
+    { from: "anyone", needs: "ownership" },
+    { channel },
+    async (host, { channel }) => {
+      const data = await pushLatest(host.chamber, channel);
+      return {
+        message: data.posted ? `Posted session ${data.session}.` : `Session ${data.session} is posted already.`,
+        data,
+      };
+    },
+  ),
+
+  "notify.test": handler("notify.test", { from: "person", needs: "nothing" }, {}, async ({ chamber }) => {
+    const data = await tryOut(chamber);
+    return { message: data.map(({ name, error }) => `${name}: ${error ? `failed. ${error}` : "ok"}`).join("\n"), data };
+  }),
+};

@@ -1,0 +1,42 @@
+import { MINUTE_MS } from "../../core/time/duration.ts";
+import { secretsIn } from "../failure.ts";
+import { call, refusal } from "../http.ts";
+import type { Job } from "../lane.ts";
+
+const EVERY_MS = 5 * MINUTE_MS;
+const SERVICE = "The heartbeat's monitor";
+
+/** Calls `heartbeat_url` while the chamber is healthy. It has no timer: the daemon asks after each look whether it is due. */
+export class Heartbeat implements Job {
+  readonly #address: () => string;
+  readonly #isHealthy: () => boolean;
+  #last: { at: number; address: string } | null = null;
+
+  constructor(address: () => string, isHealthy: () => boolean) {
+    this.#address = address;
+    this.#isHealthy = isHealthy;
+  }
+
+  /** By the wall clock, so that it beats straight after a suspend. */
+  get isDue(): boolean {
+    const isFresh = this.#last?.address === this.#address() && Math.abs(Date.now() - this.#last.at) < EVERY_MS;
+    return !isFresh && this.#isHealthy();
+  }
+
+  secrets(): string[] {
+    return secretsIn(this.#address());
+  }
+
+  async run(signal: AbortSignal): Promise<null> {
+    if (!this.isDue) return null;
+    const address = this.#address();
+    await beat(address, signal);
+    this.#last = { at: Date.now(), address };
+    return null;
+  }
+}
+
+export async function beat(url: string, signal: AbortSignal): Promise<void> {
+  const answer = await call({ service: SERVICE, url, signal });
+  if (!answer.ok) throw refusal(SERVICE, answer, "Check `heartbeat_url` under [notify], then run `cryo reload`.");
+}

@@ -1,0 +1,26 @@
+import { basename } from "node:path";
+import type { Paths } from "../../chamber/paths.ts";
+import type { Post } from "../link.ts";
+
+export function kindOf({ fields }: Post): "alert" | "question" | "message" {
+  if (fields.fallback_action !== undefined) return "alert";
+  return fields.question === "true" ? "question" : "message";
+}
+
+/** What a `json` webhook and the command get. */
+export function payloadOf({ dir }: Paths, post: Post): string {
+  const { name, from, subject, body, timestamp, fields } = post;
+  return JSON.stringify({
+    id: name,
+    chamber: basename(dir),
+    dir,
+    kind: kindOf(post),
+    from,
+    subject,
+    body,
+    timestamp,
+    fallback_action: fields.fallback_action ?? null,
+    fallback_target: fields.fallback_target ?? null,
+    fields,
+  });
+}

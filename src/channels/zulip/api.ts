@@ -1,0 +1,58 @@
+import { parse as parseIni } from "ini";
+import * as v from "valibot";
+import { webAddress } from "../../chamber/schema.ts";
+import { CryoError } from "../../core/errors.ts";
+import { call, malformed, readJson, refusal } from "../http.ts";
+
+const SERVICE = "Zulip";
+
+export interface Account {
+  site: string;
+  email: string;
+  key: string;
+}
+
+export interface Ask {
+  path: string;
+  query?: Record<string, string>;
+  /** Makes it a POST. */
+  form?: Record<string, string>;
+  /** What to do if Zulip says no for another reason than the key. */
+  fix?: string;
+  signal?: AbortSignal;
+}
+
+const filled = v.pipe(v.string(), v.nonEmpty());
+
+/** `file` is what an error calls it. */
+export function parseZuliprc(file: string, text: string | undefined): Account {
+  const parsed = v.safeParse(v.object({ email: filled, key: filled, site: filled }), parseIni(text ?? "").api);
+  // Zulip's own client takes a site with no scheme, or with /api at its end.
+  const site = parsed.success && webAddress(parsed.output.site.replace(/^(?!\w+:\/\/)/, "https://"));
+  if (parsed.success && site) return { ...parsed.output, site: site.replace(/(\/api)?\/*$/, "") };
+  throw new CryoError(
+    "failed",
+    `${file} ${text === undefined ? "is missing" : "lacks an [api] section with email, key and site"}. Download the bot's zuliprc from Zulip's settings, and give it to \`cryo zulip init --config\`.`,
+  );
+}
+
+export async function askZulip<Output>(
+  { site, email, key }: Account,
+  { path, query, form, signal, fix = "Check that the bot can still read and post in its stream." }: Ask,
+  schema: v.GenericSchema<unknown, Output>,
+): Promise<Output> {
+  const answer = await call({
+    service: SERVICE,
+    url: `${site.replace(/\/+$/, "")}/api/v1/${path}${query ? `?${new URLSearchParams(query)}` : ""}`,
+    headers: {
+      authorization: `Basic ${Buffer.from(`${email}:${key}`).toString("base64")}`,
+      ...(form && { "content-type": "application/x-www-form-urlencoded" }),
+    },
+    body: form && String(new URLSearchParams(form)),
+    signal,
+  });
+  if (answer.ok) return readJson(schema, answer) ?? malformed(SERVICE);
+  const newKey = "Download the bot's zuliprc anew, and run `cryo zulip init` with it.";
+  const detail = readJson(v.object({ msg: v.string() }), answer)?.msg;
+  throw refusal(SERVICE, answer, answer.status === 401 ? newKey : fix, detail);
+}

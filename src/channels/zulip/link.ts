@@ -1,0 +1,80 @@
+import * as v from "valibot";
+import type { Paths } from "../../chamber/paths.ts";
+import { EVERYONE, NOBODY_ALLOWED, ZULIPRC, type ZulipTarget } from "../../chamber/settings/channels.ts";
+import type { Config } from "../../chamber/settings/config.ts";
+import { SECOND_MS } from "../../core/time/duration.ts";
+import { ChannelFailure } from "../failure.ts";
+import type { Incoming, TwoWayLink } from "../link.ts";
+import { splitText } from "../split.ts";
+import { defuse, titled } from "../text.ts";
+import { type Account, askZulip, parseZuliprc } from "./api.ts";
+import { fetchMessages, PAGE_SIZE, type ZulipMessage } from "./messages.ts";
+
+/** Where posts go when no topic was named. */
+export const DEFAULT_TOPIC = "cryochamber";
+/** Zulip cuts a longer message without a word. */
+const MESSAGE_LENGTH = 10_000;
+/** A group, or everyone in the stream or the topic. One person can still be mentioned. */
+const MASS_MENTION = /@(?=\*(?!\*)|\*\*(?:all|everyone|stream|channel|topic)\b)/gi;
+
+export function zulipLink(paths: Paths, target: ZulipTarget, { file, sources }: Config): TwoWayLink {
+  let known: Account | undefined;
+  // Read on use, so that a missing key is this channel's failure and not the chamber's.
+  const account = (): Account => (known ??= parseZuliprc(ZULIPRC, sources.files[ZULIPRC]));
+  const address = { type: "stream", to: String(target.stream_id), topic: target.topic ?? DEFAULT_TOPIC };
+  return {
+    target,
+    gapMs: 0,
+    pollMs: target.poll_interval ?? file.zulip_poll_interval,
+    secrets: () => (known ? [known.key] : []),
+
+    pack: (post) =>
+      splitText(defuse(titled(paths, post), MASS_MENTION), MESSAGE_LENGTH).map((content) => async (signal) => {
+        await askZulip(
+          account(),
+          { path: "messages", form: { ...address, content }, signal },
+          v.object({ id: v.number() }),
+        );
+      }),
+
+    async pull({ last_message_id: afterId }, sinceAt, signal) {
+      // The cursor stays, so what is posted meanwhile comes in once someone is allowed.
+      if (!target.allow?.length) throw new ChannelFailure(NOBODY_ALLOWED);
+      const hasCursor = typeof afterId === "number";
+      const range = hasCursor ? { afterId } : { latest: PAGE_SIZE };
+      const { messages, found_newest } = await fetchMessages(account(), target.stream_id, range, signal);
+      const fresh = messages.filter(({ id, timestamp }) =>
+        hasCursor ? id > afterId : (timestamp + 1) * SECOND_MS > sinceAt,
+      );
+      return {
+        posts: fresh.filter((message) => isForUs(target, message)).map((message) => incoming(target, message)),
+        cursor: { last_message_id: Math.max(hasCursor ? afterId : 0, ...messages.map(({ id }) => id)) },
+        hasMore: !found_newest && fresh.length > 0,
+      };
+    },
+  };
+}
+
+function isForUs(
+  { self_email, topic }: ZulipTarget,
+  { sender_email, sender_realm_str, subject }: ZulipMessage,
+): boolean {
+  const plain = (name: string): string => name.replace(/^✔ /, "").toLowerCase();
+  // Zulip's own bots announce such things as a resolved topic.
+  if (sender_email.toLowerCase() === self_email.toLowerCase() || sender_realm_str === "zulipinternal") return false;
+  return !topic || plain(subject) === plain(topic);
+}
+
+function incoming({ stream, allow }: ZulipTarget, message: ZulipMessage): Incoming {
+  const { id, timestamp, sender_id, sender_email, subject, content } = message;
+  const names = [EVERYONE, String(sender_id), sender_email.toLowerCase()];
+  return {
+    id: String(id),
+    at: timestamp * SECOND_MS,
+    from: sender_email,
+    subject: `Zulip #${stream}`,
+    body: content,
+    fields: { topic: subject, zulip_message_id: String(id) },
+    stranger: allow?.some((name) => names.includes(name.toLowerCase())) ? null : `${sender_email} (id ${sender_id})`,
+  };
+}
