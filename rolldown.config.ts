@@ -34,10 +34,21 @@ function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownO
   };
 }
 
+/** `cryo ui`. Ink works only as a module, and its developer tools are left out. */
+const TERMINAL_VIEW: RolldownOptions = {
+  input: { ui: "src/tui/entry.ts" },
+  platform: "node",
+  external: ["react-devtools-core", "ws"],
+  transform: { target: "node20.19", define: { "process.env.NODE_ENV": '"production"', "process.env.DEV": '"false"' } },
+  plugins: [finishDist()],
+  output: { dir: "dist", format: "esm", minify: true, chunkFileNames: "ui~[name]-[hash].js" },
+};
+
 export default defineConfig([
   programs(["cryo", "cryo-gh", "cryo-zulip", "notify"], HOT_CHUNKS),
   // Built on its own, so that all that it needs to reach the daemon is one small file.
   programs(["cryo-agent"]),
+  TERMINAL_VIEW,
   { input: "src/protocol/index.ts", platform: "node", output: { file: "dist/client.js", format: "esm" } },
   {
     input: "src/web/page/main.tsx",

@@ -49,6 +49,13 @@ export const PROPOSALS: Definition[] = [
 
 export const LIVE: Definition[] = [
   {
+    name: "ui",
+    args: "[view]",
+    summary: "Open the terminal view: chat, timeline, loops, proposals, spend or log",
+    example: "cryo ui timeline",
+    load: async () => (await import("../commands/ui.ts")).ui,
+  },
+  {
     name: "events",
     summary: "Print events as they happen, one JSON object a line",
     example: "cryo events | jq 'select(.event == \"session.ended\")'",

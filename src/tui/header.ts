@@ -1,0 +1,85 @@
+import { basename } from "node:path";
+import stringWidth from "string-width";
+import { dollars } from "../core/text.ts";
+import type { Attention, Status } from "../protocol/status.ts";
+import { prose, relative, runningFor } from "./format.ts";
+import type { Store } from "./store.ts";
+import type { Size } from "./terminal.ts";
+import { cut, firstLines, hang, spread, wrap } from "./text.ts";
+import { bold, cyan, dim, mark, red, yellow } from "./theme.ts";
+import type { Ui } from "./ui.ts";
+
+export const ROOMY_HEIGHT = 24;
+
+/** Above every view: what the chamber is doing, what it has cost, and what waits on the user. */
+export function header({ status, problem }: Store, { width, height }: Size): string[] {
+  const isRoomy = height >= ROOMY_HEIGHT;
+  const trouble = problem ? firstLines(hang(red("✗ "), prose(problem, status), width), status ? 3 : 8, width) : [];
+  if (!status) return [bold("cryo"), ...(problem ? trouble : [dim("Loading…")])];
+  return [
+    title(status, width),
+    ...firstLines(wrap(dim(doing(status)), width), isRoomy ? 2 : 1, width),
+    ...trouble,
+    ...waiting(status, isRoomy ? 3 : 1, width),
+    ...(isRoomy ? [""] : []),
+  ];
+}
+
+/** The views' names, over a rule that is heavy under the open one. */
+export function tabs({ views, view: open }: Ui, status: Status, width: number): string[] {
+  const labelled = (isShort: boolean): string[] =>
+    views.map((view) => {
+      const count = view.waiting?.(status) ?? 0;
+      const badge = count === 0 ? "" : yellow(isShort ? "!" : ` (${count})`);
+      return (view === open ? bold : dim)(isShort ? view.shortTitle : view.title) + badge;
+    });
+  const choices = [
+    { labels: labelled(false), gap: "   " },
+    { labels: labelled(false), gap: "  " },
+    { labels: labelled(true), gap: "  " },
+    { labels: labelled(true), gap: " " },
+  ];
+  const index = views.indexOf(open);
+  const fitting = choices.find(({ labels, gap }) => stringWidth(labels.join(gap)) <= width);
+  if (!fitting) return [`${bold(open.title)} ${dim(`${index + 1}/${views.length}`)}`, dim("─".repeat(width))];
+  const { labels, gap } = fitting;
+  const start = stringWidth(labels.slice(0, index).join("")) + index * gap.length;
+  const length = stringWidth(labels[index] ?? "");
+  return [
+    labels.join(gap),
+    dim("─".repeat(start)) + cyan("━".repeat(length)) + dim("─".repeat(width - start - length)),
+  ];
+}
+
+function title(status: Status, width: number): string {
+  const { dir, phase, next_wake, spend, running } = status;
+  const left = `${bold(cut(basename(dir), Math.floor(width / 3)))}  ${mark(phase)}`;
+  const facts = [
+    running && next_wake && `${dim("wakes")} ${relative(next_wake).replace(/.* ago/, "now")}`,
+    spend.month.cost_usd !== null && `${dollars(spend.month.cost_usd)} ${dim("this month")}`,
+    spend.today.cost_usd !== null && `${dollars(spend.today.cost_usd)} ${dim("today")}`,
+  ].filter(Boolean);
+  while (facts.length > 0 && stringWidth(`${left}  ${facts.join(" · ")}`) > width) facts.shift();
+  return spread(left, facts.join(dim(" · ")), width);
+}
+
+function doing(status: Status): string {
+  const { current } = status;
+  if (!current) return prose(status.reason, status);
+  return `Session ${current.session} of ${current.loop} (${current.trigger}) has run for ${runningFor(current.started_at)}.`;
+}
+
+function waiting(status: Status, rows: number, width: number): string[] {
+  const { attention } = status;
+  return attention.slice(0, rows).map((item, index) => {
+    const rest = index === rows - 1 ? attention.length - rows : 0;
+    const line = `${bold(yellow("!"))} ${yellow(prose(gist(item), status))}`;
+    return rest > 0 ? spread(line, bold(yellow(`+${rest} more`)), width) : cut(line, width);
+  });
+}
+
+/** Without the command to type, where a view has a key for it. */
+function gist({ kind, text }: Attention): string {
+  if (kind === "question") return text.replace(/\n[^\n]*$/, "");
+  return kind === "proposal" ? text.replace(/: `[^`]*`\.$/, ".") : text;
+}

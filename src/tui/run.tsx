@@ -1,0 +1,40 @@
+/** @jsxImportSource react */
+import { renderToString } from "ink";
+import { Frame } from "./frame.tsx";
+import { type Source, Store } from "./store.ts";
+import { Terminal } from "./terminal.ts";
+import { Ui } from "./ui.ts";
+import { ChatView } from "./views/chat.tsx";
+import { LogView } from "./views/log.tsx";
+import { LoopsView } from "./views/loops.tsx";
+import { ProposalsView } from "./views/proposals.tsx";
+import { SpendView } from "./views/spend.tsx";
+import { TimelineView } from "./views/timeline.tsx";
+
+const VIEWS = [ChatView, TimelineView, LoopsView, ProposalsView, SpendView, LogView];
+/** However fast events come, they share frames. */
+const FRAME_MS = 30;
+
+/** Resolves when the user quits, and rejects on any error. Either way the terminal has been restored by then. */
+export async function run(source: Source, firstView: string | undefined): Promise<void> {
+  let frame: NodeJS.Timeout | undefined;
+  const draw = (): void => {
+    frame = undefined;
+    const { size } = terminal;
+    terminal.paint(renderToString(<Frame ui={ui} size={size} />, { columns: size.width }));
+  };
+  const changed = (): void => {
+    frame ??= setTimeout(draw, FRAME_MS);
+  };
+  const terminal = new Terminal({ key: (key) => ui.press(key), resized: changed });
+  const store = new Store(source, changed);
+  const ui: Ui = new Ui(store, terminal, changed);
+  ui.views = VIEWS.map((View) => new View(ui));
+  ui.show(firstView);
+  try {
+    await terminal.over;
+  } finally {
+    store.close();
+    clearTimeout(frame);
+  }
+}

@@ -1,0 +1,82 @@
+import cliTruncate from "cli-truncate";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+import { printable } from "../core/text.ts";
+
+const MEMO_LENGTH = 4_000_000;
+
+/** A copy in which no string can steer the terminal. From here on, every escape code is one of our own styles. */
+export function asText<Value>(value: Value): Value {
+  if (typeof value === "string") return printable(value).replaceAll("\t", "    ") as Value;
+  if (Array.isArray(value)) return value.map(asText) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, asText(field)])) as Value;
+}
+
+/** Lines of at most `width` columns. An indented line keeps its indent as it wraps. */
+export const wrap = memoize((text, width) =>
+  text.split("\n").flatMap((line) => {
+    if (line.length <= width && stringWidth(line) <= width) return line;
+    const indent = " ".repeat(Math.min(line.length - line.trimStart().length, Math.floor(width / 2)));
+    return wrapAnsi(line, Math.max(2, width - indent.length), { hard: true })
+      .split("\n")
+      .map((part) => indent + part);
+  }),
+);
+
+/** Wraps `text` to the right of `prefix`. */
+export function hang(prefix: string, text: string, width: number): string[] {
+  const margin = stringWidth(prefix);
+  return wrap(text, width - margin).map((line, index) => (index === 0 ? prefix : " ".repeat(margin)) + line);
+}
+
+export function cut(text: string, width: number): string {
+  return cliTruncate(text.slice(0, width * 20).replace(/\s*\n\s*/g, " "), Math.max(0, width));
+}
+
+/** The first `count` lines, with a mark if there were more. */
+export function firstLines(lines: string[], count: number, width: number): string[] {
+  if (lines.length <= count) return lines;
+  return [...lines.slice(0, count - 1), cut(`${lines[count - 1]} …`, width)];
+}
+
+/** One cell of a table, exactly `width` wide. */
+export function cell(text: string, width: number, align: "left" | "right" = "left"): string {
+  const shown = cut(text, width);
+  const padding = " ".repeat(Math.max(0, width - stringWidth(shown)));
+  return align === "left" ? shown + padding : padding + shown;
+}
+
+/** `left` gives way to `right`. */
+export function spread(left: string, right: string, width: number): string {
+  return `${cell(left, width - stringWidth(right) - 1)} ${right}`;
+}
+
+/** Fills lines with whole pieces. */
+export function flow(pieces: string[], gap: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const piece of pieces) {
+    const longer = `${lines.at(-1)}${gap}${piece}`;
+    if (lines.length > 0 && stringWidth(longer) <= width) lines[lines.length - 1] = longer;
+    else lines.push(piece);
+  }
+  return lines;
+}
+
+/** Every frame lays out the same texts again, and measuring them is slow. */
+export function memoize(layOut: (text: string, width: number) => string[]): typeof layOut {
+  const known = new Map<string, { width: number; lines: string[] }>();
+  let length = 0;
+  return (text, width) => {
+    const found = known.get(text);
+    if (found?.width === width) return found.lines;
+    if (!found) length += text.length;
+    if (length > MEMO_LENGTH) {
+      known.clear();
+      length = 0;
+    }
+    const lines = layOut(text, width);
+    known.set(text, { width, lines });
+    return lines;
+  };
+}

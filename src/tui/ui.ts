@@ -1,0 +1,129 @@
+import { messageOf } from "../core/errors.ts";
+import type { Success } from "../protocol/requests.ts";
+import type { Store } from "./store.ts";
+import type { Key, Terminal } from "./terminal.ts";
+import { asText } from "./text.ts";
+import { type Control, control, type Pane, type View } from "./view.ts";
+import { attentionPage } from "./views/attention.ts";
+import { Editor } from "./widgets/editor.ts";
+
+const NOTICE_MS = 8000;
+
+export interface Dialog {
+  question: string;
+  controls: Control[];
+  editor?: Editor;
+}
+
+/** What is on screen, and where a key goes: to the dialog, else to the open page, else to the view. */
+export class Ui {
+  readonly store: Store;
+  views: View[] = [];
+  /** Covers the view until Esc. */
+  page: Pane | null = null;
+  dialog: Dialog | null = null;
+  /** The answer to the latest request. */
+  notice: { text: string; ok: boolean } | null = null;
+  readonly #terminal: Terminal;
+  readonly #changed: () => void;
+  #index = 0;
+  #noticeTimer: NodeJS.Timeout | undefined;
+
+  constructor(store: Store, terminal: Terminal, changed: () => void) {
+    this.store = store;
+    this.#terminal = terminal;
+    this.#changed = changed;
+  }
+
+  get view(): View {
+    return this.views[this.#index] as View;
+  }
+
+  get pane(): Pane {
+    return this.page ?? this.view;
+  }
+
+  show(name: string | undefined): void {
+    this.#turnTo(Math.max(0, this.views.map(({ title }) => title.toLowerCase()).indexOf(name ?? "")));
+  }
+
+  open(page: Pane | null): void {
+    this.page = page;
+    this.#changed();
+  }
+
+  controls(): Control[] {
+    const { status } = this.store;
+    if (this.dialog) return this.dialog.controls;
+    const turn = { tab: () => this.#turnTo(this.#index + 1), "shift+tab": () => this.#turnTo(this.#index - 1) };
+    return [
+      ...(status ? this.pane.controls(status) : []),
+      ...(this.page ? [control("escape", "back", () => this.open(null))] : []),
+      ...(status?.attention.length && !this.page
+        ? [control("ctrl+o", "what waits", () => this.open(attentionPage()))]
+        : []),
+      { keys: turn, hint: "tab", label: "view" },
+      control(this.pane.editor ? "ctrl+c" : "q", "quit", () => this.#terminal.close()),
+    ];
+  }
+
+  press(key: Key): void {
+    const run = this.controls().find(({ keys }) => Object.hasOwn(keys, key.name))?.keys[key.name];
+    this.notice = null;
+    if (key.name === "ctrl+c") this.#terminal.close();
+    else if (key.name === "ctrl+z") this.#terminal.suspend();
+    else if (run) run();
+    else (this.dialog ?? this.pane).editor?.press(key);
+    this.#changed();
+  }
+
+  /** Shows how a request was answered. Resolves to whether it was accepted. */
+  async act(request: Promise<Pick<Success, "message">>): Promise<boolean> {
+    const notice = await request.then(
+      ({ message }) => ({ text: message, ok: true }),
+      (error: unknown) => ({ text: asText(messageOf(error)), ok: false }),
+    );
+    this.notice = notice.text ? notice : null;
+    clearTimeout(this.#noticeTimer);
+    // A refusal stays until the next key.
+    if (notice.ok) this.#noticeTimer = setTimeout(() => this.#dropNotice(), NOTICE_MS).unref();
+    this.#changed();
+    return notice.ok;
+  }
+
+  confirm(question: string, request: () => Promise<Success>): void {
+    const decline = (): void => this.#closeDialog();
+    const accept = (): void => {
+      this.#closeDialog();
+      void this.act(request());
+    };
+    const no = { keys: { n: decline, escape: decline, enter: decline }, hint: "n", label: "no" };
+    this.dialog = { question, controls: [control("y", "yes", accept), no] };
+  }
+
+  /** If the request is refused, the dialog comes back with what was typed. */
+  prompt(question: string, request: (text: string) => Promise<Success>): void {
+    const editor = new Editor();
+    const submit = async (): Promise<void> => {
+      this.#closeDialog();
+      if (!(await this.act(request(editor.text)))) this.dialog ??= dialog;
+    };
+    const controls = [control("enter", "send", submit), control("escape", "cancel", () => this.#closeDialog())];
+    const dialog = { question, editor, controls };
+    this.dialog = dialog;
+  }
+
+  #closeDialog(): void {
+    this.dialog = null;
+  }
+
+  #dropNotice(): void {
+    this.notice = null;
+    this.#changed();
+  }
+
+  #turnTo(index: number): void {
+    this.#index = (index + this.views.length) % this.views.length;
+    this.open(null);
+  }
+}

@@ -1,0 +1,92 @@
+/** @jsxImportSource react */
+import type { ReactNode } from "react";
+import type { Status } from "../../protocol/status.ts";
+import type { Size } from "../terminal.ts";
+import type { Ui } from "../ui.ts";
+import { type Control, control, type View } from "../view.ts";
+import { Editor } from "../widgets/editor.ts";
+import { Empty, Lines, PANEL, Panel } from "../widgets/lines.tsx";
+import { Scroller } from "../widgets/scroller.ts";
+import { conversation } from "./conversation.ts";
+
+const PAGE = 60;
+const DRAFT_ROWS = 5;
+const ADVICE = "Type a message and press Enter. The agent wakes, and you see it work and reply here.";
+
+export class ChatView implements View {
+  readonly title = "Chat";
+  readonly shortTitle = "Chat";
+  readonly editor = new Editor();
+  readonly #ui: Ui;
+  readonly #scroller = new Scroller("end");
+  #limit = PAGE;
+  #isExpanded = false;
+
+  constructor(ui: Ui) {
+    this.#ui = ui;
+  }
+
+  waiting({ attention }: Status): number {
+    return attention.filter(({ kind }) => kind === "question").length;
+  }
+
+  render(status: Status, { width, height }: Size): ReactNode {
+    const { store, dialog } = this.#ui;
+    const messages = store.query("messages", { limit: this.#limit });
+    if (this.#scroller.isAtStart && messages?.length === this.#limit) {
+      this.#limit += PAGE;
+      store.query("messages", { limit: this.#limit });
+    }
+    const field = { width: width - PANEL.width, height: Math.max(1, Math.min(DRAFT_ROWS, height - 4)) };
+    const draft = this.editor.lines(field, this.waiting(status) ? "Answer the agent" : "Message the agent");
+    const size = { width, height: Math.max(0, dialog ? height : height - draft.length - PANEL.height) };
+    const lines = conversation(messages ?? [], store.transcripts.all, { status, width, isExpanded: this.#isExpanded });
+    return (
+      <>
+        {messages && lines.length === 0 ? (
+          <Empty
+            title={status.chat_cleared_at ? "The chat was cleared" : "No messages yet"}
+            advice={ADVICE}
+            size={size}
+          />
+        ) : (
+          <Lines lines={this.#scroller.window(lines, size)} height={size.height} />
+        )}
+        {!dialog && <Panel lines={draft} />}
+      </>
+    );
+  }
+
+  controls({ current, inbox, running }: Status): Control[] {
+    const ui = this.#ui;
+    const { call, transcripts } = ui.store;
+    const cancel = (): void => void ui.act(call("session.cancel"));
+    const clear = (): void =>
+      ui.confirm("Hide the chat so far, here and from the agent? No file is deleted.", () => call("chat.clear"));
+    const toggle = (): void => {
+      this.#isExpanded = !this.#isExpanded;
+    };
+    return [
+      control("enter", "send", () => void this.#send(running)),
+      ...(this.editor.text ? [{ keys: {}, hint: "^J", label: "new line" }] : []),
+      ...(current ? [control("ctrl+x", "cancel", cancel)] : []),
+      ...(running && !current && inbox > 0 ? [control("ctrl+r", "wake", () => void ui.act(call("wake")))] : []),
+      ...(transcripts.all.some(({ items }) => items.length > 0)
+        ? [control("ctrl+t", this.#isExpanded ? "less output" : "all output", toggle)]
+        : []),
+      control("ctrl+l", "clear", clear),
+      this.#scroller.control(true),
+    ];
+  }
+
+  /** A message that could not be saved comes back to the field. */
+  async #send(isRunning: boolean): Promise<void> {
+    const body = this.editor.text;
+    if (!body.trim()) return;
+    this.editor.text = "";
+    this.#scroller.toEnd();
+    const message = isRunning ? "" : "Saved. It waits for `cryo start`.";
+    const sending = this.#ui.store.call("send", { body }).then(() => ({ message }));
+    if (!(await this.#ui.act(sending))) this.editor.text = body + this.editor.text;
+  }
+}

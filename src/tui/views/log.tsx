@@ -1,0 +1,51 @@
+/** @jsxImportSource react */
+import type { ReactNode } from "react";
+import type { Status } from "../../protocol/status.ts";
+import type { Size } from "../terminal.ts";
+import { memoize, wrap } from "../text.ts";
+import { bold, dim, red } from "../theme.ts";
+import type { Ui } from "../ui.ts";
+import type { Control, View } from "../view.ts";
+import { Empty, Lines } from "../widgets/lines.tsx";
+import { Scroller } from "../widgets/scroller.ts";
+
+const PAGE = 300;
+const BAD_NEWS =
+  /ALERT|INTERRUPTED|^Daemon: .*(failed|tripped|error)|^\[[\d:]+\] (agent exited without|quick exit|session (timeout|failed))/;
+
+export class LogView implements View {
+  readonly title = "Log";
+  readonly shortTitle = "Log";
+  readonly #ui: Ui;
+  readonly #scroller = new Scroller("end");
+  #count = PAGE;
+
+  constructor(ui: Ui) {
+    this.#ui = ui;
+  }
+
+  render(_status: Status, size: Size): ReactNode {
+    const { store } = this.#ui;
+    const log = store.query("log", { lines: this.#count });
+    if (this.#scroller.isAtStart && log?.length === this.#count) {
+      this.#count += PAGE;
+      store.query("log", { lines: this.#count });
+    }
+    if (log?.length === 0) return <Empty title="The log is empty" advice="It begins with: cryo start" size={size} />;
+    const lines = (log ?? []).flatMap((line) => styled(line, size.width));
+    return <Lines lines={this.#scroller.window(lines, size)} />;
+  }
+
+  controls(): Control[] {
+    return [this.#scroller.control()];
+  }
+}
+
+const styled = memoize((line, width) => {
+  if (BAD_NEWS.test(line)) return wrap(red(line), width);
+  if (line.startsWith("--- CRYO SESSION")) return wrap(bold(line), width);
+  return wrap(
+    line.replace(/^(\[[\d:]+\]|\w+:|--- CRYO END ---)/, (label) => dim(label)),
+    width,
+  );
+});

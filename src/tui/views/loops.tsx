@@ -1,0 +1,143 @@
+/** @jsxImportSource react */
+import type { ReactNode } from "react";
+import type { LoopVerb } from "../../core/events.ts";
+import type { LoopInfo, ProposalInfo, Status } from "../../protocol/status.ts";
+import { dayAndClock, prose, relative } from "../format.ts";
+import type { Size } from "../terminal.ts";
+import { cell, cut, firstLines, spread } from "../text.ts";
+import { bold, dim, green, mark, red } from "../theme.ts";
+import type { Ui } from "../ui.ts";
+import { type Control, control, type View } from "../view.ts";
+import { Empty, Lines, PANEL, Panel } from "../widgets/lines.tsx";
+import { facts, page } from "../widgets/page.tsx";
+import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
+import { stepLine } from "../widgets/steps.ts";
+
+const TABLE_WIDTH = 74;
+const DETAIL_ROWS = 7;
+const ADVICE = "A loop runs a prompt or a command on a schedule, or when something changes. See: cryo loop add --help";
+
+export class LoopsView implements View {
+  readonly title = "Loops";
+  readonly shortTitle = "Loops";
+  readonly #ui: Ui;
+  readonly #picker = new Picker();
+
+  constructor(ui: Ui) {
+    this.#ui = ui;
+  }
+
+  waiting({ loops }: Status): number {
+    return loops.filter(({ status }) => status === "tripped").length;
+  }
+
+  render(status: Status, size: Size): ReactNode {
+    const picked = this.#picked(status);
+    if (!picked) return <Empty title="No loops" advice={ADVICE} size={size} />;
+    const width = size.width - POINTER_WIDTH;
+    const approved = (this.#ui.store.query("proposal.list", {}) ?? []).filter(
+      (proposal) => proposal.status === "approved",
+    );
+    const rows = [...loopRows(status, width), ...approved.flatMap((proposal) => treeRows(proposal, status, width))];
+    const room = Math.min(DETAIL_ROWS, size.height - Math.min(rows.length, 8) - PANEL.height);
+    const inner = size.width - PANEL.width;
+    const detail = room >= 2 ? firstLines(details(picked, status, inner), room, inner) : null;
+    const height = size.height - (detail ? detail.length + PANEL.height : 0);
+    return (
+      <>
+        <Lines lines={this.#picker.window(rows, height)} height={height} />
+        {detail && <Panel lines={detail} />}
+      </>
+    );
+  }
+
+  controls(status: Status): Control[] {
+    const ui = this.#ui;
+    const loop = this.#picked(status);
+    if (!loop) return [];
+    const { name } = loop;
+    const send = (key: string, verb: LoopVerb, label: string = verb): Control =>
+      control(key, label, () => void ui.act(ui.store.call(`loop.${verb}`, { name })));
+    const detailPage = page((now, width) => {
+      const latest = now.loops.find((other) => other.name === name) ?? loop;
+      return [`${bold(name)}  ${mark(latest.status)}`, "", ...details(latest, now, width)];
+    });
+    return [
+      this.#picker.control(status.loops.map((other) => other.name)),
+      control("enter", "details", () => ui.open(detailPage)),
+      send("r", "run", "run now"),
+      loop.status === "complete"
+        ? send("p", "start")
+        : send("p", loop.status === "paused" || loop.status === "tripped" ? "resume" : "pause"),
+      ...(loop.status === "running" || loop.status === "waiting" ? [send("s", "stop")] : []),
+    ];
+  }
+
+  #picked({ loops }: Status): LoopInfo | undefined {
+    const picked = this.#picker.picked(loops.map(({ name }) => name));
+    return loops.find(({ name }) => name === picked);
+  }
+}
+
+function loopRows({ loops: all }: Status, width: number): Row[] {
+  const loops = all.filter(({ proposal }) => proposal === null);
+  const nameWidth = Math.min(
+    width >= TABLE_WIDTH ? 22 : width - 22,
+    Math.max(4, ...loops.map(({ name }) => name.length)),
+  );
+  const scheduleWidth = Math.min(width - nameWidth - 50, 36);
+  const line = (name: string, state: string, schedule: string, next: string, runs: string, failed: string): string =>
+    width >= TABLE_WIDTH
+      ? [
+          cell(name, nameWidth),
+          cell(state, 10),
+          cell(schedule, scheduleWidth),
+          cell(next, 11),
+          cell(runs, 6, "right"),
+          cell(failed, 6, "right"),
+        ].join("  ")
+      : spread(`${cell(name, nameWidth)} ${state}`, next, width);
+  const rows = loops.map(({ name, status, schedule, next_run, run_count, error_count }) => ({
+    id: name,
+    line: () =>
+      line(
+        name,
+        mark(status),
+        schedule,
+        next_run ? relative(next_run) : "",
+        `${run_count}`,
+        (error_count > 0 ? red : dim)(`${error_count}`),
+      ),
+  }));
+  return rows.length > 0
+    ? [{ line: () => dim(line("LOOP", "STATUS", "TRIGGER", "NEXT", "RUNS", "FAILED")) }, ...rows, { line: () => "" }]
+    : [];
+}
+
+/** Only the current step is a loop, so only it can be picked. */
+function treeRows(proposal: ProposalInfo, status: Status, width: number): Row[] {
+  const steps = proposal.steps.map((step) => ({
+    id: status.loops.find(({ name }) => name === step.loop)?.name,
+    line: () => stepLine(proposal, step, status, width),
+  }));
+  return [{ line: () => cut(bold(`${proposal.id}  ${proposal.title}`), width) }, ...steps];
+}
+
+function details(
+  { reason, last_error, last_run, next_run, check, action, schedule, proposal }: LoopInfo,
+  status: Status,
+  width: number,
+): string[] {
+  return facts(
+    [
+      ["Now", reason && prose(reason, status)],
+      ["Error", last_error && red(last_error)],
+      ["Trigger", proposal ? `proposal ${proposal}` : schedule],
+      ["Last", last_run && `${dayAndClock(last_run, status)} (${relative(last_run)})`],
+      ["Next", next_run && dayAndClock(next_run, status)],
+      ["Check", check && `${check.ok ? green("passed") : red("failed")} ${relative(check.at)}\n${check.output}`.trim()],
+      [action.kind === "run" ? "Command" : "Prompt", action.text],
+    ],
+    width,
+  );
+}

@@ -1,0 +1,166 @@
+/** @jsxImportSource react */
+import { Box } from "ink";
+import type { ReactNode } from "react";
+import type { HistoryRecord } from "../../core/vocabulary.ts";
+import type { Status } from "../../protocol/status.ts";
+import { clock, compact, cost, dayAndClock, dayName, outcomeOf, relative, took } from "../format.ts";
+import type { Size } from "../terminal.ts";
+import { cell, cut, spread } from "../text.ts";
+import { bold, cyan, dim, mark, red } from "../theme.ts";
+import type { Ui } from "../ui.ts";
+import { type Control, control, type Pane, type View } from "../view.ts";
+import { Empty, Lines } from "../widgets/lines.tsx";
+import { facts, page } from "../widgets/page.tsx";
+import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
+import { WEEK, weekLines } from "./week.ts";
+
+const PAGE = 1000;
+const NEXT_WIDTH = 44;
+/** The list of sessions keeps at least this many rows. */
+const LIST_ROWS = 9;
+
+export class TimelineView implements View {
+  readonly title = "Timeline";
+  readonly shortTitle = "Time";
+  readonly #ui: Ui;
+  readonly #picker = new Picker();
+  #limit = PAGE;
+
+  constructor(ui: Ui) {
+    this.#ui = ui;
+  }
+
+  render(status: Status, { width, height }: Size): ReactNode {
+    const records = this.#records();
+    const isWide = width >= WEEK.wideWidth + NEXT_WIDTH;
+    const weekWidth = isWide ? WEEK.wideWidth : width;
+    const next = upcoming(status, isWide ? width - weekWidth - 4 : width);
+    const hasWeek =
+      records.length > 0 && width >= WEEK.narrowWidth && height >= WEEK.height + LIST_ROWS + (isWide ? 0 : 4);
+    const week = hasWeek ? weekLines(records, records.length >= this.#limit, status, weekWidth) : [];
+    const isBeside = isWide && hasWeek;
+    const soon = next.slice(0, isBeside ? WEEK.height : height > LIST_ROWS ? 3 : 2);
+    const used = 1 + (isBeside ? WEEK.height : soon.length + (hasWeek ? WEEK.height + 1 : 0));
+    const list = { width, height: Math.max(1, height - used) };
+    return (
+      <>
+        <Box flexDirection={isBeside ? "row" : "column"} columnGap={4} rowGap={1} marginBottom={1} flexShrink={0}>
+          {hasWeek && <Lines lines={week} />}
+          <Lines lines={soon} />
+        </Box>
+        {status.latest ? (
+          <Lines lines={this.#picker.window(rows(records, status, width - POINTER_WIDTH), list.height)} />
+        ) : (
+          <Empty
+            title="No session has ended yet"
+            advice="Each one will be listed here, with its result and cost."
+            size={list}
+          />
+        )}
+      </>
+    );
+  }
+
+  controls({ phase, current }: Status): Control[] {
+    const ui = this.#ui;
+    const { call } = ui.store;
+    const records = this.#records();
+    const ids = records.map(idOf);
+    const picked = records[ids.indexOf(this.#picker.picked(ids) ?? "")];
+    if (picked === records.at(-1) && records.length === this.#limit) this.#limit += PAGE;
+    const toggle = phase === "paused" ? "resume" : "pause";
+    const abort = (): void =>
+      ui.confirm(`End session ${current?.session}, and pause ${current?.loop}?`, () => call("abort"));
+    return [
+      ...(picked ? [this.#picker.control(ids), control("enter", "details", () => ui.open(sessionPage(picked)))] : []),
+      control("w", "wake now", () => void ui.act(call("wake"))),
+      control("p", toggle, () => void ui.act(call(toggle))),
+      ...(current ? [control("x", "abort", abort)] : []),
+    ];
+  }
+
+  /** Newest first. */
+  #records(): HistoryRecord[] {
+    return (this.#ui.store.query("history", { limit: this.#limit }) ?? []).toReversed();
+  }
+}
+
+function idOf({ session, started_at }: HistoryRecord): string {
+  return `${session} ${started_at}`;
+}
+
+function upcoming(status: Status, width: number): string[] {
+  const { next_wake, next_report, loops, condition, jobs, running } = status;
+  const timed = [
+    ["main wakes", next_wake],
+    ["report", next_report],
+    ...loops.map(({ name, next_run }) => [name, next_run]),
+  ]
+    .flatMap(([what, at]) => (what && at ? { what, at } : []))
+    .sort(
+      (a, b) =>
+        Number(b.what === "main wakes") - Number(a.what === "main wakes") || Date.parse(a.at) - Date.parse(b.at),
+    )
+    .map(({ what, at }) =>
+      spread(
+        `${cyan("◇")} ${what}`,
+        `${dayAndClock(at, status)} ${dim(cell(relative(at), 10, "right"))}`,
+        Math.min(width, 56),
+      ),
+    );
+  const untimed = [
+    ...(condition ? [`until ${condition.text}`] : []),
+    ...jobs.map(({ id, command }) => `job ${id}: ${command}`),
+  ];
+  const lines = [...timed, ...untimed.map((text) => cut(`${cyan("◇")} ${text}`, width))];
+  return [
+    bold(running ? "Next" : "Next, once the daemon runs"),
+    ...(lines.length > 0 ? lines : [dim("Nothing is due by the clock.")]),
+  ];
+}
+
+function rows(records: HistoryRecord[], status: Status, width: number): Row[] {
+  const loopWidth = Math.min(
+    width >= 70 ? 18 : 9,
+    records.reduce((widest, { loop }) => Math.max(widest, loop.length), 0),
+  );
+  const line = (record: HistoryRecord): string => {
+    const summary = record.summary ?? record.notes?.at(-1) ?? "";
+    const story = record.outcome === "ok" ? summary : `${(record.cause ? red : dim)(outcomeOf(record))} ${summary}`;
+    const figures = [dim(cell(record.trigger, 9)), cell(took(record), 7, "right"), cell(cost(record), 7, "right"), ""];
+    const number = width >= 70 ? [dim(cell(`#${record.session}`, String(status.session).length + 1))] : [];
+    const start = [clock(record.started_at), mark(record.outcome, ""), ...number, cell(record.loop, loopWidth)];
+    return cut([...start, ...(width >= 70 ? figures : []), story].join(" "), width);
+  };
+  return records.flatMap((record, index) => {
+    const isNewDay = record.started_at.slice(0, 10) !== records[index - 1]?.started_at.slice(0, 10);
+    const heading = (): string =>
+      bold(dayName(record.started_at, status).replace(/^./, (first) => first.toUpperCase()));
+    return [...(isNewDay ? [{ line: heading }] : []), { id: idOf(record), line: () => line(record) }];
+  });
+}
+
+function sessionPage(record: HistoryRecord): Pane {
+  const tokens = Object.entries(record.tokens).flatMap(([kind, count]) =>
+    count === null ? [] : `${compact(count)} ${kind}`,
+  );
+  return page((status, width) => [
+    `${bold(`Session ${record.session}`)}  ${mark(record.outcome, outcomeOf(record))}`,
+    "",
+    ...facts(
+      [
+        ["Loop", `${record.loop} (${record.trigger})`],
+        ["Started", `${dayAndClock(record.started_at, status)}, and took ${took(record)}`],
+        ["Agent", record.agent],
+        ["Provider", record.provider],
+        ["Exit code", record.exit_code?.toString()],
+        ["Tokens", tokens.join(", ")],
+        ["Cost", cost(record)],
+        ["Summary", record.summary],
+        ["Notes", record.notes?.map((note) => `• ${note}`).join("\n")],
+        ["Mail", record.messages?.join("\n")],
+      ],
+      width,
+    ),
+  ]);
+}

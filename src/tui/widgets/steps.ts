@@ -1,0 +1,15 @@
+import { isUndecided } from "../../core/vocabulary.ts";
+import type { ProposalInfo, Status, StepInfo } from "../../protocol/status.ts";
+import { cut } from "../text.ts";
+import { dim, mark } from "../theme.ts";
+
+/** One step as a branch of its proposal's tree. The current one shows the state of its loop. */
+export function stepLine(proposal: ProposalInfo, step: StepInfo, status: Status, width: number): string {
+  const loop = status.loops.find(({ name }) => name === step.loop);
+  const branch = dim(step === proposal.steps.at(-1) ? "└─" : "├─");
+  const symbol = isUndecided(proposal) || step.status === "pending" ? dim("○") : mark(loop?.status ?? step.status, "");
+  const aside = loop
+    ? [loop.status, loop.status !== "paused" && loop.reason].filter(Boolean).join(": ")
+    : step.validate;
+  return cut(`${branch} ${symbol} ${step.title}${aside ? `  ${dim(aside)}` : ""}`, width);
+}
