@@ -46,6 +46,8 @@ export class Broadcast {
   update(): void {
     if (!this.isWanted) return;
     const { chamber, daemon } = this.#host;
+    // A decision's files are written a moment after it, and a client that hears of it must find them.
+    if (chamber.state.pending.length > 0 && !daemon?.fault()) return;
     const [last, status] = [this.#last, buildStatus(chamber, daemon)];
     this.#last = status;
     if (status.current && status.current.session !== last?.current?.session) {
