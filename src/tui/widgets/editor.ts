@@ -41,7 +41,7 @@ export class Editor {
     const rows: string[] = [];
     let [row, used, cursorRow] = ["", 0, 0];
     for (const [index, character] of [...before, ...graphemes(this.#after.slice(0, REACH)), "\n"].entries()) {
-      const shown = character === "\n" ? " " : character;
+      const shown = character !== "\n" ? character : index === before.length ? " " : "";
       if (used + stringWidth(shown) > width) [row, used] = [breakRow(rows, row), 0];
       if (index === before.length) cursorRow = rows.length;
       row += index === before.length ? inverse(shown) : shown;

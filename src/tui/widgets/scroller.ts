@@ -62,7 +62,7 @@ export class Scroller {
     const anchor = this.#anchor;
     const fits = (top: number): boolean =>
       top >= 0 && anchor.every((line, index) => lines[top + this.#height - anchor.length + index] === line);
-    for (let distance = 0; anchor.length > 0 && distance < lines.length; distance += 1) {
+    for (let distance = 0; anchor.length > 0 && distance < Math.max(lines.length, this.#top + 1); distance += 1) {
       for (const top of [this.#top + distance, this.#top - distance]) if (fits(top)) return top;
     }
     return this.#top;

@@ -1,0 +1,100 @@
+import { stripVTControlCharacters } from "node:util";
+import fc from "fast-check";
+import stringWidth from "string-width";
+import { expect, test } from "vitest";
+import { markdown } from "../../src/tui/markdown.ts";
+import { asText } from "../../src/tui/text.ts";
+import { Editor } from "../../src/tui/widgets/editor.ts";
+import { Picker } from "../../src/tui/widgets/picker.ts";
+import { Scroller } from "../../src/tui/widgets/scroller.ts";
+
+const PIECES = [
+  "\u001b[2J",
+  "\u009b",
+  "\r",
+  "\n",
+  "\n\n",
+  "\t",
+  " ",
+  "- ",
+  "1. ",
+  "> ",
+  "# ",
+  "**",
+  "`",
+  "```\n",
+  "|",
+  "pear",
+  "梨",
+  "🍐",
+  "[a](b)",
+  "<i>",
+];
+const plain = (lines) => lines.map(stripVTControlCharacters);
+const numbered = (from, to) => Array.from({ length: to - from }, (_, index) => `line ${from + index}`);
+
+test("any message fits its width, and holds no escape code but our styles", () => {
+  const texts = fc.array(fc.constantFrom(...PIECES), { maxLength: 40, size: "max" }).map((pieces) => pieces.join(""));
+  fc.assert(
+    fc.property(texts, fc.integer({ min: 26, max: 60 }), (text, width) => {
+      for (const line of markdown(asText(text), width)) {
+        expect(stringWidth(line)).toBeLessThanOrEqual(width);
+        expect(line.replace(/\p{Cc}\[\d+m/gu, "")).not.toMatch(/\p{Cc}/u);
+      }
+    }),
+    { seed: 6, numRuns: 100 },
+  );
+});
+
+test("Markdown shows where a link leads, and keeps HTML, lists and tables readable", () => {
+  const text =
+    "# Pears\n\n[See](https://example.com) <b>this</b>\n\n- [x] dig\n- plant\n  - deep\n\n|a|b|\n|-|-|\n|long|1|";
+  expect(plain(markdown(text, 40))).toEqual([
+    "Pears",
+    "",
+    "See (https://example.com) <b>this</b>",
+    "",
+    "• [x] dig",
+    "• plant",
+    "  • deep",
+    "",
+    "a     b",
+    "long  1",
+  ]);
+});
+
+test("the editor moves and deletes by whole characters, and keeps the cursor in sight", () => {
+  const editor = new Editor();
+  editor.text = "one 👩‍🌾 two three";
+  for (const name of ["ctrl+w", "left", "left", "left", "left", "left", "backspace", "delete"])
+    editor.press({ name, text: "" });
+  editor.press({ name: "&", text: "&" });
+  expect(editor.text).toBe("one &two ");
+  editor.text = "aaaa梨梨b\ncc";
+  expect(plain(editor.lines({ width: 5, height: 2 }, ""))).toEqual(["梨梨b", "cc "]);
+});
+
+test("a scroller follows the end, and once scrolled holds its place as lines come and go", () => {
+  const size = { width: 30, height: 5 };
+  const scroller = new Scroller("end");
+  expect(scroller.window(numbered(50, 100), size)).toEqual(numbered(95, 100));
+  scroller.control().keys.pageup();
+  for (const lines of [numbered(50, 100), numbered(0, 120), numbered(80, 130)])
+    expect(scroller.window(lines, size).slice(0, 4)).toEqual(numbered(92, 96));
+  scroller.toEnd();
+  expect(scroller.window(numbered(0, 140), size)).toEqual(numbered(135, 140));
+});
+
+test("a picker keeps its row picked and in sight when rows are added above it", () => {
+  const picker = new Picker();
+  const show = (ids) =>
+    plain(
+      picker.window(
+        ids.map((id) => ({ id, line: () => id })),
+        2,
+      ),
+    );
+  picker.control(["c", "d"]).keys.down();
+  expect(show(["a", "b", "c", "d"])).toEqual(["  c", "❯ d"]);
+  expect(show(["a", "b"])).toEqual(["❯ a", "  b"]);
+});
