@@ -36,10 +36,12 @@ export function nextTrigger({ state }: View, { trigger }: LoopSpec, loop: Loop):
   return triggers.filter((request) => request !== null).sort((a, b) => a.dueAt - b.dueAt)[0];
 }
 
-/** Whether the claim would begin another run by the clock for a loop that has already had one under this daemon. */
+/** Whether the claim would begin another run by its own trigger for a loop that has already had one under this daemon. */
 export function hasHadItsRound({ loops, startedAt }: State, { spec, trigger }: Claim): boolean {
   const loop = loops.find(({ name }) => name === spec?.name);
-  return ["every", "cron", "continuous"].includes(trigger) && loop?.run === null && (loop.restUntilAt ?? 0) > startedAt;
+  return (
+    trigger === spec?.trigger.kind && trigger !== "manual" && loop?.run === null && (loop.restUntilAt ?? 0) > startedAt
+  );
 }
 
 /** Its session or one of its commands is running, or only needs starting. */

@@ -16,6 +16,7 @@ test("a burst is one run, and a loop that edits what it watches runs once", asyn
     { files: { "docs/old.md": "old" } },
   );
   await chamber.start();
+  await chamber.untilFile(".cryo/watched/docs.json");
   for (const file of ["docs/a.md", "docs/new/b.md", "docs/c.txt"]) chamber.write(file, "new");
   await promptly(chamber, 1);
   expect(changesIn(chamber, 1)).toEqual(["docs/a.md", "docs/new/b.md"]);
@@ -48,6 +49,18 @@ test("changes made while no daemon runs count once, and a tick follows them from
     { loop: "ship", trigger: "watch" },
   ]);
   expect([changesIn(chamber, 1), changesIn(chamber, 2)]).toEqual([["src/a.c"], ["out/app"]]);
+});
+
+test("a tick comes to an end when two loops keep waking each other", async () => {
+  const chamber = loopChamber({
+    ping: { watch: "a", run: "sleep 1; echo >> b" },
+    pong: { watch: "b", run: "echo >> a" },
+  });
+  await chamber.ok("tick");
+  chamber.write("a", "");
+  await chamber.ok("tick");
+  expect(chamber.history().map(({ loop }) => loop)).toEqual(["ping", "pong"]);
+  expect(chamber.timer().loops[0].request).toMatchObject({ trigger: "watch" });
 });
 
 test("a watch that is added later sees its folder appear, and be replaced", async () => {
