@@ -8,6 +8,9 @@ import { FolderWatcher } from "../folder-watcher.ts";
 
 /** Watches are shared with the user's editor and tools, and each costs memory. */
 const MAX_FOLDERS = 2000;
+/** chokidar lists each folder as it starts to watch it. All at once, a large tree would double the daemon's memory. */
+const BATCH_SIZE = 20;
+const BATCH_GAP_MS = 50;
 
 export interface Listener {
   /** A match may have changed. */
@@ -22,6 +25,7 @@ export class Hints {
   readonly #globs: Globs;
   readonly #listener: Listener;
   readonly #watchers = new Map<string, FolderWatcher>();
+  #nextBatch: NodeJS.Timeout | undefined;
   #isClosed = false;
 
   constructor(paths: Paths, globs: Globs, listener: Listener) {
@@ -38,15 +42,23 @@ export class Hints {
       this.#watchers.delete(folder);
       void watcher.close();
     }
-    for (const folder of folders) (this.#watchers.get(folder) ?? this.#watch(folder)).sync();
+    for (const watcher of this.#watchers.values()) watcher.sync();
+    this.#watchInBatches([...folders].filter((folder) => !this.#watchers.has(folder)));
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    clearTimeout(this.#nextBatch);
     await Promise.all([...this.#watchers.values()].map((watcher) => watcher.close()));
   }
 
-  #watch(folder: string): FolderWatcher {
+  #watchInBatches(folders: string[]): void {
+    clearTimeout(this.#nextBatch);
+    for (const folder of folders.splice(0, BATCH_SIZE)) this.#watch(folder);
+    if (folders.length > 0) this.#nextBatch = setTimeout(() => this.#watchInBatches(folders), BATCH_GAP_MS);
+  }
+
+  #watch(folder: string): void {
     const real = realPathOf(resolve(this.#paths.dir, folder));
     const watcher = new FolderWatcher(
       real,
@@ -58,7 +70,7 @@ export class Hints {
       },
     );
     this.#watchers.set(folder, watcher);
-    return watcher;
+    watcher.sync();
   }
 
   /** Our own files must not count, or each scan's record would bring about the next. */

@@ -9,7 +9,7 @@ const POLL_MS = 2000;
 /** Under the daemon's longest sleep, so that each of its regular looks brings a scan. Some file systems give no hints. */
 const RECHECK_MS = 20_000;
 /** Scans that no hint asked for rest this many times as long as they take. */
-const REST_FACTOR = 20;
+const REST_FACTOR = 50;
 
 export interface Watch extends Search {
   /** What the log calls it. */
