@@ -87,13 +87,13 @@ test("retries, iterations, the breaker and on_failure, with counts that outlast 
 
 test("a check that hangs or can't run raises one alert, and a timeout ends its whole tree", async () => {
   const chamber = loopChamber({
-    hangs: { every: "1h", when: HANG, timeout: 1, run: "true" },
+    hangs: { every: "1h", when: HANG, timeout: 2, run: "true" },
     missing: { every: 0.1, retry_delay: 0, when: "no-such-program", run: "true" },
     slow: { every: "1h", run: "sleep 1000", timeout: 0.2, max_retries: 0 },
   });
   await chamber.start(1);
   const { check } = await untilLoop(chamber, "hangs", (loop) => loop.check);
-  expect(check.output).toMatch(/^hanging\nIt timed out after 1/);
+  expect(check.output).toMatch(/^hanging\nIt timed out after 2/);
   expect(await survivors(chamber, pidsIn(chamber))).toEqual([]);
   await until("a second check", () => chamber.timer().loops[1].check.failures >= 2);
   expect(

@@ -87,6 +87,7 @@ test("jobs outlive their session and their daemon, and each end is told once", a
 
   await chamber.killDaemon();
   await chamber.start();
+  await chamber.ok("restart");
   expect((await chamber.status()).jobs.map(({ id }) => id)).toEqual(["j2", "j3"]);
   chamber.write("../two", "");
   await until("the wake", () => chamber.history().length === 3, 15_000);
