@@ -16,6 +16,8 @@ import type { Chamber, Site } from "./site.ts";
 
 /** After this many refusals of one message, a notice about it is offered in its place. */
 const MAX_REFUSALS = 3;
+/** The ledger is written after each message, and sheds the archived ones between rounds. */
+const ROUND_SIZE = 200;
 
 type Position = NonNullable<Entries["outbox"]>;
 
@@ -57,7 +59,7 @@ export class Sender implements Job {
         backlog: backlog.filter((key) => present.has(key)),
         sent: sent.filter((key) => present.has(key)),
       }));
-      for (const file of ready) await this.#deliver(file, signal);
+      for (const file of ready.slice(0, ROUND_SIZE)) await this.#deliver(file, signal);
     }
   }
 

@@ -28,6 +28,7 @@ test("each channel gets every message in order, and a file is archived only when
   ]);
   expect(status.attention).toContainEqual({ kind: "channel", text: expect.stringContaining("404") });
   expect(JSON.stringify(status) + chamber.log() + chamber.read(".cryo/channels/webhook.json")).not.toContain("s3cr3t");
+  expect(await chamber.cryo("doctor")).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("answered 404") });
   expect(chamber.log().match(/sending failed/g)).toHaveLength(1);
 
   hook.fault = null;
@@ -74,15 +75,16 @@ test("a hung service delays no session and no stop, and after a kill the message
   hook.fault = () => hook.accepted.length === 1 && HANG;
   const long = ["a", "b", "c"].map((letter) => letter.repeat(1900)).join("\n");
   const chamber = await channelChamber({ notify: { webhook: hook.url, format: "discord" }, says: [long] }).start(1);
-  await until("the second part", () => hook.requests.length === 2);
+  await until("the second part", () => hook.requests.length >= 2);
   await say(chamber, "later");
   await chamber.killDaemon();
 
+  const [tries, logged] = [hook.requests.length, chamber.log().length];
   await chamber.start();
-  await until("the second part again", () => hook.requests.length === 3);
+  await until("the second part again", () => hook.requests.length > tries);
   await chamber.ok("stop");
   // Had the stop waited for the request, its timeout would be on record.
-  expect(chamber.log()).not.toContain("did not answer");
+  expect(chamber.log().slice(logged)).not.toContain("did not answer");
 
   hook.fault = null;
   await chamber.start();

@@ -34,7 +34,7 @@ test("both ways through the daemon: the owner gets in, and our own comments unde
   server.say(OWNER, "rewritten", { editor: user("maintainer") });
   server.say(OWNER, "Water the beans");
   await untilArchived(chamber, 1);
-  await untilAskedAgain(server, 3);
+  await untilAskedAgain(server, 4);
 
   expect(received(chamber)).toEqual(["Water the beans"]);
   expect(chamber.prompt(2)).toContain("Water the beans");

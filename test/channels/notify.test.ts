@@ -94,6 +94,17 @@ test("the heartbeat is due every five minutes", async () => {
   expect(heartbeat.isDue).toBe(true);
 });
 
+test("a failed heartbeat doesn't count as mended because the chamber has become unhealthy", async () => {
+  const monitor = await serve(() => ({ status: 404 }));
+  const heartbeat = new Heartbeat(
+    () => monitor.url,
+    () => monitor.requests.length === 0,
+  );
+  await expect(heartbeat.run(signal)).rejects.toThrow("404");
+  await expect(heartbeat.run(signal)).rejects.toThrow("404");
+  expect(monitor.requests).toHaveLength(1);
+});
+
 test("notify test reports each way, with no secret, and a wrong address is refused at load", async () => {
   const hook = await serve();
   const chamber = channelChamber({

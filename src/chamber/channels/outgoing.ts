@@ -18,12 +18,12 @@ export interface Outgoing {
 export function listOutgoing({ outbox }: Paths): Outgoing[] {
   return boxNames(outbox)
     .flatMap((name): Outgoing | [] => {
+      const at = timeInName(name);
+      // The daemon asks after every look, so a long backlog of our own files costs no more than listing it.
+      if (at !== null) return { name, key: name, at, isOurs: true };
       const stats = statOf(join(outbox, name));
       if (!stats?.isFile() || stats.size === 0) return [];
-      const at = timeInName(name);
-      return at === null
-        ? { name, key: `${name}/${stats.mtimeMs}`, at: stats.mtimeMs, isOurs: false }
-        : { name, key: name, at, isOurs: true };
+      return { name, key: `${name}/${stats.mtimeMs}`, at: stats.mtimeMs, isOurs: false };
     })
     .sort((a, b) => a.at - b.at || (a.name < b.name ? -1 : 1));
 }

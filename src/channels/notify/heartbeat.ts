@@ -11,6 +11,7 @@ export class Heartbeat implements Job {
   readonly #address: () => string;
   readonly #isHealthy: () => boolean;
   #last: { at: number; address: string } | null = null;
+  #failure: unknown;
 
   constructor(address: () => string, isHealthy: () => boolean) {
     this.#address = address;
@@ -28,9 +29,12 @@ export class Heartbeat implements Job {
   }
 
   async run(signal: AbortSignal): Promise<null> {
+    // With no new try, the last one's failure still stands.
+    if (!this.isDue && this.#failure) throw this.#failure;
     if (!this.isDue) return null;
     const address = this.#address();
-    await beat(address, signal);
+    this.#failure = await beat(address, signal).catch((error: unknown) => error);
+    if (this.#failure) throw this.#failure;
     this.#last = { at: Date.now(), address };
     return null;
   }
