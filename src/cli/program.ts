@@ -20,7 +20,9 @@ async function parseAndRun(argv: string[]): Promise<void> {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help to see what it takes.")
     .addHelpText("after", '\nExample:\n  cryo init && cryo start && cryo send "What are you working on?"')
-    .exitOverride();
+    .exitOverride()
+    .commandsGroup(`${GROUPS[0]?.title}:`)
+    .helpCommand("help [command]", "Show what a command takes, with an example");
   // Setting up every command takes longer than running most. Only help, and a mistake, need them all.
   const named = GROUPS.flatMap(({ commands }) => commands).find(({ name }) => name === argv[argv[0] === "-C" ? 2 : 0]);
   for (const { title, commands } of named ? [{ title: "Commands", commands: [named] }] : GROUPS) {

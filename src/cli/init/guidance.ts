@@ -21,12 +21,12 @@ export interface Outcome {
 
 /** What the agent may do, what stands in its way, and what to type next. */
 export function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): void {
+  if (intro) print(`\n${intro}`);
   try {
     describeAgent(paths, parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []).settings.access);
   } catch (error) {
     warn(messageOf(error));
   }
-  if (intro) print(`\n${intro}`);
   const steps = [
     realpathSync.native(".") !== paths.dir && `cd ${quote(paths.dir)}`,
     wrotePlan && !intro && "write the job into plan.md",
