@@ -11,8 +11,8 @@ import type { Sessions } from "./session/sessions.ts";
 import type { Tenure } from "./tenure.ts";
 
 export type Mode = "daemon" | "tick";
-/** `stopped` is by a signal or a fault, and `dismissed` by a request. `idle` is `cryo tick` with nothing more due. */
-export type Parting = "stopped" | "dismissed" | "complete" | "idle";
+/** `stopped` is by a signal, and `dismissed` by a request. A tick ends `idle` with nothing more due, or `stuck` on a failed write. */
+export type Parting = "stopped" | "dismissed" | "complete" | "idle" | "stuck";
 
 /** How long undelivered messages may keep a daemon that has nothing else to do. A tick leaves them to the next one. */
 const DRAIN_MS: Record<Mode, number> = { daemon: 10 * MINUTE_MS, tick: 20_000 };
@@ -59,8 +59,8 @@ export class Lifetime {
 
   looked(decision: Decision | null, world: World | null): void {
     if (this.#stopping) this.#partOnceQuiet(this.#stopping);
+    else if (this.#around.mode === "tick" && this.#around.context.engine.fault) this.stop("stuck");
     else if (decision && world) this.#partIfDone(this.#reasonToPart(decision, world));
-    else if (this.#around.mode === "tick" && this.#around.context.engine.fault) this.stop("stopped");
   }
 
   #reasonToPart({ effects, state }: Decision, { mail }: World): Parting | null {

@@ -53,7 +53,6 @@ test("a daemon that died is a fault, and one that was stopped is not", async () 
   const chamber = await makeChamber().start(1);
   await chamber.killDaemon();
   expect(await findings(chamber)).toMatch(/^fault daemon: The daemon died/m);
-  await chamber.start();
   await chamber.ok("stop");
   expect(await findings(chamber)).toMatch(/^warning daemon: The daemon is not running/m);
 });

@@ -2,6 +2,7 @@ import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { CRYO, IDLE_AGENT, makeChamber } from "../support/chamber.ts";
 import { CAN_MOUNT, moveToSmallDisk } from "../support/small-disk.ts";
+import { until } from "../support/until.ts";
 
 const WAITS = "touch started; until [ -f go ]; do sleep 0.02; done";
 
@@ -30,6 +31,19 @@ describe.runIf(CAN_MOUNT)("on a full tmpfs", () => {
     disk.free();
     expect((await chamber.sessions(2))[1]).toMatchObject({ outcome: "ok", messages: ["question.md"] });
     expect((await chamber.status()).attention).toEqual([]);
+  });
+
+  test("a tick that runs out of room exits 1, and the next one does the work", async () => {
+    const chamber = makeChamber({ agent: `${WAITS}; ${IDLE_AGENT}`, settings: "backoff_base = 0.01" });
+    const disk = await moveToSmallDisk(chamber);
+    const tick = chamber.cryo("tick");
+    await chamber.untilFile("started");
+    disk.fill();
+    chamber.write("go", "");
+    expect(await tick).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("can't write") });
+    disk.free();
+    await until("the retry", async () => (await chamber.json("tick")).latest.outcome === "ok");
+    expect(chamber.history().map(({ outcome }) => outcome)).toEqual(["interrupted", "ok"]);
   });
 
   test("stop and cancel work, and session numbers carry on", async () => {

@@ -13,8 +13,14 @@ import { removeService } from "./service.ts";
 /** Ending a session's tree can take twelve seconds. */
 const PATIENCE_MS = 20_000;
 
+export interface Stopped {
+  /** Null when no daemon was alive. */
+  pid: number | null;
+  hadService: boolean;
+}
+
 /** Removes the service, so that nothing brings the daemon back, and stops the daemon if one is alive. */
-export async function stopDaemon(paths: Paths): Promise<{ pid: number | null; hadService: boolean }> {
+export async function stopDaemon(paths: Paths): Promise<Stopped> {
   const before = await livingDaemon(paths);
   const hadService = await removeService(paths);
   // The manager may have started another in between.

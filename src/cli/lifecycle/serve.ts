@@ -1,5 +1,6 @@
 import { chamberId } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
+import { CryoError } from "../../core/errors.ts";
 import type { DaemonOptions } from "../../daemon/daemon.ts";
 import { runDaemon } from "../../daemon/run.ts";
 import { managerOf } from "../../system/service/managers.ts";
@@ -7,6 +8,11 @@ import { managerOf } from "../../system/service/managers.ts";
 /** Runs the daemon in this process. A signal leaves its service in place, since a shutdown sends one too. */
 export async function serve(paths: Paths, options: DaemonOptions): Promise<void> {
   await runDaemon(paths, options, async (parting) => {
+    if (parting === "stuck")
+      throw new CryoError(
+        "failed",
+        `The tick ended early, since it can't write in ${paths.dir}. \`cryo doctor\` shows why.`,
+      );
     const id = chamberId(paths);
     if (parting === "complete" || parting === "dismissed") await managerOf(id)?.removeSelf(id);
   });
