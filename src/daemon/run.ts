@@ -1,12 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 import { Chamber } from "../app/chamber.ts";
-import { checkLoops } from "../app/check-loops.ts";
-import { readFolderConfig } from "../app/load-settings.ts";
 import { own } from "../app/owning.ts";
 import { ensureLayout } from "../chamber/layout.ts";
 import type { Paths } from "../chamber/paths.ts";
-import { resolveEnvironment } from "../chamber/settings/environment.ts";
-import { keepSources } from "../chamber/settings/keep.ts";
 import { readKept } from "../chamber/settings/kept.ts";
 import { messageOf } from "../core/errors.ts";
 import { MINUTE_MS } from "../core/time/duration.ts";
@@ -33,7 +29,7 @@ export async function runDaemon(
   const chamber = new Chamber(paths);
   const tenure = new Tenure(chamber, options.mode, await own(paths, options.mode));
   try {
-    useKeptSettings(chamber);
+    await useKeptSettings(chamber);
     ensureLayout(paths);
     for (const folder of [paths.dir, paths.inbox, paths.outbox]) sweepStaged(folder, MINUTE_MS);
     const daemon = new Daemon(chamber, tenure, options);
@@ -47,15 +43,9 @@ export async function runDaemon(
 }
 
 /** The folder's own settings count only where no person has loaded any yet. */
-function useKeptSettings(chamber: Chamber): void {
+async function useKeptSettings(chamber: Chamber): Promise<void> {
   if (readKept(chamber.paths)) chamber.requireSettings();
-  else {
-    const config = readFolderConfig(chamber, null);
-    const env = resolveEnvironment(config, process.env).forProvider("");
-    checkLoops({ paths: chamber.paths, env }, config.settings.loops);
-    keepSources(chamber.paths, config.sources);
-    chamber.config = config;
-  }
+  else (await import("./first-load.ts")).loadFirstSettings(chamber);
   // Read now, so that a damaged state stops the start before anything is written.
   void chamber.state;
 }

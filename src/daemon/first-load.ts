@@ -1,0 +1,14 @@
+import type { Chamber } from "../app/chamber.ts";
+import { checkLoops } from "../app/check-loops.ts";
+import { readFolderConfig } from "../app/load-settings.ts";
+import { resolveEnvironment } from "../chamber/settings/environment.ts";
+import { keepSources } from "../chamber/settings/keep.ts";
+
+/** Takes the folder's own settings into use, for a chamber in which no person has loaded any yet. */
+export function loadFirstSettings(chamber: Chamber): void {
+  const config = readFolderConfig(chamber, null);
+  const env = resolveEnvironment(config, process.env).forProvider("");
+  checkLoops({ paths: chamber.paths, env }, config.settings.loops);
+  keepSources(chamber.paths, config.sources);
+  chamber.config = config;
+}
