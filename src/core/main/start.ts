@@ -17,7 +17,8 @@ export function startMain(turn: Turn, { trigger }: Entry, world: World): void {
   const { main } = state;
   const missed = mainClaims(turn, world).find((claim) => claim.trigger === "wake" && now - claim.dueAt > LATE_MS);
   const eager = ownWakes(turn, world).filter(([, at]) => at <= main.sinceAt);
-  if (eager.length === 0) main.eagerWakes = 0;
+  // A session that a stop cut short leaves main due, and its row of past wakes unbroken.
+  if (eager.length === 0 && main.mode !== "due") main.eagerWakes = 0;
   else if (eager.some(([kind]) => kind === trigger)) main.eagerWakes += 1;
   main.request = null;
   doomTasks(turn, ({ loop }) => loop === MAIN);
