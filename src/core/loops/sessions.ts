@@ -1,5 +1,5 @@
 import type { SessionEnd } from "../events.ts";
-import type { Setback } from "../policy/rotation.ts";
+import { restsProvider, type Setback } from "../policy/rotation.ts";
 import type { Result } from "../sessions/judge.ts";
 import type { Session } from "../state.ts";
 import { OUTPUT_LENGTH } from "../tasks.ts";
@@ -39,6 +39,8 @@ export function loopSessionEnded(turn: Turn, { session, end, result, record, set
   } else {
     // After a stop, a spent quota or a change of provider, the same attempt is simply due again.
     writeRecord(turn, run);
+    // It queues anew, or a loop whose own agent has a dead key would take the only turn after every rest.
+    if (result.failure && restsProvider(result.failure.cause)) run.dueAt = turn.now;
     if (result.failure && setback.counts) {
       run.feedback = `The last attempt failed. ${result.failure.message}`;
       retryOrFail(turn, active, result.failure.cause, result.failure.message, setback.minDelayMs);

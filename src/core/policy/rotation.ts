@@ -2,7 +2,7 @@ import { forgetNotice, noticeOnce, silence } from "../alerts.ts";
 import type { Rest } from "../state.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, type Turn } from "../turn.ts";
-import type { Failure } from "../vocabulary.ts";
+import type { Cause, Failure } from "../vocabulary.ts";
 import { backoffMs } from "./backoff.ts";
 import { describeRest, KEY_REST_MS, logSwitch, restHold, usableProviders } from "./providers.ts";
 
@@ -38,7 +38,7 @@ export function providerFailed(turn: Turn, attempt: Attempt): Setback {
   const { providers } = turn.state;
   const { cause } = attempt.failure;
   const resetAt = attempt.failure.resetAt && Math.min(attempt.failure.resetAt, turn.now + LONGEST_WAIT_MS);
-  if (cause === "quota" || cause === "auth" || cause === "credit") {
+  if (restsProvider(cause)) {
     rest(turn, attempt.provider, { ...attempt.failure, resetAt });
     return { counts: false, minDelayMs: 0 };
   }
@@ -51,6 +51,10 @@ export function providerFailed(turn: Turn, attempt: Attempt): Setback {
   if (!next) providers.tried = [];
   logSwitch(turn, next ? turn.settings.rotateOn : "every provider failed");
   return next ? { counts: false, minDelayMs: 0 } : { counts: true, minDelayMs: Math.max(MINUTE_MS, statedDelayMs) };
+}
+
+export function restsProvider(cause: Cause): boolean {
+  return cause === "quota" || cause === "auth" || cause === "credit";
 }
 
 function rotates({ settings }: Turn, { failure: { cause }, quickExit, interrupted }: Attempt): boolean {
