@@ -12,7 +12,7 @@ export function section(title: string, parts: (string | false | null | undefined
   return body ? `\n\n## ${title}\n\n${clipBytes(body, maxBytes)}` : "";
 }
 
-/** Marks text off as data. `tag` is random for each session, so the text can't close the block itself. */
+/** Marks text off as data. `tag` changes with each session, and text that has guessed it still can't close the block. */
 export function dataBlock(tag: string, label: string, text: string): string {
-  return `<data-${tag} ${label}>\n${text}\n</data-${tag}>`;
+  return `<data-${tag} ${label}>\n${text.replaceAll(`</data-${tag}`, `<?data-${tag}`)}\n</data-${tag}>`;
 }
