@@ -17,8 +17,13 @@ export function toStored(value: unknown, zone: Zone): unknown {
 export function fromStored(value: unknown): unknown {
   return mapEntries(value, (key, field) => [
     key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
-    key.endsWith("_at") && typeof field === "string" ? (readIsoTime(field, null) ?? field) : field,
+    key.endsWith("_at") && (typeof field === "string" || typeof field === "number") ? readMoment(String(field)) : field,
   ]);
+}
+
+/** What is no time stays text, for the schema to refuse. A delay after a far wake may end in a year of six digits. */
+function readMoment(text: string): number | string {
+  return readIsoTime(text, null) ?? ((/^\+0\d{5}-/.test(text) && Date.parse(text)) || text);
 }
 
 function mapEntries(value: unknown, map: (key: string, field: unknown) => [string, unknown]): unknown {

@@ -11,6 +11,8 @@ export const TIME_FORMS =
 
 const ISO = /^(\d{4})-(\d\d)-(\d\d)(?:[t ](\d\d?:\d\d(?::\d\d(?:\.\d{1,9})?)?) ?(z|[+-]\d\d(?::?\d\d)?)?)?$/;
 const TIME_OF_DAY = /^(\d\d?)(?::(\d\d)(?::(\d\d(?:\.\d{1,9})?))?)? ?(am|pm)?$/;
+/** Between these, a time has a four-digit year in every zone. */
+const EARLIEST = Date.UTC(1000, 0, 2);
 const LATEST = Date.UTC(9999, 11, 30);
 
 export function parseTime(input: string, now: number, zone: Zone): number {
@@ -22,7 +24,7 @@ export function parseTime(input: string, now: number, zone: Zone): number {
 export function readTime(input: string, now: number, zone: Zone): number | null {
   const text = input.trim().toLowerCase().replace(/\s+/g, " ");
   const at = readIsoTime(text, zone) ?? readRelative(text, now, zone) ?? readUpcoming(text, now, zone);
-  return at !== null && at <= LATEST ? at : null;
+  return at !== null && at >= EARLIEST && at <= LATEST ? at : null;
 }
 
 /** A time with no offset is in `zone`. */
