@@ -84,6 +84,14 @@ describe("a spent quota", () => {
 });
 
 describe("a revoked key", () => {
+  test("in one loop's own agent leaves the others a turn after each rest", () => {
+    const loops = { bad: 'prompt = "x"\nagent = "pi"\nevery = "1h"', good: 'prompt = "x"\nevery = "1h"' };
+    const agent = (core, { loop }) => (loop === "bad" ? core.fail("auth") : succeeds(core));
+    const core = new Core({ hasPlan: false, loops, agent });
+    core.advance(5 * HOUR);
+    expect(core.seconds("good").length).toBeGreaterThan(1);
+  });
+
   test("is rested, with one alert that names the provider and the fix", () => {
     const core = new Core({ settings: two("never"), agent: (core) => core.fail("auth") });
     core.advance(3 * HOUR);

@@ -97,6 +97,17 @@ describe("wakes in the past", () => {
     expect(core.starts.length - before).toBe(3);
   });
 
+  test("stay paced when a stop cuts a session short", () => {
+    const core = new Core({ agent: wakesInThePast });
+    core.agent = staysRunning;
+    core.advance(5 * SECOND);
+    core.stop();
+    core.agent = wakesInThePast;
+    core.boot();
+    core.advance(10 * SECOND);
+    expect(core.seconds()).toEqual([0, 0, 0, 5, 5, 15]);
+  });
+
   test("stay paced when mail comes between them", () => {
     const core = new Core({ agent: wakesInThePast });
     core.mail();

@@ -1,0 +1,121 @@
+import { unseenEnd } from "../../src/core/sessions/end.ts";
+import { DAY, HOUR, hibernateRequest, MINUTE, SECOND } from "../support/core.ts";
+import { PROPOSAL_IDS } from "./scenario.ts";
+
+/** A session's process. It outlives a daemon that is killed, and goes on sending requests to the next. */
+export class Agent {
+  #sim;
+  #parent;
+  #exited;
+
+  constructor(sim, parent, session, given, exited) {
+    this.#sim = sim;
+    this.#parent = parent;
+    this.#exited = exited;
+    this.session = session;
+    this.given = [...given];
+    this.heardAwakeMs = parent.awakeMs;
+  }
+
+  run() {
+    const { agents, random } = this.#sim;
+    this.#sim.tell("released", this);
+    agents.add(this);
+    const script = this.#script();
+    const next = () => {
+      if (!agents.has(this) || script.length === 0) return;
+      this.#sim.time.after(random.between(20, this.#sim.isCalm ? 20 * MINUTE : 4 * MINUTE), next);
+      script.shift()();
+    };
+    this.#sim.time.after(random.between(20, MINUTE), next);
+  }
+
+  /** A script that doesn't end in an exit hangs. */
+  #script() {
+    const { random, isCalm, mood, outages, time } = this.#sim;
+    const { agent, loop, provider } = this.session;
+    const exit =
+      (exitCode, failure = null) =>
+      () =>
+        this.#exit(exitCode, failure);
+    const hibernate = () => this.#hibernate();
+    if (isCalm) return [() => this.#ask("hibernate", { request: hibernateRequest({ idle: true }) }), exit(0)];
+    if (agent === null)
+      return random.weighted([
+        [mood === "broken" ? 0 : 8, [exit(0)]],
+        [2, [exit(1)]],
+        [0.3, []],
+      ]);
+    const outage = outages.get(provider);
+    if (outage?.untilAwakeMs > time.awakeMs) return [exit(1, outage.failure)];
+    const chores = [this.#chore(), this.#chore()].slice(random.pick([0, 1, 2]));
+    const ending = random.weighted([
+      [mood === "broken" ? 0 : 20, loop === "main" || random.chance(0.2) ? [hibernate, exit(0)] : [exit(0)]],
+      [mood === "broken" ? 0 : 1, [hibernate, this.#chore(), hibernate, exit(1)]],
+      [mood === "broken" ? 0 : 1, [hibernate]],
+      [3, [exit(1)]],
+      [1, [exit(0)]],
+      [0.5, []],
+    ]);
+    return [...chores, ...ending];
+  }
+
+  #chore() {
+    const sim = this.#sim;
+    const { random, disk, time } = sim;
+    const reply = () => this.#ask("reply", { text: `Reply ${sim.serial++}`, subject: "Reply", question: false });
+    const addTodo = () => disk.todos.push({ id: sim.serial++, dueAt: time.now + random.between(1, DAY) - HOUR });
+    const receive = () => {
+      const given = [...disk.inbox.values()].map(({ name, stamp }) => ({ name, stamp }));
+      this.#ask("received", { given, exchanges: [] }, () => this.session.loop === "main" && this.given.push(...given));
+    };
+    const propose = () => {
+      const id = PROPOSAL_IDS[disk.state.proposals.length];
+      if (id) this.#ask("propose", { id, title: "A plan", steps: 2, revises: null });
+    };
+    return random.weighted([
+      [6, reply],
+      [2, receive],
+      [1, addTodo],
+      [1, () => this.#ask("note", { text: "a\n--- CRYO END ---" })],
+      [1, () => this.#ask("note", { text: "for an earlier session", session: this.session.number - 1 })],
+      [1, () => this.#ask("alert", { action: "email", target: "ops", message: "Gone." })],
+      [0.5, () => this.#ask("job", { command: "train" })],
+      [0.5, propose],
+    ]);
+  }
+
+  #hibernate() {
+    const { random, time, mood } = this.#sim;
+    const wakeAt = time.now + random.between(MINUTE, 3 * DAY);
+    const until = { kind: "command", text: "check", everyMs: random.between(MINUTE, HOUR) };
+    const choice = random.weighted([
+      [mood === "eager" ? 200 : 1, { wakeAt: time.now - HOUR }],
+      [8, { wakeAt }],
+      [1, { wakeAt, exitCode: 2 }],
+      [0.3, { wakeAt: time.now + 40 * DAY }],
+      [2, { idle: true }],
+      [1, { until, wakeAt: random.pick([wakeAt, null]) }],
+      [0.3, { complete: true }],
+      [0.3, { idle: true, complete: true }],
+    ]);
+    this.#ask("hibernate", { request: hibernateRequest({ ...choice, summary: random.pick(["Done.", null]) }) });
+  }
+
+  #ask(type, fields, saved = () => undefined) {
+    const event = { type: `agent.${type}`, session: this.session.number, ...fields };
+    this.heardAwakeMs = this.#parent.awakeMs;
+    this.#sim.daemon?.request(event, () => {
+      saved();
+      this.#sim.tell("accepted", { agent: this, event });
+    });
+  }
+
+  #exit(exitCode, failure) {
+    const { agents, random } = this.#sim;
+    agents.delete(this);
+    const tokens = { input: random.between(SECOND, 100_000), output: 500, cached: null };
+    const usage = this.session.agent === null ? {} : { usage: { tokens, costUsd: random.between(1, 8) / 8 } };
+    if (this.#parent.isAlive) this.#exited({ ...unseenEnd(null), exitCode, failure, ...usage });
+  }
+}

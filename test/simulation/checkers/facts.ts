@@ -1,0 +1,23 @@
+export function isMainHibernate({ agent, event }) {
+  return event.type === "agent.hibernate" && agent.session.loop === "main";
+}
+
+export function isForced({ session, before }) {
+  return session.trigger === "manual" && session.loop === "main" && before.main.request?.force === true;
+}
+
+/** Whether a person asked for main to run, or to go on. */
+export function isNudge({ type, name, verb }) {
+  const isForMain = type === "loop.control" && name === "main" && verb !== "pause" && verb !== "stop";
+  return type === "wake" || type === "resume" || isForMain;
+}
+
+/** Reads the wall clock with Intl, and none of the core's own calendar code. */
+export function calendarOf(timeZone) {
+  const parts = { year: "numeric", month: "2-digit", day: "2-digit", hour: "2-digit", minute: "2-digit" };
+  const format = new Intl.DateTimeFormat("sv-SE", { ...parts, timeZone, timeZoneName: "longOffset" });
+  return (at) => {
+    const [day, time, offset] = format.format(at).split(" ");
+    return { month: day.slice(0, 7), day, hour: `${day} ${time.slice(0, 2)} ${offset}`, minute: `${day} ${time}` };
+  };
+}

@@ -1,0 +1,31 @@
+import { noLimitPassed, noRestingProvider } from "./holds.ts";
+import { noLoopStarves, noSlotTwice, trippedStaysStopped } from "./loops.ts";
+import { noMessageLost, nothingUnanswered } from "./mail.ts";
+import { noRunaway } from "./runaway.ts";
+import { noWakeLost, oneSessionAtATime } from "./sessions.ts";
+import { noSilentStall, plainFiles } from "./status.ts";
+
+/**
+ * Each takes the simulation and a `check(holds, problem)`, and returns its listeners. It keeps books of its own from
+ * what it is told, and leaves the core's counters alone. The facts are:
+ *
+ * - `delivered`, `archived`, `posted`: a message reached the inbox, the archive or the outbox
+ * - `saved`: an event's new state is on disk; `started`: it holds a new session; `accepted`: it was an agent's request
+ * - `released`: an agent's process begins to run
+ * - `rested`: the daemon has looked and has nothing left to write; `down`: it has stopped or died
+ * - `jumped`: the wall clock has moved; `ended`: the chamber has had time to catch up
+ */
+export const CHECKERS = {
+  "no message is lost": noMessageLost,
+  "nothing goes unanswered": nothingUnanswered,
+  "no wake is lost": noWakeLost,
+  "one session at a time": oneSessionAtATime,
+  "no runaway": noRunaway,
+  "no silent stall": noSilentStall,
+  "plain files": plainFiles,
+  "no session past a limit": noLimitPassed,
+  "no session on a resting provider": noRestingProvider,
+  "no loop starves": noLoopStarves,
+  "nothing runs twice for one slot": noSlotTwice,
+  "a tripped loop stays stopped": trippedStaysStopped,
+};

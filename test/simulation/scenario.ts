@@ -1,0 +1,69 @@
+import { parseProposal } from "../../src/chamber/proposals.ts";
+import { DAY, HOUR, MINUTE, settingsFrom } from "../support/core.ts";
+
+/** Each zone with the days on which its clocks change. */
+const ZONES = [
+  ["America/New_York", ["2027-03-14", "2027-11-07"]],
+  ["Europe/Berlin", ["2027-03-28", "2027-10-31"]],
+  ["Australia/Adelaide", ["2027-04-04", "2027-10-03"]],
+  ["America/Santiago", ["2027-04-04", "2027-09-05"]],
+];
+
+const TRIGGERS = [
+  'every = "7h"',
+  'every = "20m"',
+  'cron = "30 1 * * *"',
+  'cron = "30 2 * * *"\ntimezone = "America/New_York"',
+  'cron = "0 */6 * * 1-5"',
+  'watch = ["docs/**"]',
+  'git = { ref = "origin/main", every = "3h" }',
+  "continuous = true",
+  "",
+];
+
+export const PROPOSAL_IDS = ["p1", "p2", "p3"];
+
+/** A chamber's settings and weather, all drawn from the seed. It starts shortly before its clocks change. */
+export function drawScenario(random, seed) {
+  const [zone, changes] = random.pick(ZONES);
+  const maybe = (probability, line) => (random.chance(probability) ? line : "");
+  const providers = ["a", "b", "c"].slice(0, random.pick([1, 2, 3]));
+  const settings = [
+    `timezone = "${zone}"\nallow_agent_commands = true\nmax_session_duration = 3600`,
+    `rotate_on = "${random.pick(["never", "never", "quick-exit", "any-failure", "provider-error"])}"`,
+    maybe(0.5, 'max_silence = "10m"'),
+    maybe(0.3, "circuit_breaker = 4"),
+    maybe(0.1, "watch_inbox = false"),
+    maybe(0.5, `report_interval = ${random.pick([12, 24, 168])}`),
+    "[limits]",
+    maybe(0.6, `sessions_per_hour = ${random.pick([3, 10])}`),
+    maybe(0.4, `sessions_per_day = ${random.pick([8, 30])}`),
+    maybe(0.3, "cost_per_day = 3"),
+    maybe(0.2, "cost_per_month = 40"),
+    maybe(0.2, "tokens_per_day = 300000"),
+    ...providers.map((name) => `[[providers]]\nname = "${name}"`),
+  ].join("\n");
+
+  const names = ["w", "x", "y", "z"].slice(0, random.pick([0, 1, 2, 3, 4]));
+  const drawLoop = (index) =>
+    [
+      random.pick(['prompt = "Work."', 'prompt = "Work."', 'run = "make"']),
+      // In turn, so that a few seeds meet every trigger.
+      TRIGGERS[(seed + 4 * index) % TRIGGERS.length],
+      `max_retries = ${random.pick([0, 1, 3])}\ncircuit_breaker = ${random.pick([1, 2, 5])}\nmax_iterations = 3`,
+      ...["when", "setup", "validate", "publish"].map((key) => maybe(0.2, `${key} = "check"`)),
+      maybe(0.2, `worktree = true\nmax_open_prs = ${random.pick([0, 2])}`),
+      ...["on_success", "on_failure"].map((key) => maybe(0.2, `${key} = "${random.pick(names)}"`)),
+    ].join("\n");
+  const loops = Object.fromEntries(names.map((name, index) => [name, drawLoop(index)]));
+  const approvals = PROPOSAL_IDS.map((id) => parseProposal(id, "## One\nvalidate: check\n## Two\n"));
+
+  return {
+    startAt: Date.parse(random.pick(changes)) - random.between(DAY, 5 * DAY),
+    settings: settingsFrom({ settings, loops, approvals, hasPlan: random.chance(0.9) }),
+    /** The mean time between things that happen to the chamber. */
+    paceMs: random.pick([10 * MINUTE, HOUR, 6 * HOUR]),
+    /** The chance of a kill, and of a full disk, at each point between two writes or effects. */
+    faultRate: random.pick([0.0005, 0.002, 0.01]),
+  };
+}

@@ -1,0 +1,182 @@
+import { step } from "../../src/core/step.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../support/core.ts";
+import { CHECKERS } from "./checkers/index.ts";
+import { Daemon, Killed } from "./daemon.ts";
+import { Disk } from "./disk.ts";
+import { HAPPENINGS } from "./happenings.ts";
+import { Random } from "./random.ts";
+import { drawScenario } from "./scenario.ts";
+import { Timeline } from "./timeline.ts";
+
+const TRACE_LINES = 40;
+const MOST_EVENTS_AT_ONE_MOMENT = 2000;
+
+/**
+ * Runs one chamber through `events` events of trouble, then in calm until it has caught up, and returns what it counted.
+ * The events are a prefix of any longer run's with the same seed. `core` replaces `step`, to sabotage it.
+ */
+export function simulate({ seed, events, core = step, checkers = CHECKERS }) {
+  const sim = new Simulation(seed, core, checkers);
+  try {
+    return sim.run(events);
+  } catch (error) {
+    const replay = `SIM_SEED=${seed} SIM_EVENTS=${events} npx vitest run test/simulation/simulation.test.ts`;
+    const trace = sim.trace.slice(-TRACE_LINES).map(([at, line]) => `${new Date(at).toISOString()} ${line}`);
+    throw new Error(`${error.message}\nReplay it with: ${replay}\n${trace.join("\n")}`, { cause: error });
+  }
+}
+
+export function addCounts(runs) {
+  const total = {};
+  for (const [key, count] of runs.flatMap(Object.entries)) total[key] = (total[key] ?? 0) + count;
+  return total;
+}
+
+class Simulation {
+  daemon = null;
+  agents = new Set();
+  outages = new Map();
+  mood = "fine";
+  isCalm = false;
+  serial = 1;
+  trace = [];
+  counts = { events: 0 };
+  #core;
+  #checkers;
+  #moment = { awakeMs: 0, events: 0 };
+
+  constructor(seed, core, checkers) {
+    this.random = new Random(seed);
+    Object.assign(this, drawScenario(this.random, seed));
+    this.time = new Timeline(this.startAt);
+    this.disk = new Disk(this.startAt, (fact, detail) => this.tell(fact, detail));
+    this.#core = core;
+    this.#checkers = Object.entries(checkers).map(([name, create]) =>
+      create(this, (holds, problem) => {
+        if (!holds) throw new Error(`${name}: ${problem}`);
+      }),
+    );
+  }
+
+  run(events) {
+    this.#startDaemon();
+    this.#happen();
+    this.#runWhile(() => this.counts.events < events);
+    this.#calmDown();
+    this.tell("ended");
+    return { ...this.counts, days: (this.time.now - this.startAt) / DAY };
+  }
+
+  /** Tells every checker that listens for `fact`. */
+  tell(fact, detail) {
+    if (fact === "started") this.count(`trigger ${detail.session.trigger}`);
+    if (["started", "delivered"].includes(fact)) this.count(fact === "started" ? "sessions" : "messages");
+    for (const checker of this.#checkers) checker[fact]?.(detail);
+  }
+
+  count(key) {
+    this.counts[key] = (this.counts[key] ?? 0) + 1;
+  }
+
+  decide(state, event, clock) {
+    this.count("events");
+    const { awakeMs } = this.time;
+    if (this.#moment.awakeMs !== awakeMs) this.#moment = { awakeMs, events: 0 };
+    if (this.#moment.events++ > MOST_EVENTS_AT_ONE_MOMENT) throw new Error("The core never comes to rest.");
+    const decision = this.#core(state, event, this.settings, clock);
+    if (event.type !== "look") this.#note(`> ${event.type}`);
+    for (const { type, line } of decision.effects) this.#note(line ?? `< ${type}`);
+    return decision;
+  }
+
+  faultStrikes() {
+    return !this.isCalm && this.random.chance(this.faultRate);
+  }
+
+  fillDisk() {
+    if (this.disk.isFull) return;
+    this.#noteFault("full disks");
+    this.disk.isFull = true;
+    this.time.after(this.random.between(SECOND, 10 * MINUTE), () => Object.assign(this.disk, { isFull: false }));
+  }
+
+  /** The real daemon notices at its next look, which is at most 25 s away. */
+  moveClock(kind, ms) {
+    this.#noteFault(kind);
+    this.time.jump(ms);
+    this.tell("jumped", ms);
+    this.daemon?.lookWithin(this.random.between(1, 25 * SECOND));
+  }
+
+  daemonEnded() {
+    this.daemon.isAlive = false;
+    this.daemon = null;
+    this.tell("down");
+    const downMs = this.random.between(SECOND, this.isCalm || this.random.chance(0.8) ? MINUTE : 3 * DAY);
+    if (!this.isCalm || this.#owesWork()) this.time.after(downMs, () => this.#startDaemon());
+  }
+
+  #startDaemon() {
+    this.daemon ??= new Daemon(this);
+  }
+
+  #happen() {
+    this.time.after(Math.round(this.random.next() * 2 * this.paceMs) + 1, () => {
+      this.#happen();
+      if (!this.isCalm) this.random.weighted(HAPPENINGS)(this);
+    });
+  }
+
+  /** The faults end, and a person lifts every pause and limit. What is still owed after that has been lost. */
+  #calmDown() {
+    this.isCalm = true;
+    this.disk.isFull = false;
+    const limits = {
+      sessionsPerHour: 60,
+      sessionsPerDay: 0,
+      costPerDay: 0,
+      costPerMonth: 0,
+      tokensPerDay: 0,
+      stopAt: null,
+    };
+    this.settings = { ...this.settings, limits, watchInbox: true, loops: [] };
+    this.calmSinceAt = this.time.now;
+    const endAwakeMs = this.time.awakeMs + 60 * DAY;
+    const resume = () => {
+      this.#startDaemon();
+      this.daemon.request({ type: "resume" });
+      this.time.after(6 * HOUR, resume);
+    };
+    if (this.daemon) this.daemonEnded();
+    resume();
+    this.#runWhile(() => this.#owesWork() && this.time.awakeMs < endAwakeMs);
+  }
+
+  #owesWork() {
+    const { inbox, todos, state } = this.disk;
+    const { session, pending, tasks, main } = state;
+    const isOwed = (todo) => todo.dueAt <= this.calmSinceAt && !main.reminded.some(({ id }) => id === todo.id);
+    return inbox.size + pending.length + tasks.length > 0 || session !== null || todos.some(isOwed);
+  }
+
+  #runWhile(goesOn) {
+    while (goesOn()) {
+      try {
+        this.time.next()();
+      } catch (error) {
+        if (!(error instanceof Killed)) throw error;
+        this.#noteFault("kills");
+        this.daemonEnded();
+      }
+    }
+  }
+
+  #noteFault(kind) {
+    this.count(kind);
+    this.#note(`! ${kind}`);
+  }
+
+  #note(line) {
+    if (this.trace.push([this.time.now, line]) > 10 * TRACE_LINES) this.trace = this.trace.slice(-TRACE_LINES);
+  }
+}
