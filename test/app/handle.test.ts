@@ -1,0 +1,44 @@
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Chamber } from "../../src/app/chamber.ts";
+import { handleLine } from "../../src/app/handle.ts";
+import { REQUESTS } from "../../src/app/requests/table.ts";
+import { chamberPaths } from "../../src/chamber/paths.ts";
+import { makeChamber } from "../support/chamber.ts";
+import { Core, staysRunning } from "../support/core.ts";
+import { anyText } from "../support/properties.ts";
+
+const KEYS =
+  "id session text body from subject wake idle complete until until_file every exit_code summary question action target " +
+  "message input cost command job time at todo name limit before since loop force goal proposal sha256 feedback __proto__";
+/** Those of the channels reach outside the chamber. */
+const LOCAL_COMMANDS = Object.keys(REQUESTS).filter((cmd) => !/^(channel|notify|zulip|gh)\b/.test(cmd));
+const value = fc.oneof(
+  fc.constantFrom("+1h", "p1", "j1", "main", "## Step", "text", "", 0, 1, -1, 1.5, 1e300, true, null),
+  anyText,
+  fc.jsonValue({ maxDepth: 1 }),
+);
+const request = fc
+  .tuple(
+    fc.constantFrom(...LOCAL_COMMANDS, "toString"),
+    fc.array(fc.tuple(fc.constantFrom(...KEYS.split(" ")), value), { maxLength: 30, size: "max" }),
+  )
+  .map(([cmd, fields]) => JSON.stringify({ ...Object.fromEntries(fields), session: undefined, cmd }));
+
+test("any line gets a reply: a result, or a refusal that is no internal error", async () => {
+  const folder = makeChamber();
+  for (const [name, text] of Object.entries({ ...folder.env, XDG_STATE_HOME: folder.home })) vi.stubEnv(name, text);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const chamber = new Chamber(chamberPaths(folder.dir));
+  let accepted = 0;
+  const property = fc.asyncProperty(fc.oneof(anyText, fc.json(), { weight: 8, arbitrary: request }), async (line) => {
+    const core = new Core({ agent: staysRunning });
+    chamber.state = core.state;
+    const reply = await handleLine({ chamber, dispatch: (event) => core.send(event), daemon: null }, line, "socket");
+    expect(JSON.parse(JSON.stringify(reply))).toMatchObject({ ok: expect.any(Boolean), message: expect.any(String) });
+    expect(reply.code, reply.message).not.toBe("failed");
+    accepted += Number(reply.ok);
+  });
+  await fc.assert(property, { seed: 11, numRuns: Number(process.env.FC_RUNS ?? 400) });
+  expect(accepted).toBeGreaterThan(50);
+});
