@@ -13,18 +13,22 @@ import { TimelineView } from "./views/timeline.tsx";
 
 const VIEWS = [ChatView, TimelineView, LoopsView, ProposalsView, SpendView, LogView];
 /** However fast events come, they share frames. */
-const FRAME_MS = 30;
+const FRAME_MS = 16;
 
 /** Resolves when the user quits, and rejects on any error. Either way the terminal has been restored by then. */
 export async function run(source: Source, firstView: string | undefined): Promise<void> {
   let frame: NodeJS.Timeout | undefined;
+  let restUntilMs = 0;
   const draw = (): void => {
     frame = undefined;
     const { size } = terminal;
+    const startedMs = performance.now();
     terminal.paint(renderToString(<Frame ui={ui} size={size} />, { columns: size.width }));
+    // As long again is left for reading keys and events.
+    restUntilMs = 2 * performance.now() - startedMs;
   };
   const changed = (): void => {
-    frame ??= setTimeout(draw, FRAME_MS);
+    frame ??= setTimeout(draw, Math.max(FRAME_MS, restUntilMs - performance.now()));
   };
   const terminal = new Terminal({ key: (key) => ui.press(key), resized: changed });
   const store = new Store(source, changed);

@@ -18,11 +18,15 @@ export const wrap = memoize((text, width) =>
   text.split("\n").flatMap((line) => {
     if (line.length <= width && stringWidth(line) <= width) return line;
     const indent = " ".repeat(Math.min(line.length - line.trimStart().length, Math.floor(width / 2)));
-    return wrapAnsi(line, Math.max(2, width - indent.length), { hard: true })
-      .split("\n")
-      .map((part) => indent + part);
+    return breakLine(line, Math.max(2, width - indent.length)).map((part) => indent + part);
   }),
 );
+
+/** Most output is plain ASCII, which needs none of the measuring that makes wrap-ansi slow. */
+function breakLine(line: string, width: number): string[] {
+  if (/[^ -~]/.test(line)) return wrapAnsi(line, width, { hard: true }).split("\n");
+  return line.match(new RegExp(`\\S(?:.{0,${width - 2}}\\S)?(?= |$)|\\S{${width}}`, "g")) ?? [""];
+}
 
 /** Wraps `text` to the right of `prefix`. */
 export function hang(prefix: string, text: string, width: number): string[] {

@@ -1,4 +1,4 @@
-import { clipStart } from "../core/text.ts";
+import { clip, clipStart } from "../core/text.ts";
 import type { HistoryRecord, OutputItem } from "../core/vocabulary.ts";
 import type { ChamberEvent } from "../protocol/events.ts";
 
@@ -27,7 +27,7 @@ export class Transcripts {
       this.#of(event, event.started_at).record = event;
     } else if (event.event === "session.output" && (event.text || event.kind !== "text")) {
       const transcript = this.#of(event, event.at);
-      const item = event.kind === "tool_call" ? event : { ...event, text: clipStart(event.text, MAX_ITEM_LENGTH) };
+      const item = { ...event, text: (event.kind === "text" ? clipStart : clip)(event.text, MAX_ITEM_LENGTH) };
       transcript.items = [...transcript.items.slice(1 - MAX_ITEMS), item];
     }
   }

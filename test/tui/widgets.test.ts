@@ -3,7 +3,7 @@ import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { markdown } from "../../src/tui/markdown.ts";
-import { asText } from "../../src/tui/text.ts";
+import { asText, wrap } from "../../src/tui/text.ts";
 import { Editor } from "../../src/tui/widgets/editor.ts";
 import { Picker } from "../../src/tui/widgets/picker.ts";
 import { Scroller } from "../../src/tui/widgets/scroller.ts";
@@ -60,6 +60,17 @@ test("Markdown shows where a link leads, and keeps HTML, lists and tables readab
     "",
     "a     b",
     "long  1",
+  ]);
+});
+
+test("wrapping breaks at spaces, keeps an indent, and cuts only a word that is too long", () => {
+  expect(wrap("a pear is ripe\n  in late autumn\nabcdefghijkl m", 9)).toEqual([
+    "a pear is",
+    "ripe",
+    "  in late",
+    "  autumn",
+    "abcdefghi",
+    "jkl m",
   ]);
 });
 

@@ -10,6 +10,8 @@ import type { Transcript } from "../transcripts.ts";
 /** Longer lines are hard to read. */
 const MAX_WIDTH = 110;
 const ENDED_LINES = 6;
+const LIVE_LINES = 100;
+const EXPANDED_LINES = 500;
 const RESULT_LINES = 2;
 const STOCK_SUBJECTS = ["Reply", "Message", "Question"];
 
@@ -70,16 +72,25 @@ function messageLines(message: ChatMessage, { status, width }: Layout): string[]
 
 function sessionLines({ session, loop, items, record }: Transcript, { status, width, isExpanded }: Layout): string[] {
   const current = status.current?.session === session ? status.current : null;
-  const all = items.flatMap((item) => itemLines(item, width - 2, isExpanded));
-  const hidden = current || isExpanded ? 0 : Math.max(0, all.length - ENDED_LINES);
+  const room = isExpanded ? EXPANDED_LINES : current ? LIVE_LINES : ENDED_LINES;
+  const lines = lastLines(items, room, (item) => itemLines(item, width - 2, isExpanded));
   const name = `session ${session} of ${loop}`;
   const closing = current
     ? `${mark("running", name)} ${dim(`· working for ${runningFor(current.started_at)}`)}`
     : record
       ? `${mark(record.outcome, "")} ${dim([name, outcomeOf(record), took(record), cost(record)].filter(Boolean).join(" · "))}`
       : dim(`– ${name} · its end was not seen`);
-  const lines = [...(hidden > 0 ? [dim(`… ${plural(hidden, "earlier line")}`)] : []), ...all.slice(hidden)];
   return [...lines.map((line) => `${dim("┊")} ${line}`), cut(closing, width)];
+}
+
+/** Lays out from the end and no further than it must, since an agent can print faster than text is wrapped. */
+function lastLines(items: OutputItem[], count: number, layOut: (item: OutputItem) => string[]): string[] {
+  let lines: string[] = [];
+  for (const item of items.toReversed()) {
+    lines = [...layOut(item), ...lines];
+    if (lines.length > count) return [dim("…"), ...lines.slice(-count)];
+  }
+  return lines;
 }
 
 function itemLines(item: OutputItem, width: number, isExpanded: boolean): string[] {
