@@ -130,3 +130,15 @@ test("plan, revise and reject reach main", async () => {
     stderr: expect.stringContaining("no proposal p9"),
   });
 });
+
+test("rejecting an approved proposal ends its running step, and the rest never start", async () => {
+  const chamber = await proposing("touch digging; sleep 600");
+  await chamber.ok("approve", "p1", "--yes");
+  await chamber.untilFile("digging");
+  expect(await chamber.ok("loop", "pause", "p1.1")).toContain("paused");
+  await chamber.ok("reject", "p1");
+  await untilMainIsTold(chamber, "Proposal p1 was rejected");
+  expect(chamber.history().filter(({ loop }) => loop !== "main")).toMatchObject([
+    { loop: "p1.1", outcome: "cancelled" },
+  ]);
+});
