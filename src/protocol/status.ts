@@ -10,6 +10,8 @@ export interface Status {
   /** When `cryo tick` last ran, unless a daemon has run since. */
   last_tick: string | null;
   phase: Phase;
+  /** Whether `cryo pause` holds. The phase is still `running` while the last session finishes. */
+  paused: boolean;
   /** What the chamber is doing or waiting for, as a sentence. */
   reason: string;
   /** What waits on a person, most pressing first. */

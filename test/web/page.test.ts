@@ -19,7 +19,7 @@ afterAll(() => browser?.close());
 /** Opens a view by the printed link. The test fails if the page throws, breaks its CSP or asks another host for anything. */
 async function openPage(chamber, view, options = {}) {
   const web = await startWeb(chamber);
-  const page = await browser.newPage(options);
+  const page = await browser.newPage({ reducedMotion: "reduce", ...options });
   const faults = [];
   page.on("pageerror", ({ message }) => faults.push(message));
   page.on("console", (line) => /Content Security|Trusted/i.test(line.text()) && faults.push(line.text()));
@@ -90,6 +90,8 @@ test("a running session shows its output and tool calls, and can be cancelled; t
   chamber.write("go", "");
   await see(page, "Bash make <b>all</b>");
 
+  await click(page, "Pause all");
+  await click(page, "Resume all");
   await click(page, "Cancel");
   await click(page, "Cancel the session");
   expect((await chamber.sessions(1))[0].outcome).toBe("cancelled");
@@ -115,11 +117,14 @@ test("only the text that was shown can be approved, and its steps then run", asy
 
   chamber.write("messages/proposals/p1.md", `${PLAN}Added later\u200b\n`);
   await click(first, "Approve");
+  await click(first, "Approve and run");
   await see(page, "has changed since it was shown");
   expect((await chamber.status()).proposals[0].status).toBe("pending");
+  await click(first, "Back");
   await click(first, "Read it again");
   await see(first, "Added later\\u{200b}");
   await click(first, "Approve");
+  await click(first, "Approve and run");
   await see(first, /^running$/);
   chamber.write("go", "");
   await see(first, "2 of 2 done");
@@ -143,7 +148,7 @@ test("loops are steered, and every view is reached by keyboard and fits a phone"
   });
   const { page } = await openPage(await chamber.start(1), "loops", { viewport: { width: 360, height: 740 } });
   const [main, nightly] = ["main", "nightly"].map((name) => page.getByRole("article", { name }));
-  await click(nightly, "Pause");
+  await nightly.getByRole("button", { name: "Pause" }).dblclick({ delay: 150 });
   await see(nightly, /^paused$/);
   expect((await chamber.status()).loops[0].status).toBe("paused");
   await click(nightly, "Resume");

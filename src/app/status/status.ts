@@ -33,6 +33,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
     pid: running ? process.pid : null,
     last_tick: state.byTick ? formatTime(state.startedAt, zone) : null,
     phase: ahead.phase,
+    paused: state.paused,
     reason: ahead.reason,
     attention: gatherAttention({ chamber, view, world, ahead, channels, daemon }),
     session: state.sessionNumber,

@@ -28,6 +28,12 @@ export function dayAndTime(time: string | number): string {
   return `${dayName(time)}, ${clockTime(time)}`;
 }
 
+/** Reads well after "at" and "until": "13:14 today". */
+export function timeInSentence(time: string): string {
+  const day = dayName(time);
+  return `${clockTime(time)} ${Object.values(NEAR_DAYS).includes(day) ? day.toLowerCase() : `on ${day}`}`;
+}
+
 export function midnightOf(time: string | number): number {
   return new Date(time).setHours(0, 0, 0, 0);
 }

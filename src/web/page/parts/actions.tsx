@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
+import { Sentence } from "./text.tsx";
 import { toast } from "./toasts.tsx";
 
 type Answer = Promise<{ message: string }>;
@@ -27,15 +28,15 @@ export function useAction(onError: (message: string) => void): [boolean, (action
   ];
 }
 
-/** Sends a request, and shows its answer. */
+/** Sends a request, and shows its answer. A double click counts once, since by its second half Pause may have become Resume. */
 export function ActionButton({ label, look, send }: ButtonProps & { send: () => Answer }): VNode {
   const [isBusy, run] = useAction((message) => toast(message, true));
   return (
     <button
       type="button"
       class={look}
-      aria-busy={isBusy}
-      onClick={() => run(async () => toast((await send()).message))}
+      aria-disabled={isBusy}
+      onClick={({ detail }) => detail > 1 || run(async () => toast((await send()).message))}
     >
       {label}
     </button>
@@ -91,14 +92,14 @@ export function AskButton({ label, look, title, detail, confirm, field, send }: 
           )}
           {error && (
             <p class="toned tone-bad" role="alert">
-              {error}
+              <Sentence text={error} />
             </p>
           )}
           <div class="actions">
             <button type="button" onClick={() => dialog.current?.close()}>
               Back
             </button>
-            <button type="submit" class="primary" aria-busy={isBusy}>
+            <button type="submit" class="primary" aria-disabled={isBusy}>
               {confirm}
             </button>
           </div>

@@ -53,7 +53,7 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
           confirm="Clear"
           send={() => call("chat.clear")}
         />
-        <button type="button" class="primary" aria-busy={isBusy} disabled={!draft.trim()} onClick={send}>
+        <button type="button" class="primary" aria-disabled={isBusy} disabled={!draft.trim()} onClick={send}>
           Send
         </button>
       </div>

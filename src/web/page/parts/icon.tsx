@@ -14,7 +14,7 @@ const PATHS = {
   check: "M5 12.5l4.5 4.5L19 7",
   cross: "M6 6l12 12M18 6L6 18",
   chevron: "M9 6l6 6-6 6",
-  theme: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18zM12 3v18M12 8l7-1M12 13l9-1.5M12 18l7.5-1.5",
+  theme: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18zM12 6v12a6 6 0 0 0 0-12M13.5 7v10M15 8v8M16.5 9v6",
 };
 
 export type IconName = keyof typeof PATHS;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../core/time/duration.ts";
+import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS } from "../../../core/time/duration.ts";
 import { type HistoryRecord, MAIN } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
 import { useNow } from "../data/hooks.ts";
@@ -10,7 +10,7 @@ import { toneOf } from "./text.tsx";
 const WEEK_MS = 7 * DAY_MS;
 const TICK_STEPS_MS = [5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 3 * HOUR_MS, 6 * HOUR_MS, DAY_MS];
 const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: "short" });
-/** The share of the width that lies ahead of now. A later wake is drawn at the edge. */
+/** The share of the width that lies ahead of now. It has a scale of its own, which ends at the last wake. */
 const AHEAD = 0.13;
 
 interface Mark {
@@ -32,12 +32,16 @@ export function Lanes({ records }: { records: HistoryRecord[] }): VNode {
   );
   const [startAt, spanMs] = [now - pastMs, pastMs / (1 - AHEAD)];
   const share = (ms: number): string => `${Math.max(0, Math.min(99, (ms / spanMs) * 100))}%`;
+  const aheadMs = marks.reduce((most, { fromAt }) => Math.max(most, fromAt - now), MINUTE_MS);
+  const placeOf = (at: number): string =>
+    share(at > now ? pastMs + ((at - now) / aheadMs) * (spanMs - pastMs) * 0.85 : at - startAt);
   const lanes = [...new Set([MAIN, ...marks.map(({ loop }) => laneOf(loop)).sort()])];
   return (
     <div class="lanes" role="img" aria-label={`Sessions of ${lanes.join(", ")} since ${dayAndTime(startAt)}`}>
       <div class="lane-grid">
         <span class="ahead" style={{ left: share(pastMs) }}>
           <b>now</b>
+          {aheadMs > MINUTE_MS && <b class="end">+{formatDuration(aheadMs).split(" ")[0]}</b>}
         </span>
         {ticksOf(startAt, now - spanMs * 0.05).map(([at, label]) => (
           <span key={at} class="tick" style={{ left: share(at - startAt) }}>
@@ -56,7 +60,7 @@ export function Lanes({ records }: { records: HistoryRecord[] }): VNode {
                   key={title}
                   class={look}
                   title={title}
-                  style={{ left: share(fromAt - startAt), width: share(toAt - Math.max(fromAt, startAt)) }}
+                  style={{ left: placeOf(fromAt), width: share(toAt - Math.max(fromAt, startAt)) }}
                 />
               ))}
           </div>

@@ -31,7 +31,8 @@ export function Empty({ icon, title, hint }: { icon: IconName; title: string; hi
   );
 }
 
-export function Problem({ text, retry }: { text: string; retry?: () => void }): VNode {
+export function Problem(props: { text: string; retry?: () => void; retryLabel?: string }): VNode {
+  const { text, retry, retryLabel = "Try again" } = props;
   return (
     <div class="problem tone-bad" role="alert">
       <Icon name="alert" />
@@ -40,7 +41,7 @@ export function Problem({ text, retry }: { text: string; retry?: () => void }): 
       </p>
       {retry && (
         <button type="button" onClick={retry}>
-          Try again
+          {retryLabel}
         </button>
       )}
     </div>

@@ -8,6 +8,7 @@ import { Badge, Sentence } from "./text.tsx";
 export function StatusBar(): VNode {
   const { status, connection } = useChamber();
   const { phase, reason, running } = status;
+  const isPaused = status.paused || phase === "paused";
   return (
     <section class="status-bar" aria-label="Status">
       <Badge state={connection === "open" ? phase : "offline"} />
@@ -18,8 +19,8 @@ export function StatusBar(): VNode {
         <div class="actions">
           <ActionButton label="Wake now" send={() => call("wake")} />
           <ActionButton
-            label={phase === "paused" ? "Resume all" : "Pause all"}
-            send={() => call(phase === "paused" ? "resume" : "pause")}
+            label={isPaused ? "Resume all" : "Pause all"}
+            send={() => call(isPaused ? "resume" : "pause")}
           />
         </div>
       )}

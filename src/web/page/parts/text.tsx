@@ -1,7 +1,7 @@
 import type { ComponentChild, VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import { useNow } from "../data/hooks.ts";
-import { dayAndTime, relativeTime } from "../format.ts";
+import { dayAndTime, relativeTime, timeInSentence } from "../format.ts";
 
 const CODE_OR_TIME = /`([^`\n]+)`|(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d)( \((?:in [^()]+|[^()]+ ago|now)\))?/g;
 
@@ -13,18 +13,19 @@ export function Sentence({ text }: { text: string }): VNode {
   for (const { 0: whole, 1: code, 2: time = "", 3: relative, index } of safe.matchAll(CODE_OR_TIME)) {
     if (!code && Number.isNaN(Date.parse(time))) continue;
     parts.push(safe.slice(position, index));
-    parts.push(code ? <code>{code}</code> : dayAndTime(time).replace(/^(To|Yes)\w+/, (day) => day.toLowerCase()));
+    parts.push(code ? <code>{code}</code> : timeInSentence(time));
     if (relative) parts.push(" (", <Relative time={time} />, ")");
     position = index + whole.length;
   }
   return <>{[...parts, safe.slice(position)]}</>;
 }
 
-export function Relative({ time }: { time: string }): VNode {
+/** `whenPast` stands in for a time that was meant to lie ahead. */
+export function Relative({ time, whenPast }: { time: string; whenPast?: string }): VNode {
   const now = useNow(Math.abs(Date.parse(time) - Date.now()) < 120_000 ? 1000 : 15_000);
   return (
     <time dateTime={time} title={dayAndTime(time)}>
-      {relativeTime(time, now)}
+      {whenPast && Date.parse(time) < now + 1000 ? whenPast : relativeTime(time, now)}
     </time>
   );
 }

@@ -13,6 +13,8 @@ import { Markdown } from "../parts/markdown.tsx";
 import { Empty, Loaded, More } from "../parts/states.tsx";
 
 const PAGE = 50;
+/** The end of a proposal's notice, which a button replaces. */
+const TERMINAL_ADVICE = /\n\nRead it with `cryo preview.*$/;
 
 export function Chat(): VNode {
   const { status, revision } = useChamber();
@@ -77,8 +79,12 @@ function Message({ message, previous }: { message: ChatMessage; previous: ChatMe
           {direction === "inbox" && !archived && <span>in the inbox</span>}
         </header>
         <div class="bubble">
-          {addsToBody(subject, body ?? "") && <strong class="subject">{printable(subject)}</strong>}
-          {body === null ? <p class="muted">A file, given by its path: {printable(name)}</p> : <Markdown text={body} />}
+          {!fields.proposal && addsToBody(subject, body ?? "") && <strong class="subject">{printable(subject)}</strong>}
+          {body === null ? (
+            <p class="muted">A file, given by its path: {printable(name)}</p>
+          ) : (
+            <Markdown text={fields.proposal ? body.replace(TERMINAL_ADVICE, "") : body} />
+          )}
           {fields.proposal && (
             <a class="button" href="#proposals">
               Open the proposal

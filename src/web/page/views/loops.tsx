@@ -66,7 +66,7 @@ function Main({ status }: { status: Status }): VNode {
           {next_wake && (
             <>
               {" "}
-              · next <Relative time={next_wake} />
+              · next run <Relative time={next_wake} whenPast="due" />
             </>
           )}
         </p>
@@ -100,7 +100,7 @@ function Loop({ loop }: { loop: LoopInfo }): VNode {
           {next_run && (
             <>
               {" "}
-              · next <Relative time={next_run} />
+              · next run <Relative time={next_run} whenPast="due" />
             </>
           )}
           {last_run && (

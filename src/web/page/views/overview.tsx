@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { totalTokens } from "../../../core/policy/spend.ts";
 import { clip, plural, printable } from "../../../core/text.ts";
-import { formatDuration } from "../../../core/time/duration.ts";
+import { DAY_MS, formatDuration } from "../../../core/time/duration.ts";
 import { type HistoryRecord, isFailure } from "../../../core/vocabulary.ts";
 import type { ChatMessage, Totals } from "../../../protocol/status.ts";
 import { call } from "../data/api.ts";
@@ -16,6 +16,7 @@ import { Relative, toneOf } from "../parts/text.tsx";
 
 const DRAWN_SESSIONS = 500;
 const LISTED_SESSIONS = 5;
+const LISTED_FAILURES = 2;
 
 /** The week at a glance: what happened, what it cost and what comes next. */
 export function Overview(): VNode {
@@ -28,7 +29,10 @@ export function Overview(): VNode {
     ]);
     return { totals: metrics.data.totals, records: history.data };
   }, [status.latest?.session, since]);
-  const messages = useQuery(() => call("messages", { limit: 20 }));
+  const messages = useQuery(
+    () => call("messages", { limit: 20 }),
+    [status.latest?.session, status.outbox, status.chat_cleared_at],
+  );
   return (
     <Loaded query={week}>
       {({ totals, records }) => (
@@ -65,13 +69,13 @@ function Figures({ totals }: { totals: Totals }): VNode {
     <div class="tiles">
       <Tile label="Sessions, 7 days" value={totals.sessions}>
         {totals.failed > 0 ? <span class="toned tone-bad">{totals.failed} failed</span> : "None failed"} ·{" "}
-        {formatDuration(totals.seconds * 1000)}
+        {formatDuration(totals.seconds * 1000)} of work
       </Tile>
       <Tile label="Cost, 7 days" value={cost(totals)}>
         {totals.cost_usd === null ? "None was reported" : `${cost(status.spend.today)} today`}
         {tokens !== null && ` · ${compact(tokens)} tokens`}
       </Tile>
-      <Tile label="Next run" value={next && status.running ? <Relative time={next.at} /> : UNKNOWN}>
+      <Tile label="Next run" value={next && status.running ? <Relative time={next.at} whenPast="Due" /> : UNKNOWN}>
         {!status.running
           ? "The daemon is stopped"
           : next
@@ -86,22 +90,34 @@ function Figures({ totals }: { totals: Totals }): VNode {
   );
 }
 
-/** The latest sessions that have something to say. A loop that repeats itself is listed once. */
+/** The week's last failures, and the latest sessions with something to say. A loop that repeats itself is listed once. */
 function Happenings({ records }: { records: HistoryRecord[] }): VNode {
   const told = new Map<string, HistoryRecord>();
   for (const record of records.toReversed()) {
     const key = `${record.loop} ${record.outcome} ${record.summary}`;
     if ((record.summary || isFailure(record.outcome)) && !told.has(key)) told.set(key, record);
   }
+  const failures = [...told.values()]
+    .filter(({ outcome, ended_at }) => isFailure(outcome) && Date.parse(ended_at) > Date.now() - 7 * DAY_MS)
+    .slice(0, LISTED_FAILURES);
+  const listed = [...new Set([...failures, ...told.values()])]
+    .slice(0, LISTED_SESSIONS)
+    .sort((a, b) => b.session - a.session);
   return (
     <Card title="What happened" aside={<a href="#timeline">All sessions</a>}>
       {told.size === 0 && <p class="muted">No session left a summary.</p>}
       <ul class="happenings">
-        {[...told.values()].slice(0, LISTED_SESSIONS).map(({ session, loop, outcome, summary, ended_at }) => (
+        {listed.map(({ session, loop, outcome, summary, ended_at }) => (
           <li key={session} class={toneOf(outcome)}>
             <i class="dot" />
             <p>
-              <b>{loop}</b> {outcome !== "ok" && <span class="toned">{outcome} </span>}
+              <b>{loop}</b>{" "}
+              {outcome !== "ok" && (
+                <span class="toned">
+                  {outcome}
+                  {summary && ":"}{" "}
+                </span>
+              )}
               {printable(clip(summary ?? "", 200))}
             </p>
             <Relative time={ended_at} />

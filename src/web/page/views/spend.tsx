@@ -43,12 +43,7 @@ export function Spend(): VNode {
         <Allowance label="Cost today" used={today.cost_usd} limit={limits.cost_per_day} format={dollars} />
         <Allowance label="Cost this month" used={month.cost_usd} limit={limits.cost_per_month} format={dollars} />
         <Allowance label="Tokens today" used={today.tokens} limit={limits.tokens_per_day} format={compact} />
-        <Allowance
-          label="Agent sessions today"
-          used={today.sessions}
-          limit={limits.sessions_per_day}
-          format={compact}
-        />
+        <Allowance label="Sessions today" used={today.sessions} limit={limits.sessions_per_day} format={compact} />
       </div>
       <Loaded query={query}>
         {(loaded) => (

@@ -80,7 +80,7 @@ function Ahead({ only }: { only: string }): VNode | null {
           <i class="dot next" />
           <b class="loop-name">{loop}</b>
           <span class="gist muted">
-            {dayName(at)}, <Relative time={at} /> · {why}
+            {dayName(at)}, <Relative time={at} whenPast="due" /> · {why}
           </span>
         </div>
       ))}
