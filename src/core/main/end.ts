@@ -77,7 +77,7 @@ export function mainStopped(turn: Turn, session: Session): void {
 /** The chat's cancel: the user no longer wants an answer to this mail. */
 export function mainDismissed(turn: Turn, session: Session): void {
   const { state, now } = turn;
-  const { given, number, trigger } = session;
+  const { given, number, reminders } = session;
   if (given.length > 0) {
     const names = clip(given.map(({ name }) => name).join(", "), 2000);
     const body = `Session ${number} was cancelled, and its ${plural(given.length, "message")} went to messages/inbox/archive/ with no answer: ${names}`;
@@ -85,10 +85,11 @@ export function mainDismissed(turn: Turn, session: Session): void {
     mustWrite(turn, { type: "archive", files: given });
   }
   // A wake can't be cancelled away. It comes back, but not at once.
-  const isStillDue = state.main.mode === "due" || !["mail", "manual"].includes(trigger);
-  if (!isStillDue) return;
+  const { mode, wakeAt, condition } = state.main;
+  const hasWakeCome = (wakeAt !== null && wakeAt <= now) || Boolean(condition?.metAt);
   const reason = `Session ${number} was cancelled.`;
-  state.main.retry = { failedAt: now, dueAt: now + MINUTE_MS, reason, forgotToHibernate: false, mailDigest: "" };
+  const retry = { failedAt: now, dueAt: now + MINUTE_MS, reason, forgotToHibernate: false, mailDigest: "" };
+  state.main.retry = mode === "due" || hasWakeCome || reminders.length > 0 ? retry : null;
 }
 
 function keepMail({ state: { main } }: Turn, { given }: Session): void {
