@@ -148,6 +148,19 @@ describe("mail", () => {
     expect(core.outbox).toMatchObject([{ body: expect.stringContaining("a.md") }]);
   });
 
+  test("that is cancelled in its retry starts no further session, but a cancelled wake comes back", () => {
+    const core = withMail();
+    crashes(core);
+    core.advance(5 * SECOND);
+    core.send({ type: "abort", ending: "dismiss" });
+    core.advance(HOUR);
+    core.mail();
+    core.finish({ wakeAt: core.now });
+    core.send({ type: "abort", ending: "dismiss" });
+    core.advance(HOUR);
+    expect(core.seconds()).toEqual([0, 0, 5, 3605, 3605, 3665]);
+  });
+
   test("waits for `cryo wake` when the inbox isn't watched", () => {
     const core = withMail("watch_inbox = false");
     core.agent = idles;
