@@ -82,6 +82,8 @@ function rest(turn: Turn, provider: string, { cause, resetAt, message }: Failure
   logSwitch(turn, cause);
 
   const hold = restHold(turn, now);
+  // With nobody left to try, the round is over, and whoever was in it queues like the others.
+  if (hold) state.providers.tried = [];
   if (cause !== "quota") {
     const subject = `${provider === "" ? "The agent" : `Provider ${provider}`} ${cause === "auth" ? "can't log in" : "is out of credit"}`;
     noticeOnce(
