@@ -30,9 +30,18 @@ export interface Decision {
  * Only `look` starts anything. A refused event throws a `CryoError` and changes nothing.
  */
 export function step(state: State, event: Event, settings: Settings, clock: Clock): Decision {
-  const turn: Turn = { ...clock, state: structuredClone(state), settings, effects: [], answer: "", lookAgainAt: null };
+  const turn: Turn = { ...clock, state: copyOf(state), settings, effects: [], answer: "", lookAgainAt: null };
   (RULES[event.type] as Rule<Event["type"]>)(turn, event);
   return { state: turn.state, effects: turn.effects, answer: turn.answer, lookAgainAt: turn.lookAgainAt };
+}
+
+/** The state is plain JSON, and for that this is several times faster than `structuredClone`. */
+function copyOf<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf) as Value;
+  const copy = { ...value };
+  for (const key in copy) if (typeof copy[key] === "object") copy[key] = copyOf(copy[key]);
+  return copy;
 }
 
 type Rule<Type extends Event["type"]> = (turn: Turn, event: EventOf<Type>) => void;
