@@ -148,6 +148,21 @@ describe("rotation", () => {
     expect(core.startsOf("main").map(({ provider }) => provider)).toEqual(["a", "b"]);
   });
 
+  test("gives loops their turn again once every provider has rested", () => {
+    const causes = ["crash", "quota", "quota"];
+    const agent = (core, { loop }) => (loop === "main" ? core.fail(causes.shift() ?? "quota") : succeeds(core));
+    const core = new Core({
+      settings: two("any-failure"),
+      loops: { job: 'prompt = "x"\nevery = "1d"' },
+      agent: staysRunning,
+    });
+    core.agent = agent;
+    core.advance(SECOND);
+    agent(core, core.state.session);
+    core.advance(HOUR);
+    expect(core.starts.map(({ loop }) => loop)).toContain("job");
+  });
+
   test("returns to the first provider after a success", () => {
     const core = new Core({ settings: two("any-failure"), agent: failsOnce("crash") });
     core.mail();
