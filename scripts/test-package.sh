@@ -29,6 +29,9 @@ try_install() (
   cryo tick
   cryo receive | grep pong
   cryo-agent time >/dev/null
+  cryo-gh --help >/dev/null
+  cryo-zulip --help >/dev/null
+  cryo completion bash | bash -n
 
   for name in $(git -C "$checkout" ls-tree --name-only HEAD:examples); do
     cryo -C "$prefix/$name" init --example "$name" --agent sh >/dev/null 2>&1
