@@ -2,6 +2,7 @@ import { symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { makeChamber } from "../support/chamber.ts";
+import { until } from "../support/until.ts";
 
 if (!process.env.REAL_AGENTS || Object.keys(networkInterfaces()).join() !== "lo") {
   throw new Error("These checks start real agent CLIs, which must have no network. Use `npm run test:agents`.");
@@ -9,6 +10,8 @@ if (!process.env.REAL_AGENTS || Object.keys(networkInterfaces()).join() !== "lo"
 
 const CLI_BIN = join(process.env.REAL_AGENTS, "node_modules/.bin");
 export const CLIS = ["claude", "codex", "opencode", "gemini", "pi"];
+/** On a busy machine a CLI can take half a minute to start. */
+export const PATIENCE_MS = 150_000;
 const KEY = "fake-key-for-the-stand-in";
 
 /** What points each CLI at the stand-in and turns its telemetry off. None of it is a flag: each runs by name alone. */
@@ -72,6 +75,8 @@ const SETUPS = {
 /** A chamber with the CLIs on its PATH, each pointed at its stand-in, as in `{ claude: model }`. The first is the agent. */
 export function chamberFor(models, settings = "") {
   const chamber = makeChamber({ settings: `agent = "${Object.keys(models)[0]}"\n${settings}` });
+  chamber.sessions = (count) =>
+    until(`${count} sessions`, () => chamber.history().length >= count && chamber.history(), PATIENCE_MS);
   for (const [cli, model] of Object.entries(models)) {
     const { env, files = {} } = SETUPS[cli](model.url);
     Object.assign(chamber.env, env);

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { execaSync } from "execa";
 import { describe, expect, test } from "vitest";
 import { until } from "../support/until.ts";
-import { CLIS, chamberFor } from "./clis.ts";
+import { CLIS, chamberFor, PATIENCE_MS } from "./clis.ts";
 import { startModel } from "./model/server.ts";
 
 const REPLY = '# Pears\nThey cost $5, says `prices.txt` $(today); a | b > c\n\n- it\'s "ripe"';
@@ -66,14 +66,14 @@ describe.each(CLIS)("%s", (cli) => {
     const seconds = `900.${process.pid}${CLIS.indexOf(cli)}`;
     // Codex hands a long command back to the model, which then starts the next.
     const model = await startModel({ steps: Array(5).fill({ shell: "./wait.sh" }) });
-    const chamber = chamberFor(
-      { [cli]: model },
-      'tools = ["./wait.sh"]\nmax_session_duration = 15\nbackoff_base = 600',
-    );
+    const chamber = chamberFor({ [cli]: model }, 'tools = ["./wait.sh"]\nbackoff_base = 600');
     chamber.write("wait.sh", `#!/bin/sh\nsleep ${seconds}\n`, 0o755);
     const isWaiting = () => execaSync("ps", ["-eo", "args"]).stdout.includes(`sleep ${seconds}`);
     await chamber.start();
-    await until("the tool to run", isWaiting);
+    await until("the tool to run", isWaiting, PATIENCE_MS);
+    // Set only now, so that it can't fall before a slow CLI has started.
+    chamber.write("cryo.toml", `${chamber.read("cryo.toml")}\nmax_session_duration = 1`);
+    await chamber.ok("reload");
 
     expect(await chamber.sessions(1)).toMatchObject([{ outcome: "timeout" }]);
     expect(isWaiting()).toBe(false);
