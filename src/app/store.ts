@@ -1,6 +1,7 @@
 import { appendHistory } from "../chamber/history.ts";
 import { ensureHidden } from "../chamber/layout.ts";
 import { appendLog } from "../chamber/logs.ts";
+import { OWN_NEWS } from "../chamber/mail/names.ts";
 import { archiveMail, postLetter } from "../chamber/mail/write.ts";
 import { encodeState } from "../chamber/state/codec.ts";
 import type { Clock, Event } from "../core/events.ts";
@@ -62,7 +63,8 @@ export class Store {
     const { write } = pending;
     switch (write.type) {
       case "post": {
-        const name = postLetter(paths, paths[write.box], write.letter, pending, zone);
+        const id = write.box === "inbox" ? `${pending.id}${OWN_NEWS}` : pending.id;
+        const name = postLetter(paths, paths[write.box], write.letter, { ...pending, id }, zone);
         if (write.box === "inbox") inbox.refresh(name, Date.now());
         return name;
       }

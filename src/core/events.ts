@@ -23,6 +23,7 @@ export interface MailView {
   count: number;
   /** Changes whenever that set does. */
   digest: string;
+  /** When the latest one came that is not cryo's own news. */
   newestAt: number | null;
   /** When the next file that may still be growing will have been quiet for long enough. */
   settlesAt: number | null;

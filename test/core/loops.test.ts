@@ -29,6 +29,15 @@ describe("a run", () => {
     expect(core.loop("job")).toMatchObject({ runCount: 1, errorCount: 1, consecutiveFailures: 1 });
   });
 
+  test("that waits for a retry goes on at once when a person runs the loop", () => {
+    const core = looping('retry_delay = "1h"', { agent: crashes });
+    core.advance(10 * SECOND);
+    core.agent = succeeds;
+    core.control("job", "run");
+    core.advance(2 * HOUR);
+    expect(core.seconds("job")).toEqual([0, 10]);
+  });
+
   test("has the loop's own agent and timeout", () => {
     const core = looping('agent = "pi"\ntimeout = 90', { settings: "max_session_duration = 10", agent: staysRunning });
     core.advance(90 * SECOND);

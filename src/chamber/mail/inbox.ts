@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { MailView } from "../../core/events.ts";
 import type { Settings } from "../../core/settings.ts";
 import { listDirectory, statOf } from "../../system/files.ts";
-import { isIgnored, isSealed, isSyncConflict, stampOf } from "./names.ts";
+import { isIgnored, isSealed, isSyncConflict, OWN_NEWS, stampOf } from "./names.ts";
 import { type ReadMessage, readMessage } from "./read.ts";
 
 /** Files that settle within this of each other share a session. */
@@ -83,7 +83,7 @@ export class Inbox {
       entry.quietSinceAt = Math.min(entry.quietSinceAt, now);
       if (!entry.whole && entry.quietSinceAt + settleMs <= now) this.#markWhole(entry);
       if (entry.problem) continue;
-      newestAt = Math.max(newestAt, entry.quietSinceAt);
+      if (!entry.name.endsWith(`${OWN_NEWS}.md`)) newestAt = Math.max(newestAt, entry.quietSinceAt);
       if (entry.whole) [count, hash] = [count + 1, (hash + entry.hash) >>> 0];
       else settling.push(entry.quietSinceAt + settleMs);
     }

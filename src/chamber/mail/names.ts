@@ -8,6 +8,9 @@ const SYNC_CONFLICT = /\.sync-conflict-|conflicted copy|\(case conflict|_conflic
 /** Ours end in milliseconds and Z. cryochamber's end at the second, in local time. */
 const TIMED = /^(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)(?:-(\d{3})Z)?_/;
 
+/** Ends the id of what cryo itself tells the agent, which answers no question that the agent has asked. */
+export const OWN_NEWS = ".cryo";
+
 export function isText(name: string): boolean {
   return TEXT.test(name);
 }

@@ -41,7 +41,9 @@ function control(turn: Turn, loop: Loop, verb: LoopVerb): void {
     // A run that a pause or a trip holds half-way would keep this one waiting for ever.
     if ((loop.pausedBy || loop.tripped) && !isWorking(turn.state, loop))
       dropRun(turn, loop, "A new run was asked for.");
-    loop.request = runRequest(turn.now, "manual");
+    // As `cryo wake` does for main, it cuts a retry's delay short. That retry is the run that was asked for.
+    if (loop.run && loop.run.retries > 0 && loop.run.dueAt > turn.now) loop.run.dueAt = turn.now;
+    else loop.request = runRequest(turn.now, "manual");
   } else if (verb === "pause" || verb === "stop") {
     loop.pausedBy = "person";
     if (loop.request?.trigger === "manual") loop.request = null;

@@ -4,7 +4,7 @@ import { stepEnded } from "../proposals.ts";
 import type { LoopSpec } from "../settings.ts";
 import type { Loop, Run, RunResult } from "../state.ts";
 import { doomTasks } from "../tasks.ts";
-import { clip } from "../text.ts";
+import { clip, plural } from "../text.ts";
 import { formatDuration, SECOND_MS } from "../time/duration.ts";
 import { log, mustWrite, type Turn } from "../turn.ts";
 import type { Cause } from "../vocabulary.ts";
@@ -84,7 +84,7 @@ function countFailure(turn: Turn, loop: Loop, spec: LoopSpec | null, { cause, de
   loop.tripped = true;
   raiseAlert(turn, {
     subject: `Loop ${loop.name} tripped`,
-    body: `${loop.consecutiveFailures} runs in a row failed, so it is stopped until you run \`cryo loop resume ${loop.name}\`.\n\nThe last one: ${detail}`,
+    body: `${plural(loop.consecutiveFailures, "run")} in a row failed, so it is stopped until you run \`cryo loop resume ${loop.name}\`.\n\nThe last one: ${detail}`,
     action: "circuit_breaker",
   });
 }

@@ -101,7 +101,7 @@ function alertOnFailures(turn: Turn, { message }: Failure): void {
   const { circuitBreaker, maxRetries } = turn.settings;
   if (circuitBreaker > 0 && main.strikes >= circuitBreaker && !main.tripped) {
     main.tripped = true;
-    const body = `${main.strikes} sessions in a row failed, so the agent is stopped until you run \`cryo resume\`. Mail waits.\n\nThe last one: ${message}`;
+    const body = `${plural(main.strikes, "session")} in a row failed, so the agent is stopped until you run \`cryo resume\`. Mail waits.\n\nThe last one: ${message}`;
     raiseAlert(turn, { subject: "The circuit breaker tripped", body, action: "circuit_breaker" });
   } else if (main.retryCount >= maxRetries) {
     const body = `cryo keeps retrying, less and less often, and mail waits. \`cryo log\` has the story.\n\nThe last failure: ${message}`;
