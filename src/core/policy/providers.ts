@@ -32,13 +32,15 @@ export function restHold(view: View, at: number): Hold | null {
   const [first] = candidates(view)
     .flatMap(({ name }) => restOf(view, name, at) ?? [])
     .sort((a, b) => a.untilAt - b.untilAt);
-  return first ? { kind: "rest", reason: describeRest(view, first), untilAt: first.untilAt } : null;
+  return first
+    ? { kind: "rest", reason: `${describeRest(view, first)} Mail waits until then.`, untilAt: first.untilAt }
+    : null;
 }
 
 export function describeRest(view: View, { provider, cause, untilAt }: Rest): string {
   const subject = provider === "" ? "The agent" : `Provider ${provider}`;
   const until = when(view, untilAt);
-  if (cause === "quota") return `${subject} has spent its quota, and rests until ${until}. Mail waits until then.`;
+  if (cause === "quota") return `${subject} has spent its quota, and rests until ${until}.`;
   const fault =
     cause === "auth" ? "had its key or login refused. Log in again or replace the key" : "is out of credit. Add credit";
   return `${subject} ${fault}, then run \`cryo reload\`. Otherwise it is tried again at ${until}.`;
