@@ -1,3 +1,4 @@
+import { clip, clipStart } from "../core/text.ts";
 import type { OutputItem } from "../core/vocabulary.ts";
 import type { Command } from "../protocol/requests.ts";
 import type { ChatMessage, Status } from "../protocol/status.ts";
@@ -33,6 +34,12 @@ export const WEB_COMMANDS = [
 export const PING_MS = 20_000;
 /** How much of a running session's output the page holds. */
 export const OUTPUT_ITEMS = 200;
+const ITEM_LENGTH = 4000;
+
+/** Of plain output the end is the news, and of a tool call or its result the start. */
+export function shortened(item: OutputItem): OutputItem {
+  return { ...item, text: (item.kind === "text" ? clipStart : clip)(item.text.trimEnd(), ITEM_LENGTH) };
+}
 
 /** The events of `GET /api/events` that the page relies on. The daemon's others pass through under their own names. */
 export interface WebEvents {

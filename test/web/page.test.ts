@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { findBrowser, launchBrowser, NO_BROWSER } from "../support/browser.ts";
 import { IDLE_AGENT, makeChamber } from "../support/chamber.ts";
 import { until } from "../support/until.ts";
@@ -7,6 +7,9 @@ import { startWeb } from "./server.ts";
 const lacksBrowser = !findBrowser() && process.env.CI !== "true";
 const UNTIL_GO = "until [ -e go ]; do sleep 0.05; done";
 const PLAN = "# Tidy up\n\n[//]: # (not hidden)\n\n## Sweep\nvalidate: test -e swept\n\n## Rest\n";
+
+// A browser is slow on a loaded machine. Each single wait still gives up after 30 s.
+vi.setConfig({ testTimeout: 150_000, hookTimeout: 60_000 });
 
 let browser = null;
 beforeAll(async () => {
@@ -207,10 +210,14 @@ test("HTML and escape codes stay text, long histories come in pages, and damage 
   }
   files[".cryo/history.jsonl"] = records.map((record) => `${JSON.stringify(record)}\n`).join("");
   files["messages/outbox/new.md"] = [...html, "![chart](http://images.invalid/a.png)", "\u001b[31mred"].join("\n\n");
+  files["messages/outbox/new.md"] +=
+    `\n\n| A |\n|--:|\n| 7 |\n\n${"*a ".repeat(9000)}\n\n${"**".repeat(9000)}deep${"**".repeat(9000)}`;
   const chamber = makeChamber({ files });
   const { page } = await openPage(chamber, "chat");
-  for (const text of [...html, "Image: chart", "\\u001b[31mred"]) await see(page.locator(".markdown"), text);
+  for (const text of [...html, "Image: chart", "deep", "\\u001b[31mred"]) await see(page.locator(".markdown"), text);
   expect(await page.locator("main :is(script, img, a[href^=javascript])").count()).toBe(0);
+
+  expect(await page.getByRole("cell").evaluate((cell) => getComputedStyle(cell).textAlign)).toBe("right");
 
   expect(await page.getByRole("article").count()).toBe(50);
   await click(page, "Show earlier messages");

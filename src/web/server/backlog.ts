@@ -1,13 +1,11 @@
 import { adapterFor } from "../../agents/registry.ts";
 import { agentLogHeader, formatInAgentLogHeader } from "../../chamber/logs.ts";
 import type { Paths } from "../../chamber/paths.ts";
-import { clip } from "../../core/text.ts";
 import type { OutputItem } from "../../core/vocabulary.ts";
 import { lastBytes } from "../../system/lines.ts";
-import { OUTPUT_ITEMS } from "../wire.ts";
+import { OUTPUT_ITEMS, shortened } from "../wire.ts";
 
 const READ_BYTES = 4 * 1024 * 1024;
-const ITEM_LENGTH = 4000;
 
 /** What a running session has printed so far, for a page that opens in the middle of it. Empty if that is too much to read. */
 export function sessionBacklog({ agentLog }: Paths, session: number): OutputItem[] {
@@ -22,7 +20,7 @@ export function sessionBacklog({ agentLog }: Paths, session: number): OutputItem
       .filter(Boolean)
       .flatMap((text): OutputItem[] => reader?.read("stdout", text, Date.now()) ?? [{ kind: "text", text }])
       .slice(-OUTPUT_ITEMS)
-      .map((item) => ({ ...item, text: clip(item.text.trimEnd(), ITEM_LENGTH) }));
+      .map(shortened);
   } catch {
     // Live output still comes, so an unreadable log costs little.
     return [];

@@ -2,7 +2,7 @@ import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import type { OutputItem } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { OUTPUT_ITEMS } from "../../wire.ts";
+import { OUTPUT_ITEMS, shortened } from "../../wire.ts";
 import { call } from "./api.ts";
 import { type Connection, openStream } from "./stream.ts";
 
@@ -55,7 +55,7 @@ function follow(show: (live: Live) => void): () => void {
     }, DRAW_MS);
   }
   function addOutput(session: number, earlier: NumberedOutput[], items: OutputItem[]): void {
-    const numbered = items.map((item) => ({ ...item, number: outputCount++ }));
+    const numbered = items.map((item) => ({ ...shortened(item), number: outputCount++ }));
     update({ output: { session, items: [...earlier, ...numbered].slice(-OUTPUT_ITEMS) } });
   }
   const outdate = (): void => update({ revision: live.revision + 1 });
@@ -71,7 +71,7 @@ function follow(show: (live: Live) => void): () => void {
       status: (status) => update({ status, revision: live.revision + 1 }),
       "session.output": ({ session, ...item }) =>
         addOutput(session, session === live.output.session ? live.output.items : [], [item]),
-      "session.backlog": ({ session, items }) => addOutput(session, [], items),
+      "session.backlog": ({ session, items }) => items.length > 0 && addOutput(session, [], items),
       message: outdate,
       log: outdate,
       stale: outdate,
