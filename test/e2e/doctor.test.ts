@@ -56,3 +56,14 @@ test("a daemon that died is a fault, and one that was stopped is not", async () 
   await chamber.ok("stop");
   expect(await findings(chamber)).toMatch(/^warning daemon: The daemon is not running/m);
 });
+
+test("a failing channel is a fault, though the chamber is healthy", async () => {
+  const chamber = makeChamber({
+    agent: "cryo-agent send Hello; cryo-agent hibernate --idle",
+    settings: '[notify]\ncommand = "exit 3"',
+  });
+  await chamber.start();
+  await chamber.untilStatus("the failure", ({ channels }) => channels[0]?.error);
+  expect(await findings(chamber)).toMatch(/^fault daemon: The command channel is failing/m);
+  await chamber.ok("health");
+});

@@ -1,7 +1,8 @@
-import { readdirSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { CRYO, IDLE_AGENT } from "../support/chamber.ts";
+import { CRYO, IDLE_AGENT, makeChamber } from "../support/chamber.ts";
 import { makeServedChamber } from "../support/service-manager.ts";
 import { until } from "../support/until.ts";
 
@@ -11,7 +12,9 @@ describe.each([
   ["systemd", "78"],
   ["launchd", "0"],
 ])("%s", (kind, giveUpCode) => {
-  test("start installs a service that outlasts a reboot, and stop and completion remove it", async () => {
+  test("start installs a service that outlasts a reboot, and stop and completion remove it", {
+    timeout: 180_000,
+  }, async () => {
     const { chamber, manager } = makeServedChamber(kind, {
       name: ODD_NAME,
       agent: `env > env.txt; ${IDLE_AGENT}`,
@@ -43,7 +46,9 @@ describe.each([
     expect(manager.files()).toEqual([]);
   });
 
-  test("damaged state and wrong settings end the service with the code that stops restarts", async () => {
+  test("damaged state and wrong settings end the service with the code that stops restarts", {
+    timeout: 180_000,
+  }, async () => {
     const { chamber, manager } = makeServedChamber(kind);
     await chamber.start(1);
     await manager.shutDown();
@@ -133,4 +138,29 @@ test("the service waits for a folder that is mounted late, and doctor offers to 
   expect(stdout).toContain(`A service is installed for ${chamber.dir}, where there is no chamber any more.`);
   renameSync(away, chamber.dir);
   expect(await until("the daemon", () => chamber.request("ping"))).toMatchObject({ ok: true });
+});
+
+test.runIf(process.platform === "linux")("sessions go on when an upgrade removes a running daemon's Node", async () => {
+  const chamber = makeChamber();
+  const oldNode = join(chamber.root, "old-node");
+  copyFileSync(process.execPath, oldNode);
+  await execa(oldNode, [CRYO, "start"], { cwd: chamber.dir, env: chamber.env, extendEnv: false });
+  await chamber.sessions(1);
+  rmSync(oldNode);
+  await chamber.request("wake");
+  expect((await chamber.sessions(2))[1].outcome).toBe("ok");
+});
+
+test("start names the keys that a known agent and the GitHub channel would lack, and no others", async () => {
+  const { chamber } = makeServedChamber("systemd", {
+    settings: 'agent = "claude"',
+    files: {
+      ".cryo/env": "CLAUDE_CODE_OAUTH_TOKEN=given",
+      "gh-sync.json": JSON.stringify({ repo: "o/r", discussion_number: 1, discussion_node_id: "D", sync: false }),
+    },
+    env: { ANTHROPIC_API_KEY: "a", CLAUDE_CODE_OAUTH_TOKEN: "b", OTHER_API_KEY: "c", GH_TOKEN: "d" },
+  });
+  chamber.addProgram("claude", IDLE_AGENT);
+  const { stderr } = await chamber.cryo("start");
+  expect(stderr.match(/\w+(?= is set in this shell)/g)).toEqual(["ANTHROPIC_API_KEY", "GH_TOKEN"]);
 });

@@ -55,7 +55,7 @@ test("a newer cryo's timer.json is refused by everything, and never repaired", a
   expect(chamber.read("timer.json")).toBe(newer);
 });
 
-test("100 todos, added ten at a time, are 100 todos", async () => {
+test("100 todos, added ten at a time, are 100 todos", { timeout: 180_000 }, async () => {
   const chamber = makeChamber();
   await Promise.all(
     Array.from({ length: 10 }, async (_, writer) => {

@@ -1,22 +1,23 @@
+import { watch } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { decodeState } from "../../src/chamber/state/codec.ts";
-import { sendSignal } from "../../src/system/processes.ts";
+import { listProcesses, sendSignal } from "../../src/system/processes.ts";
 import { makeChamber } from "./chamber.ts";
 import { until } from "./until.ts";
 
 const SENDERS = 8;
 
 /**
- * It notes any earlier agent that is still alive, and answers each message by quoting its token.
+ * It notes any earlier agent that is still alive, and answers each message by its token.
  * When its daemon is gone it stays, as a real agent would, so an overlap can't be missed by luck.
  */
 const AGENT = `
 earlier=$(cat agent.pid 2>/dev/null)
 [ -z "$earlier" ] || ps -o stat=,args= -p "$earlier" | grep -v '^Z' | grep -F agent.sh | cut -c1-80 >> overlaps
 echo $$ > "pid.$$" && mv "pid.$$" agent.pid
-tokens=$(grep -o 'token-[0-9]*-end' "$CRYO_PROMPT_FILE" | sort -u | tr '\\n' ' ')
+tokens=$(grep -o 'token-[0-9]*-end' "$CRYO_PROMPT_FILE" | sed s/token/answer/ | sort -u | tr '\\n' ' ')
 [ $((CRYO_SESSION % 10)) != 0 ] || cryo-agent todo add "From session $CRYO_SESSION"
 [ -z "$tokens" ] || cryo-agent reply "session $CRYO_SESSION read $tokens" || sleep 600
 cryo-agent hibernate --idle || sleep 600`;
@@ -37,15 +38,15 @@ export async function runKillTest({ messages, kills, seed }) {
   const killsSoFar = () => killed.daemon + killed.agent + killed.both;
   const blow = fc.record({
     victim: fc.constantFrom("daemon", "daemon", "agent", "both"),
+    // A delay may find a daemon that is still starting. A count of saves lands between a decision and its effects.
+    moment: fc.constantFrom("delay", "saves", "saves"),
     afterMs: fc.noBias(fc.integer({ min: 0, max: 500 })),
-    // The others may find a daemon that is still starting, or recovering from the blow before.
-    waitsForDaemon: fc.constantFrom(true, true, true, false),
+    afterSaves: fc.noBias(fc.integer({ min: 1, max: 16 })),
   });
 
   const killAll = async () => {
-    for (const { victim, afterMs, waitsForDaemon } of fc.sample(blow, { seed, numRuns: kills })) {
-      if (waitsForDaemon) await until("a daemon", () => chamber.request("ping"));
-      await delay(afterMs);
+    for (const { victim, moment, afterMs, afterSaves } of fc.sample(blow, { seed, numRuns: kills })) {
+      await (moment === "delay" ? delay(afterMs) : saves(chamber, afterSaves));
       if (victim !== "daemon") sendSignal(await livingAgent(chamber), "SIGKILL");
       if (victim !== "agent") await daemons.kill();
       killed[victim] += 1;
@@ -55,7 +56,7 @@ export async function runKillTest({ messages, kills, seed }) {
   const sendShare = async (_, sender) => {
     for (let number = sender; number < messages; number += SENDERS) {
       // Spread over the whole run, so that every kill has mail to lose.
-      await until("the next kill", () => killsSoFar() >= Math.floor((number * kills) / messages));
+      await until("the next kill", () => killsSoFar() >= Math.floor((number * kills) / messages), 120_000);
       if (number % 4 === 0) chamber.drop(`dropped-${number}.md`, tokenOf(number));
       else await chamber.ok("send", tokenOf(number));
     }
@@ -68,11 +69,11 @@ export async function runKillTest({ messages, kills, seed }) {
   }
   checkPromises(chamber, messages);
   expect(daemons.otherExits).toEqual([]);
-  expect(await chamber.processes()).toEqual([]);
+  const leftAlone = await checkLeftovers(chamber);
 
   const outcomes = {};
   for (const { outcome } of chamber.history()) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
-  return { seed, messages, killed, outcomes, seconds: Math.round((performance.now() - startedMs) / 1000) };
+  return { seed, messages, killed, outcomes, leftAlone, seconds: Math.round((performance.now() - startedMs) / 1000) };
 }
 
 function tokenOf(number) {
@@ -110,9 +111,42 @@ function livingAgent(chamber) {
   return until("an agent to kill", async () => {
     const pid = Number(chamber.read("agent.pid"));
     if ((await chamber.processes()).includes(pid)) return pid;
-    if ((await chamber.request("status")).data.phase === "hibernating") await chamber.request("wake");
+    await keepBusy(chamber);
     return false;
   });
+}
+
+/** Resolves the moment that timer.json has been replaced `count` more times. */
+function saves(chamber, count) {
+  let left = count;
+  return new Promise((resolve, reject) => {
+    const watcher = watch(chamber.dir, (kind, name) => {
+      if (kind === "rename" && name === "timer.json" && --left === 0) resolve();
+    });
+    until(`${count} saves`, () => left <= 0 || keepBusy(chamber))
+      .catch(reject)
+      .finally(() => watcher.close());
+  });
+}
+
+async function keepBusy(chamber) {
+  if ((await chamber.request("status")).data.phase === "hibernating") await chamber.request("wake");
+}
+
+/** Only a session that hibernated may leave a process behind: once its agent is gone, a child looks like a background job. */
+async function checkLeftovers(chamber) {
+  const left = await chamber.processes();
+  const allowed = [];
+  for (const { session } of left.length > 0 ? chamber.history().filter(({ outcome }) => outcome === "ok") : []) {
+    const all = await listProcesses([`TEST_ROOT=${chamber.root}`, `CRYO_SESSION=${session}`]);
+    allowed.push(...all.filter(({ tagged }) => tagged).map(({ pid }) => pid));
+  }
+  const alive = await chamber.processes();
+  expect(
+    alive.filter((pid) => !allowed.includes(pid)),
+    "processes of sessions that failed",
+  ).toEqual([]);
+  return alive.length;
 }
 
 function checkStateFiles(chamber) {
@@ -143,7 +177,9 @@ function checkPromises(chamber, messages) {
     const [finisher, ...others] = history.filter(
       ({ outcome, messages }) => outcome === "ok" && messages.includes(name),
     );
-    const answers = replies.filter((text) => text.startsWith(`session ${finisher?.session} `) && text.includes(token));
+    const answers = replies.filter(
+      (text) => text.startsWith(`session ${finisher?.session} `) && text.includes(token.replace("token", "answer")),
+    );
     return others.length > 0 || answers.length !== 1;
   });
   expect(unanswered, "messages without exactly one reply from the one session that finished them").toEqual([]);

@@ -10,6 +10,7 @@ import { secretProxies } from "../../system/service/environment.ts";
 
 /** Nothing says which keys a custom agent reads. */
 const ANY_KEY = /_API_KEY$/;
+const GITHUB_KEYS = ["GH_TOKEN", "GITHUB_TOKEN"];
 
 /** Throws if settings that work in this shell would not in a service with `env`, and warns of keys that it would lack. */
 export function checkForService(paths: Paths, config: Config, env: Record<string, string>): string[] {
@@ -30,8 +31,11 @@ export function checkForService(paths: Paths, config: Config, env: Record<string
     const given = environment.forProvider(provider.name);
     return [...keys, ...secretProxies(process.env)].filter((name) => process.env[name] && !given[name]);
   });
+  const shared = environment.forProvider("");
+  if (config.targets.gh && !GITHUB_KEYS.some((name) => shared[name]))
+    lacking.push(...GITHUB_KEYS.filter((name) => process.env[name]));
   return [...new Set(lacking)].map(
     (name) =>
-      `${name} is set in this shell, but the service won't have it. If the agent needs it, add the line ${name}=… to ${ENV_FILE} and run \`cryo reload\`.`,
+      `${name} is set in this shell, but the service won't have it. If the chamber needs it, add the line ${name}=… to ${ENV_FILE} and run \`cryo reload\`.`,
   );
 }
