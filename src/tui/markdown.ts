@@ -1,68 +1,105 @@
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import markdownIt, { type Token } from "markdown-it";
 import stringWidth from "string-width";
-import { cell, hang, memoize, wrap } from "./text.ts";
+import { cell, memoize, wrap } from "./text.ts";
 import { bold, cyan, dim, italic, underline } from "./theme.ts";
 
-/** Some inputs take the parser quadratic time. */
+/** Measuring styled text is slow, so a longer message is shown as it is. */
 const MAX_PARSED_LENGTH = 20_000;
+/** The parser drops blocks that are nested deeper than this, so such a text too is shown as it is. */
+const MAX_DEPTH = 40;
+
+interface Node {
+  token: Token;
+  children: Node[];
+}
+
+// A link's definition and an image would lose their address, so both stay text.
+const parser = markdownIt({ html: false }).disable(["reference", "image", "strikethrough", "entity"]);
+// An address is only printed, never opened. Decoding it could make an escape code of "%1b".
+parser.normalizeLinkText = (address: string): string => address;
+parser.validateLink = (): boolean => true;
 
 /** Markdown as styled lines. Nothing is hidden: HTML stays as it was written, and a link shows where it leads. */
 export const markdown = memoize((text, width) => {
-  try {
-    if (text.length <= MAX_PARSED_LENGTH) return blocks(lexer(text), width, [""]);
-  } catch {
-    // Nested too deeply to parse, so it is shown as it is.
-  }
-  return wrap(text, width);
+  if (text.length > MAX_PARSED_LENGTH) return wrap(text, width);
+  const tokens = parser.parse(text, {});
+  const isTooDeep = ({ level, children }: Token): boolean => level > MAX_DEPTH || (children ?? []).some(isTooDeep);
+  return tokens.some(isTooDeep) ? wrap(text, width) : blocks(nest(tokens), width, [""]);
 });
 
-function blocks(tokens: Token[], width: number, gap: string[]): string[] {
-  return tokens
-    .filter(({ type }) => type !== "space")
-    .flatMap((token, index) => [...(index > 0 ? gap : []), ...block(token as MarkedToken, width)]);
+/** The tokens are flat: one opens an element, and a later one closes it. */
+function nest(tokens: Token[]): Node[] {
+  const roots: Node[] = [];
+  const open: Node[] = [];
+  for (const token of tokens) {
+    const node = { token, children: nest(token.children ?? []) };
+    if (token.nesting === -1) open.pop();
+    else (open.at(-1)?.children ?? roots).push(node);
+    if (token.nesting === 1) open.push(node);
+  }
+  return roots;
 }
 
-function block(token: MarkedToken, width: number): string[] {
+function blocks(nodes: Node[], width: number, gap: string[]): string[] {
+  return nodes.flatMap((node, index) => [...(index > 0 ? gap : []), ...block(node, width)]);
+}
+
+function block({ token, children }: Node, width: number): string[] {
   switch (token.type) {
-    case "heading":
-      return wrap(bold(inline(token.tokens)), width);
-    case "paragraph":
-    case "text":
-      return wrap(inline(token.tokens ?? [token]), width);
-    case "code":
-      return wrap(token.text, width - 2).map((line) => `  ${cyan(line)}`);
-    case "blockquote":
-      return blocks(token.tokens, width - 2, [""]).map((line) => dim("> ") + line);
-    case "list":
-      return token.items.flatMap((item, index) => {
-        const bullet = token.ordered ? `${Number(token.start) + index}. ` : "• ";
-        const prefix = bullet + (item.task ? `[${item.checked ? "x" : " "}] ` : "");
-        return hang(prefix, blocks(item.tokens, width - prefix.length, []).join("\n"), width);
+    case "heading_open":
+      return wrap(bold(inline(children)), width);
+    case "fence":
+    case "code_block":
+      return wrap(token.content.replace(/\n$/, ""), width - 2).map((line) => `  ${cyan(line)}`);
+    case "blockquote_open":
+      return blocks(children, width - 2, [""]).map((line) => dim("> ") + line);
+    case "bullet_list_open":
+    case "ordered_list_open":
+      return children.flatMap((item, index) => {
+        const bullet = token.tag === "ol" ? `${Number(token.attrGet("start") ?? 1) + index}. ` : "• ";
+        const [first = "", ...rest] = blocks(item.children, width - bullet.length, []);
+        return [bullet + first, ...rest.map((line) => " ".repeat(bullet.length) + line)];
       });
-    case "table":
-      return table(token, width);
+    case "table_open":
+      return table(children, width);
+    case "hr":
+      return wrap(token.markup, width);
     default:
-      return wrap(token.raw.trimEnd(), width);
+      return wrap(inline(children), width);
   }
 }
 
-function table({ header, rows, raw }: Tokens.Table, width: number): string[] {
-  const cells = [header, ...rows].map((row) => row.map(({ tokens }) => inline(tokens)));
-  const widths = header.map((_, column) => Math.max(...cells.map((row) => stringWidth(row[column] ?? ""))));
+function table(headAndBody: Node[], width: number): string[] {
+  const rows = headAndBody.flatMap(({ children }) => children);
+  const cells = rows.map((row) => row.children.map(({ children }) => inline(children)));
+  const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => stringWidth(row[column] ?? ""))));
+  if (widths.reduce((sum, columnWidth) => sum + columnWidth + 2, -2) > width)
+    return cells.flatMap((row) => wrap(`| ${row.join(" | ")} |`, width));
   const lines = cells.map((row) => row.map((text, column) => cell(text, widths[column] ?? 0)).join("  "));
-  if (stringWidth(lines[0] ?? "") > width) return wrap(raw.trimEnd(), width);
   return lines.map((line, index) => (index === 0 ? underline(line) : line));
 }
 
-function inline(tokens: Token[]): string {
-  return (tokens as MarkedToken[])
-    .map((token) => {
-      if (token.type === "strong") return bold(inline(token.tokens));
-      if (token.type === "em") return italic(inline(token.tokens));
-      if (token.type === "codespan") return cyan(token.text);
-      if (token.type === "escape") return token.text;
-      if (token.type !== "link") return token.raw;
-      return token.text === token.href ? token.href : `${underline(inline(token.tokens))} ${dim(`(${token.href})`)}`;
-    })
-    .join("");
+function inline(nodes: Node[]): string {
+  return nodes.map(span).join("");
+}
+
+function span({ token, children }: Node): string {
+  const text = inline(children);
+  switch (token.type) {
+    case "inline":
+      return text;
+    case "strong_open":
+      return bold(text);
+    case "em_open":
+      return italic(text);
+    case "code_inline":
+      return cyan(token.content);
+    case "softbreak":
+    case "hardbreak":
+      return "\n";
+    case "link_open":
+      return text === token.attrGet("href") ? text : `${underline(text)} ${dim(`(${token.attrGet("href")})`)}`;
+    default:
+      return token.content;
+  }
 }

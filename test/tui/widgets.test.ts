@@ -63,6 +63,15 @@ test("Markdown shows where a link leads, and keeps HTML, lists and tables readab
   ]);
 });
 
+test.each([
+  ["unclosed emphasis", `${"*a ".repeat(6000)}end`, "end"],
+  ["deep quotes", `${">".repeat(300)} end`, "end"],
+  ["deep emphasis", `${"*".repeat(6000)}end${"*".repeat(6000)}`, "end"],
+  ["an escape code by its number", "&#13;&#x202e; <http://a/%1b[2J>", "&#13;&#x202e; http://a/%1b[2J"],
+])("Markdown with %s stays readable", (_, text, shown) => {
+  expect(plain(markdown(text, 20_000)).join("")).toContain(shown);
+});
+
 test("wrapping breaks at spaces, keeps an indent, and cuts only a word that is too long", () => {
   expect(wrap("a pear is ripe\n  in late autumn\nabcdefghijkl m", 9)).toEqual([
     "a pear is",
