@@ -39,10 +39,11 @@ function stepsRun(chamber) {
   return chamber.history().flatMap(({ loop }) => (loop === "main" ? [] : loop));
 }
 
-test("steps run in order from the stored copy, each until its check passes, and go on after a restart", async () => {
+test("steps run in order from the stored copy, each until its check passes, and go on after a restart or a kill", async () => {
   const chamber = await proposing(`
     if [ "$CRYO_LOOP" = p1.1 ]; then [ -f tried ] && touch dug; touch tried
-    elif [ -f planting ]; then touch planted
+    elif [ -f watering ]; then touch planted
+    elif [ -f planting ]; then touch watering; sleep 600
     else touch planting; sleep 600; fi`);
   expect(chamber.outbox()[0]).toContain("cryo preview p1");
   expect(await chamber.json("proposals")).toMatchObject([
@@ -55,10 +56,17 @@ test("steps run in order from the stored copy, each until its check passes, and 
   chamber.write("messages/proposals/p1.md", PLAN.replace("pears", "weeds").replace("test -f planted", "touch swapped"));
   await chamber.untilFile("planting");
   await chamber.ok("restart");
+  await chamber.untilFile("watering");
+  await chamber.killDaemon();
+  await chamber.start();
+  await until("the step to wait for its retry", () => stepsRun(chamber).length === 4);
+  expect(chamber.history().findLast(({ loop }) => loop === "p1.2").outcome).toBe("interrupted");
+  // Spares the test the retry's delay.
+  await chamber.ok("loop", "run", "p1.2");
 
   const { steps } = await untilProposal(chamber, "done");
   expect(steps.map(({ status }) => status)).toEqual(["done", "done"]);
-  expect(stepsRun(chamber)).toEqual(["p1.1", "p1.1", "p1.2", "p1.2"]);
+  expect(stepsRun(chamber)).toEqual(["p1.1", "p1.1", "p1.2", "p1.2", "p1.2"]);
   expect(chamber.prompt(chamber.history().findLast(({ loop }) => loop === "p1.2").session)).toContain("the pears");
   expect(chamber.exists("swapped")).toBe(false);
   await untilMainIsTold(chamber, "Proposal p1 is done");
