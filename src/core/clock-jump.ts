@@ -29,7 +29,7 @@ export function followClockBack(turn: Turn): void {
     main.retry.failedAt = now;
   }
   if (main.condition?.metAt) main.condition.metAt = Math.min(main.condition.metAt, now);
-  for (const check of [main.condition?.check, ...state.loops.map((loop) => loop.check)]) {
+  for (const check of [main.condition?.check, ...state.loops.flatMap((loop) => [loop.fetch, loop.check])]) {
     if (check) check.checkedAt = Math.min(check.checkedAt, now);
   }
   for (const rest of state.providers.rests) {

@@ -157,7 +157,9 @@ export interface Loop {
   /** Changed paths that no session has been told of. */
   changes: string[];
   commit: string | null;
-  /** The latest `when`, fetch or pull-request count. */
+  /** The latest fetch of its git trigger, which times the next. */
+  fetch: Check | null;
+  /** The latest `when` or pull-request count. */
   check: Check | null;
   run: Run | null;
   /** No run starts by itself before this. */

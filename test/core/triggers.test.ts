@@ -123,6 +123,17 @@ describe("git", () => {
     ]);
   });
 
+  test("keeps the pace of its fetches while it counts pull requests in between", () => {
+    const fetchedAt = [];
+    const task = ({ kind }, core) => {
+      if (kind !== "fetch") return { ...PASSED, openPrs: 1 };
+      fetchedAt.push((core.now - core.origin) / MINUTE);
+      return { ...PASSED, git: { commit: `c${fetchedAt.length}`, paths: ["src/a"] } };
+    };
+    looping('git = { ref = "origin/main", every = "5m" }\nmax_open_prs = 1', { task }).advance(16 * MINUTE);
+    expect(fetchedAt).toEqual([0, 5, 10, 15]);
+  });
+
   test("raises one alert when fetches keep failing", () => {
     const core = looping(GIT, { task: () => FAILED });
     core.advance(HOUR);

@@ -33,7 +33,7 @@ export function describeLoops(chamber: Chamber, isRunning: boolean, entries?: En
       error_count: loop.errorCount,
       consecutive_failures: loop.consecutiveFailures,
       last_error: loop.lastError,
-      check: describeCheck(loop.check, zone),
+      check: describeCheck(loop.fetch?.ok === false ? loop.fetch : (loop.check ?? loop.fetch), zone),
       proposal: proposalOfStep(view.state, spec.name)?.id ?? null,
     };
   });

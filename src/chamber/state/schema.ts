@@ -108,6 +108,7 @@ const loop = object({
   request: nullable(object(runRequest)),
   changes: texts,
   commit: nullable(v.pipe(text, v.regex(/^\w+$/))),
+  fetch: v.optional(check, null),
   check,
   run: nullable(run),
   restUntilAt: maybeNumber,

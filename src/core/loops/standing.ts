@@ -13,7 +13,7 @@ export function standingOf(view: View, spec: LoopSpec): Loop {
     trigger.kind === "cron" ? { ...trigger, zone: trigger.zone ?? view.settings.zone } : trigger,
   );
   if (stored?.triggerKey === triggerKey) return stored;
-  return { ...(stored ?? newLoop(view, spec)), triggerKey, slotAt: firstSlot(view, spec), commit: null, check: null };
+  return { ...(stored ?? newLoop(view, spec)), triggerKey, slotAt: firstSlot(view, spec), commit: null, fetch: null };
 }
 
 /** The slot after the one being served. Slots that were missed collapse into that one. */
@@ -42,6 +42,7 @@ function newLoop({ state, now }: View, { name }: LoopSpec): Loop {
     request: proposalOfStep(state, name) ? runRequest(now, "proposal") : null,
     changes: [],
     commit: null,
+    fetch: null,
     check: null,
     run: null,
     restUntilAt: null,

@@ -21,14 +21,14 @@ export function pollGit(turn: Turn): void {
     if (spec.trigger.kind !== "git") continue;
     const loop = standingOf(turn, spec);
     if (state.paused || loop.pausedBy || loop.tripped || loop.complete || hasTask(state, loop.name, "fetch")) continue;
-    if (loop.check === null || hasCome(turn, loop.check.checkedAt + spec.trigger.everyMs))
+    if (loop.fetch === null || hasCome(turn, loop.fetch.checkedAt + spec.trigger.everyMs))
       startTask(turn, loop.name, "fetch");
   }
 }
 
 /** The first fetch only notes where the ref is. The request that a later one makes is stored, so its commit counts as handled. */
 export function fetchEnded(turn: Turn, loop: Loop, task: Task, result: TaskResult): void {
-  loop.check = recordCheck(turn, task, loop.check, result);
+  loop.fetch = recordCheck(turn, task, loop.fetch, result);
   if (!result.git) return;
   const { commit, paths } = result.git;
   if (loop.commit !== null && paths.length > 0) {

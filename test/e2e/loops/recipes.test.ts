@@ -51,7 +51,7 @@ test("each recipe of the page works as written", async () => {
   await untilLoop(chamber, "review", ({ check }) => check?.ok);
   await chamber.ok("stop");
   const timer = chamber.timer();
-  timer.loops.find(({ name }) => name === "review").check = null;
+  timer.loops.find(({ name }) => name === "review").fetch = null;
   chamber.write("timer.json", JSON.stringify(timer));
   commitFile(chamber, other, "src/app.c", "git push -q origin main");
   await chamber.ok("tick");
