@@ -13,6 +13,8 @@ describe.runIf(CAN_MOUNT)("on a full tmpfs", () => {
     chamber.write("messages/inbox/question.md", "Still there?");
     await chamber.start();
     await chamber.untilFile("started");
+    // So that the next session starts in the very look that saves this one's end.
+    await chamber.request("wake");
     const before = chamber.read("timer.json");
     disk.fill();
     expect(await chamber.request("hibernate", { complete: true })).toMatchObject({
