@@ -34,6 +34,11 @@ export function newId({ state }: Turn): string {
   return `${state.nonce}-${state.sequence}`;
 }
 
+/** Whether the daemon that runs now made this id. */
+export function isOwnId({ nonce }: State, id: string): boolean {
+  return id.startsWith(`${nonce}-`);
+}
+
 export function mustWrite(turn: Turn, write: Write): void {
   const { state, now } = turn;
   state.lastOrderAt = Math.max(now, state.lastOrderAt + 1);

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { Core, crashes, DAY, HOUR, idles, MINUTE, SECOND, staysRunning } from "../support/core.ts";
+import { NO_OVERRIDES } from "../../src/core/state.ts";
+import { step } from "../../src/core/step.ts";
+import { Core, crashes, DAY, HOUR, hibernateRequest, idles, MINUTE, SECOND, staysRunning } from "../support/core.ts";
 
 const running = (settings = "") => new Core({ settings, agent: staysRunning });
 const reply = (core) => core.ask("reply", { text: "Hello.", subject: "Reply", question: false });
@@ -93,6 +95,15 @@ describe("an agent's request is refused, and changes nothing,", () => {
     const before = structuredClone(core.state);
     expect(() => act(core)).toThrow(message);
     expect(core.state).toEqual(before);
+  });
+
+  test("from the agent of a daemon that died, while the next one is ending it", () => {
+    const core = running();
+    const next = (state, event) => step(state, event, core.settings, core).state;
+    const state = next(core.state, { type: "daemon.started", pid: 9, nonce: "next", overrides: NO_OVERRIDES });
+    const request = hibernateRequest({ complete: true });
+    for (const session of [1, null])
+      expect(() => next(state, { type: "agent.hibernate", session, request })).toThrow(/Session 1 is over/);
   });
 
   test("between sessions", () => {

@@ -7,7 +7,7 @@ import { addUsage } from "../policy/spend.ts";
 import type { Session } from "../state.ts";
 import { clip } from "../text.ts";
 import { formatDuration } from "../time/duration.ts";
-import { logInSession, type Turn, type View } from "../turn.ts";
+import { isOwnId, logInSession, type Turn, type View } from "../turn.ts";
 import { MAIN } from "../vocabulary.ts";
 import { listMail } from "./start.ts";
 
@@ -15,19 +15,19 @@ import { listMail } from "./start.ts";
 const NOTES_IN_HISTORY = 100;
 const NOTE_LENGTH = 4000;
 
-/** The session that an agent's request is for. One left over from an earlier session is refused. */
-export function runningSession({ state: { session } }: View, request: { session: number | null }): Session {
+/** The session that an agent's request is for. One left over from an earlier session, or an earlier daemon, is refused. */
+export function runningSession({ state }: View, request: { session: number | null }): Session {
+  const { session } = state;
   if (!session) {
     throw new CryoError(
       "no_session",
       "No session is running, so this was refused. It only works while cryo runs the agent.",
     );
   }
-  if (request.session !== null && request.session !== session.number) {
-    throw new CryoError(
-      "no_session",
-      `Session ${request.session} is over, so this was refused. Stop working and exit.`,
-    );
+  const asking = request.session ?? session.number;
+  // The agent of a daemon that died has two seconds between SIGTERM and SIGKILL, and must decide nothing in them.
+  if (asking !== session.number || !isOwnId(state, session.runId)) {
+    throw new CryoError("no_session", `Session ${asking} is over, so this was refused. Stop working and exit.`);
   }
   return session;
 }
