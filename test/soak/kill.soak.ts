@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { runKillTest } from "../support/kill-test.ts";
 
 test("1,000 messages outlast 200 kills of the daemon and the agent", async () => {
-  const figures = await runKillTest({ messages: 1000, kills: 200, seed: Number(process.env.SEED ?? 1) });
+  const figures = await runKillTest({ messages: 1000, kills: 200, seed: Number(process.env.KILL_SEED ?? 1) });
   console.log(`Kill test: ${JSON.stringify(figures)}`);
   expect(figures.outcomes.interrupted).toBeGreaterThan(0);
 });
