@@ -1,4 +1,4 @@
-import { closest, distance } from "fastest-levenshtein";
+import { closest } from "fastest-levenshtein";
 import { parse, TomlError } from "smol-toml";
 import * as v from "valibot";
 import { CryoError } from "../../core/errors.ts";
@@ -31,7 +31,7 @@ export function parseToml<Output>(
   warnings: string[],
 ): Output {
   const table = parseTable(file, text);
-  warnings.push(...unknownKeys(table, schema, "").map((warning) => `${file}: ${warning}`));
+  warnings.push(...unknownKeys(table, schema, "", schema).map((warning) => `${file}: ${warning}`));
   const result = v.safeParse(schema, table);
   if (result.success) return result.output;
   throw new CryoError("bad_settings", result.issues.map((issue) => describeIssue(file, issue)).join("\n"));
@@ -50,7 +50,9 @@ export function parseTable(file: string, text: string): Record<string, unknown> 
     const problem = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
     const line = text.split("\n")[error.line - 1] ?? "";
     const key = /^\s*([\w.-]+)\s*=/.exec(line)?.[1];
-    const hint = HINTS.find(([sign]) => sign.test(line))?.[1];
+    const hint = problem?.includes("redefine")
+      ? `${key ? "Keep one line for this key" : "Move the keys below this line to the table's first header"}.`
+      : HINTS.find(([sign]) => sign.test(line))?.[1];
     throw badSetting(file, `line ${error.line}${key ? ` (${key})` : ""}`, `not valid TOML: ${problem}. ${hint}`);
   }
 }
@@ -65,18 +67,32 @@ function describeIssue(file: string, issue: v.BaseIssue<unknown>): string {
   return badSetting(file, key, `expected ${issue.message}${found}.${fix}`).message;
 }
 
-function unknownKeys(value: unknown, { entries, wrapped, item }: SchemaShape, prefix: string): string[] {
-  if (wrapped) return unknownKeys(value, wrapped, prefix);
-  if (item && Array.isArray(value)) return value.flatMap((element) => unknownKeys(element, item, prefix));
+function unknownKeys(value: unknown, shape: SchemaShape, prefix: string, root: SchemaShape): string[] {
+  const { entries, wrapped, item } = shape;
+  if (wrapped) return unknownKeys(value, wrapped, prefix, root);
+  if (item && Array.isArray(value)) return value.flatMap((element) => unknownKeys(element, item, prefix, root));
   if (!entries || typeof value !== "object" || value === null) return [];
   return Object.entries(value).flatMap(([key, field]) => {
     const known = Object.hasOwn(entries, key) ? entries[key] : undefined;
-    if (known) return unknownKeys(field, known, `${prefix}${key}.`);
-    const nearest = closest(key.toLowerCase(), Object.keys(entries));
-    // A top-level key written below a [table] header belongs to that table.
-    const moved = prefix && distance(key, nearest) > 2 ? " A top-level key must come before the first [table]." : "";
-    return escapeLine(
-      `unknown key "${prefix}${key}" is ignored. The nearest known one is "${prefix}${nearest}".${moved}`,
-    );
+    if (known) return unknownKeys(field, known, `${prefix}${key}.`, root);
+    const place = placeOf(key, root);
+    const advice = place
+      ? `Move ${key} ${place}.`
+      : `The nearest known one is "${prefix}${closest(key.toLowerCase(), Object.keys(entries))}".`;
+    return escapeLine(`unknown key "${prefix}${key}" is ignored. ${advice}`);
   });
+}
+
+/** A line added at the end of a file lands in its last table, so a known key is often in the wrong one. */
+function placeOf(key: string, root: SchemaShape): string | null {
+  const tables = keysOf(root);
+  if (Object.hasOwn(tables, key)) return "above the first [table]";
+  const [name, table] = Object.entries(tables).find(([, shape]) => Object.hasOwn(keysOf(shape), key)) ?? [];
+  if (!table) return null;
+  return (table.wrapped ?? table).item ? `under [[${name}]]` : `under [${name}]`;
+}
+
+function keysOf({ entries, wrapped, item }: SchemaShape): Record<string, SchemaShape> {
+  const inner = wrapped ?? item;
+  return inner ? keysOf(inner) : (entries ?? {});
 }
