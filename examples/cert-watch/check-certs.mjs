@@ -36,7 +36,8 @@ agent("hibernate", "--wake", wakeAt.toISOString(), "--until-file", LIST, "--summ
 /** `warning` names the warning that is due, if any, so that each is sent once. */
 async function inspect(target) {
   try {
-    const certificate = target.includes("/") ? new X509Certificate(readFileSync(target)) : await fetchFrom(target);
+    const isFile = target.includes("/") || existsSync(target);
+    const certificate = isFile ? new X509Certificate(readFileSync(target)) : await fetchFrom(target);
     const expiresAt = Date.parse(certificate.validTo);
     const marks = WARN_AT_DAYS.map((days) => expiresAt - days * DAY_MS);
     const passed = marks.findLast((mark) => mark <= now);

@@ -24,7 +24,7 @@ test("cert-watch warns once, answers mail and picks its own wake, with no model"
   onTestFinished(() => void server.close());
   await once(server.listen(0, "127.0.0.1"), "listening");
   const host = `127.0.0.1:${server.address().port}`;
-  chamber.write("certificates.txt", `${chamber.read("certificates.txt")}./far.pem\n${host} # ours\n`);
+  chamber.write("certificates.txt", `${chamber.read("certificates.txt")}far.pem\n${host} # ours\n`);
 
   await chamber.start(1);
   expect(subjects()).toEqual([expect.stringMatching(new RegExp(`${host} expires on .*days left: 10`))]);
