@@ -1,13 +1,13 @@
-import { mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describeChanges } from "../chamber/settings/changes.ts";
 import { type Config, parseConfig } from "../chamber/settings/config.ts";
 import { keepSources } from "../chamber/settings/keep.ts";
 import { readApprovals, readKept, storedOverrides } from "../chamber/settings/kept.ts";
-import { readSources, SETTINGS_FILE, type Sources } from "../chamber/settings/sources.ts";
+import { ENV_FILE, readSources, SETTINGS_FILE, type Sources } from "../chamber/settings/sources.ts";
 import { CryoError } from "../core/errors.ts";
 import type { Overrides } from "../core/state.ts";
-import { statOf } from "../system/files.ts";
+import { statOf, unless } from "../system/files.ts";
 import { removeFile, replaceFile } from "../system/safe-write.ts";
 import type { Chamber } from "./chamber.ts";
 import type { Host } from "./host.ts";
@@ -33,6 +33,7 @@ export function loadSettings(host: Host, overrides: Partial<Overrides> = {}, edi
   const changes = earlier ? describeChanges(earlier, config.sources) : [];
   if (edit) applyEdit(chamber, edit);
   keepSources(chamber.paths, config.sources);
+  makePrivate(join(chamber.paths.dir, ENV_FILE));
   chamber.config = config;
   host.daemon?.adopt(config);
   chamber.ledgers.match(config);
@@ -67,6 +68,12 @@ export function readableKept({ paths }: Chamber): Sources | null {
     if (error instanceof CryoError && error.code === "bad_settings") return null;
     throw error;
   }
+}
+
+/** `echo KEY=… >> .cryo/env` makes a file that anyone may read. One that is mounted or another user's stays as it is. */
+function makePrivate(path: string): void {
+  const stats = statOf(path);
+  if (stats?.isFile() && stats.mode & 0o077) unless(["EPERM", "EROFS"], () => chmodSync(path, stats.mode & 0o700));
 }
 
 function applyEdit(chamber: Chamber, { file, text }: LoopEdit): void {

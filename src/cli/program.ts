@@ -7,6 +7,7 @@ import { runProgram } from "./output.ts";
 
 /** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */
 const TEXT_MARK = "\0";
+const HELP_SUMMARY = "Show what a command takes, with an example";
 
 export function runCryo(argv: string[]): void {
   runProgram(() => parseAndRun(argv));
@@ -22,7 +23,7 @@ async function parseAndRun(argv: string[]): Promise<void> {
     .addHelpText("after", '\nExample:\n  cryo init && cryo start && cryo send "What are you working on?"')
     .exitOverride()
     .commandsGroup(`${GROUPS[0]?.title}:`)
-    .helpCommand("help [command]", "Show what a command takes, with an example");
+    .helpCommand("help [command]", HELP_SUMMARY);
   // Setting up every command takes longer than running most. Only help, and a mistake, need them all.
   const named = GROUPS.flatMap(({ commands }) => commands).find(({ name }) => name === argv[argv[0] === "-C" ? 2 : 0]);
   for (const { title, commands } of named ? [{ title: "Commands", commands: [named] }] : GROUPS) {
@@ -45,6 +46,8 @@ function register(
   command.addHelpText("after", `\nExample:\n  ${example.replaceAll("\n", "\n  ")}`);
   for (const [flags, description] of options) command.option(flags, description);
   if (json) command.option("--json", "print JSON");
+  // Left alone, commander lists the inherited `help` under the heading that it has at the top level.
+  if (subcommands.length > 0) command.helpCommand("help [command]", HELP_SUMMARY);
   for (const subcommand of subcommands) register(command, subcommand);
   if (!load) return;
   command.action(async () => {

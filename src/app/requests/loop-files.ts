@@ -2,10 +2,13 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { readBy } from "../../chamber/schema.ts";
 import { checkLoopName, loopFile } from "../../chamber/settings/loops.ts";
+import { badSetting } from "../../chamber/settings/toml.ts";
 import { CryoError } from "../../core/errors.ts";
 import { noSuchLoop } from "../../core/loops/control.ts";
+import type { LoopSpec } from "../../core/settings.ts";
 import { statOf } from "../../system/files.ts";
-import { loadSettings } from "../load-settings.ts";
+import type { Chamber } from "../chamber.ts";
+import { loadSettings, readFolderConfig } from "../load-settings.ts";
 import { type Handlers, handler, maybeFlag, type Rules, text, whenStopped } from "./handler.ts";
 
 const LOADS: Rules = { from: "person", needs: "ownership-to-load" };
@@ -32,7 +35,31 @@ export const HANDLERS: Handlers<"loop.add" | "loop.remove"> = {
     // A file with a wrong name or content never loads, and can be removed all the same.
     const hasFile = !/[/\0]/.test(name) && statOf(join(paths.dir, file)) !== undefined;
     if (!hasFile && !settings.loops.some((loop) => loop.name === name)) throw noSuchLoop(settings.loops, name);
+    refuseIfChained(host.chamber, name);
     const data = loadSettings(host, {}, { file, text: null });
     return { message: `Loop ${name} removed, with ${file}. Its history stays.`, data };
   }),
 };
+
+/** The load would refuse too, but by saying that there is no such loop. */
+function refuseIfChained(chamber: Chamber, name: string): void {
+  const chained = loopsInFolder(chamber).find(
+    (loop) => loop.name !== name && (loop.onSuccess === name || loop.onFailure === name),
+  );
+  if (!chained) return;
+  throw badSetting(
+    loopFile(chained.name),
+    chained.onSuccess === name ? "on_success" : "on_failure",
+    `it chains to ${name}, so nothing was removed. Take that key out first, or remove ${chained.name}.`,
+  );
+}
+
+/** None while a file is wrong, since that may be the one to remove. */
+function loopsInFolder(chamber: Chamber): LoopSpec[] {
+  try {
+    return readFolderConfig(chamber, null).settings.loops;
+  } catch (error) {
+    if (error instanceof CryoError) return [];
+    throw error;
+  }
+}

@@ -77,7 +77,7 @@ export function withoutCursors(text: string): string {
 export function notSetUp(name: TwoWayName): CryoError {
   return new CryoError(
     "not_found",
-    `No ${syncFile(name)} has been loaded here. \`cryo ${name} init\` makes one, and \`cryo reload\` loads one that is there.`,
+    `${name === "gh" ? "GitHub" : "Zulip"} is not set up here. Run \`cryo ${name} init\`, or \`cryo reload\` if you already have a ${syncFile(name)}.`,
   );
 }
 

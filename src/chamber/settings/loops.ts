@@ -116,7 +116,12 @@ function actionOf(file: string, { prompt, prompt_file, run }: LoopFile): LoopAct
   if (run) actions.push({ kind: "run", command: run });
   const [action, extra] = actions;
   if (action && !extra) return action;
-  throw badSetting(file, "prompt, prompt_file, run", `expected exactly one of these, but found ${actions.length}.`);
+  const fix = action ? "Keep one." : "Give the loop a prompt for the agent, or a shell command to run.";
+  throw badSetting(
+    file,
+    "prompt, prompt_file, run",
+    `expected exactly one of these, but found ${actions.length}. ${fix}`,
+  );
 }
 
 function triggerOf(file: string, { every, cron, timezone, watch, git, continuous }: LoopFile): LoopTrigger {

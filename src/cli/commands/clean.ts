@@ -15,7 +15,7 @@ const KEPT_IN_HIDDEN = /^(env|zuliprc|worktrees|\.gitignore|owner\.\d+)$/;
 export async function clean(invocation: Invocation): Promise<void> {
   const { paths } = invocation;
   const question = `Stop the chamber in ${paths.dir}, and delete its messages, todos, logs and history?`;
-  if (!invocation.flag("force") && !(await confirm(question, "--force"))) {
+  if (!invocation.flag("force") && !invocation.flag("yes") && !(await confirm(question, "--force"))) {
     print("Nothing was removed.");
     return;
   }

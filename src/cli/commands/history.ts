@@ -8,8 +8,9 @@ import { describeOutcome, describeUsage, durationOf } from "../views/history.ts"
 /** Reads the file itself, since all of a long history is more than a daemon should put in one reply. */
 export function history(invocation: Invocation): void {
   const asJson = invocation.flag("json");
+  const loop = invocation.text("loop");
   const records = readHistory(invocation.paths, {
-    loop: invocation.text("loop"),
+    loop,
     limit: invocation.count("limit") ?? (asJson ? null : 20),
   });
   const rows = (): string[][] =>
@@ -24,6 +25,11 @@ export function history(invocation: Invocation): void {
       clip(oneLine(record.summary ?? ""), 60),
     ]);
   if (asJson) printJson(records);
-  else if (records.length === 0) print("No session has ended yet.");
+  else if (records.length === 0)
+    print(
+      loop
+        ? `No session of a loop "${loop}" has ended. \`cryo loop list\` names the loops.`
+        : "No session has ended yet.",
+    );
   else printStyled(table(["#", "LOOP", "STARTED", "TOOK", "TRIGGER", "OUTCOME", "SPEND", "SUMMARY"], rows()));
 }

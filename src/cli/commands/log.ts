@@ -1,7 +1,8 @@
 import { lastLines } from "../../system/lines.ts";
 import type { Invocation } from "../invocation.ts";
 
-export function log(invocation: Invocation): void {
+export async function log(invocation: Invocation): Promise<void> {
+  if (invocation.flag("follow")) return (await import("./watch.ts")).watch(invocation);
   const lines = lastLines(invocation.paths.log, invocation.count("lines") ?? Number.POSITIVE_INFINITY);
   invocation.show(
     lines,

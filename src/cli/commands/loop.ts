@@ -2,15 +2,18 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { LoopVerb } from "../../core/events.ts";
 import type { Action } from "../definition.ts";
 import type { Invocation } from "../invocation.ts";
-import { print, printJson, printStyled } from "../output.ts";
+import { print, printJson, printStyled, warn } from "../output.ts";
 import { loopScreen, loopTable } from "../views/loops.ts";
 import { showLoad } from "./reload.ts";
 
 export async function list(invocation: Invocation): Promise<void> {
   const { data: loops } = await invocation.call("loop.list");
-  if (invocation.flag("json")) printJson(loops);
-  else if (loops.length === 0) print("There are no loops. `cryo loop add --help` shows how to add one.");
+  if (invocation.flag("json")) return printJson(loops);
+  if (loops.length === 0) print("There are no loops. `cryo loop add --help` shows how to add one.");
   else printStyled(loopTable(loops, Date.now()));
+  // A loop whose file has not been loaded is missing from the list.
+  const { attention } = (await invocation.call("status")).data;
+  for (const { kind, text } of attention) if (kind === "settings") warn(text);
 }
 
 export async function show(invocation: Invocation): Promise<void> {

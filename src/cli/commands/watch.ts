@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { CryoError } from "../../core/errors.ts";
 import { statOf } from "../../system/files.ts";
 import { FileFollower } from "../../system/follow.ts";
-import { linesFromEnd } from "../../system/lines.ts";
+import { lastLines, linesFromEnd } from "../../system/lines.ts";
 import type { Invocation } from "../invocation.ts";
 import { printStyled } from "../output.ts";
 import { bold, plain } from "../style.ts";
@@ -13,6 +13,8 @@ const RECENT_LINES = 500;
 
 /** Starts with the latest session, and goes on until it is interrupted. */
 export async function watch(invocation: Invocation): Promise<void> {
+  if (invocation.flag("json"))
+    throw new CryoError("bad_request", "--follow prints text. To follow as JSON, run `cryo events`.");
   const viewpoint = invocation.text("viewpoint") ?? "cryo";
   if (viewpoint !== "cryo" && viewpoint !== "agent")
     throw new CryoError("bad_request", `--viewpoint is cryo or agent, not "${viewpoint}".`);
@@ -24,7 +26,8 @@ export async function watch(invocation: Invocation): Promise<void> {
     if (shown.length > 0) printStyled(shown.join("\n"));
   };
   const follower = new FileFollower(path, invocation.flag("all") ? 0 : (statOf(path)?.size ?? 0));
-  if (!invocation.flag("all")) show(latestSession(path));
+  const lines = invocation.count("lines") ?? null;
+  if (!invocation.flag("all")) show(lines === null ? latestSession(path) : lastLines(path, lines));
   for (;;) {
     const text = follower.read();
     if (text === null) await delay(POLL_MS);

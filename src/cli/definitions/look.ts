@@ -12,7 +12,10 @@ export const LOOK: Definition[] = [
     name: "log",
     summary: "Print cryo.log",
     example: "cryo log -n 40",
-    options: [["-n, --lines <count>", "only the last lines"]],
+    options: [
+      ["-n, --lines <count>", "only the last lines"],
+      ["-f, --follow", "go on printing, as `cryo watch` does"],
+    ],
     json: true,
     load: async () => (await import("../commands/log.ts")).log,
   },

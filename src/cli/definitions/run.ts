@@ -62,7 +62,10 @@ export const RUN: Definition[] = [
     name: "clean",
     summary: "Cancel, and remove messages, logs and history too",
     example: "cryo clean --force",
-    options: [["--force", "don't ask"]],
+    options: [
+      ["--force", "don't ask"],
+      ["--yes", "the same"],
+    ],
     load: async () => (await import("../commands/clean.ts")).clean,
   },
   {

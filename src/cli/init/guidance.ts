@@ -22,13 +22,15 @@ export interface Outcome {
 /** What the agent may do, what stands in its way, and what to type next. */
 export function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): void {
   if (intro) print(`\n${intro}`);
+  let hasAgent = true;
   try {
-    describeAgent(paths, parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []).settings.access);
+    hasAgent = describeAgent(paths, parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []).settings.access);
   } catch (error) {
     warn(messageOf(error));
   }
   const steps = [
     realpathSync.native(".") !== paths.dir && `cd ${quote(paths.dir)}`,
+    !hasAgent && "install the agent, or name another in cryo.toml",
     wrotePlan && !intro && "write the job into plan.md",
     "cryo start",
     isNew && !intro ? 'cryo send "What is your plan?" --wait' : "cryo status",
@@ -38,12 +40,14 @@ export function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome
   printStyled(`\n${dim(`Every setting is explained in ${packagePath("cryo.toml.example")}`)}`);
 }
 
-function describeAgent({ dir }: Paths, access: Access): void {
+/** Returns whether the agent is installed. */
+function describeAgent({ dir }: Paths, access: Access): boolean {
   const argv = agentArgv(access.agent, dir);
   const [program = ""] = argv;
   const advice = adapterFor(argv)?.advise({ ...access, argv }, process.env);
   printStyled(`\n${bold(`Agent: ${access.agent}`)}`);
-  if (!findProgram(program, process.env.PATH, dir)) {
+  const isInstalled = Boolean(findProgram(program, process.env.PATH, dir));
+  if (!isInstalled) {
     const names = ADAPTERS.map(({ name }) => name).join(", ");
     warn(
       `${program} is not installed, or not executable. Install it, or set \`agent\` in cryo.toml to a program that ` +
@@ -53,4 +57,5 @@ function describeAgent({ dir }: Paths, access: Access): void {
   const own = "cryo can't restrict a program that it doesn't know, so this one may do whatever you can.";
   for (const restriction of advice?.restrictions ?? [own]) print(`  ${restriction}`);
   for (const warning of advice?.warnings ?? []) warn(warning);
+  return isInstalled;
 }

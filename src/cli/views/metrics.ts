@@ -2,7 +2,7 @@ import { totalTokens } from "../../core/policy/spend.ts";
 import { dollars } from "../../core/text.ts";
 import { DAY_MS, formatDuration } from "../../core/time/duration.ts";
 import type { Metrics, Totals } from "../../protocol/status.ts";
-import { bold, dim, table } from "../style.ts";
+import { dim, table } from "../style.ts";
 
 const CHART_DAYS = 14;
 const CHART_WIDTH = 24;
@@ -12,16 +12,12 @@ export function renderMetrics({ totals, days, loops, providers, since }: Metrics
   if (totals.sessions === 0) return since ? `No session has ended since ${since}.` : "No session has ended yet.";
   const blocks = [
     dayChart(days, totals),
-    table(
-      ["LOOP", ...HEADING],
-      loops.map((sum) => [sum.loop, ...figures(sum)]),
-    ),
+    table(["LOOP", ...HEADING], [...loops.map((sum) => [sum.loop, ...figures(sum)]), ["(total)", ...figures(totals)]]),
     providers.some(({ provider }) => provider) &&
       table(
         ["PROVIDER", ...HEADING],
         providers.map((sum) => [sum.provider ?? "-", ...figures(sum)]),
       ),
-    `${bold("Total")} ${table(HEADING, [figures(totals)]).replace("\n", "\n      ")}`,
     totals.cost_estimated && dim("~ Partly estimated from tokens and the provider's price."),
   ];
   return blocks.filter(Boolean).join("\n\n");

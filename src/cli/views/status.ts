@@ -54,7 +54,7 @@ function scheduleRows(status: Status): Row[] {
     [
       "Last check",
       check &&
-        `${check.ok ? "true" : `not yet${check.exit_code ? ` (exit ${check.exit_code})` : ""}`}, ${at(check.at, status)} ${clip(oneLine(check.output), 200)}`.trim(),
+        `${check.ok ? "true" : `not yet${check.exit_code ? ` (exit ${check.exit_code})` : ""}`}, at ${at(check.at, status)}. ${clip(oneLine(check.output), 200)}`.trim(),
     ],
     ...status.jobs.map(
       (job): Row => [`Job ${job.id}`, `${clip(oneLine(job.command), 100)}, since ${at(job.started_at, status)}`],
@@ -109,13 +109,16 @@ function describeSpent({ sessions, tokens, cost_usd }: Spent, costLimit: number,
 
 function loopLines(status: Status): string[] {
   const width = Math.max(...status.loops.map(({ name }) => name.length));
-  return status.loops.map(({ name, status: state, schedule, next_run, reason }) => {
+  return status.loops.map(({ name, status: state, schedule, next_run, reason, consecutive_failures }) => {
     const details = [
       schedule,
       next_run && `next ${formatRelative(Date.parse(next_run), Date.parse(status.now))}`,
-      state !== "idle" && reason,
-    ];
-    return `  ${plain(name.padEnd(width))}  ${(state === "tripped" ? red : plain)(state.padEnd(8))}  ${dim(oneLine(details.filter(Boolean).join(", ")))}`;
+      consecutive_failures > 0 && `last run failed (\`cryo loop show ${name}\`)`,
+    ]
+      .filter(Boolean)
+      .join(", ");
+    const text = state !== "idle" && reason ? `${details}. ${reason}` : details;
+    return `  ${plain(name.padEnd(width))}  ${(state === "tripped" ? red : plain)(state.padEnd(8))}  ${dim(oneLine(text))}`;
   });
 }
 

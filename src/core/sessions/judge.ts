@@ -37,7 +37,7 @@ export function judge(session: Session, end: SessionEnd, durationMs: number): Re
   if (session.loop !== MAIN && exitCode === 0 && !end.failure) return result("ok");
 
   const how = `${session.agent === null ? "The command" : "The agent"} exited (${describeExit(end)})`;
-  const lastWords = end.outputTail.trim() ? ` Its last output: ${clipStart(end.outputTail.trim(), 600)}` : "";
+  const lastWords = end.outputTail.trim() ? ` Its last output: "${clipStart(end.outputTail.trim(), 600)}".` : "";
   return {
     ...result(
       "failed",

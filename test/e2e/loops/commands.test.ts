@@ -34,7 +34,10 @@ test("with the daemon stopped, add takes every key as a flag, and list, show, pa
   expect(await chamber.ok("loop", "show", "review")).toMatch(/Status: paused[\s\S]*as loaded\n {2}prompt_file = /);
 
   const refusal = await chamber.cryo("loop", "remove", "daily");
-  expect(refusal).toMatchObject({ exitCode: 78, stderr: expect.stringContaining("loops/review.toml: on_success") });
+  expect(refusal).toMatchObject({
+    exitCode: 78,
+    stderr: expect.stringContaining("loops/review.toml: on_success: it chains to daily"),
+  });
   await chamber.ok("loop", "remove", "review");
   await chamber.ok("loop", "remove", "daily");
   expect(chamber.list("loops")).toEqual([]);
