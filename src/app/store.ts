@@ -25,7 +25,9 @@ export class Store {
   }
 
   decide(event: Event, clock: Clock): Decision {
-    return step(this.#chamber.state, event, this.#chamber.settings, clock);
+    const decision = step(this.#chamber.state, event, this.#chamber.settings, clock);
+    for (const effect of decision.effects) if (effect.type === "log") effect.line = this.#mask(effect.line);
+    return decision;
   }
 
   /** Saves a decision, then logs it. If the save fails, the old state stands. Returns whether the state changed. */
@@ -58,13 +60,19 @@ export class Store {
     }
   }
 
+  /** The state holds the agent's commands as they must run, with any secret that its shell put into them. */
+  #mask(text: string): string {
+    return this.#daemon?.mask(text) ?? text;
+  }
+
   #write(pending: Pending): string | null {
     const { paths, inbox, zone } = this.#chamber;
     const { write } = pending;
     switch (write.type) {
       case "post": {
         const id = write.box === "inbox" ? `${pending.id}${OWN_NEWS}` : pending.id;
-        const name = postLetter(paths, paths[write.box], write.letter, { ...pending, id }, zone);
+        const letter = { ...write.letter, body: this.#mask(write.letter.body) };
+        const name = postLetter(paths, paths[write.box], letter, { ...pending, id }, zone);
         if (write.box === "inbox") inbox.refresh(name, Date.now());
         return name;
       }

@@ -26,6 +26,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
   const provider = settings.providers.find(({ name }) => name === session?.provider) ?? nextProvider(view);
   const channels = chamber.ledgers.describe(chamber.config);
   const { condition, mode } = state.main;
+  const mask = (text: string): string => daemon?.mask(text) ?? text;
   return {
     dir: paths.dir,
     now: formatTime(now, zone),
@@ -34,7 +35,7 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
     last_tick: state.byTick ? formatTime(state.startedAt, zone) : null,
     phase: ahead.phase,
     paused: state.paused,
-    reason: ahead.reason,
+    reason: mask(ahead.reason),
     attention: gatherAttention({ chamber, view, world, ahead, channels, daemon }),
     session: state.sessionNumber,
     current: session && {
@@ -60,9 +61,13 @@ export function buildStatus(chamber: Chamber, daemon: DaemonControls | null): St
     outbox: boxNames(paths.outbox).length,
     condition:
       condition && mode === "waiting"
-        ? { kind: condition.kind, text: condition.text, check: describeCheck(condition.check, zone) }
+        ? { kind: condition.kind, text: mask(condition.text), check: describeCheck(condition.check, zone) }
         : null,
-    jobs: state.jobs.map(({ id, command, startedAt }) => ({ id, command, started_at: formatTime(startedAt, zone) })),
+    jobs: state.jobs.map(({ id, command, startedAt }) => ({
+      id,
+      command: mask(command),
+      started_at: formatTime(startedAt, zone),
+    })),
     main_status: mainStatus(state, running),
     loops: describeLoops(chamber, running, ahead.entries),
     proposals: state.proposals.filter(isOpen).map(({ id, title, status }) => ({ id, title, status })),
