@@ -3,6 +3,9 @@ import { CryoError } from "../core/errors.ts";
 import { type Call, MAX_LINE_BYTES, type Reply } from "../protocol/requests.ts";
 import { LINE_TOO_LONG, sendRequest, unwrap } from "../protocol/socket.ts";
 
+/** These change nothing, so they may be asked again when the daemon went away before it answered. */
+const READS = /^(ping|status|messages|history|log|report|metrics|time|loop\.show|\w+\.list)$/;
+
 /** Sends requests to the chamber's daemon, and with no daemon handles them in this process. */
 export function caller(paths: Paths): Call {
   const session = sessionAround(paths);
@@ -15,7 +18,11 @@ export function sessionAround({ dir }: Paths): number | null {
   return /^\d+$/.test(CRYO_SESSION ?? "") && (CRYO_DIR ?? dir) === dir ? Number(CRYO_SESSION) : null;
 }
 
-async function route(paths: Paths, request: { cmd: string; session: number | null }): Promise<Reply> {
+async function route(
+  paths: Paths,
+  request: { cmd: string; session: number | null },
+  triesLeft: number = 3,
+): Promise<Reply> {
   if (Buffer.byteLength(JSON.stringify(request)) > MAX_LINE_BYTES) throw new CryoError("bad_request", LINE_TOO_LONG);
   try {
     return await sendRequest(paths.dir, request);
@@ -24,6 +31,8 @@ async function route(paths: Paths, request: { cmd: string; session: number | nul
     if (error.code === "no_access" && request.session !== null) {
       return (await import("../protocol/request-file.ts")).sendRequestFile(paths.requests, request);
     }
+    if (error.code === "disconnected" && READS.test(request.cmd) && triesLeft > 1)
+      return route(paths, request, triesLeft - 1);
     if (error.code !== "no_daemon" && error.code !== "no_access") throw error;
     return (await import("./local.ts")).handleLocally(paths, request, error);
   }
