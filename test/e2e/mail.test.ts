@@ -224,4 +224,8 @@ test("with watch_inbox off, mail waits for a wake", async () => {
   expect((await chamber.sessions(2))[1].messages).toHaveLength(2);
   await chamber.ok("send", "--wake", "Now");
   await until("the third session", () => chamber.prompt(3).includes("Now"));
+  await chamber.sessions(3);
+  await chamber.ok("stop");
+  expect(await chamber.ok("send", "--wake", "When you are back")).toContain("waits for `cryo start`");
+  expect(await chamber.json("tick")).toMatchObject({ session: 4, inbox: 0 });
 });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { connect } from "node:net";
+import { connect, createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -36,6 +36,18 @@ test("a session that kills the daemon every time is backed off across restarts",
   for (const _ of [1, 2]) expect(await chamber.json("tick")).toMatchObject({ session: 1, retry_count: 1 });
   const { next_wake, now } = await chamber.status();
   expect(Date.parse(next_wake) - Date.parse(now)).toBeGreaterThan(3_000_000);
+
+  chamber.setAgent(`cryo-agent note "--json=yes broke it"\n${IDLE_AGENT}`);
+  await chamber.ok("send", "--wake", "It is mended");
+  expect(await chamber.json("tick")).toMatchObject({ session: 2, inbox: 0, notes: ["--json=yes broke it"] });
+});
+
+test("status has an answer when the daemon goes away in the middle of the request", async () => {
+  const chamber = makeChamber({ files: { ".cryo/env": "" } });
+  const dying = createServer((socket) => socket.once("data", () => dying.close() && socket.destroy()));
+  await once(dying.listen(chamber.path(".cryo/cryo.sock")), "listening");
+  expect(await chamber.json("status")).toMatchObject({ running: false, phase: "stopped" });
+  expect(dying.listening).toBe(false);
 });
 
 test("a timeout ends grandchildren that ignore SIGTERM, in a session of their own or with no environment", async () => {

@@ -13,7 +13,7 @@ export const HANDLERS: Handlers<"send" | "wake" | "plan"> = {
     { body: text, from: maybeText, subject: maybeText, wake: maybeFlag },
     (host, params) => {
       const name = sendMail(host.chamber, params);
-      // With no daemon the next start finds the mail, so there is nothing to record.
+      // With no daemon this request doesn't own the chamber, and so can't store a wake.
       if (params.wake && host.daemon) host.dispatch({ type: "wake", force: false });
       return { message: `Message saved as messages/inbox/${name}.${whenStopped(host)}`, data: { name } };
     },

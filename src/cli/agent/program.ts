@@ -41,7 +41,7 @@ function parse(command: AgentCommand, argv: string[]): AgentInput {
     const [given = "", ...attached] = argument.split("=");
     const [name, valueName] = known.find(([flag]) => flag === (SHORT_FLAGS[given] ?? given)) ?? [];
     if (argument === "--") input.words.push(...queue.splice(0));
-    else if (name === undefined) input.words.push(argument);
+    else if (name === undefined || (!valueName && attached.length > 0)) input.words.push(argument);
     else {
       const value = !valueName ? "" : attached.length > 0 ? attached.join("=") : queue.shift();
       if (value === undefined) throw usageError(command, `${name} needs a value.`);

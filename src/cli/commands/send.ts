@@ -1,6 +1,8 @@
 import { Chamber } from "../../app/chamber.ts";
 import { sendMail } from "../../app/requests/mail.ts";
-import { CryoError } from "../../core/errors.ts";
+import { CryoError, messageOf } from "../../core/errors.ts";
+import { SECOND_MS } from "../../core/time/duration.ts";
+import type { Status } from "../../protocol/status.ts";
 import { textOf } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson } from "../output.ts";
@@ -23,12 +25,11 @@ export async function send(invocation: Invocation): Promise<void> {
     (error: CryoError) =>
       error.code === "no_daemon" ? "The daemon is not running, so it waits for `cryo start`." : error.message,
   );
-  // A watched inbox starts the session itself, and a wake on top of that would start a second one.
-  const wakes = invocation.flag("wake") || invocation.flag("wait");
-  const woken = !obstacle && wakes && !chamber.settings.watchInbox ? (await call("wake")).message : null;
+  // The message is safe by now, so a wake that fails is no reason to send it again.
+  const woken = await wakeForMail(invocation, chamber).catch((error) => `No wake was requested: ${messageOf(error)}`);
 
   if (!invocation.flag("wait")) {
-    invocation.show({ name, running: obstacle === null }, () => [saved, obstacle ?? woken].filter(Boolean).join(" "));
+    invocation.show({ name, running: obstacle === null }, () => [saved, woken ?? obstacle].filter(Boolean).join(" "));
     return;
   }
   if (obstacle) throw new CryoError("no_daemon", `${saved} ${obstacle}`);
@@ -36,6 +37,18 @@ export async function send(invocation: Invocation): Promise<void> {
   const replies = await awaitReplies(chamber, name);
   if (invocation.flag("json")) printJson(replies);
   else print(replies.map((reply) => reply.body).join("\n\n"));
+}
+
+/** Mail that is about to start a session gets no wake, which would start a second one. */
+async function wakeForMail(invocation: Invocation, chamber: Chamber): Promise<string | null> {
+  const { call } = invocation;
+  if (!invocation.flag("wake") && !invocation.flag("wait")) return null;
+  const isNeeded = !chamber.settings.watchInbox || (invocation.flag("wake") && isHeldUp((await call("status")).data));
+  return isNeeded ? (await call("wake")).message : null;
+}
+
+function isHeldUp({ phase, next_wake, now }: Status): boolean {
+  return phase !== "running" && next_wake !== null && Date.parse(next_wake) - Date.parse(now) > SECOND_MS;
 }
 
 export async function wake(invocation: Invocation): Promise<void> {

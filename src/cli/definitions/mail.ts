@@ -9,7 +9,7 @@ export const MAIL: Definition[] = [
     options: [
       ["--from <name>", "the sender (default: human)"],
       ["--subject <text>", "the subject (default: the first line)"],
-      ["--wake", "start a session even if the inbox isn't watched"],
+      ["--wake", "start a session even if the inbox isn't watched or a retry is waiting"],
       ["--wait", "wait for the agent's reply and print it"],
     ],
     json: true,
