@@ -1,7 +1,8 @@
 import type { Letter } from "../../core/state.ts";
 import { clip, oneLine } from "../../core/text.ts";
 
-const FIELD = /^([\p{L}_][\p{L}\p{N}_.-]*)[ \t]*:(?:[ \t](.*))?$/su;
+/** A space must follow the colon, or a link would be a field. cryochamber needed none after its own three keys. */
+const FIELD = /^([\p{L}_][\p{L}\p{N}_.-]*)[ \t]*:(?:(?:[ \t]|(?<=^(?:from|subject|timestamp):))(.*))?$/isu;
 const FENCE = /^---[ \t]*$/;
 const SUBJECT_LENGTH = 120;
 const VALUE_LENGTH = 500;

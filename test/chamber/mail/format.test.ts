@@ -25,6 +25,7 @@ const text = textOf([
 test.each([
   ['---\nFrom: Ann\nsubject: Re: "x": y\n---\n\nHi', { from: "Ann", subject: 'Re: "x": y' }, "Hi"],
   ["---\nsubject: 'quoted'\nempty:\n---\nHi", { subject: "quoted", empty: "" }, "Hi"],
+  ["---\nFrom:Ann\nsubject:Re: x\n---\nHi", { from: "Ann", subject: "Re: x" }, "Hi"],
   ["---\nJust a rule above.\n---\nHi", {}, "---\nJust a rule above.\n---\nHi"],
   ["---\nhttps://example.com\n---\nHi", {}, "---\nhttps://example.com\n---\nHi"],
   ["---\nfrom: never closed", {}, "---\nfrom: never closed"],
