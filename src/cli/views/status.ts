@@ -112,7 +112,8 @@ function loopLines(status: Status): string[] {
   return status.loops.map(({ name, status: state, schedule, next_run, reason, consecutive_failures }) => {
     const details = [
       schedule,
-      next_run && `next ${formatRelative(Date.parse(next_run), Date.parse(status.now))}`,
+      next_run &&
+        `${Date.parse(next_run) < Date.parse(status.now) ? "due" : "next"} ${formatRelative(Date.parse(next_run), Date.parse(status.now))}`,
       consecutive_failures > 0 && `last run failed (\`cryo loop show ${name}\`)`,
     ]
       .filter(Boolean)
