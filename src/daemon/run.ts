@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { Chamber } from "../app/chamber.ts";
+import { findHandler } from "../app/handle.ts";
 import { own } from "../app/owning.ts";
 import { ensureLayout } from "../chamber/layout.ts";
 import type { Paths } from "../chamber/paths.ts";
@@ -32,6 +33,8 @@ export async function runDaemon(
     await useKeptSettings(chamber);
     ensureLayout(paths);
     for (const folder of [paths.dir, paths.inbox, paths.outbox]) sweepStaged(folder, MINUTE_MS);
+    // An upgrade replaces the program's files, and must not leave a running daemon unable to hear a hibernate.
+    await Promise.all(["hibernate", "status", "wake"].map(findHandler));
     const daemon = new Daemon(chamber, tenure, options);
     process.on("uncaughtException", (error) => daemon.log(`error: ${messageOf(error)}`));
     const parting = daemon.run();
