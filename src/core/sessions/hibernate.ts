@@ -18,7 +18,8 @@ export function hibernate(turn: Turn, event: EventOf<"agent.hibernate">): void {
   refuseNonsense(turn, request, session.loop);
   const accepted: Hibernate = {
     acceptedAt: turn.now,
-    acceptedAwakeMs: turn.awakeMs,
+    // The grace runs from the first one, or an agent could put its end off for ever.
+    acceptedAwakeMs: session.hibernate?.acceptedAwakeMs ?? turn.awakeMs,
     mode: request.complete ? "complete" : request.wakeAt !== null || until ? "waiting" : "idle",
     wakeAt: request.wakeAt === null ? null : Math.max(request.wakeAt, turn.now),
     condition: until && { ...until, sinceAt: session.startedAt, check: null, metAt: null },

@@ -79,6 +79,8 @@ export function received(turn: Turn, event: EventOf<"agent.received">): void {
   const fresh = event.given.filter(({ name, stamp }) => !known.has(`${name}/${stamp}`));
   if (session.loop !== MAIN || fresh.length === 0) return;
   session.given = [...session.given, ...fresh];
+  // What it sent before it read this mail is no answer to it. After a hibernate, the mail waits for the next session anyway.
+  if (!session.hibernate) session.replied = false;
   rememberExchanges(turn, event.exchanges);
   logInSession(turn, `received: ${listMail(fresh)}`);
 }
