@@ -4,6 +4,7 @@ import { CryoError } from "../core/errors.ts";
 import type { Reply } from "../protocol/requests.ts";
 import { sendRequest } from "../protocol/socket.ts";
 import { statOf } from "../system/files.ts";
+import { pollWhile } from "../system/poll.ts";
 import { Chamber } from "./chamber.ts";
 import { findHandler, handleRequest } from "./handle.ts";
 import { readingHost } from "./host.ts";
@@ -45,8 +46,7 @@ export async function handleLocally(
 
 /** An agent that has just run `git clean -x` has deleted the socket, and the daemon is about to make another. */
 async function socketReturns({ dir, socket }: Paths): Promise<boolean> {
-  for (const startedMs = performance.now(); !statOf(socket) && performance.now() - startedMs < MEND_MS; )
-    await delay(25);
+  await pollWhile(() => !statOf(socket), MEND_MS);
   return sendRequest(dir, { cmd: "ping" }).then(
     () => true,
     () => false,

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { recordsFromEnd } from "../chamber/history.ts";
 import { totalTokens } from "../core/policy/spend.ts";
+import { outcomeOf } from "../core/record-text.ts";
 import { clip, dollars, oneLine, plural } from "../core/text.ts";
 import { formatDuration } from "../core/time/duration.ts";
 import { type HistoryRecord, isFailure } from "../core/vocabulary.ts";
@@ -56,7 +57,8 @@ function describeSpend({ tokens, cost_usd, cost_estimated }: Totals): string | n
   return parts.filter(Boolean).join(", ") || null;
 }
 
-function describeRecord({ session, loop, outcome, cause, summary }: HistoryRecord): string {
-  const result = outcome === "ok" ? "" : `${outcome}${cause ? ` (${cause})` : ""} `;
+function describeRecord(record: HistoryRecord): string {
+  const { session, loop, outcome, summary } = record;
+  const result = outcome === "ok" ? "" : `${outcomeOf(record)} `;
   return `Session ${session} (${loop}): ${result}${clip(oneLine(summary ?? ""), 300)}`.trim();
 }

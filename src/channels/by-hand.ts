@@ -1,7 +1,7 @@
 import { latestRecord } from "../chamber/history.ts";
 import type { TwoWayName } from "../chamber/settings/channels.ts";
 import { CryoError } from "../core/errors.ts";
-import { dollars } from "../core/text.ts";
+import { costOf, outcomeOf } from "../core/record-text.ts";
 import type { HistoryRecord } from "../core/vocabulary.ts";
 import { Hub } from "./hub.ts";
 import { tryOnce } from "./lane.ts";
@@ -31,9 +31,10 @@ export async function pushLatest(chamber: Chamber, name: TwoWayName): Promise<{ 
   return { session, posted: true };
 }
 
-function sessionPost({ session, loop, outcome, cause, summary, notes, cost_usd, ended_at }: HistoryRecord): Post {
-  const facts = [`Outcome: ${outcome}${cause ? ` (${cause})` : ""}.`, `Loop: ${loop}.`, `Ended: ${ended_at}.`];
-  if (cost_usd !== null) facts.push(`Cost: ${dollars(cost_usd)}.`);
+function sessionPost(record: HistoryRecord): Post {
+  const { session, loop, summary, notes, cost_usd, ended_at } = record;
+  const facts = [`Outcome: ${outcomeOf(record)}.`, `Loop: ${loop}.`, `Ended: ${ended_at}.`];
+  if (cost_usd !== null) facts.push(`Cost: ${costOf(record)}.`);
   const body = [summary, notes.map((note) => `- ${note}`).join("\n"), facts.join(" ")].filter(Boolean).join("\n\n");
   return {
     name: `session-${session}`,

@@ -43,7 +43,7 @@ function write(fd: number, text: string): void {
   }
 }
 
-export class OutputClosed extends Error {}
+class OutputClosed extends Error {}
 
 /** Runs a program's `main`, and turns whatever it throws into a message and an exit code. */
 export function runProgram(main: () => Promise<void>): void {

@@ -63,7 +63,7 @@ export function converse(dir: string, request: object, listener: Listener): Sock
 }
 
 /** Gives `use` an address for the chamber's socket, which must be used before it returns. */
-export function atSocket(dir: string, use: (address: string) => void): void {
+function atSocket(dir: string, use: (address: string) => void): void {
   const address = `${dir}/${SOCKET}`;
   if (Buffer.byteLength(address) <= MAX_ADDRESS_BYTES) {
     use(address);

@@ -71,7 +71,7 @@ async function runPs(selection: string[], tags: string[]): Promise<TaggedProcess
 }
 
 /** Reads the table that `ps` prints where there is no /proc. With -E, the environment follows the command. */
-export function parsePs(table: string, tags: string[]): TaggedProcess[] {
+function parsePs(table: string, tags: string[]): TaggedProcess[] {
   return table.split("\n").flatMap((line) => {
     const [, pid, parent, group, state, birth, command = ""] =
       /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+((?:\S+\s+){4}\d{4})\s*(.*)$/.exec(line) ?? [];

@@ -1,6 +1,4 @@
-import { dollars } from "../core/text.ts";
 import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS } from "../core/time/duration.ts";
-import type { HistoryRecord, Tokens } from "../core/vocabulary.ts";
 import type { Status } from "../protocol/status.ts";
 import { cyan } from "./theme.ts";
 
@@ -51,27 +49,10 @@ export function prose(text: string, status: Status | null): string {
     .replace(/`([^`\n]+)`/g, (_all, command) => cyan(command));
 }
 
-/** "~" marks an estimate. */
-export function cost({ cost_usd, cost_estimated }: { cost_usd: number | null; cost_estimated?: boolean }): string {
-  return cost_usd === null ? "" : `${cost_estimated ? "~" : ""}${dollars(cost_usd)}`;
-}
-
 export function compact(count: number | null): string {
   return count === null ? "" : COMPACT.format(count);
 }
 
-export function totalTokens({ input, output, cached }: Tokens): number | null {
-  return (input ?? output ?? cached) === null ? null : (input ?? 0) + (output ?? 0) + (cached ?? 0);
-}
-
-export function took({ started_at, ended_at }: HistoryRecord): string {
-  return formatDuration(Date.parse(ended_at) - Date.parse(started_at));
-}
-
 export function runningFor(startedAt: string): string {
   return formatDuration(Math.max(1000, Date.now() - Date.parse(startedAt)));
-}
-
-export function outcomeOf({ outcome, cause }: HistoryRecord): string {
-  return cause ? `${outcome} (${cause})` : outcome;
 }

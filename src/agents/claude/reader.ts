@@ -1,10 +1,11 @@
+import { addUsage } from "../../core/policy/spend.ts";
 import { SECOND_MS } from "../../core/time/duration.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import type { Cause, OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
 import { denialOf } from "../grants.ts";
-import { addUsage, Findings, jsonLinesReader, UNKNOWN_USAGE } from "../reading/findings.ts";
+import { Findings, jsonLinesReader, UNKNOWN_USAGE } from "../reading/findings.ts";
 import { describeInput, textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, contentText, type Fields, fields, list, sum, text } from "../reading/json.ts";
 

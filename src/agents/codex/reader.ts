@@ -1,10 +1,11 @@
 import { split } from "shlex";
+import { addUsage } from "../../core/policy/spend.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import type { OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
 import { denialOf } from "../grants.ts";
-import { addUsage, Findings, jsonLinesReader } from "../reading/findings.ts";
+import { Findings, jsonLinesReader } from "../reading/findings.ts";
 import { MAX_TEXT_LENGTH, textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, contentText, type Fields, fields, list, text } from "../reading/json.ts";
 

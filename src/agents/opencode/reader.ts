@@ -1,10 +1,11 @@
+import { addUsage } from "../../core/policy/spend.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import type { OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
 import { readResetTime } from "../failure/reset-time.ts";
 import { denialOf } from "../grants.ts";
-import { addUsage, Findings, jsonLinesReader, knownCost } from "../reading/findings.ts";
+import { Findings, jsonLinesReader, knownCost } from "../reading/findings.ts";
 import { describeInput, textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, type Fields, fields, sum, text } from "../reading/json.ts";
 

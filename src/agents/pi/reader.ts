@@ -1,8 +1,9 @@
+import { addUsage } from "../../core/policy/spend.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import type { OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
-import { addUsage, Findings, jsonLinesReader, knownCost } from "../reading/findings.ts";
+import { Findings, jsonLinesReader, knownCost } from "../reading/findings.ts";
 import { textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, contentText, type Fields, fields, sum, text } from "../reading/json.ts";
 import { WAIT_NOTICE } from "./wait-notice.ts";

@@ -2,7 +2,7 @@ import { clip } from "../../core/text.ts";
 import type { Denial, Failure, OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader, Verdict } from "../adapter.ts";
 import { MAX_TEXT_LENGTH, textItems } from "./items.ts";
-import { type Fields, parseFields, sum } from "./json.ts";
+import { type Fields, parseFields } from "./json.ts";
 
 const MAX_DENIALS = 20;
 const MAX_OPEN_CALLS = 64;
@@ -66,17 +66,6 @@ export class Findings {
 export interface OpenCall {
   name: string;
   detail: string;
-}
-
-export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    tokens: {
-      input: sum(a.tokens.input, b.tokens.input),
-      output: sum(a.tokens.output, b.tokens.output),
-      cached: sum(a.tokens.cached, b.tokens.cached),
-    },
-    costUsd: sum(a.costUsd, b.costUsd),
-  };
 }
 
 /** A CLI that doesn't know a model's price reports 0, which would hide the spend from a cost limit. */

@@ -1,4 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
+import { PATIENCE_MS, pollWhile } from "../../system/poll.ts";
 import type { Invocation } from "../invocation.ts";
 import { print } from "../output.ts";
 
@@ -15,5 +15,5 @@ export async function abort({ call }: Invocation): Promise<void> {
   const running = async (): Promise<number | undefined> => (await call("status")).data.current?.session;
   const session = await running();
   print((await call("abort")).message);
-  for (let tries = 0; tries < 400 && (await running()) === session; tries += 1) await delay(50);
+  await pollWhile(async () => (await running()) === session, PATIENCE_MS);
 }

@@ -1,9 +1,10 @@
 import { readHistory } from "../../chamber/history.ts";
+import { durationOf, outcomeOf } from "../../core/record-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
 import { table } from "../style.ts";
-import { describeOutcome, describeUsage, durationOf } from "../views/history.ts";
+import { describeUsage } from "../views/history.ts";
 
 /** Reads the file itself, since all of a long history is more than a daemon should put in one reply. */
 export function history(invocation: Invocation): void {
@@ -20,7 +21,7 @@ export function history(invocation: Invocation): void {
       record.started_at.replace(/\.\d+/, ""),
       durationOf(record),
       record.trigger,
-      describeOutcome(record),
+      outcomeOf(record),
       describeUsage(record) || "-",
       clip(oneLine(record.summary ?? ""), 60),
     ]);

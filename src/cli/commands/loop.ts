@@ -1,5 +1,5 @@
-import { setTimeout as delay } from "node:timers/promises";
 import type { LoopVerb } from "../../core/events.ts";
+import { PATIENCE_MS, pollWhile } from "../../system/poll.ts";
 import type { Action } from "../definition.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled, warn } from "../output.ts";
@@ -36,7 +36,7 @@ export function control(verb: LoopVerb): Action {
         running && (current?.loop === name || loops.some((loop) => loop.name === name && loop.status === "running"))
       );
     };
-    for (let tries = 0; verb === "stop" && tries < 400 && (await isWorking()); tries += 1) await delay(50);
+    if (verb === "stop") await pollWhile(isWorking, PATIENCE_MS);
     print(message);
   };
 }

@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { Chamber } from "../../app/chamber.ts";
 import { withOwnedChamber } from "../../app/owning.ts";
 import { Store } from "../../app/store.ts";
@@ -11,6 +10,7 @@ import { CryoError, messageOf } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { formatTime } from "../../core/time/format.ts";
 import { readOwnFile, statOf } from "../../system/files.ts";
+import { pollWhile } from "../../system/poll.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import { answeringPid } from "../lifecycle/detach.ts";
 import { endLeftovers } from "../lifecycle/halt.ts";
@@ -69,10 +69,10 @@ async function repairTimer(paths: Paths): Promise<string> {
 /** A daemon has the whole state in memory, and writes it again when it finds the file gone. */
 async function haveDaemonRewrite(paths: Paths): Promise<string> {
   removeFile(paths.timer);
-  for (const startedMs = performance.now(); !statOf(paths.timer) && performance.now() - startedMs < REWRITE_MS; ) {
+  await pollWhile(async () => {
     await answeringPid(paths);
-    await delay(20);
-  }
+    return !statOf(paths.timer);
+  }, REWRITE_MS);
   return "The running daemon wrote timer.json again, and nothing was lost.";
 }
 

@@ -6,12 +6,10 @@ import type { Paths } from "../../chamber/paths.ts";
 import type { State } from "../../core/state.ts";
 import { isOutOfSpace } from "../../system/files.ts";
 import { currentOwner, type Owner } from "../../system/ownership.ts";
+import { PATIENCE_MS } from "../../system/poll.ts";
 import { endTree, runTree, type Tree } from "../../system/process-tree.ts";
 import { isAlive, type ProcessId, sendSignal } from "../../system/processes.ts";
 import { removeService } from "./service.ts";
-
-/** Ending a session's tree can take twelve seconds. */
-const PATIENCE_MS = 20_000;
 
 export interface Stopped {
   /** Null when no daemon was alive. */

@@ -1,8 +1,8 @@
+import { durationOf, outcomeOf } from "../../core/record-text.ts";
 import { clip, clipStart, oneLine } from "../../core/text.ts";
 import { formatRelative } from "../../core/time/duration.ts";
 import type { LoopDetails, LoopInfo } from "../../protocol/status.ts";
 import { bold, dim, plain, table } from "../style.ts";
-import { describeOutcome, durationOf } from "./history.ts";
 
 const SHOWN_OUTPUT = 1500;
 
@@ -36,7 +36,7 @@ export function loopScreen(loop: LoopDetails, now: number): string {
   };
   const sessions = loop.sessions.map(
     (record) =>
-      `${record.session}  ${describeOutcome(record)} in ${durationOf(record)}  ${clip(oneLine(record.summary ?? ""), 80)}`,
+      `${record.session}  ${outcomeOf(record)} in ${durationOf(record)}  ${clip(oneLine(record.summary ?? ""), 80)}`,
   );
   return paragraphs([
     [

@@ -1,5 +1,5 @@
 import { totalTokens } from "../../core/policy/spend.ts";
-import { dollars } from "../../core/text.ts";
+import { costOf } from "../../core/record-text.ts";
 import { DAY_MS, formatDuration } from "../../core/time/duration.ts";
 import type { Metrics, Totals } from "../../protocol/status.ts";
 import { dim, table } from "../style.ts";
@@ -48,7 +48,8 @@ function dayChart(days: Metrics["days"], totals: Totals): string {
   );
 }
 
-function figures({ sessions, failed, seconds, tokens, cost_usd, cost_estimated }: Totals): string[] {
-  const cost = cost_usd === null ? "-" : `${cost_estimated ? "~" : ""}${dollars(cost_usd)}`;
+function figures(totals: Totals): string[] {
+  const { sessions, failed, seconds, tokens } = totals;
+  const cost = costOf(totals) || "-";
   return [String(sessions), String(failed), formatDuration(seconds * 1000), String(totalTokens(tokens) ?? "-"), cost];
 }

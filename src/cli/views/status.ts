@@ -1,10 +1,11 @@
 import { basename } from "node:path";
+import { durationOf, outcomeOf } from "../../core/record-text.ts";
 import { clip, dollars, oneLine, plural } from "../../core/text.ts";
 import { formatRelative } from "../../core/time/duration.ts";
 import type { HistoryRecord, Phase } from "../../core/vocabulary.ts";
 import type { Spent, Status } from "../../protocol/status.ts";
 import { bold, cyan, dim, green, plain, red, type Style, yellow } from "../style.ts";
-import { describeOutcome, describeUsage, durationOf } from "./history.ts";
+import { describeUsage } from "./history.ts";
 
 const PHASE_STYLES: Record<Phase, Style> = {
   running: green,
@@ -125,7 +126,7 @@ function loopLines(status: Status): string[] {
 
 function latestBlock(record: HistoryRecord, { now }: Status): string {
   const facts = [
-    describeOutcome(record),
+    outcomeOf(record),
     formatRelative(Date.parse(record.ended_at), Date.parse(now)).replace(/^now$/, "just now"),
     `took ${durationOf(record)}`,
     describeUsage(record),

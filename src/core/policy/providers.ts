@@ -8,7 +8,7 @@ import { log, type Turn, type View, when } from "../turn.ts";
 export const KEY_REST_MS = HOUR_MS;
 
 /** The providers that may be used, in the order in which they are tried. */
-export function candidates({ state, settings: { providers, rotateOn } }: View): Provider[] {
+function candidates({ state, settings: { providers, rotateOn } }: View): Provider[] {
   if (rotateOn === "never") return providers.slice(0, 1);
   const start = state.providers.index < providers.length ? state.providers.index : 0;
   return [...providers.slice(start), ...providers.slice(0, start)];

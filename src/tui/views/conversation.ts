@@ -1,7 +1,8 @@
+import { costOf, durationOf, outcomeOf } from "../../core/record-text.ts";
 import { plural } from "../../core/text.ts";
 import type { OutputItem } from "../../core/vocabulary.ts";
 import type { ChatMessage, Status } from "../../protocol/status.ts";
-import { cost, dayAndClock, outcomeOf, prose, runningFor, took } from "../format.ts";
+import { dayAndClock, prose, runningFor } from "../format.ts";
 import { markdown } from "../markdown.ts";
 import { cut, hang, wrap } from "../text.ts";
 import { bold, cyan, dim, green, magenta, mark, red, type Style, yellow } from "../theme.ts";
@@ -78,7 +79,7 @@ function sessionLines({ session, loop, items, record }: Transcript, { status, wi
   const closing = current
     ? `${mark("running", name)} ${dim(`· working for ${runningFor(current.started_at)}`)}`
     : record
-      ? `${mark(record.outcome, "")} ${dim([name, outcomeOf(record), took(record), cost(record)].filter(Boolean).join(" · "))}`
+      ? `${mark(record.outcome, "")} ${dim([name, outcomeOf(record), durationOf(record), costOf(record)].filter(Boolean).join(" · "))}`
       : dim(`– ${name} · its end was not seen`);
   return [...lines.map((line) => `${dim("┊")} ${line}`), cut(closing, width)];
 }

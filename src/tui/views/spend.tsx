@@ -1,8 +1,10 @@
 /** @jsxImportSource react */
 import type { ReactNode } from "react";
+import { totalTokens } from "../../core/policy/spend.ts";
+import { costOf } from "../../core/record-text.ts";
 import { dollars, plural } from "../../core/text.ts";
 import type { Metrics, Status, Totals } from "../../protocol/status.ts";
-import { calendarDay, chamberDay, compact, cost, totalTokens } from "../format.ts";
+import { calendarDay, chamberDay, compact } from "../format.ts";
 import type { Size } from "../terminal.ts";
 import { cell, flow } from "../text.ts";
 import { bold, cyan, dim, green, red, yellow } from "../theme.ts";
@@ -85,7 +87,7 @@ function breakdown(
   const tokens = totalTokens(totals.tokens);
   const summary = [
     title,
-    bold(cost(totals)),
+    bold(costOf(totals)),
     plural(totals.sessions, "session"),
     totals.failed > 0 && red(`${totals.failed} failed`),
     tokens !== null && `${compact(tokens)} tokens`,
@@ -106,7 +108,7 @@ function breakdown(
 
 /** The best figure that the agent reports. */
 function measureFor(all: Totals): Measure {
-  if (all.cost_usd !== null) return (totals) => [totals.cost_usd ?? 0, cost(totals)];
+  if (all.cost_usd !== null) return (totals) => [totals.cost_usd ?? 0, costOf(totals)];
   if (totalTokens(all.tokens) === null) return ({ sessions }) => [sessions, String(sessions)];
   return ({ tokens }) => [totalTokens(tokens) ?? 0, compact(totalTokens(tokens))];
 }

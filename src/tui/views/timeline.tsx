@@ -1,9 +1,10 @@
 /** @jsxImportSource react */
 import { Box } from "ink";
 import type { ReactNode } from "react";
+import { costOf, durationOf, outcomeOf } from "../../core/record-text.ts";
 import type { HistoryRecord } from "../../core/vocabulary.ts";
 import type { Status } from "../../protocol/status.ts";
-import { clock, compact, cost, dayAndClock, dayName, outcomeOf, relative, took } from "../format.ts";
+import { clock, compact, dayAndClock, dayName, relative } from "../format.ts";
 import type { Size } from "../terminal.ts";
 import { cell, cut, spread } from "../text.ts";
 import { bold, cyan, dim, mark, red } from "../theme.ts";
@@ -127,7 +128,12 @@ function rows(records: HistoryRecord[], status: Status, width: number): Row[] {
   const line = (record: HistoryRecord): string => {
     const summary = record.summary ?? record.notes?.at(-1) ?? "";
     const story = record.outcome === "ok" ? summary : `${(record.cause ? red : dim)(outcomeOf(record))} ${summary}`;
-    const figures = [dim(cell(record.trigger, 9)), cell(took(record), 7, "right"), cell(cost(record), 7, "right"), ""];
+    const figures = [
+      dim(cell(record.trigger, 9)),
+      cell(durationOf(record), 7, "right"),
+      cell(costOf(record), 7, "right"),
+      "",
+    ];
     const number = width >= 70 ? [dim(cell(`#${record.session}`, String(status.session).length + 1))] : [];
     const start = [clock(record.started_at), mark(record.outcome, ""), ...number, cell(record.loop, loopWidth)];
     return cut([...start, ...(width >= 70 ? figures : []), story].join(" "), width);
@@ -150,12 +156,12 @@ function sessionPage(record: HistoryRecord): Pane {
     ...facts(
       [
         ["Loop", `${record.loop} (${record.trigger})`],
-        ["Started", `${dayAndClock(record.started_at, status)}, and took ${took(record)}`],
+        ["Started", `${dayAndClock(record.started_at, status)}, and took ${durationOf(record)}`],
         ["Agent", record.agent],
         ["Provider", record.provider],
         ["Exit code", record.exit_code?.toString()],
         ["Tokens", tokens.join(", ")],
-        ["Cost", cost(record)],
+        ["Cost", costOf(record)],
         ["Summary", record.summary],
         ["Notes", record.notes?.map((note) => `• ${note}`).join("\n")],
         ["Mail", record.messages?.join("\n")],

@@ -1,6 +1,7 @@
+import { costOf } from "../../core/record-text.ts";
 import { type HistoryRecord, isFailure } from "../../core/vocabulary.ts";
 import type { Status } from "../../protocol/status.ts";
-import { calendarDay, chamberDay, cost } from "../format.ts";
+import { calendarDay, chamberDay } from "../format.ts";
 import { cell } from "../text.ts";
 import { bold, cyan, dim, green, red } from "../theme.ts";
 
@@ -32,7 +33,7 @@ export function weekLines(records: HistoryRecord[], isCut: boolean, status: Stat
     const costs = ofDay.flatMap(({ cost_usd }) => cost_usd ?? []);
     const total = costs.length > 0 && day > knownFrom ? costs.reduce((a, b) => a + b) : null;
     const label = (day === chamberDay(status) ? bold : dim)(calendarDay(day).slice(0, 6));
-    return `${label} ${cells.join("")}${dim(cell(cost({ cost_usd: total }), 7, "right"))}`;
+    return `${label} ${cells.join("")}${dim(cell(costOf({ cost_usd: total }), 7, "right"))}`;
   });
   return [dim(`       ${scale.join("")}`), ...days];
 }

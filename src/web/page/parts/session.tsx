@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
+import { durationOf, outcomeOf } from "../../../core/record-text.ts";
 import { oneLine, printable } from "../../../core/text.ts";
-import { formatDuration } from "../../../core/time/duration.ts";
 import type { HistoryRecord } from "../../../core/vocabulary.ts";
 import { clockTime, cost, dayAndTime, tokenDetail } from "../format.ts";
 import { toneOf } from "./text.tsx";
 
 /** An ended session as one line, which opens to show all that is known of it. */
 export function SessionRow({ record }: { record: HistoryRecord }): VNode {
-  const { session, loop, trigger, outcome, cause, summary, started_at, ended_at } = record;
-  const duration = formatDuration(Date.parse(ended_at) - Date.parse(started_at));
-  const result = `${outcome}${cause ? ` (${cause.replace("_", " ")})` : ""}`;
+  const { session, loop, trigger, outcome, summary, started_at } = record;
+  const duration = durationOf(record);
+  const result = outcomeOf(record).replace("_", " ");
   const facts: [label: string, value: string | null | undefined][] = [
     ["Summary", summary],
     ["Notes", record.notes?.join("\n")],
