@@ -4,6 +4,8 @@ import wrapAnsi from "wrap-ansi";
 import { printable } from "../core/text.ts";
 
 const MEMO_LENGTH = 4_000_000;
+/** Up to 500 characters, ending neither in a space nor inside one of our styles. */
+const PIECE = /(?: *(?:\p{Cc}\[\d+m)*.?){1,500}/gsu;
 
 /** A copy in which no string can steer the terminal. From here on, every escape code is one of our own styles. */
 export function asText<Value>(value: Value): Value {
@@ -24,8 +26,16 @@ export const wrap = memoize((text, width) =>
 
 /** Most output is plain ASCII, which needs none of the measuring that makes wrap-ansi slow. */
 function breakLine(line: string, width: number): string[] {
-  if (/[^ -~]/.test(line)) return wrapAnsi(line, width, { hard: true }).split("\n");
+  if (/[^ -~]/.test(line)) return breakWideLine(line, width);
   return line.match(new RegExp(`\\S(?:.{0,${width - 2}}\\S)?(?= |$)|\\S{${width}}`, "g")) ?? [""];
+}
+
+/** A piece at a time, since measuring takes quadratic time in the length of a word, and Chinese has no spaces. */
+function breakWideLine(line: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const piece of line.match(PIECE)?.filter(Boolean) ?? [])
+    lines.push(...wrapAnsi((lines.pop() ?? "") + piece, width, { hard: true }).split("\n"));
+  return lines;
 }
 
 /** Wraps `text` to the right of `prefix`. */

@@ -72,6 +72,11 @@ test.each([
   expect(plain(markdown(text, 20_000)).join("")).toContain(shown);
 });
 
+test("a long line of wide text fills every row, and loses nothing", () => {
+  expect(wrap("漢".repeat(2000), 80)).toEqual(Array(50).fill("漢".repeat(40)));
+  expect(wrap("éa ".repeat(1000), 30)).toEqual(Array(100).fill("éa ".repeat(10).trim()));
+});
+
 test("wrapping breaks at spaces, keeps an indent, and cuts only a word that is too long", () => {
   expect(wrap("a pear is ripe\n  in late autumn\nabcdefghijkl m", 9)).toEqual([
     "a pear is",
