@@ -8,7 +8,7 @@ import { caller } from "./call.ts";
 const POLL_MS = 500;
 
 export interface LiveListener {
-  /** With no daemon only `status` comes, whenever it changes. */
+  /** With no daemon only `status` comes, whenever it changes, and `message.received`. */
   event(event: ChamberEvent): void;
   /** Something may have happened that no event told of, so whatever was fetched should be fetched again. */
   stale?(): void;
@@ -26,6 +26,7 @@ export function followChamber(paths: Paths, listener: LiveListener): LiveFeed {
   const closing = new AbortController();
   const { signal } = closing;
   let lastPolled = "";
+  let knownMail: Set<string> | null = null;
   let lastTrouble: string | null = null;
 
   function report(trouble: string | null): void {
@@ -38,6 +39,7 @@ export function followChamber(paths: Paths, listener: LiveListener): LiveFeed {
     const subscription = await client.subscribe((event) => signal.aborted || listener.event(event));
     if (signal.aborted) return subscription.close();
     lastPolled = "";
+    knownMail = null;
     report(null);
     listener.stale?.();
     await subscription.closed;
@@ -47,10 +49,19 @@ export function followChamber(paths: Paths, listener: LiveListener): LiveFeed {
     const { data: status } = await caller(paths)("status");
     const seen = JSON.stringify({ ...status, now: null });
     report(null);
-    if (seen === lastPolled || signal.aborted) return;
+    if (seen === lastPolled) return;
+    const events: ChamberEvent[] = [...(await newMail(status.now)), { event: "status", at: status.now, ...status }];
     lastPolled = seen;
-    listener.event({ event: "status", at: status.now, ...status });
-    listener.stale?.();
+    for (const event of events) if (!signal.aborted) listener.event(event);
+    if (!signal.aborted) listener.stale?.();
+  }
+
+  /** What has come since the last poll. The first one only notes what is there. */
+  async function newMail(at: string): Promise<ChamberEvent[]> {
+    const mail = (await caller(paths)("messages")).data.filter(({ direction }) => direction === "inbox");
+    const fresh = mail.filter(({ name }) => knownMail?.has(name) === false);
+    knownMail = new Set(mail.map(({ name }) => name));
+    return fresh.map((message) => ({ event: "message.received", at, ...message }));
   }
 
   async function run(): Promise<void> {

@@ -22,6 +22,9 @@ test("the feed works before, during and after a daemon, and says when the chambe
   await untilStatus("a stopped chamber", ({ running }) => !running);
   chamber.drop("first.md", "Hello");
   await untilStatus("mail with no daemon", ({ inbox }) => inbox === 1);
+  expect(events.filter(({ event }) => event !== "status")).toMatchObject([
+    { event: "message.received", body: "Hello" },
+  ]);
   await chamber.start(1);
   await untilStatus("the daemon", ({ running }) => running);
   await chamber.request("send", { body: "Again" });
