@@ -10,6 +10,8 @@ export interface Definition {
   summary: string;
   example: string;
   options?: [flags: string, description: string][];
+  /** Other spellings of its options, which help and completion leave out. */
+  unlisted?: string[];
   /** Whether it takes `--json`. */
   json?: boolean;
   hidden?: boolean;

@@ -30,7 +30,7 @@ export function fail(error: unknown): void {
 }
 
 /** Straight to the descriptor: setting up `process.stdout` takes longer than most commands' work. */
-function write(fd: number, text: string): void {
+export function write(fd: number, text: string): void {
   const bytes = Buffer.from(text);
   for (let done = 0; done < bytes.length; ) {
     try {

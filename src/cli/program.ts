@@ -1,9 +1,9 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import type { Definition } from "./definition.ts";
 import { GROUPS } from "./definitions/index.ts";
 import { Invocation } from "./invocation.ts";
-import { runProgram } from "./output.ts";
+import { runProgram, write } from "./output.ts";
 
 /** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */
 const TEXT_MARK = "\0";
@@ -18,6 +18,7 @@ async function parseAndRun(argv: string[]): Promise<void> {
     .description("A hibernation supervisor for AI agents.")
     .version(manifest.version)
     .option("-C, --chamber <dir>", "the chamber's folder (default: the nearest one with a cryo.toml)")
+    .configureOutput({ writeOut: (text) => write(1, text), writeErr: (text) => write(2, text) })
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help to see what it takes.")
     .addHelpText("after", '\nExample:\n  cryo init && cryo start && cryo send "What are you working on?"')
@@ -40,11 +41,12 @@ async function parseAndRun(argv: string[]): Promise<void> {
 
 function register(
   parent: Command,
-  { name, args, summary, example, options = [], json, hidden, load, subcommands = [] }: Definition,
+  { name, args, summary, example, options = [], unlisted = [], json, hidden, load, subcommands = [] }: Definition,
 ): void {
   const command = parent.command(args ? `${name} ${args}` : name, { hidden }).description(summary);
   command.addHelpText("after", `\nExample:\n  ${example.replaceAll("\n", "\n  ")}`);
   for (const [flags, description] of options) command.option(flags, description);
+  for (const flags of unlisted) command.addOption(new Option(flags).hideHelp());
   if (json) command.option("--json", "print JSON");
   // Left alone, commander lists the inherited `help` under the heading that it has at the top level.
   if (subcommands.length > 0) command.helpCommand("help [command]", HELP_SUMMARY);

@@ -1,32 +1,29 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { execa } from "execa";
+import { expect, test, vi } from "vitest";
 import { AGENT_COMMANDS } from "../../src/cli/agent/commands.ts";
 import { runAgentCli } from "../../src/cli/agent/program.ts";
 import { runCryo } from "../../src/cli/program.ts";
-import { makeChamber } from "../support/chamber.ts";
+import { CRYO, makeChamber } from "../support/chamber.ts";
 import { CRYO_COMMANDS } from "../support/commands.ts";
 
-const printed = vi.hoisted(() => []);
+const { printed, written } = vi.hoisted(() => ({ printed: [], written: {} }));
 vi.mock("../../src/cli/output.ts", async (original) => ({
   ...(await original()),
   print: (text) => printed.push(text),
+  write: (fd, text) => {
+    written[fd] += text;
+  },
 }));
 // Should a wrong flag ever get through, its command must not run in this process.
 vi.mock("../../src/cli/invocation.ts", () => ({}));
 
 /** In this process, since starting a program twice for each command would take most of a minute. */
 async function cryo(...args) {
-  const streams = { stdout: "", stderr: "" };
-  for (const name of Object.keys(streams)) {
-    const spy = vi.spyOn(process[name], "write").mockImplementation((text) => {
-      streams[name] += text;
-      return true;
-    });
-    onTestFinished(() => spy.mockRestore());
-  }
+  Object.assign(written, { 1: "", 2: "" });
   await runCryo(args);
   const { exitCode } = process;
   process.exitCode = undefined;
-  return { ...streams, exitCode };
+  return { stdout: written[1], stderr: written[2], exitCode };
 }
 
 test.each(CRYO_COMMANDS.map(({ path }) => path.join(" ")))(
@@ -59,7 +56,9 @@ test("the built programs exit 2 on a wrong command or flag, and 0 on --help", as
     chamber.cryo("status", "--jsno"),
     chamber.cryoAgent("hibernate", "--wkae", "+1h"),
     chamber.cryo("--help"),
+    execa("/bin/sh", ["-c", '"$0" "$1" --help | true', process.execPath, CRYO]),
   ]);
-  expect(results.map(({ exitCode }) => exitCode)).toEqual([2, 2, 2, 0]);
+  expect(results.map(({ exitCode }) => exitCode)).toEqual([2, 2, 2, 0, 0]);
+  expect(results[4].stderr).toBe("");
   expect(results[0].stderr).toContain("Did you mean status?");
 });

@@ -6,7 +6,9 @@ import { showLoad } from "./reload.ts";
 export async function add(invocation: Invocation): Promise<void> {
   const keys: Record<string, unknown> = {};
   for (const flag of LOOP_FLAGS) {
-    const value = flagValue(invocation, flag);
+    const value = [flag.flag, ...flag.aliases]
+      .map((spelling) => flagValue(invocation, spelling, flag))
+      .find((given) => given !== undefined);
     if (value === undefined) continue;
     const [key = "", inner] = flag.key.split(".");
     keys[key] = inner ? { ...(keys[key] as object | undefined), [inner]: value } : value;
@@ -17,9 +19,14 @@ export async function add(invocation: Invocation): Promise<void> {
 }
 
 /** Values are checked where those of a file are, so that both give the same errors. */
-function flagValue(invocation: Invocation, { flag, value }: LoopFlag): unknown {
-  const name = flag.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+function flagValue(invocation: Invocation, spelling: string, { value }: LoopFlag): unknown {
+  const name = spelling.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
   if (value === "") return invocation.flag(name) || undefined;
   if (value === "<count>") return invocation.count(name);
-  return value.endsWith("...>") ? invocation.list(name) : invocation.text(name);
+  return value.endsWith("...>") ? invocation.list(name)?.flatMap(splitList) : invocation.text(name);
+}
+
+/** Commas part a list as spaces do, except in an entry with brackets, such as "*.{md,txt}". */
+function splitList(entry: string): string[] {
+  return /[{[(]/.test(entry) ? [entry] : entry.split(",").map((part) => part.trim());
 }

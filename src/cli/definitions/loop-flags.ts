@@ -40,13 +40,15 @@ export interface LoopFlag {
   /** With a dot for a key in a table. */
   key: string;
   flag: string;
+  /** The key as a file spells it, and for a key in a table, with and without the table's name. */
+  aliases: string[];
   value: Value;
   description: string;
 }
 
-export const LOOP_FLAGS: LoopFlag[] = Object.entries(KEYS).map(([key, [value, description]]) => ({
-  key,
-  flag: key === "git.ref" ? "git" : key.replace(/[._]/g, "-"),
-  value,
-  description,
-}));
+export const LOOP_FLAGS: LoopFlag[] = Object.entries(KEYS).map(([key, [value, description]]) => {
+  const dashed = key.replace(/[._]/g, "-");
+  const flag = key === "git.ref" ? "git" : dashed;
+  const spellings = new Set([dashed, key.replace(".", "_"), key.replace(/^git\.(?!every)/, "").replace(".", "-")]);
+  return { key, flag, aliases: [...spellings].filter((spelling) => spelling !== flag), value, description };
+});

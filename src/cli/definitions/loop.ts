@@ -43,6 +43,7 @@ export const LOOP: Definition[] = [
           ]),
           ["--replace", "overwrite a loop of that name"],
         ],
+        unlisted: LOOP_FLAGS.flatMap(({ aliases, value }) => aliases.map((alias) => `--${alias} ${value}`)),
         json: true,
         load: async () => (await import("../commands/loop-add.ts")).add,
       },

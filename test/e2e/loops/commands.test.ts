@@ -26,6 +26,13 @@ test("with the daemon stopped, add takes every key as a flag, and list, show, pa
     timeout: "1h",
   });
 
+  await add("review", "--replace --git-ref main --paths src/,docs/ *.{c,h} --prompt_file task.md --on_success daily");
+  expect(parse(chamber.read("loops/review.toml"))).toEqual({
+    git: { ref: "main", paths: ["src/", "docs/", "*.{c,h}"] },
+    prompt_file: "task.md",
+    on_success: "daily",
+  });
+
   await chamber.ok("loop", "pause", "review");
   expect(await chamber.json("loop", "list")).toMatchObject([
     { name: "daily", trigger: "cron", next_run: expect.stringContaining("T00:00:00+00:00"), last_run: null },
