@@ -5,6 +5,7 @@ import { CryoError } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
 import { sendRequest } from "../protocol/socket.ts";
 import { type Owner, type Ownership, type Role, takeOwnership } from "../system/ownership.ts";
+import { randomId } from "../system/random-id.ts";
 import { Chamber } from "./chamber.ts";
 import type { Host } from "./host.ts";
 import { Store } from "./store.ts";
@@ -52,7 +53,7 @@ export async function withOwnedChamber<Result>(
     const dispatch = (event: Event): string => {
       const clock = { now: Date.now(), awakeMs: 0 };
       // Ids of the last daemon may be in use on disk already.
-      chamber.state.nonce = newNonce();
+      chamber.state.nonce = randomId();
       const decision = store.decide(event, clock);
       store.commit(decision);
       store.flush(clock);
@@ -62,10 +63,6 @@ export async function withOwnedChamber<Result>(
   } finally {
     ownership.release();
   }
-}
-
-export function newNonce(): string {
-  return Math.random().toString(36).slice(2, 12).padEnd(10, "0");
 }
 
 /** cryochamber 0.1.2 knows nothing of ownership, but its daemon does listen on the socket. */

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { recordsFromEnd } from "../chamber/history.ts";
-import { totalTokens } from "../core/policy/spend.ts";
 import { outcomeOf } from "../core/record-text.ts";
 import { clip, dollars, oneLine, plural } from "../core/text.ts";
 import { formatDuration } from "../core/time/duration.ts";
+import { totalTokens } from "../core/usage.ts";
 import { type HistoryRecord, isFailure } from "../core/vocabulary.ts";
 import type { Metrics, Totals } from "../protocol/status.ts";
 import type { Chamber } from "./chamber.ts";

@@ -1,6 +1,6 @@
 export const MAIN = "main";
 
-export const OUTCOMES = ["ok", "failed", "timeout", "interrupted", "cancelled"] as const;
+const OUTCOMES = ["ok", "failed", "timeout", "interrupted", "cancelled"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 export const CAUSES = [

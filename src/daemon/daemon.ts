@@ -1,6 +1,5 @@
 import type { Chamber } from "../app/chamber.ts";
 import type { Host } from "../app/host.ts";
-import { newNonce } from "../app/owning.ts";
 import { Store } from "../app/store.ts";
 import { appendLog } from "../chamber/logs.ts";
 import { type Environment, resolveEnvironment } from "../chamber/settings/environment.ts";
@@ -8,6 +7,7 @@ import { messageOf } from "../core/errors.ts";
 import type { Effect, World } from "../core/events.ts";
 import type { Decision } from "../core/step.ts";
 import { escapeLine } from "../core/text.ts";
+import { randomId } from "../system/random-id.ts";
 import { Broadcast } from "./broadcast.ts";
 import { Engine } from "./engine.ts";
 import { Lifetime, type Mode, type Parting } from "./lifetime.ts";
@@ -91,7 +91,7 @@ export class Daemon {
         type: "daemon.started",
         pid: process.pid,
         byTick: this.#options.mode === "tick",
-        nonce: newNonce(),
+        nonce: randomId(),
         overrides: config.sources.overrides,
       });
       await this.#server.listen();

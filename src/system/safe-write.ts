@@ -2,6 +2,7 @@ import { fsyncSync, linkSync, openSync, renameSync, statSync, unlinkSync, utimes
 import { dirname, extname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { listDirectory, statOf, unless, withFile } from "./files.ts";
+import { randomId } from "./random-id.ts";
 
 const STAGING_PREFIX = ".cryo-tmp-";
 const NO_HARD_LINKS = ["EPERM", "ENOTSUP", "ENOSYS"];
@@ -53,7 +54,7 @@ export function sweepStaged(directory: string, olderThanMs: number): void {
 
 /** write-file-atomic follows links, passes over a short write and syncs no folder, so it only writes the staging file. */
 function withStaged<Value>(path: string, text: string, mode: number, place: (staged: string) => Value): Value {
-  const staged = join(dirname(path), `${STAGING_PREFIX}${process.pid}-${Math.random().toString(36).slice(2)}`);
+  const staged = join(dirname(path), `${STAGING_PREFIX}${process.pid}-${randomId()}`);
   try {
     writeFileAtomic.sync(staged, text, { mode });
     if (statSync(staged).size !== Buffer.byteLength(text)) {

@@ -1,6 +1,6 @@
-import { addUsage } from "../../core/policy/spend.ts";
 import { SECOND_MS } from "../../core/time/duration.ts";
 import type { Zone } from "../../core/time/zone.ts";
+import { addUsage } from "../../core/usage.ts";
 import type { Cause, OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";

@@ -1,5 +1,5 @@
-import { addUsage } from "../../core/policy/spend.ts";
 import type { Zone } from "../../core/time/zone.ts";
+import { addUsage } from "../../core/usage.ts";
 import type { OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";

@@ -3,6 +3,7 @@ import type { Letter, MailRef } from "../../core/state.ts";
 import { formatTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { statOf, unless } from "../../system/files.ts";
+import { randomId } from "../../system/random-id.ts";
 import { createFile, moveInto, syncDirectory } from "../../system/safe-write.ts";
 import { ensureBox } from "../layout.ts";
 import { archiveOf, type Paths } from "../paths.ts";
@@ -20,7 +21,7 @@ let lastOrderAt = 0;
 
 export function newPostmark(now: number): Postmark {
   lastOrderAt = Math.max(now, lastOrderAt + 1);
-  return { id: Math.random().toString(36).slice(2, 10), decidedAt: now, orderAt: lastOrderAt };
+  return { id: randomId(8), decidedAt: now, orderAt: lastOrderAt };
 }
 
 /** Returns the file's name. A message that is already in the box or its archive is not written again. */

@@ -8,6 +8,7 @@ import { MINUTE_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { openForAppend, withFile } from "../../system/files.ts";
 import { lastBytes } from "../../system/lines.ts";
 import { sendSignal } from "../../system/processes.ts";
+import { randomId } from "../../system/random-id.ts";
 import { removeFile } from "../../system/safe-write.ts";
 import { ChannelFailure, maskSecrets } from "../failure.ts";
 import type { Link } from "../link.ts";
@@ -33,7 +34,7 @@ export function commandLink(paths: Paths, program: Program): Link {
 
 async function run(paths: Paths, program: Program, input: string, signal: AbortSignal): Promise<void> {
   // A file, since a child left in the background would hold a pipe open.
-  const outputPath = join(ensureHome(paths), `notify-${Math.random().toString(36).slice(2)}.log`);
+  const outputPath = join(ensureHome(paths), `notify-${randomId()}.log`);
   const child = withFile(openForAppend(outputPath, 0o600), (fd) =>
     execa("/bin/sh", ["-c", program.command], {
       cwd: paths.dir,

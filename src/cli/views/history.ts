@@ -1,6 +1,6 @@
-import { totalTokens } from "../../core/policy/spend.ts";
 import { costOf } from "../../core/record-text.ts";
 import { plural } from "../../core/text.ts";
+import { totalTokens } from "../../core/usage.ts";
 import type { HistoryRecord } from "../../core/vocabulary.ts";
 
 export function describeUsage(record: HistoryRecord): string {

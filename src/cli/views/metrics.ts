@@ -1,6 +1,6 @@
-import { totalTokens } from "../../core/policy/spend.ts";
 import { costOf } from "../../core/record-text.ts";
 import { DAY_MS, formatDuration } from "../../core/time/duration.ts";
+import { totalTokens } from "../../core/usage.ts";
 import type { Metrics, Totals } from "../../protocol/status.ts";
 import { dim, table } from "../style.ts";
 

@@ -3,6 +3,7 @@ import type { DaySpend, Spend } from "../state.ts";
 import { HOUR_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
 import { toWall, type Zone } from "../time/zone.ts";
+import { addKnown, totalTokens } from "../usage.ts";
 import type { Tokens, Usage } from "../vocabulary.ts";
 
 /** A whole month, with room for a clock that was set back. */
@@ -45,31 +46,10 @@ export function hourStart(at: number, zone: Zone): number {
   return at - (toWall(at, zone) % HOUR_MS);
 }
 
-export function addUsage(a: Usage, b: Usage): Usage {
-  return { tokens: addTokens(a.tokens, b.tokens), costUsd: addKnown(a.costUsd, b.costUsd) };
-}
-
-export function addTokens(a: Tokens, b: Tokens): Tokens {
-  return {
-    input: addKnown(a.input, b.input),
-    output: addKnown(a.output, b.output),
-    cached: addKnown(a.cached, b.cached),
-  };
-}
-
-export function totalTokens({ input, output, cached }: Tokens): number | null {
-  return addKnown(addKnown(input, output), cached);
-}
-
 /** Cached tokens are priced as input: for a limit, too high is the safe side. */
 export function estimateCost(tokens: Tokens, price: Provider["price"]): number | null {
   if (price === null || totalTokens(tokens) === null) return null;
   return (((tokens.input ?? 0) + (tokens.cached ?? 0)) * price.input + (tokens.output ?? 0) * price.output) / 1e6;
-}
-
-/** A sum that is unknown only when both parts are. Rounding keeps ten times $0.10 from falling short of $1. */
-export function addKnown(a: number | null, b: number | null): number | null {
-  return a === null && b === null ? null : Number(((a ?? 0) + (b ?? 0)).toFixed(9));
 }
 
 function dayEntry(spend: Spend, at: number, zone: Zone): DaySpend {

@@ -3,11 +3,11 @@ import { CryoError } from "../errors.ts";
 import type { EventOf } from "../events.ts";
 import { rememberExchanges, rememberNote } from "../memory.ts";
 import { armDeadMan } from "../policy/dead-man.ts";
-import { addUsage } from "../policy/spend.ts";
 import type { Session } from "../state.ts";
 import { clip } from "../text.ts";
 import { formatDuration } from "../time/duration.ts";
 import { isOwnId, logInSession, type Turn, type View } from "../turn.ts";
+import { addUsage } from "../usage.ts";
 import { MAIN } from "../vocabulary.ts";
 import { listMail } from "./start.ts";
 

@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
+import { randomId } from "../../system/random-id.ts";
 import { removeFile } from "../../system/safe-write.ts";
 
 /** Far more than is reported, so that a secret which the cut splits is dropped with the rest. */
@@ -14,7 +15,7 @@ export class OutputTail {
   #earlier = "";
 
   constructor(folder: string) {
-    const path = join(folder, `task-${Math.random().toString(36).slice(2)}.out`);
+    const path = join(folder, `task-${randomId()}.out`);
     this.fd = openSync(path, "ax+", 0o600);
     removeFile(path);
     this.#timer = setInterval(() => this.#trim(), TRIM_MS);

@@ -1,8 +1,8 @@
 /** @jsxImportSource react */
 import type { ReactNode } from "react";
-import { totalTokens } from "../../core/policy/spend.ts";
 import { costOf } from "../../core/record-text.ts";
 import { dollars, plural } from "../../core/text.ts";
+import { totalTokens } from "../../core/usage.ts";
 import type { Metrics, Status, Totals } from "../../protocol/status.ts";
 import { calendarDay, chamberDay, compact } from "../format.ts";
 import type { Size } from "../terminal.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { totalTokens } from "../../../core/policy/spend.ts";
 import { clip, plural, printable } from "../../../core/text.ts";
 import { DAY_MS, formatDuration } from "../../../core/time/duration.ts";
+import { totalTokens } from "../../../core/usage.ts";
 import { type HistoryRecord, isFailure } from "../../../core/vocabulary.ts";
 import type { ChatMessage, Totals } from "../../../protocol/status.ts";
 import { call } from "../data/api.ts";

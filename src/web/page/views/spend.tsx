@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { totalTokens } from "../../../core/policy/spend.ts";
 import { dollars, plural } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
+import { totalTokens } from "../../../core/usage.ts";
 import type { Metrics, Status, Totals } from "../../../protocol/status.ts";
 import { call } from "../data/api.ts";
 import { useChamber } from "../data/live.ts";
