@@ -29,7 +29,7 @@ export function recordCheck(turn: Turn, task: Task, earlier: Check | null, resul
   const { ok, exitCode, broken } = result;
   const output = clipStart(result.output, OUTPUT_LENGTH);
   const failures = ok ? 0 : (earlier?.failures ?? 0) + 1;
-  const key = `check:${task.loop}:${task.kind}`;
+  const key = checkKey(task.loop, task.kind);
   // A failing `until` or `when` is an answer. A failing fetch or count is a fault, though often only a lost network.
   const isFault = !ok && (task.kind === "fetch" || task.kind === "queue");
   if (broken || (isFault && failures >= turn.settings.maxRetries)) {
@@ -39,4 +39,13 @@ export function recordCheck(turn: Turn, task: Task, earlier: Check | null, resul
     forgetNotice(turn, key);
   }
   return { checkedAt: turn.now, ok, exitCode, output, failures };
+}
+
+/** Whether the alert that `recordCheck` raised still stands. */
+export function isCheckBroken({ noticed }: State, loop: string, kind: TaskKind): boolean {
+  return noticed.some(({ key }) => key === checkKey(loop, kind));
+}
+
+function checkKey(loop: string, kind: TaskKind): string {
+  return `check:${loop}:${kind}`;
 }

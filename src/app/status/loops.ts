@@ -4,6 +4,7 @@ import { loopSpecs, proposalOfStep } from "../../core/loops/specs.ts";
 import { standingOf } from "../../core/loops/standing.ts";
 import type { LoopAction, LoopSpec, LoopTrigger } from "../../core/settings.ts";
 import type { Check, Loop, State } from "../../core/state.ts";
+import { isCheckBroken } from "../../core/tasks.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
@@ -67,12 +68,19 @@ function statusOf(
   if (loop.tripped) return ["tripped", `Fix the cause, then run \`cryo loop resume ${name}\`.`];
   if (loop.complete) return ["complete", `\`cryo loop start ${name}\` reopens it.`];
   if (loop.pausedBy) return ["paused", `\`cryo loop resume ${name}\` goes on.`];
-  if (!run && (!entry || entry.dueAt > now)) return ["idle", null];
+  if (!run && (!entry || entry.dueAt > now)) return ["idle", brokenCheck(state, spec)];
   if (entry?.hold) return ["waiting", entry.hold.reason];
   if (!isRunning) return [run || loop.request ? "waiting" : "idle", "The daemon is not running."];
   if (run?.stage === "queue")
     return ["waiting", `It has reached max_open_prs (${spec.maxOpenPrs}), or they can't be counted.`];
   return ["waiting", run?.retries ? `Retry ${run.retries} of ${spec.maxRetries}.` : "Waiting for its turn."];
+}
+
+/** Such a loop never runs, and would otherwise look as if it had nothing to do. */
+function brokenCheck(state: State, { name, trigger, when }: LoopSpec): string | null {
+  const way = `\`cryo loop show ${name}\` has the output.`;
+  if (trigger.kind === "git" && isCheckBroken(state, name, "fetch")) return `Its fetch keeps failing. ${way}`;
+  return when !== null && isCheckBroken(state, name, "when") ? `Its \`when\` command can't run. ${way}` : null;
 }
 
 function describeTrigger(trigger: LoopTrigger): string {

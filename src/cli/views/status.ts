@@ -119,7 +119,7 @@ function loopLines(status: Status): string[] {
     ]
       .filter(Boolean)
       .join(", ");
-    const text = state !== "idle" && reason ? `${details}. ${reason}` : details;
+    const text = reason && (status.running || state !== "idle") ? `${details}. ${reason}` : details;
     return `  ${plain(name.padEnd(width))}  ${(state === "tripped" ? red : plain)(state.padEnd(8))}  ${dim(oneLine(text))}`;
   });
 }

@@ -95,6 +95,7 @@ test("a check that hangs or can't run raises one alert, and a timeout ends its w
   const { check } = await untilLoop(chamber, "hangs", (loop) => loop.check);
   expect(check.output).toMatch(/^hanging\nIt timed out after 2/);
   expect(await survivors(chamber, pidsIn(chamber))).toEqual([]);
+  expect(await chamber.ok("status")).toMatch(/hangs .*Its `when` command can't run/);
   await until("a second check", () => chamber.timer().loops[1].check.failures >= 2);
   expect(
     chamber
