@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import { onExit } from "signal-exit";
 import { Chamber } from "../app/chamber.ts";
 import { findHandler } from "../app/handle.ts";
 import { own } from "../app/owning.ts";
@@ -12,8 +13,8 @@ import { Daemon, type DaemonOptions } from "./daemon.ts";
 import type { Parting } from "./lifetime.ts";
 import { Tenure } from "./tenure.ts";
 
-/** The daemon mostly sleeps, so V8's compilers and a growing young heap would cost it megabytes and buy it nothing. */
-const SMALL_FOOTPRINT = ["--no-opt", "--no-sparkplug", "--semi-space-growth-factor=1"];
+/** The daemon mostly sleeps, so V8's optimiser and a growing young heap would cost it megabytes and buy it nothing. */
+const SMALL_FOOTPRINT = ["--no-opt", "--semi-space-growth-factor=1"];
 
 /** Makes this process the chamber's daemon, until it is stopped or has nothing left to do. `parted` runs while it still owns the chamber. */
 export async function runDaemon(
@@ -61,6 +62,10 @@ function handleSignals(): (daemon: Daemon) => void {
   });
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"])
     process.on(signal, () => void started.then((daemon) => daemon.stop()));
+  // write-file-atomic sets and removes a dozen signal handlers for each save, unless something keeps them in place.
+  onExit(() => undefined);
+  // A file-size limit is a failed write, not a reason to die.
+  process.on("SIGXFSZ", () => undefined);
   process.on("SIGUSR1", () => void started.then((daemon) => daemon.wake()));
   return ready;
 }

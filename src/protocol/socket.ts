@@ -8,6 +8,7 @@ export const SOCKET = ".cryo/cryo.sock";
 export const DEFAULT_TIMEOUT_MS = 15_000;
 /** macOS has room for 104 bytes, and Node cuts a longer address without a word. */
 const MAX_ADDRESS_BYTES = 100;
+const READ_BYTES = 64 * 1024;
 
 export interface Listener {
   /** Each line from the daemon, parsed. */
@@ -28,7 +29,8 @@ export function sendRequest(dir: string, request: object, timeoutMs: number = DE
     const socket = converse(dir, request, {
       line(reply: unknown): void {
         resolve(reply as Reply);
-        socket.destroy();
+        // Not at once: a command that exits on this reply is spared the work.
+        queueMicrotask(() => process.nextTick(() => socket.destroy()));
       },
       closed(error: CryoError): void {
         clearTimeout(timer);
@@ -39,16 +41,19 @@ export function sendRequest(dir: string, request: object, timeoutMs: number = DE
 }
 
 export function converse(dir: string, request: object, listener: Listener): Socket {
-  const socket = new Socket();
   const split = lineSplitter(Number.POSITIVE_INFINITY);
   let failure: NodeJS.ErrnoException | undefined;
-  socket.on("data", (chunk: Buffer) => {
-    for (const line of split(chunk)) {
+  const callback = (length: number, buffer: Uint8Array): boolean => {
+    for (const line of split(Buffer.from(buffer.subarray(0, length)))) {
       const value = parseLine(line ?? "");
       if (value === undefined) socket.destroy(new Error("its answer was not JSON"));
       else if (!socket.destroyed) listener.line(value);
     }
-  });
+    return true;
+  };
+  // `onread` bypasses the stream's own reading, whose first use costs a short-lived command half a millisecond.
+  const options = { allowHalfOpen: false, onread: { buffer: Buffer.allocUnsafe(READ_BYTES), callback } };
+  const socket = new Socket(options);
   socket.on("error", (error) => {
     failure = error;
   });

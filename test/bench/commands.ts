@@ -1,7 +1,7 @@
 import { CRYO, CRYO_AGENT } from "../support/chamber.ts";
 import { againstFloor, ageChamber, timeNode, withChamber } from "./measure.ts";
 
-const RUNS = 61;
+const RUNS = 151;
 
 function versus({ ms, floorMs, ratio }) {
   return `${ms.toFixed(1)} ms, ${ratio.toFixed(2)} × floor (${floorMs.toFixed(1)} ms)`;

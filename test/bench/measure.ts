@@ -44,7 +44,7 @@ export async function againstFloor(chamber, runs, sample) {
     floors.push(floor);
     samples.push(value);
   }
-  return { ms: median(samples), floorMs: median(floors), ratio: median(samples) / median(floors) };
+  return { ms: median(samples), floorMs: median(floors), ratio: median(samples.map((ms, run) => ms / floors[run])) };
 }
 
 /** `VmRSS` now, or `VmHWM` at its peak. */
