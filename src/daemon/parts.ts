@@ -1,6 +1,7 @@
 import { runChannels } from "./channels.ts";
 import { notifyDesktop } from "./desktop.ts";
 import { watchInbox } from "./inbox-watcher.ts";
+import { shrinkWhenAsleep } from "./memory.ts";
 import type { Context, Part } from "./part.ts";
 import { serveRequestFiles } from "./request-files.ts";
 import type { Sessions } from "./session/sessions.ts";
@@ -17,5 +18,6 @@ export function createParts(context: Context, sessions: Sessions): Part[] {
     ...waitingParts(context),
     runChannels(context),
     runTasks(context),
+    shrinkWhenAsleep(context),
   ];
 }

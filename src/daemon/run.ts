@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { onExit } from "signal-exit";
 import { Chamber } from "../app/chamber.ts";
 import { findHandler } from "../app/handle.ts";
@@ -13,9 +12,6 @@ import { Daemon, type DaemonOptions } from "./daemon.ts";
 import type { Parting } from "./lifetime.ts";
 import { Tenure } from "./tenure.ts";
 
-/** The daemon mostly sleeps, so V8's optimiser and a growing young heap would cost it megabytes and buy it nothing. */
-const SMALL_FOOTPRINT = ["--no-opt", "--semi-space-growth-factor=1"];
-
 /** Makes this process the chamber's daemon, until it is stopped or has nothing left to do. `parted` runs while it still owns the chamber. */
 export async function runDaemon(
   paths: Paths,
@@ -26,7 +22,6 @@ export async function runDaemon(
   for (const name of ["CRYO_RUN", "CRYO_SESSION", "CRYO_LOOP", "CRYO_DIR", "CRYO_PROMPT_FILE"])
     delete process.env[name];
   process.chdir(paths.dir);
-  for (const flag of SMALL_FOOTPRINT) setFlagsFromString(flag);
   const ready = handleSignals();
   const chamber = new Chamber(paths);
   const tenure = new Tenure(chamber, options.mode, await own(paths, options.mode));

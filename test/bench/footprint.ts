@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { until } from "../support/until.ts";
 import { contextSwitches, memoryMb, NO_LIMITS, withChamber } from "./measure.ts";
 
-/** V8 tidies its heap for a while after any work. Idle is what comes after that. */
+/** The daemon gives memory back a while after any work, and V8 tidies too. Idle is what comes after that. */
 const SETTLE_MS = 45_000;
 
 export function idle() {

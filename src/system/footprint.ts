@@ -1,0 +1,16 @@
+import { setFlagsFromString } from "node:v8";
+
+/** For a process that mostly sleeps: V8's optimiser and a growing young heap would cost it megabytes and buy it nothing. */
+export function preferSmallFootprint(): void {
+  for (const flag of ["--no-opt", "--semi-space-growth-factor=1"]) setFlagsFromString(flag);
+}
+
+/** Gives unused heap back to the system, which V8 only does by itself now and then. An in-process session opens no port. */
+export async function releaseMemory(): Promise<void> {
+  const session = new (await import("node:inspector/promises")).Session();
+  session.connect();
+  await session.post("HeapProfiler.collectGarbage");
+  // Not from inside the reply, which the inspector is still delivering.
+  await new Promise(setImmediate);
+  session.disconnect();
+}
