@@ -6,10 +6,12 @@ const CHUNK_BYTES = 64 * 1024;
 /** A longer line is handed over in pieces, which bounds memory. */
 const MAX_LINE_LENGTH = 4 * 1024 * 1024;
 
+/** Shared, since each read is decoded at once. A buffer for each session would fragment a daemon's memory. */
+const scratch = Buffer.allocUnsafe(CHUNK_BYTES);
+
 /** Reads a growing file in whole lines, and carries on with its successor when it is rotated. */
 export class FileFollower {
   readonly #path: string;
-  readonly #buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   readonly #decoder = new StringDecoder("utf8");
   #fd: number | null = null;
   #partial = "";
@@ -24,10 +26,10 @@ export class FileFollower {
   read(): string | null {
     this.#fd ??= unless(["ENOENT"], () => openRegular(this.#path));
     if (this.#fd === null) return null;
-    const count = readSync(this.#fd, this.#buffer, 0, CHUNK_BYTES, this.position);
+    const count = readSync(this.#fd, scratch, 0, CHUNK_BYTES, this.position);
     if (count === 0) return this.#followRotation(this.#fd);
     this.position += count;
-    const text = this.#decoder.write(this.#buffer.subarray(0, count));
+    const text = this.#decoder.write(scratch.subarray(0, count));
     const lineEnd = text.lastIndexOf("\n") + 1;
     // Cut at a space where there is one, so that no secret is split and slips past the mask.
     const end =

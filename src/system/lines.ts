@@ -1,6 +1,8 @@
 import { closeSync, fstatSync, fsyncSync, readSync } from "node:fs";
 import { openForAppend, openRegular, unless, withFile, writeAll } from "./files.ts";
 
+/** Most callers want the last line only, so the chunks start small. */
+const FIRST_CHUNK_BYTES = 2048;
 const CHUNK_BYTES = 64 * 1024;
 const NEWLINE = 0x0a;
 
@@ -10,8 +12,8 @@ export function* linesFromEnd(path: string): Generator<string> {
   if (fd === null) return;
   try {
     let pieces: Buffer[] = [];
-    for (let position = fstatSync(fd).size; position > 0; ) {
-      const chunk = Buffer.alloc(Math.min(CHUNK_BYTES, position));
+    for (let position = fstatSync(fd).size, size = FIRST_CHUNK_BYTES; position > 0; size *= 2) {
+      const chunk = Buffer.alloc(Math.min(size, CHUNK_BYTES, position));
       position -= chunk.length;
       readSync(fd, chunk, 0, chunk.length, position);
       let end = chunk.length;
