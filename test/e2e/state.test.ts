@@ -8,8 +8,10 @@ test("a timer.json cut in half is named, kept and repaired, with its wake and se
   await chamber.ok("tick");
   const half = chamber.read("timer.json").slice(0, chamber.read("timer.json").length / 2);
   chamber.write("timer.json", half);
-  for (const { exitCode, stderr } of await Promise.all(["status", "start", "tick"].map((name) => chamber.cryo(name))))
+  for (const name of ["status", "start", "tick"]) {
+    const { exitCode, stderr } = await chamber.cryo(name);
     expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/timer.json is damaged.*cryo doctor --fix/)]);
+  }
   expect((await chamber.cryo("doctor")).exitCode).toBe(1);
   expect(chamber.read("timer.json")).toBe(half);
 
@@ -50,8 +52,10 @@ test("a newer cryo's timer.json is refused by everything, and never repaired", a
   const newer = '{\n  "version": 99,\n  "shape": "unknown"\n}\n';
   const chamber = makeChamber({ files: { "timer.json": newer } });
   const commands = [["status"], ["start"], ["tick"], ["cancel"], ["clean", "--force"], ["doctor", "--fix"]];
-  for (const { exitCode, stdout, stderr } of await Promise.all(commands.map((args) => chamber.cryo(...args))))
+  for (const args of commands) {
+    const { exitCode, stdout, stderr } = await chamber.cryo(...args);
     expect([exitCode, stdout + stderr]).toEqual([1, expect.stringContaining("version 99, from a newer cryo")]);
+  }
   expect(chamber.read("timer.json")).toBe(newer);
 });
 
