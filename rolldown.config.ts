@@ -1,4 +1,4 @@
-import { defineConfig, type RolldownOptions } from "rolldown";
+import { defineConfig, type Plugin, type RolldownOptions } from "rolldown";
 import { finishDist } from "./scripts/finish-dist.ts";
 import { pageAssets } from "./scripts/page-assets.ts";
 import { precompile } from "./scripts/precompile.ts";
@@ -13,13 +13,13 @@ const HOT_CHUNKS = [
  * The programs are CommonJS, which Node starts sooner than modules, and are split so that each command loads only its
  * own code. Every file lies directly in dist/, where src/system/installation.ts expects it.
  */
-function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownOptions {
+function programs(names: string[], hotChunks: typeof HOT_CHUNKS = [], plugins: Plugin[] = []): RolldownOptions {
   return {
     input: Object.fromEntries(names.map((name) => [name, `src/bin/${name}.ts`])),
     platform: "node",
     external: ["node-notifier"],
     transform: { target: "node20.19" },
-    plugins: [finishDist(), precompile(hotChunks.map(({ name }) => name))],
+    plugins: [finishDist(), ...plugins],
     output: {
       dir: "dist",
       format: "cjs",
@@ -45,7 +45,7 @@ const TERMINAL_VIEW: RolldownOptions = {
 };
 
 export default defineConfig([
-  programs(["cryo", "cryo-gh", "cryo-zulip", "notify"], HOT_CHUNKS),
+  programs(["cryo", "cryo-gh", "cryo-zulip", "notify"], HOT_CHUNKS, [precompile()]),
   // Built on its own, so that all that it needs to reach the daemon is one small file.
   programs(["cryo-agent"]),
   TERMINAL_VIEW,
