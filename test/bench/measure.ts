@@ -80,4 +80,6 @@ export function ageChamber(chamber, count) {
   };
   chamber.write(".cryo/history.jsonl", Array.from({ length: count }, (_, index) => line(index + 1)).join(""));
   chamber.write("cryo.log", `[09:00:00] note: "${"x".repeat(80)}"\n`.repeat(1_000_000));
+  // Or the kernel would still be writing all this out during the measurement.
+  spawnSync("sync", [".cryo/history.jsonl", "cryo.log"], { cwd: chamber.dir });
 }
