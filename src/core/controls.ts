@@ -57,9 +57,10 @@ export function resumeNamed({ state, now }: Transaction, name: string): void {
   for (const loop of state.loops) if (loop.name === name) loop.restUntilAt = null;
 }
 
-export function abort(tx: Transaction, { ending }: EventOf<"abort">): void {
+export function abort(tx: Transaction, { ending, withdraws = [] }: EventOf<"abort">): void {
   const { session } = tx.state;
   if (!session) throw new CryoError("no_session", "No session is running. `cryo pause` keeps new ones from starting.");
+  session.withdrawn = [...new Set([...session.withdrawn, ...withdraws])];
   endSession(tx, ending);
   tx.answer = `Ending session ${session.number}.`;
   if (ending === "dismiss") return;

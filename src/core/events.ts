@@ -175,7 +175,7 @@ export type Event =
   | { type: "wake"; force: boolean; byAgent?: boolean }
   | { type: "pause" }
   | { type: "resume" }
-  | { type: "abort"; ending: "abort" | "dismiss" }
+  | { type: "abort"; ending: "abort" | "dismiss"; withdraws?: string[] }
   | { type: "cancel" }
   | { type: "interrupt"; mail: string }
   | { type: "answer"; id: string; text: string; from: string }

@@ -34,13 +34,24 @@ export function outlook(view: View, world: World, isRunning: boolean): Outlook {
 type Verdict = [phase: Phase, reason: string];
 
 function whileStopped(view: View, world: World): Verdict {
-  if (isFinished(view, world)) return ["complete", "The plan is complete. `cryo start` reopens it."];
-  if (view.state.byTick) {
-    const last = when(view, view.state.startedAt);
-    return ["stopped", `No daemon is running. The next \`cryo tick\` runs what is due; the last was at ${last}.`];
+  const { byTick, startedAt, pid, main } = view.state;
+  const { count } = world.mail;
+  // Mail reopens the plan only once something is there to deliver it.
+  if (isFinished(view, { ...world, mail: { ...world.mail, count: 0, settlesAt: null } })) {
+    const deliverer = byTick ? "the next `cryo tick`" : "`cryo start`";
+    const waiting = `It has ${plural(count, "new message")}, which ${deliverer} delivers.`;
+    return ["complete", `The plan is complete. ${count > 0 ? waiting : "`cryo start` reopens it."}`];
   }
-  const died = view.state.pid === null ? "The daemon is not running" : "The daemon died";
-  return ["stopped", `${died}, so nothing wakes the agent. Run \`cryo start\`.`];
+  const plan = main.mode === "complete" ? "The plan is complete, but other work remains. " : "";
+  if (byTick) {
+    const last = when(view, startedAt);
+    return [
+      "stopped",
+      `${plan}No daemon is running. The next \`cryo tick\` runs what is due; the last was at ${last}.`,
+    ];
+  }
+  const died = pid === null ? "The daemon is not running" : "The daemon died";
+  return ["stopped", `${plan}${died}, so nothing wakes the agent. Run \`cryo start\`.`];
 }
 
 function whileRunning(view: View, world: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Verdict {

@@ -33,8 +33,8 @@ export interface Requests {
   pause: Request;
   resume: Request;
   abort: Request;
-  /** Ends the session without pausing, and archives its mail with a notice. */
-  "session.cancel": Request;
+  /** Ends the session without pausing, and archives the mail that it had from `from`, with a notice. */
+  "session.cancel": Request<Maybe<{ from: string }>>;
   "chat.clear": Request;
   /** The same text with the same `key` is delivered once, here and in `plan`. */
   send: Request<

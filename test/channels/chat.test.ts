@@ -111,6 +111,21 @@ test("a question is answered by button, and a running session is stopped", async
   expect(await chamber.status()).toMatchObject({ paused: false, session: 2 });
 });
 
+test("/stop drops only its sender's mail, and the words after /status are mail", async () => {
+  const server = await telegram();
+  const agent = `if [ "$CRYO_SESSION" = 1 ]; then touch started; sleep 60; fi\n${IDLE_AGENT}`;
+  const chamber = await connected(server, { agent });
+  chamber.drop("dana.md", "---\nfrom: Dana\n---\n\nRenew the certificate.");
+  server.say(OWNER, "/status\nAnd cancel the hotel.");
+  await chamber.start(0);
+  await server.next(/goes to the agent too/);
+  await chamber.untilFile("started");
+  server.say(OWNER, "/stop");
+  const [first, second] = await chamber.sessions(2);
+  expect([first.messages.length, second.messages]).toEqual([2, ["dana.md"]]);
+  expect(received(chamber)).toContain("/status\nAnd cancel the hotel.");
+});
+
 test("a tool is allowed by button, and commands work once the quota is spent", { tags: "long" }, async () => {
   const server = await telegram();
   const chamber = await connected(server, { env: { RECORDINGS } });

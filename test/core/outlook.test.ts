@@ -78,3 +78,12 @@ test.each([
   const nextWakeAt = wakeInSeconds && core.origin + wakeInSeconds * 1000;
   expect(core.outlook).toMatchObject({ phase, reason: expect.stringMatching(reason), nextWakeAt });
 });
+
+test("a complete plan whose daemon has left stays complete when mail comes, and names the mail", () => {
+  const core = new Core({ agent: completes });
+  core.stop();
+  core.mail();
+  expect(core.outlook).toMatchObject({ phase: "complete", reason: expect.stringMatching(/1 new message.*cryo start/) });
+  core.send({ type: "wake", force: false });
+  expect(core.outlook).toMatchObject({ phase: "stopped", reason: expect.stringMatching(/plan is complete, but/) });
+});

@@ -162,16 +162,26 @@ describe("mail", () => {
 
   test("is archived with a notice by the chat's cancel, which pauses nothing", () => {
     const core = withMail();
-    core.send({ type: "abort", ending: "dismiss" });
+    core.send({ type: "abort", ending: "dismiss", withdraws: ["a.md"] });
     expect([core.archive, core.outlook.phase]).toEqual([["a.md"], "hibernating"]);
     expect(core.outbox).toMatchObject([{ body: expect.stringContaining("a.md") }]);
+  });
+
+  test("of another sender outlasts the chat's cancel, and goes to the next session", () => {
+    const core = withMail();
+    core.mail("alert.md", "hook:monitor");
+    core.ask("received", { given: [{ name: "alert.md", stamp: "1" }], exchanges: [] });
+    core.send({ type: "abort", ending: "dismiss", withdraws: ["a.md"] });
+    expect([core.archive, core.state.main.unanswered]).toEqual([["a.md"], ["alert.md"]]);
+    expect(core.state.session.given.map(({ name }) => name)).toEqual(["alert.md"]);
+    expect(core.outbox[0].body).toMatch(/archive.*a\.md.*other senders.*alert\.md/s);
   });
 
   test("that is cancelled in its retry starts no further session, but a cancelled wake comes back", () => {
     const core = withMail();
     crashes(core);
     core.advance(5 * SECOND);
-    core.send({ type: "abort", ending: "dismiss" });
+    core.send({ type: "abort", ending: "dismiss", withdraws: ["a.md"] });
     core.advance(HOUR);
     core.mail();
     core.finish({ wakeAt: core.now });

@@ -86,12 +86,13 @@ function outage(sim) {
 function command({ random, daemon, disk }) {
   const name = random.pick(["main", ...disk.state.loops.map((loop) => loop.name)]);
   const id = random.pick(PROPOSAL_IDS);
+  const withdraws = disk.state.session?.given.slice(0, 2).map((mail) => mail.name);
   const event = random.weighted([
     [2, { type: "wake", force: random.chance(0.3) }],
     [1, { type: "pause" }],
     [5, { type: "resume" }],
     [1, { type: "start" }],
-    [2, { type: "abort", ending: random.pick(["abort", "dismiss"]) }],
+    [2, { type: "abort", ending: random.pick(["abort", "dismiss"]), withdraws }],
     [1, settingsLoaded()],
     [6, { type: "loop.control", name, verb: random.pick(["start", "start", "resume", "run", "run", "pause", "stop"]) }],
     [3, { type: "proposal.approve", id, approval: null }],

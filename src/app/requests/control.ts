@@ -1,9 +1,13 @@
+import { readListed } from "../../chamber/mail/read.ts";
 import type { Event } from "../../core/events.ts";
+import { isFromPerson } from "../../core/senders.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, type Rules, whenStopped } from "./handler.ts";
+import { type Handlers, handler, maybeText, type Rules, whenStopped } from "./handler.ts";
 
 const OWNS: Rules = { from: "anyone", needs: "ownership" };
 const LIVE: Rules = { from: "anyone", needs: "daemon" };
+/** What `cryo send`, the views and `cryo wake` sign mail with. */
+const LOCAL_USER = ["human", "operator"];
 
 export const HANDLERS: Handlers<"stop" | "pause" | "resume" | "abort" | "session.cancel" | "chat.clear"> = {
   stop: handler("stop", LIVE, {}, dispatching({ type: "stop" })),
@@ -12,10 +16,23 @@ export const HANDLERS: Handlers<"stop" | "pause" | "resume" | "abort" | "session
     message: host.dispatch({ type: "resume" }) + whenStopped(host),
   })),
   abort: handler("abort", LIVE, {}, dispatching({ type: "abort", ending: "abort" })),
-  "session.cancel": handler("session.cancel", LIVE, {}, dispatching({ type: "abort", ending: "dismiss" })),
+  "session.cancel": handler("session.cancel", LIVE, { from: maybeText }, (host, { from }) => ({
+    message: host.dispatch({
+      type: "abort",
+      ending: "dismiss",
+      withdraws: givenFrom(host, from ? [from] : LOCAL_USER),
+    }),
+  })),
   "chat.clear": handler("chat.clear", OWNS, {}, dispatching({ type: "chat.clear" })),
 };
 
 function dispatching(event: Event): (host: Host) => { message: string } {
   return (host) => ({ message: host.dispatch(event) });
+}
+
+function givenFrom({ chamber: { state, paths, zone } }: Host, senders: string[]): string[] {
+  return (state.session?.given ?? []).flatMap(({ name }) => {
+    const message = readListed(paths.inbox, { name, archived: false }, zone);
+    return message && isFromPerson(message) && senders.includes(message.from) ? name : [];
+  });
 }

@@ -32,12 +32,12 @@ function dead({ running, phase, last_tick, reason }: Status): Problem[] {
   return running || phase === "complete" || last_tick !== null ? [] : [{ kind: "dead", text: reason }];
 }
 
-function overdue({ now, next_run, phase, last_tick }: Status, graceMs: number): Problem[] {
+function overdue({ now, next_run, phase, running, last_tick }: Status, graceMs: number): Problem[] {
   const lateMs = next_run === null || phase === "running" ? 0 : Date.parse(now) - Date.parse(next_run);
   if (lateMs <= graceMs) return [];
   const advice =
     last_tick === null
-      ? `Run \`cryo ${phase === "stopped" ? "start" : "doctor"}\`.`
+      ? `Run \`cryo ${running ? "doctor" : "start"}\`.`
       : `The last \`cryo tick\` was at ${last_tick}. Check whatever runs it.`;
   return [{ kind: "overdue", text: `A session has been due for ${formatDuration(lateMs)}. ${advice}` }];
 }

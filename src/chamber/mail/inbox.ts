@@ -10,6 +10,8 @@ import { type ReadMessage, readMessage } from "./read.ts";
 
 /** Files that settle within this of each other share a session. */
 const BURST_MS = 250;
+/** How long a file that goes on growing may hold up a message. */
+const COPY_MS = 10_000;
 /** A large inbox is listed in full for at most this share of the time. Hints keep it current in between. */
 const SCAN_SHARE = 0.1;
 /** An inbox that can't be entered counts as empty. Status names it. */
@@ -123,15 +125,17 @@ export class Inbox {
     return { personAt, closesQuestionsAt: null };
   }
 
-  /** A picture that is still being written holds its caption, for one settling time at most. */
+  /** A picture that is still being written holds its caption, also if it was begun a moment after it. */
   #heldUntilAt(now: number): number | null {
     const settleMs = this.#settings().inboxSettleMs;
     const entries = [...this.#entries.values()].filter(({ problem }) => !problem);
     const firstWholeAt = entries.reduce((at, one) => (one.whole ? Math.min(at, one.quietSinceAt) : at), now);
-    const isEarlier = ({ name, whole, quietSinceAt }: Entry): boolean =>
-      !whole && Math.min(quietSinceAt, this.#firstSeenAt.get(name) ?? now) <= firstWholeAt;
-    const settledAt = entries.filter(isEarlier).reduce((at, one) => Math.max(at, one.quietSinceAt + settleMs), 0);
-    const untilAt = Math.min(settledAt, firstWholeAt + settleMs);
+    const belongs = (one: Entry): boolean =>
+      !one.whole &&
+      !this.#isLeft(one) &&
+      Math.min(one.quietSinceAt, this.#firstSeenAt.get(one.name) ?? now) <= firstWholeAt + BURST_MS;
+    const settledAt = entries.filter(belongs).reduce((at, one) => Math.max(at, one.quietSinceAt + settleMs), 0);
+    const untilAt = Math.min(settledAt, firstWholeAt + COPY_MS + settleMs);
     return untilAt > now ? untilAt : null;
   }
 

@@ -5,7 +5,7 @@ import type { Setback } from "../policy/rotation.ts";
 import { hasWakeCome, usesUpWake } from "../sessions/hibernate.ts";
 import type { EndedSession, Result } from "../sessions/judge.ts";
 import { answerInItsPlace } from "../sessions/replies.ts";
-import type { Conversation, Hibernate, Session } from "../state/session.ts";
+import type { Conversation, Hibernate, MailRef, Session } from "../state/session.ts";
 import { clip, plural } from "../text.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import { log, mustWrite, type Transaction, when } from "../transaction.ts";
@@ -110,16 +110,24 @@ function mainStopped(tx: Transaction, session: Session, { lostConversation }: Se
   if (main.retry) main.retry.dueAt = tx.now;
 }
 
-/** The chat's cancel: the user no longer wants an answer to this mail. */
+/** The chat's cancel: its sender no longer wants an answer to their own mail. Anyone else's is still owed one. */
 function mainDismissed(tx: Transaction, session: Session): void {
   const { state, now } = tx;
-  const { given, number, reminders, replied } = session;
-  if (given.length > 0) {
-    const names = clip(given.map(({ name }) => name).join(", "), 2000);
-    const body = `Session ${number} was cancelled, and its ${plural(given.length, "message")} went to messages/inbox/archive/ ${replied ? "after the agent had replied" : "with no answer"}: ${names}`;
-    post(tx, { from: "cryo", subject: `Session ${number} was cancelled`, body, fields: {} });
-    mustWrite(tx, { type: "archive", files: given });
-  }
+  const { given, withdrawn, number, reminders, replied } = session;
+  const dropped = given.filter(({ name }) => withdrawn.includes(name));
+  const kept = given.filter(({ name }) => !withdrawn.includes(name));
+  const names = (mail: MailRef[]): string => clip(mail.map(({ name }) => name).join(", "), 1000);
+  const lines = [
+    `Session ${number} was cancelled.`,
+    dropped.length > 0 &&
+      `Your ${plural(dropped.length, "message")} went to messages/inbox/archive/ ${replied ? "after the agent had replied" : "with no answer"}: ${names(dropped)}`,
+    kept.length > 0 &&
+      `The next session gets ${plural(kept.length, "message")} from other senders again, unless you pause the chamber: ${names(kept)}`,
+  ];
+  const body = lines.filter(Boolean).join("\n\n");
+  if (given.length > 0) post(tx, { from: "cryo", subject: `Session ${number} was cancelled`, body, fields: {} });
+  if (dropped.length > 0) mustWrite(tx, { type: "archive", files: dropped });
+  keepMail(tx, { ...session, given: kept });
   // A wake can't be cancelled away. It comes back, but not at once.
   const { mode, wakeAt, condition } = state.main;
   const isWakeDue = (wakeAt !== null && wakeAt <= now) || Boolean(condition?.metAt);

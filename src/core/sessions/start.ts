@@ -51,6 +51,7 @@ export function startSession(
     offeredDigest: "",
     given: [],
     promptedCount: 0,
+    withdrawn: [],
     answering: null,
     reminders: [],
     notes: [],

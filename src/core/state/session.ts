@@ -71,6 +71,8 @@ export interface Session {
   given: MailRef[];
   /** How much of `given` came with the prompt. */
   promptedCount: number;
+  /** The names in `given` that their sender took back by cancelling the session. */
+  withdrawn: string[];
   answering: Answering | null;
   reminders: Reminder[];
   notes: string[];

@@ -17,7 +17,7 @@ export function parseCommand(text: string): ChatCommand | null {
 
 /** Whether the words after a command are for the agent, as in "/stop and use the other branch". */
 export function hasMail({ name, rest }: ChatCommand): boolean {
-  return rest !== "" && ["pause", "resume", "wake", "stop"].includes(name) && !isForced({ name, rest });
+  return rest !== "" && !["approve", "reject", "allow", "deny"].includes(name) && !isForced({ name, rest });
 }
 
 export function isForced({ name, rest }: ChatCommand): boolean {

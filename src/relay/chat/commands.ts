@@ -30,7 +30,7 @@ export class Commands {
     const { name } = command;
     await this.#once(post, `/${name}`, isRepeatable(command), async () => {
       const outcome = await this.#carryOut(command, post);
-      return hasMail(command) ? { text: `${outcome.text} Your message goes to the agent too.` } : outcome;
+      return hasMail(command) ? { text: `${outcome.text}\n\nYour message goes to the agent too.` } : outcome;
     });
   }
 
@@ -90,7 +90,7 @@ export class Commands {
     if (name === "status") return { text: statusText((await call("status")).data) };
     if (name === "pause" || name === "resume") return { text: (await call(name)).message };
     if (name === "wake") return { text: (await call("wake", { force: isForced(command) })).message };
-    if (name === "stop") return { text: (await call("session.cancel")).message };
+    if (name === "stop") return { text: (await call("session.cancel", { from: post.from })).message };
 
     const isProposal = name === "approve" || name === "reject";
     const [, number, more = ""] =

@@ -57,6 +57,7 @@ export const session = object({
   offeredDigest: v.optional(text, ""),
   given: mailRefs,
   promptedCount: v.optional(count, 0),
+  withdrawn: v.optional(texts, []),
   answering: v.optional(answering, null),
   reminders,
   notes: texts,
