@@ -6,3 +6,4 @@ import "./page/reading.ts";
 import "./page/permissions.ts";
 import "./page/conversation.ts";
 import "./page/many.ts";
+import "./page/presses.ts";

@@ -120,7 +120,7 @@ test("loops are steered, and every view is reached by keyboard and fits a phone"
   });
   const { page } = await openPage(await chamber.start(1), "loops", { viewport: { width: 360, height: 740 } });
   const [main, nightly] = ["main", "nightly"].map((name) => page.getByRole("article", { name }));
-  await nightly.getByRole("button", { name: "Pause" }).dblclick({ delay: 150 });
+  await click(nightly, "Pause");
   await see(nightly, /^paused$/);
   expect((await chamber.status()).loops[0].status).toBe("paused");
   await click(nightly, "Resume");

@@ -16,10 +16,23 @@ beforeAll(async () => {
 beforeEach((context) => context.skip(lacksBrowser, NO_BROWSER));
 afterAll(() => browser?.close());
 
+/**
+ * Buttons time their steadiness by this clock. It leaps at every reading, so that a test can press at once, unless it
+ * stands still until the test moves it.
+ */
+function setClock(leapMs) {
+  window.clockMs = 0;
+  performance.now = () => {
+    window.clockMs += leapMs;
+    return window.clockMs;
+  };
+}
+
 /** Opens a view by the printed link. The test fails if the page throws, breaks its CSP or asks another host for anything. */
-export async function openPage(chamber, view, { server, ...options } = {}) {
+export async function openPage(chamber, view, { server, hasStillClock = false, ...options } = {}) {
   const web = server ?? (await startWeb(chamber));
   const page = await browser.newPage({ reducedMotion: "reduce", ...options });
+  await page.addInitScript(setClock, hasStillClock ? 0 : 10_000);
   const faults = [];
   page.on("pageerror", ({ message }) => faults.push(message));
   page.on("console", (line) => /Content Security|Trusted/i.test(line.text()) && faults.push(line.text()));

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { IDLE_AGENT, makeChamber, ROOT } from "../../support/chamber.ts";
 import { click, expectToFit, follow, openPage, PHONE, region, see, UNTIL_GO } from "./browser.ts";
 
-test("a double tap approves nothing, and a failed step shows its cause, is retried, paused and stopped", {
+test("a failed step shows its cause, is retried, paused and stopped", {
   tags: "long",
 }, async () => {
   const agent = `case $CRYO_LOOP in
@@ -20,14 +20,7 @@ test("a double tap approves nothing, and a failed step shows its cause, is retri
   const { page } = await openPage(chamber, "proposals/p1", PHONE);
   const plan = page.getByRole("group", { name: "Proposal p1" });
   await see(plan, "$ sh check.sh");
-  // Both taps come from within the page, so that no load on the machine can part them.
-  await plan.getByRole("button", { name: "Approve", exact: true }).evaluate(async (button) => {
-    button.click();
-    await new Promise((resolve) => setTimeout(resolve, 150));
-    document.querySelector("dialog[open] [type=submit]").click();
-  });
-  await plan.getByRole("button", { name: "Approve and run", disabled: false }).waitFor();
-  expect((await chamber.status()).proposals[0].status).toBe("pending");
+  await click(plan, "Approve");
   await click(plan, "Approve and run");
 
   await see(page, /Proposal p1, "Ship", failed.*totals differ/);

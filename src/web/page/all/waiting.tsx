@@ -6,11 +6,10 @@ import type { Attention } from "../../../protocol/status.ts";
 import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { pageOf } from "../data/site.ts";
-import { AskButton } from "../parts/actions.tsx";
 import { Entry, Matter } from "../parts/attention.tsx";
+import { Answer } from "../parts/choices.tsx";
 import { AfterFailure, Decision } from "../parts/decision.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { Markdown } from "../parts/markdown.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { Sentence } from "../parts/text.tsx";
 import { Scope } from "./scope.tsx";
@@ -70,21 +69,12 @@ export function Waiting({ chambers, changed }: { chambers: ChamberSummary[]; cha
 }
 
 function Question({ item, name }: { item: Attention; name: string }): VNode {
-  const { call, status } = useChamber();
+  const { status } = useChamber();
   return (
     <>
       <Matter item={item} />
       <div class="actions">
-        <AskButton
-          label="Answer"
-          title={`Answer ${printable(name)}`}
-          detail="The agent is woken with your answer."
-          field={{ label: "Your answer", isRequired: true }}
-          confirm="Send the answer"
-          send={(text) => call("answer", { question: item.id ?? "", text })}
-        >
-          <Markdown text={status.questions.find(({ id }) => id === item.id)?.text ?? ""} />
-        </AskButton>
+        <Answer question={status.questions.find(({ id }) => id === item.id)} whose={name} />
       </div>
     </>
   );

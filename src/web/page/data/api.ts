@@ -17,9 +17,17 @@ export function callerAt(api: string): Call {
 }
 
 /** Resolves to the file's path in the chamber. It has no time limit, since a phone may need minutes. */
-export async function uploadFile(api: string, file: File): Promise<string> {
-  const { data } = await post(`${api}/attachments?${new URLSearchParams({ name: file.name })}`, { body: file });
-  return (data as { path: string }).path;
+export async function uploadFile(api: string, file: File, report: (share: number) => void): Promise<string> {
+  // fetch can't tell how much it has sent.
+  const request = new XMLHttpRequest();
+  request.open("POST", `${api}/attachments?${new URLSearchParams({ name: file.name })}`);
+  request.responseType = "json";
+  request.upload.onprogress = ({ loaded, total }) => report(loaded / (total || 1));
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(file);
+  });
+  return (successOf(request.response).data as { path: string }).path;
 }
 
 /** `path` begins with "messages/attachments/". */
@@ -28,9 +36,12 @@ export function attachmentAddress(api: string, path: string): string {
 }
 
 export async function post(address: string, request: RequestInit): Promise<Success> {
-  const reply: Reply = await fetch(address, { method: "POST", ...request })
-    .then((response) => response.json())
-    .catch(() => ({ ok: false, code: "disconnected", message: NO_ANSWER }));
+  const reply = fetch(address, { method: "POST", ...request }).then((response) => response.json());
+  return successOf(await reply.catch(() => null));
+}
+
+function successOf(reply: Reply | null): Success {
+  if (!reply) throw new CryoError("disconnected", NO_ANSWER);
   if (!reply.ok) throw new CryoError(reply.code, reply.message);
   return reply;
 }

@@ -9,16 +9,26 @@ export function useNow(everyMs: number): number {
   return Date.now();
 }
 
+type Area = "localStorage" | "sessionStorage";
+
 /** Text that outlasts a reload, where the browser allows storage. */
-export function useStored(area: "localStorage" | "sessionStorage", key: string): [string, (value: string) => void] {
-  const [value, setValue] = useState(() => attempt(() => window[area].getItem(key)) ?? "");
+export function useStored(area: Area, key: string): [string, (value: string) => void] {
+  const [value, setValue] = useState(() => readStored(area, key));
   return [
     value,
     (next) => {
       setValue(next);
-      attempt(() => window[area].setItem(key, next));
+      writeStored(area, key, next);
     },
   ];
+}
+
+export function readStored(area: Area, key: string): string {
+  return attempt(() => window[area].getItem(key)) ?? "";
+}
+
+export function writeStored(area: Area, key: string, value: string): void {
+  attempt(() => window[area].setItem(key, value));
 }
 
 function attempt<Value>(action: () => Value): Value | null {

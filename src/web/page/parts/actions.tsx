@@ -2,11 +2,9 @@ import type { ComponentChildren, VNode } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
 import { newSendKey } from "../data/api.ts";
+import { Button } from "./button.tsx";
 import { Sentence } from "./text.tsx";
 import { dismissToast, toastAnswer, toastError } from "./toasts.tsx";
-
-/** A dialog takes no answer this soon, since the second half of a double tap may land on its button. */
-const ARMING_MS = 500;
 
 type Sent = Promise<{ message: string }>;
 
@@ -35,19 +33,10 @@ export function useAction(
   ];
 }
 
-/** Sends a request, and shows its answer. A double click counts once, since by its second half Pause may have become Resume. */
-export function ActionButton({ label, look, send }: ButtonProps & { send: () => Sent }): VNode {
+/** Sends a request, and shows its answer. */
+export function ActionButton({ send, ...button }: ButtonProps & { subject?: string; send: () => Sent }): VNode {
   const [isBusy, run] = useAction();
-  return (
-    <button
-      type="button"
-      class={look}
-      aria-disabled={isBusy}
-      onClick={({ detail }) => detail > 1 || run(async () => toastAnswer((await send()).message))}
-    >
-      {label}
-    </button>
-  );
+  return <Button {...button} isBusy={isBusy} press={() => run(async () => toastAnswer((await send()).message))} />;
 }
 
 interface AskProps extends ButtonProps {
@@ -63,27 +52,25 @@ interface AskProps extends ButtonProps {
   send(text: string, key: string): Sent;
 }
 
-/** Asks first. If the request is refused, the dialog stays open with what was typed. */
+/** Asks first. If the request is refused, the dialog stays open with what was typed. It never turns into another question, but closes. */
 export function AskButton(props: AskProps): VNode {
+  return <Asking key={props.title} {...props} />;
+}
+
+function Asking(props: AskProps): VNode {
   const { label, look, title, detail, confirm, field, children, isBlocked, onOpen, send } = props;
   const dialog = useRef<HTMLDialogElement | null>(null);
   const titleId = useId();
   const [{ text, key }, setDraft] = useState({ text: "", key: "" });
-  const [isArmed, setArmed] = useState(false);
-  const arming = useRef<number | undefined>(undefined);
   const [error, setError] = useState("");
   const [isBusy, run] = useAction(setError);
   function open(): void {
     setError("");
-    setArmed(false);
-    clearTimeout(arming.current);
-    arming.current = setTimeout(() => setArmed(true), ARMING_MS);
     onOpen?.();
     dialog.current?.showModal();
   }
   function submit(event: Event): void {
     event.preventDefault();
-    if (!isArmed || isBlocked) return;
     run(async () => {
       toastAnswer((await send(text, key)).message);
       setDraft({ text: "", key: "" });
@@ -92,9 +79,7 @@ export function AskButton(props: AskProps): VNode {
   }
   return (
     <>
-      <button type="button" class={look} onClick={open}>
-        {label}
-      </button>
+      <Button label={label} look={look} press={open} />
       <dialog ref={dialog} aria-labelledby={titleId}>
         <form onSubmit={submit}>
           <h2 id={titleId}>{title}</h2>
@@ -118,16 +103,8 @@ export function AskButton(props: AskProps): VNode {
             </p>
           )}
           <div class="actions">
-            <button
-              type="button"
-              onClick={({ detail: clicks }) => (isArmed || clicks === 0) && dialog.current?.close()}
-              aria-disabled={!isArmed}
-            >
-              Back
-            </button>
-            <button type="submit" class="primary" aria-disabled={isBusy || !isArmed || isBlocked}>
-              {confirm}
-            </button>
+            <Button label="Back" press={() => dialog.current?.close()} />
+            <Button label={confirm} look="primary" subject={`${isBlocked}`} isBusy={isBusy || isBlocked} />
           </div>
         </form>
       </dialog>

@@ -4,7 +4,7 @@ import type { Attention as Item } from "../../../protocol/status.ts";
 import { linkTo, sessionLink } from "../data/address.ts";
 import { useChamber } from "../data/live.ts";
 import { ActionButton } from "./actions.tsx";
-import { Choices } from "./choices.tsx";
+import { Answer, Choices } from "./choices.tsx";
 import { Icon, type IconName } from "./icon.tsx";
 import { Markdown, withoutMarks } from "./markdown.tsx";
 import { Sentence } from "./text.tsx";
@@ -89,7 +89,7 @@ function Ways({ item: { kind, id, session } }: { item: Item }): VNode {
   );
   return (
     <>
-      {kind === "question" && link("Answer", linkTo("chat"))}
+      {kind === "question" && <Answer question={status.questions.find((one) => one.id === id)} />}
       {kind === "proposal" && link("Review", linkTo("proposals", id))}
       {session === undefined ? isLoop && link("See loops", linkTo("loops")) : link("See why", sessionLink(session))}
       {kind === "long_wait" || (kind === "stuck" && id === MAIN) ? link("Write to it", linkTo("chat")) : null}

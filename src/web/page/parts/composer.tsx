@@ -1,31 +1,25 @@
 import type { VNode } from "preact";
+import { messageOf } from "../../../core/errors.ts";
+import { printable } from "../../../core/text.ts";
 import { MAIN } from "../../../core/vocabulary.ts";
-import { newSendKey, uploadFile } from "../data/api.ts";
-import { useStored } from "../data/hooks.ts";
-import { useChamber, useKeptState } from "../data/live.ts";
-import { AskButton, useAction } from "./actions.tsx";
-import { AttachButton, type DraftFile, DraftFiles, refusalOf } from "./draft-files.tsx";
-import { toastError } from "./toasts.tsx";
+import { newSendKey } from "../data/api.ts";
+import { type DraftFile, useDraft } from "../data/draft.ts";
+import { useChamber } from "../data/live.ts";
+import { AskButton } from "./actions.tsx";
+import { Button } from "./button.tsx";
+import { AttachButton, DraftFiles, refusalOf } from "./draft-files.tsx";
+import { dismissToast, toastError } from "./toasts.tsx";
 
-/** The draft is kept until the chamber has the message, so that neither a failure nor a reload loses it. */
 export function Composer({ onSent }: { onSent: () => void }): VNode {
   const { status, call, api } = useChamber();
-  const [draft, setDraft] = useStored("sessionStorage", `draft ${status.dir}`);
-  const [key, setKey] = useStored("sessionStorage", `key of draft ${status.dir}`);
-  const [files, setFiles] = useKeptState<DraftFile[]>("files of draft", []);
-  const [isBusy, run] = useAction();
-  const isEmpty = !draft.trim() && files.length === 0;
+  const draft = useDraft();
+  const { files, progress, isEmpty } = draft;
+  const isBusy = progress !== null;
 
   function send(interrupt: boolean = false): void {
-    if (isEmpty) return;
-    run(async () => {
-      for (const one of files) one.path ??= await uploadFile(api, one.file);
-      const attachments = files.flatMap(({ path }) => path ?? []);
-      await call("send", { body: draft, key: key || null, attachments, interrupt });
-      setDraft("");
-      setFiles([]);
-      onSent();
-    });
+    if (draft.isEmpty || draft.progress) return;
+    dismissToast();
+    draft.send(api, call, interrupt).then(onSent, (error: unknown) => toastError(messageOf(error)));
   }
   function add(given: File[]): void {
     if (isBusy) {
@@ -38,8 +32,7 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
       if (refusal) refusals.push(refusal);
       else taken.push({ id: newSendKey(), file });
     }
-    setFiles(taken);
-    setKey(newSendKey());
+    draft.edit({ files: taken });
     if (refusals.length > 0) toastError(refusals.slice(0, 3).join(" "));
   }
   function onPaste(event: ClipboardEvent): void {
@@ -48,10 +41,6 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
     if (pasted.length === 0 || (types.includes("text/html") && types.includes("text/plain"))) return;
     event.preventDefault();
     add([...pasted]);
-  }
-  function edit(text: string): void {
-    setDraft(text);
-    setKey(newSendKey());
   }
   function onKeyDown(event: KeyboardEvent): void {
     // A touch keyboard has no other way to a new line.
@@ -71,12 +60,23 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
         rows={2}
         dir="auto"
         readOnly={isBusy}
-        value={draft}
-        onInput={(event) => edit(event.currentTarget.value)}
+        value={draft.text}
+        onInput={(event) => draft.edit({ text: event.currentTarget.value })}
         onKeyDown={onKeyDown}
         onPaste={onPaste}
       />
-      <DraftFiles files={files} remove={(id) => isBusy || setFiles(files.filter((one) => one.id !== id))} />
+      <DraftFiles
+        files={files}
+        remove={(id) => isBusy || draft.edit({ files: files.filter((one) => one.id !== id) })}
+      />
+      {progress && files.length > 0 && (
+        <label class="sending muted small">
+          <progress value={progress.share} />
+          <span>
+            Sending <bdi>{printable(progress.file ?? "the message")}</bdi>…
+          </span>
+        </label>
+      )}
       <div class="actions">
         <AttachButton add={add} />
         <span class="keys muted">
@@ -91,19 +91,16 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
           send={() => call("chat.clear")}
         />
         {status.current?.loop === MAIN && (
-          <button
-            type="button"
+          <Button
+            label="Interrupt"
+            subject={status.current.session}
             title="End the running session, and start the next with this message"
-            aria-disabled={isBusy}
-            disabled={isEmpty}
-            onClick={() => send(true)}
-          >
-            Interrupt
-          </button>
+            isBusy={isBusy}
+            isDisabled={isEmpty}
+            press={() => send(true)}
+          />
         )}
-        <button type="button" class="primary" aria-disabled={isBusy} disabled={isEmpty} onClick={() => send()}>
-          Send
-        </button>
+        <Button key="send" label="Send" look="primary" isBusy={isBusy} isDisabled={isEmpty} press={() => send()} />
       </div>
     </div>
   );

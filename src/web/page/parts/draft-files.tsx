@@ -2,15 +2,10 @@ import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, TOO_LARGE, TOO_MANY } from "../../../core/attachments.ts";
 import { printable } from "../../../core/text.ts";
+import type { DraftFile } from "../data/draft.ts";
 import { fileSize } from "./attachment.tsx";
+import { Button } from "./button.tsx";
 import { Icon } from "./icon.tsx";
-
-export interface DraftFile {
-  id: string;
-  file: File;
-  /** Set once it is uploaded, so that a send that is tried again doesn't upload it twice. */
-  path?: string;
-}
 
 /** Why a file can't go with a message that has `count` already. */
 export function refusalOf({ name, size }: File, count: number): string | null {
@@ -25,9 +20,12 @@ export function DraftFiles({ files, remove }: { files: DraftFile[]; remove(id: s
       {files.map(({ id, file: { name, size } }) => (
         <li key={id} class="file">
           <bdi>{printable(name)}</bdi> <span class="muted">{fileSize(size)}</span>
-          <button type="button" class="quiet" aria-label={`Remove ${printable(name)}`} onClick={() => remove(id)}>
-            <Icon name="cross" />
-          </button>
+          <Button
+            label={`Remove ${printable(name)}`}
+            icon={<Icon name="cross" />}
+            look="quiet"
+            press={() => remove(id)}
+          />
         </li>
       ))}
     </ul>

@@ -6,6 +6,7 @@ import type { DocumentName, DocumentText } from "../../../protocol/documents.ts"
 import { useStored } from "../data/hooks.ts";
 import { useChamber } from "../data/live.ts";
 import { AskButton, useAction } from "./actions.tsx";
+import { Button } from "./button.tsx";
 import { Problem } from "./states.tsx";
 import { toastAnswer } from "./toasts.tsx";
 
@@ -87,15 +88,14 @@ export function Editor({ name, latest, refresh }: Props): VNode {
             }}
           />
         )}
-        <button
-          type="button"
-          class="primary"
-          disabled={!draft}
-          aria-disabled={isBusy}
-          onClick={({ detail }) => detail > 1 || run(save)}
-        >
-          {theirs ? "Replace it with my text" : "Save"}
-        </button>
+        <Button
+          label={theirs ? "Replace it with my text" : "Save"}
+          subject={theirs?.sha256}
+          look="primary"
+          isDisabled={!draft}
+          isBusy={isBusy}
+          press={() => run(save)}
+        />
       </div>
     </>
   );

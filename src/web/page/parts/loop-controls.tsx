@@ -33,6 +33,7 @@ export function LoopControls({ loop }: { loop: Steered }): VNode {
     <div class="actions">
       {status === "running" ? (
         <AskButton
+          key="stop"
           label="Stop"
           look="danger"
           title={`Stop ${name}?`}
@@ -41,9 +42,9 @@ export function LoopControls({ loop }: { loop: Steered }): VNode {
           send={() => call("loop.stop", { name })}
         />
       ) : (
-        !proposal && <ActionButton label="Run now" send={() => call("loop.run", { name })} />
+        !proposal && <ActionButton key="run" label="Run now" subject={name} send={() => call("loop.run", { name })} />
       )}
-      <ActionButton label={label} send={() => call(`loop.${verb}`, { name })} />
+      <ActionButton key="switch" label={label} subject={name} send={() => call(`loop.${verb}`, { name })} />
     </div>
   );
 }

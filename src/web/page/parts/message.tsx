@@ -7,7 +7,7 @@ import { useChamber } from "../data/live.ts";
 import { clockTime } from "../format.ts";
 import { inBrowserWords } from "../words.ts";
 import { Attachment } from "./attachment.tsx";
-import { Choices } from "./choices.tsx";
+import { Answer, Choices } from "./choices.tsx";
 import { Markdown } from "./markdown.tsx";
 
 export function Message({ message }: { message: ChatMessage }): VNode {
@@ -39,6 +39,11 @@ export function Message({ message }: { message: ChatMessage }): VNode {
           <Attachment key={path} path={path} />
         ))}
         <Choices question={question} />
+        {question && (
+          <div class="actions">
+            <Answer question={question} />
+          </div>
+        )}
         {!question && choices.length > 0 && <p class="muted small">Choices: {printable(choices.join(" · "))}</p>}
         {fields.proposal && (
           <a class="button" href={linkTo("proposals", fields.proposal)}>

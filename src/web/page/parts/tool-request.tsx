@@ -21,8 +21,8 @@ export function ToolChoices({ item: { id: request = "", rule } }: { item: Attent
   const { call } = useChamber();
   return (
     <>
-      <ActionButton label="Allow" look="primary" send={() => call("tool.allow", { request, rule })} />
-      <ActionButton label="Allow once" send={() => call("tool.allow", { request, rule, once: true })} />
+      <ActionButton label="Allow" subject={rule} look="primary" send={() => call("tool.allow", { request, rule })} />
+      <ActionButton label="Allow once" subject={rule} send={() => call("tool.allow", { request, rule, once: true })} />
       <AskButton
         label="Deny"
         title={`Deny request ${request}?`}
