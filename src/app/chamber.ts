@@ -3,6 +3,7 @@ import { Inbox } from "../chamber/mail/inbox.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { type Config, parseConfig } from "../chamber/settings/config.ts";
 import { currentConfig, readApprovals } from "../chamber/settings/read-kept.ts";
+import { knownSecrets, type Secrets } from "../chamber/settings/secrets.ts";
 import { SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { readSharedConfig, type SharedConfig } from "../chamber/shared/config.ts";
 import { loadState } from "../chamber/state/load.ts";
@@ -23,6 +24,7 @@ export class Chamber {
   readonly ledgers: Ledgers;
   #config: Config | undefined;
   #merged: { own: Config; shared: SharedConfig; config: Config } | undefined;
+  #secrets: { config: Config; secrets: Secrets } | undefined;
   #shared: Shared | undefined;
   #state: State | undefined;
   /** Whether it may start an agent under `parallel_sessions`. Only a daemon has to queue. */
@@ -58,6 +60,12 @@ export class Chamber {
 
   get settings(): Settings {
     return this.config.settings;
+  }
+
+  get secrets(): Secrets {
+    const { config } = this;
+    if (this.#secrets?.config !== config) this.#secrets = { config, secrets: knownSecrets(config, process.env) };
+    return this.#secrets.secrets;
   }
 
   get shared(): Shared {

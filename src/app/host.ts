@@ -20,7 +20,7 @@ export interface Host {
   /** For a fact, which can't be refused: the daemon tries again until it is saved. */
   report(event: Event): Promise<void>;
   fault(): Fault | null;
-  /** Hides secrets. Only the daemon knows them all. */
+  /** Hides secrets. With no daemon, those that a start from this shell would have. */
   mask(text: string): string;
   /** A request from the agent shows that it is alive, as output does. Resolves once what it did before is known. */
   heard(): Promise<void>;
@@ -39,7 +39,7 @@ export function localHost(chamber: Chamber, dispatch: Host["dispatch"] = refuseC
     dispatch,
     report: async (event) => void dispatch(event),
     fault: () => null,
-    mask: (text) => text,
+    mask: (text) => chamber.secrets.mask(text),
     heard: async () => undefined,
   };
 }

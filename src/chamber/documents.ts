@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { CryoError, messageOf } from "../core/errors.ts";
 import type { DocumentText } from "../protocol/documents.ts";
-import { openRegular, statOf, unless, withFile } from "../system/files.ts";
+import { openRegular, statOf, throughLink, unless, withFile } from "../system/files.ts";
 import { hashOf } from "../system/hash.ts";
 import { replaceFileIf } from "../system/safe-write.ts";
 import { decodeText } from "./decode.ts";
@@ -24,7 +24,7 @@ export function readDocument(paths: Paths, path: string): DocumentText {
 export function writeDocument(paths: Paths, path: string, text: string, sha256: string): Promise<DocumentText> {
   // `remember` holds this lock while it adds its line.
   return withEditLock(paths, "memory", () => {
-    const target = join(paths.dir, path);
+    const target = fileOf(paths, path);
     const written = text.replace(/\r\n?|\n/g, readBytes(paths, path).includes("\r\n") ? "\r\n" : "\n");
     const bytes = Buffer.from(written);
     if (bytes.length > MAX_BYTES)
@@ -38,10 +38,16 @@ export function writeDocument(paths: Paths, path: string, text: string, sha256: 
   });
 }
 
+/** The memory may be no link, since the daemon would read what it leads to into a prompt. */
+function fileOf({ dir, plan }: Paths, path: string): string {
+  const file = join(dir, path);
+  return file === plan ? throughLink(file) : file;
+}
+
 function readBytes(paths: Paths, path: string): Buffer {
   try {
     refuseLinkedFolder(paths, path);
-    const fd = unless(["ENOENT"], () => openRegular(join(paths.dir, path)));
+    const fd = unless(["ENOENT"], () => openRegular(fileOf(paths, path)));
     return fd === null ? Buffer.alloc(0) : withFile(fd, () => readWithin(fd, MAX_BYTES));
   } catch (error) {
     throw new CryoError("failed", `${path} can't be edited from here: ${messageOf(error)}`);

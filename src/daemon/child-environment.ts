@@ -1,7 +1,13 @@
 import { delimiter, join } from "node:path";
-import { quote } from "shlex";
+import { quote, split } from "shlex";
+import { adapterFor } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
 import type { Paths } from "../chamber/paths.ts";
+import type { Inherited } from "../chamber/settings/env-file.ts";
+import { othersVariables, variablesIn } from "../chamber/settings/environment.ts";
+import { loopFile } from "../chamber/settings/loops.ts";
+import { accessFor } from "../core/settings.ts";
+import { MAIN } from "../core/vocabulary.ts";
 import { readOwnFile } from "../system/files.ts";
 import { nodePath, ownProgramPath, programPath } from "../system/installation.ts";
 import { replaceFile } from "../system/safe-write.ts";
@@ -15,15 +21,16 @@ export interface Lineage {
   loop: string;
   /** "" for none. */
   provider: string;
+  /** The command line of a session's agent. */
+  agent?: string | null;
 }
 
 /** The environment of anything that the daemon runs: a session, a check or a job. */
-export function childEnvironment(
-  { chamber, environment }: Context,
-  { runId, loop, provider }: Lineage,
-): Record<string, string | undefined> {
+export function childEnvironment(context: Context, lineage: Lineage): Record<string, string | undefined> {
+  const { chamber } = context;
   const { paths } = chamber;
-  const base = environment().forProvider(provider);
+  const { runId, loop } = lineage;
+  const base = neededVariables(context, lineage);
   const hookCall = chamber.state.loops.find(({ name }) => name === loop)?.run?.hookCall;
   return {
     ...base,
@@ -35,6 +42,22 @@ export function childEnvironment(
     CRYO_SESSION: undefined,
     CRYO_PROMPT_FILE: undefined,
   };
+}
+
+/** Leaves out what only cryo or another provider uses, unless the user's own settings for this work name it. */
+function neededVariables({ chamber, environment }: Context, { loop, provider, agent }: Lineage): Inherited {
+  const { config, settings } = chamber;
+  const all = environment().forProvider(provider);
+  const keysOf = (command: string): string[] | undefined => adapterFor(split(command))?.keyVariables;
+  const agents = settings.providers.map((one) => accessFor(settings, one, null).agent);
+  // A check or a job may call the usual agent itself.
+  const ownKeys = keysOf(agent ?? agents[0] ?? "");
+  // Nothing says which keys a custom agent reads.
+  const cliKeys = ownKeys ? agents.flatMap((command) => keysOf(command) ?? []) : [];
+  const ownSettings = loop === MAIN ? settings.validate : config.sources.files[loopFile(loop)];
+  const needed = [...(ownKeys ?? []), ...environment().setBy(provider), ...variablesIn(ownSettings ?? "")];
+  const withheld = [...othersVariables(config, all, provider), ...cliKeys].filter((name) => !needed.includes(name));
+  return Object.fromEntries(Object.entries(all).filter(([name]) => !withheld.includes(name)));
 }
 
 /** A folder with a `cryo-agent` of this very version. It lies outside the chamber, since the agent may run it unasked. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Chamber } from "../app/chamber.ts";
 import { type OldNote, readOldLog } from "../chamber/old-log.ts";
 import { remember } from "../chamber/remember.ts";
-import { knownSecretsMask } from "../chamber/settings/environment.ts";
+import { knownSecrets } from "../chamber/settings/secrets.ts";
 import type { EventOf } from "../core/events.ts";
 import { EXCERPT_LENGTH, REMEMBERED_NOTES } from "../core/memory.ts";
 import { formatTime } from "../core/time/format.ts";
@@ -16,7 +16,7 @@ const COUNTED_NOTES = 1000;
 export async function takeOverNotes({ paths, config, zone }: Chamber): Promise<EventOf<"notes.imported"> | null> {
   const log = await readOldLog(paths.log);
   if (log.notes.length === 0 && log.summary === null) return null;
-  const mask = knownSecretsMask(config, process.env);
+  const mask = knownSecrets(config, process.env).mask;
   const notes = log.notes.map((note) => ({ ...note, text: mask(note.text) }));
   const texts = notes.map(({ text }) => text);
   if (

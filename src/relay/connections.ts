@@ -103,9 +103,12 @@ export class Connections {
 
 /** The agent can write to the outbox itself, past the masking of `cryo-agent send`. */
 function masking<Kind extends Connection>({ mask }: Environment, connection: Kind): Kind {
+  const maskFields = (fields: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, mask(value)]));
   return {
     ...connection,
-    pack: (post) => connection.pack({ ...post, subject: mask(post.subject), body: mask(post.body) }),
+    pack: (post) =>
+      connection.pack({ ...post, subject: mask(post.subject), body: mask(post.body), fields: maskFields(post.fields) }),
   };
 }
 

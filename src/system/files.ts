@@ -7,6 +7,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   type Stats,
   statSync,
   writeSync,
@@ -49,6 +50,14 @@ export function statOf(path: string): Stats | undefined {
 
 export function listDirectory(path: string): string[] {
   return unless(["ENOENT", "ENOTDIR"], () => readdirSync(path)) ?? [];
+}
+
+/** Where to write a file of the user's, who may keep it elsewhere and link to it. Replacing the link would make a copy. */
+export function throughLink(path: string): string {
+  if (!statOf(path)?.isSymbolicLink()) return path;
+  const real = unless(["ENOENT", "ELOOP"], () => realpathSync(path));
+  if (real === null) throw new Error(`${path} is a link that leads to no file. Make that file, or remove the link.`);
+  return real;
 }
 
 /** Opens a regular file and nothing else: a planted link could lead anywhere, and a pipe would block. */

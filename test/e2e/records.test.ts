@@ -25,6 +25,7 @@ test("a failed session shows its error, mail, replies and clean, masked output",
   const error = "Error: DATABASE_URL is not set";
   expect(record).toMatchObject({ error, running: false, kept: true, mail: [{ name: "pears.md" }] });
   expect(record.replies.map(({ body }) => body.trim())).toEqual(["On it"]);
+  expect(chamber.outbox().join()).not.toContain(SECRET);
   expect(record.prompt).toContain("Count the pears with [masked]");
   expect(textOf(record)).toMatch(/^100%\nkey \[masked\]\n.*Node\.js v/s);
   expect(chamber.list(".cryo/sessions/1")).toEqual(["prompt.md", "transcript.jsonl"]);

@@ -6,8 +6,8 @@ import { isInterpreter } from "../../agents/rules.ts";
 import { decodeText } from "../../chamber/decode.ts";
 import { type Config, parseConfig } from "../../chamber/settings/config.ts";
 import { readEnvFile } from "../../chamber/settings/env-file.ts";
-import { knownSecretsMask } from "../../chamber/settings/environment.ts";
 import { ownName } from "../../chamber/settings/name.ts";
+import { knownSecrets } from "../../chamber/settings/secrets.ts";
 import { ENV_FILE, readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { parseTable } from "../../chamber/settings/toml.ts";
 import { readSharedConfig, sharedConfigPath } from "../../chamber/shared/config.ts";
@@ -160,7 +160,7 @@ function scriptOf(command: string): string[] {
 function checkPacked(packed: PackedFile[], config: Config, { moved }: Keyless): void {
   // Inline values are in `moved`. Left in, a reference such as "${MY_KEY}" would pass for a key itself.
   const providers = config.file.providers.map((provider) => ({ ...provider, env: {} }));
-  const mask = knownSecretsMask({ ...config, file: { ...config.file, providers } }, process.env);
+  const mask = knownSecrets({ ...config, file: { ...config.file, providers } }, process.env).mask;
   for (const { path, text } of packed) {
     if (mask(text) === text && !moved.some(({ value, isKey }) => isKey && text.includes(value))) continue;
     const name = path.slice(path.indexOf("/") + 1);

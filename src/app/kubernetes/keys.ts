@@ -1,9 +1,9 @@
 import { stringify } from "smol-toml";
 import * as v from "valibot";
 import type { Config } from "../../chamber/settings/config.ts";
-import { isSecret } from "../../chamber/settings/environment.ts";
 import { chamberName } from "../../chamber/settings/name.ts";
 import { SettingsSchema } from "../../chamber/settings/schema.ts";
+import { isSecret } from "../../chamber/settings/secrets.ts";
 import { SETTINGS_FILE, settingsTable } from "../../chamber/settings/sources.ts";
 
 const REFERENCE = /^\$\{[A-Za-z_]\w*\}$/;

@@ -7,6 +7,7 @@ import { EXCERPT_LENGTH, REMEMBERED_EXCHANGES } from "../../core/memory.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import { clip, escapeLine, plural } from "../../core/text.ts";
 import type { Chamber } from "../chamber.ts";
+import type { Host } from "../host.ts";
 
 /** What one `cryo-agent receive` prints. The rest waits for the next session. */
 const RECEIVE_LENGTH = 16 * 1024 * 1024;
@@ -40,11 +41,11 @@ export function showMail(paths: Paths, messages: ReadMessage[], left: number): s
 }
 
 /** What the core is told of the mail that a session was given. */
-export function describeGiven(messages: ReadMessage[]): Delivery {
+export function describeGiven(messages: ReadMessage[], mask: Host["mask"]): Delivery {
   const latest = messages.findLast(isFromPerson) ?? messages.at(-1);
   return {
     answering: latest
-      ? { name: latest.name, subject: clip(latest.subject, 200), byPerson: isFromPerson(latest) }
+      ? { name: latest.name, subject: clip(mask(latest.subject), 200), byPerson: isFromPerson(latest) }
       : null,
     given: messages.map(({ name, stamp }) => ({ name, stamp })),
     exchanges: messages

@@ -1,4 +1,5 @@
 import { latestRecord } from "../../chamber/history.ts";
+import { maskDiff } from "../../chamber/settings/secrets.ts";
 import { sessionDifference } from "../../checkpoints/changes.ts";
 import { conflictText, named, previewUndo, type Undone } from "../../checkpoints/undo.ts";
 import { isBusy } from "../../core/agenda.ts";
@@ -7,7 +8,6 @@ import { plural } from "../../core/text.ts";
 import type { Host } from "../host.ts";
 import { carryOutUndo } from "../undo.ts";
 import { type Handlers, handler, maybeCount, maybeFlag, READS } from "./handler.ts";
-import { maskOf } from "./mask.ts";
 
 export const HANDLERS: Handlers<"diff" | "undo"> = {
   diff: handler("diff", READS, { number: maybeCount, stat: maybeFlag }, async (host, { number, stat }) => {
@@ -16,7 +16,7 @@ export const HANDLERS: Handlers<"diff" | "undo"> = {
     const { changes, branch, leftOut } = found;
     const reason = found.reason ?? whyBusy(host);
     // An agent may have written a key into a file.
-    const diff = maskOf(host)(found.diff);
+    const diff = maskDiff(host.chamber.paths, host.chamber.config, found.diff);
     return {
       message: reason ?? `Session ${session} changed ${plural(changes.length, "file")}.`,
       data: { session, changes, diff, left_out: leftOut, branch, can_undo: reason === null, reason },

@@ -68,6 +68,16 @@ export const maybeTexts = v.nullable(
 export const maybeCount = v.nullable(wholeNumber());
 export const maybeFlag = v.nullable(v.boolean("true or false"));
 
+/** For what must run exactly as it was given, and so can't be masked. */
+export function refuseSecrets({ chamber }: Host, what: string, given: string | null): void {
+  if (given === null || !chamber.secrets.areIn(given)) return;
+  throw new CryoError(
+    "not_allowed",
+    `${what} holds a secret, which would be stored and shown, so it was refused. Write the variable's name instead, ` +
+      "in single quotes so that your shell leaves it alone, as in 'curl -u \"$API_KEY\" …'.",
+  );
+}
+
 /** Added to the answer of a request that a stopped chamber can't act on yet. */
 export function whenStopped({ isDaemon }: Host): string {
   return isDaemon ? "" : " The daemon is not running, so it waits for `cryo start`.";

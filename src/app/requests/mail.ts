@@ -118,13 +118,17 @@ interface Mail {
 }
 
 export function sendMail(
-  { paths, inbox, zone }: Chamber,
-  { body, from, subject, automated, attachments = [] }: Mail,
+  chamber: Chamber,
+  { from, automated, attachments = [], ...mail }: Mail,
   id: string | null = null,
 ): string {
+  const { paths, inbox, zone } = chamber;
+  // A person's words reach the agent as they were written.
+  const mask = (text: string): string => (automated ? chamber.secrets.mask(text) : text);
+  const [body, subject] = [mask(mail.body), mask(mail.subject ?? "")];
   const letter = {
     from: from?.trim() || "human",
-    subject: subject?.trim() || subjectOf(body) || subjectOf(attachments.map(attachmentName).join(", ")),
+    subject: subject.trim() || subjectOf(body) || subjectOf(attachments.map(attachmentName).join(", ")),
     body,
     fields: {
       ...(automated && { automated: "true" }),

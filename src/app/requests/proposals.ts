@@ -8,7 +8,17 @@ import { ensureDirectory } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
 import { describeProposal } from "../status/proposals.ts";
-import { type Handlers, handler, maybeText, orById, READS, type Rules, text, whenStopped } from "./handler.ts";
+import {
+  type Handlers,
+  handler,
+  maybeText,
+  orById,
+  READS,
+  type Rules,
+  refuseSecrets,
+  text,
+  whenStopped,
+} from "./handler.ts";
 
 /** A step, with the proposal's introduction, must fit in a prompt. */
 const MAX_PROPOSAL_BYTES = 48 * 1024;
@@ -24,7 +34,7 @@ export const HANDLERS: Handlers<
     (host, params, session) => {
       const { paths, state } = host.chamber;
       runningSession(host.chamber.view(), { session });
-      // Not masked: its commands will run, and a person must approve them as they are.
+      refuseSecrets(host, "The proposal", params.text);
       const body = `${params.text.trim()}\n`;
       if (Buffer.byteLength(body) > MAX_PROPOSAL_BYTES) {
         throw new CryoError(

@@ -1,7 +1,6 @@
 import { remember } from "../../chamber/remember.ts";
 import { formatTime } from "../../core/time/format.ts";
 import { type Handlers, handler, text } from "./handler.ts";
-import { maskOf } from "./mask.ts";
 
 export const HANDLERS: Handlers<"remember"> = {
   remember: handler(
@@ -13,7 +12,7 @@ export const HANDLERS: Handlers<"remember"> = {
       // The default settings might name another file than the chamber's do.
       const config = host.isDaemon ? host.chamber.config : host.chamber.requireSettings();
       const file = config.settings.memoryFile;
-      const added = await remember(paths, file, maskOf(host)(params.text), formatTime(Date.now(), zone).slice(0, 10));
+      const added = await remember(paths, file, host.mask(params.text), formatTime(Date.now(), zone).slice(0, 10));
       return { message: added ? `Remembered in ${file}.` : `${file} already has that.`, data: { file, added } };
     },
   ),

@@ -35,9 +35,9 @@ export const HANDLERS: Handlers<"reply"> = {
         });
       if (!params.attach?.length) return { message: post([]), data: { attachments: [], refused: [] } };
 
-      const { paths } = host.chamber;
+      const { paths, secrets } = host.chamber;
       const { attachFiles, discardAttached } = await import("../../chamber/mail/attach-files.ts");
-      const data = await attachFiles(paths, params.attach, await workDirOf(host, session));
+      const data = await attachFiles(paths, params.attach, { workDir: await workDirOf(host, session), secrets });
       try {
         const sent = post(data.attachments);
         const warning = `${sent}, so don't send its text again. But:`;

@@ -6,7 +6,16 @@ import { MINUTE_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { parseTime } from "../../core/time/parse.ts";
 import { collectMail, describeGiven, showMail } from "../queries/waiting-mail.ts";
-import { type Handlers, handler, maybeCount, maybeFlag, maybeText, type Rules, text } from "./handler.ts";
+import {
+  type Handlers,
+  handler,
+  maybeCount,
+  maybeFlag,
+  maybeText,
+  type Rules,
+  refuseSecrets,
+  text,
+} from "./handler.ts";
 
 const IN_SESSION: Rules = { from: "agent", needs: "daemon" };
 const ANY_TIME: Rules = { from: "agent", needs: "nothing" };
@@ -27,6 +36,7 @@ const hibernateParams = {
 
 export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job" | "job.stop" | "receive" | "time"> = {
   hibernate: handler("hibernate", IN_SESSION, hibernateParams, async (host, params, session) => {
+    refuseSecrets(host, "The condition", params.until ?? params.until_file);
     if (params.until_file !== null) await checkGlob(params.until_file);
     const { zone } = host.chamber;
     const request: HibernateRequest = {
@@ -77,6 +87,7 @@ export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job"
   ),
 
   job: handler("job", IN_SESSION, { command: words }, (host, { command }, session) => {
+    refuseSecrets(host, "The command", command);
     const message = host.dispatch({ type: "agent.job", session, command });
     return { message, data: { id: host.chamber.state.jobs.at(-1)?.id ?? "" } };
   }),
@@ -89,7 +100,7 @@ export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job"
     const { messages, left } = collectMail(host.chamber);
     // Anyone else who looks at the inbox doesn't take its mail from the agent.
     if (host.isDaemon && session !== null && session === host.chamber.state.session?.number) {
-      host.dispatch({ type: "agent.received", session, ...describeGiven(messages) });
+      host.dispatch({ type: "agent.received", session, ...describeGiven(messages, host.mask) });
     }
     return {
       message: showMail(host.chamber.paths, messages, left),

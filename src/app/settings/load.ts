@@ -4,11 +4,12 @@ import { describeChanges } from "../../chamber/settings/changes.ts";
 import { type Config, parseConfig } from "../../chamber/settings/config.ts";
 import { withGrants } from "../../chamber/settings/grants.ts";
 import { readApprovals, readKept, storedOverrides } from "../../chamber/settings/read-kept.ts";
+import { secretsInSettings } from "../../chamber/settings/secrets.ts";
 import { ENV_FILE, keepStopTime, type LoopEdit, readSources, type Sources } from "../../chamber/settings/sources.ts";
 import { keepSources } from "../../chamber/settings/write-kept.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
-import { statOf, unless } from "../../system/files.ts";
+import { statOf, throughLink, unless } from "../../system/files.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
@@ -26,13 +27,25 @@ export function loadSettings(host: Host, overrides: Partial<Overrides> = {}, edi
   const config = readFolderConfig(chamber, earlier, overrides, edit);
   const warnings = [...config.warnings, ...preflight(chamber.paths, config, process.env, edit?.text === null)];
   const changes = earlier ? describeChanges(earlier, config.sources) : [];
+  config.sources.replaced = replacedSecrets(chamber, config);
   if (edit) applyEdit(chamber, edit);
   keepSources(chamber.paths, config.sources);
   makePrivate(join(chamber.paths.dir, ENV_FILE));
   chamber.config = config;
   chamber.ledgers.match(config);
   if (statOf(chamber.paths.timer)) host.dispatch({ type: "settings.loaded", overrides: config.sources.overrides });
-  return { changes, warnings };
+  return { changes: changes.map(host.mask), warnings };
+}
+
+/** What runs goes on with the keys that it was started with, so those must stay masked. */
+function replacedSecrets(chamber: Chamber, fresh: Config): string[] | undefined {
+  const { config, paths } = chamber;
+  const current = secretsInSettings(fresh, process.env);
+  const earlier = new Set([...(config.sources.replaced ?? []), ...secretsInSettings(config, process.env)]);
+  const replaced = [...earlier].filter((secret) => !current.includes(secret));
+  if (replaced.length === 0 || !statOf(paths.timer)) return undefined;
+  const { session, jobs, tasks } = chamber.state;
+  return session || jobs.length + tasks.length > 0 ? replaced : undefined;
 }
 
 /** What a load would take into use. Changes nothing. */
@@ -77,6 +90,6 @@ function applyEdit(chamber: Chamber, { file, text }: LoopEdit): void {
     removeFile(join(dir, file));
   } else {
     mkdirSync(loops, { recursive: true });
-    replaceFile(join(dir, file), text);
+    replaceFile(throughLink(join(dir, file)), text);
   }
 }

@@ -39,7 +39,6 @@ export function folderDisk(host: Host, checkOwner: () => void = () => undefined)
       return write(host, pending);
     },
     log(lines): string[] {
-      // The state holds the agent's commands as they must run, with any secret that its shell put into them.
       const masked = lines.map((line) => host.mask(line));
       appendLog(chamber.paths, masked);
       return masked;

@@ -1,11 +1,13 @@
 import { type FileHandle, readlink, realpath, rm, stat } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { MAX_ATTACHMENTS, TOO_MANY } from "../../core/attachments.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { clipStart, escapeLine } from "../../core/text.ts";
 import { codeOf } from "../../system/files.ts";
 import type { Paths } from "../paths.ts";
-import { storeFile } from "./store-attachment.ts";
+import type { Secrets } from "../settings/secrets.ts";
+import { storeAttachment, storeFile, withinLimit } from "./store-attachment.ts";
 
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
@@ -23,13 +25,18 @@ export interface Attached {
   refused: string[];
 }
 
-/** Copies what it can. With a `workDir`, the files are the agent's choice, and must be its own. */
-export async function attachFiles(paths: Paths, files: string[], workDir: string | null): Promise<Attached> {
+export interface AgentsLimits {
+  workDir: string;
+  secrets: Secrets;
+}
+
+/** Copies what it can. With `limits`, the files are the agent's choice: they must be its own, and give no secret away. */
+export async function attachFiles(paths: Paths, files: string[], limits: AgentsLimits | null): Promise<Attached> {
   const attached: Attached = { attachments: [], refused: [] };
   for (const file of new Set(files)) {
     try {
       if (attached.attachments.length === MAX_ATTACHMENTS) throw new CryoError("bad_request", TOO_MANY);
-      attached.attachments.push(await (workDir === null ? storeFile(paths, file) : storeOwn(paths, file, workDir)));
+      attached.attachments.push(await (limits === null ? storeFile(paths, file) : storeOwn(paths, file, limits)));
     } catch (error) {
       const reason = REASONS[codeOf(error) ?? ""] ?? messageOf(error);
       attached.refused.push(`${escapeLine(clipStart(file, 300))} was not attached: ${reason.replace(/\.$/, "")}.`);
@@ -43,17 +50,26 @@ export async function discardAttached({ dir }: Paths, attachments: string[]): Pr
   for (const path of attachments) await rm(join(dir, path), { force: true });
 }
 
-async function storeOwn(paths: Paths, typed: string, workDir: string): Promise<string> {
+async function storeOwn(paths: Paths, typed: string, { workDir, secrets }: AgentsLimits): Promise<string> {
   // Not `join`, which would take "link/.." out before the link is followed.
   const file = isAbsolute(typed) ? typed : `${workDir}/${typed}`;
   requireInside(workDir, await realpath(file));
-  return storeFile(paths, file, async (opened) => {
+  const check = async (opened: FileHandle): Promise<void> => {
     // Asked again of what was opened, since a link may have been changed meanwhile.
     requireInside(workDir, await placeOf(opened, file));
     const stats = await opened.stat();
     if (stats.isFile() && stats.nlink > 1)
       throw new CryoError("not_allowed", "it is a hard link, so it may be a file from outside your working folder");
-  });
+  };
+  return storeFile(paths, file, check, async (name, opened) =>
+    storeAttachment(paths, secrets.mask(name), [withoutSecrets(await buffer(withinLimit(opened)), secrets)]),
+  );
+}
+
+function withoutSecrets(bytes: Buffer, secrets: Secrets): Buffer {
+  if (!bytes.includes(0) && !bytes.subarray(0, 5).equals(Buffer.from("%PDF-"))) return secrets.maskBytes(bytes);
+  if (!secrets.areIn(bytes)) return bytes;
+  throw new CryoError("not_allowed", "it holds a secret, and only a text file can be masked");
 }
 
 function requireInside(workDir: string, real: string): void {

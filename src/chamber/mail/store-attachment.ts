@@ -37,11 +37,12 @@ export async function storeAttachment(
   return `${below}/${stored}`;
 }
 
-/** Copies a regular file. `check` sees it once it is open, and may refuse it. */
+/** Copies a regular file. `check` sees it once it is open, and may refuse it. `store` may change what is kept. */
 export async function storeFile(
   paths: Paths,
   file: string,
   check: (opened: FileHandle) => Promise<void> = async () => undefined,
+  store: (name: string, source: Bytes) => Promise<string> = (name, source) => storeAttachment(paths, name, source),
 ): Promise<string> {
   // A pipe would block the opening.
   const opened = await open(file, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -51,13 +52,13 @@ export async function storeFile(
     if (stats.isDirectory()) throw new CryoError("bad_request", "it is a folder. Pack it into one file first");
     if (!stats.isFile()) throw new CryoError("bad_request", "it is not a regular file");
     if (stats.size > MAX_ATTACHMENT_BYTES) throw new CryoError("bad_request", TOO_LARGE);
-    return await storeAttachment(paths, basename(file), opened.createReadStream({ autoClose: false }));
+    return await store(basename(file), opened.createReadStream({ autoClose: false }));
   } finally {
     await opened.close();
   }
 }
 
-async function* withinLimit(source: Bytes): AsyncGenerator<Uint8Array> {
+export async function* withinLimit(source: Bytes): AsyncGenerator<Uint8Array> {
   let bytes = 0;
   for await (const chunk of source) {
     bytes += chunk.length;

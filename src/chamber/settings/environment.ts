@@ -1,11 +1,11 @@
+import { CHANNELS } from "../../channels/registry.ts";
 import { webAddress } from "../../core/web-address.ts";
 import type { Config } from "./config.ts";
 import { extendPath, type Inherited, readEnvFile, type Variables } from "./env-file.ts";
+import { isSecret, knownSecrets } from "./secrets.ts";
 import { ENV_FILE, SETTINGS_FILE } from "./sources.ts";
 import { badSetting } from "./toml.ts";
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
-const SECRET_LENGTH = 8;
 /** No session can do without these, even when another provider sets them. */
 const NEVER_REMOVED = ["PATH", "HOME"];
 
@@ -13,13 +13,16 @@ const NEVER_REMOVED = ["PATH", "HOME"];
 export interface Environment {
   /** What a process gets that runs with `provider`; "" is none. */
   forProvider(provider: string): Inherited;
+  /** The names that `provider` sets itself. */
+  setBy(provider: string): string[];
   notify: Config["file"]["notify"];
   /** Hides the secret values in text that came from the agent. */
   mask(text: string): string;
 }
 
 /** Throws `bad_settings` for a variable that is unset or an `env_file` that is missing. */
-export function resolveEnvironment({ file, sources }: Config, inherited: Inherited): Environment {
+export function resolveEnvironment(config: Config, inherited: Inherited): Environment {
+  const { file, sources } = config;
   const shared = readEnvFile(sources.files[ENV_FILE] ?? "", inherited);
   const known: Inherited = { ...inherited, ...shared };
   const expand = (key: string, value: string): string =>
@@ -53,30 +56,35 @@ export function resolveEnvironment({ file, sources }: Config, inherited: Inherit
   }
   return {
     forProvider: (provider) => ({ ...common, ...shared, ...providers.get(provider) }),
+    setBy: (provider) => Object.keys(providers.get(provider) ?? {}),
     notify,
-    mask: masker([inherited, shared, ...providers.values()]),
+    mask: knownSecrets(config, inherited).mask,
   };
 }
 
-/** For a command with no daemon, whose shell may lack a variable that the settings name. It never throws for that. */
-export function knownSecretsMask({ file, sources }: Config, inherited: Inherited): Environment["mask"] {
-  const envFiles = [ENV_FILE, ...file.providers.flatMap(({ env_file }) => env_file ?? [])];
-  const fromFiles = envFiles.map((name) => readEnvFile(sources.files[name] ?? "", inherited));
-  return masker([inherited, ...fromFiles, ...file.providers.map(({ env }) => env)]);
+/** The variables that are there for cryo's own posts, or for another provider than this one. */
+export function othersVariables({ file, targets }: Config, env: Inherited, provider: string): string[] {
+  const { webhook = "", heartbeat_url = "", command = "" } = file.notify;
+  const holdsSecret = (name: string): boolean => isSecret(name, env[name] ?? "");
+  const isAddress = (name: string): boolean => webAddress(env[name] ?? "") !== null;
+  const inAddresses = variablesIn([webhook, heartbeat_url, ...(command.match(/https?:\/\/\S+/g) ?? [])].join(" "));
+  const inCommand = variablesIn(command).filter((name) => holdsSecret(name) || isAddress(name));
+  // Only a bot serves cryo alone. An agent needs the token for GitHub in its own work.
+  const bots = CHANNELS.flatMap((channel) => {
+    const target = targets[channel.name];
+    return target && channel.identity ? channel.tokenVariables(target).flat() : [];
+  });
+  const keys = file.providers.flatMap(({ env: own }) =>
+    Object.entries(own).flatMap(([key, value]) =>
+      variablesIn(value).filter((name) => holdsSecret(name) || isSecret(key, env[name] ?? "")),
+    ),
+  );
+  const own = file.providers.find(({ name }) => name === provider)?.env ?? {};
+  const needed = [...NEVER_REMOVED, "USER", ...variablesIn(Object.values(own).join(" "))];
+  return [...inAddresses, ...inCommand, ...bots, ...keys].filter((name) => !needed.includes(name));
 }
 
-export function isSecret(name: string, value: string): boolean {
-  return SECRET_NAME.test(name) && value.length >= SECRET_LENGTH;
-}
-
-function masker(environments: Inherited[]): (text: string) => string {
-  const values = environments
-    .flatMap(Object.entries)
-    .flatMap(([name, value]: [string, string | undefined]) => (value && isSecret(name, value) ? value : []));
-  // Output is copied a line at a time, and a CLI's records spell a secret as JSON does.
-  const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1), ...value.split("\n")]);
-  const secrets = [...new Set(spellings)]
-    .filter(({ length }) => length >= SECRET_LENGTH)
-    .sort((a, b) => b.length - a.length);
-  return (text) => secrets.reduce((masked, secret) => masked.replaceAll(secret, "[masked]"), text);
+/** The names in each `$NAME` and `${NAME}`. */
+export function variablesIn(text: string): string[] {
+  return [...text.matchAll(/\$\{?([A-Za-z_]\w*)/g)].map(([, name = ""]) => name);
 }

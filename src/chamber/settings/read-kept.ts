@@ -31,6 +31,7 @@ const KeptSchema = v.object({
     max_session_duration: v.nullable(v.number()),
   }),
   files: v.record(v.string(), v.string()),
+  replaced: v.optional(v.array(v.string())),
 });
 export type KeptFile = v.InferOutput<typeof KeptSchema>;
 export type KeptChamber = Pick<KeptFile, "dir" | "files">;
@@ -63,7 +64,8 @@ export function readKept(paths: Paths): Sources | null {
   if (!kept || isAnothers(paths, kept)) return null;
   const { agent, max_retries, max_session_duration } = kept.overrides;
   const overrides = { agent, maxRetries: max_retries, maxSessionDuration: max_session_duration };
-  return { files: kept.files, hasPlan: kept.has_plan, overrides, loadedAt: Date.parse(kept.loaded_at) };
+  const { files, replaced } = kept;
+  return { files, hasPlan: kept.has_plan, overrides, loadedAt: Date.parse(kept.loaded_at), replaced };
 }
 
 /** A new folder at the path of an earlier chamber. One that came with its schedule is that chamber, restored. */

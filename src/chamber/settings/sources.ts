@@ -30,6 +30,8 @@ export interface Sources {
   overrides: Overrides;
   /** What a relative time in the files counts from. */
   loadedAt: number;
+  /** Secrets of earlier settings, which a process that was running at the load may still hold. */
+  replaced?: string[];
 }
 
 /** A change to one loop file, which is made only if the settings load with it. A null text deletes the file. */

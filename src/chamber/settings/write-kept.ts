@@ -9,7 +9,7 @@ import type { Paths } from "../paths.ts";
 import { APPROVALS, FOLDER_FILE, KEPT_FILE, KEPT_VERSION, type KeptFile } from "./read-kept.ts";
 import type { Sources } from "./sources.ts";
 
-export function keepSources(paths: Paths, { files, hasPlan, overrides, loadedAt }: Sources): void {
+export function keepSources(paths: Paths, { files, hasPlan, overrides, loadedAt, replaced }: Sources): void {
   const kept: KeptFile = {
     version: KEPT_VERSION,
     dir: paths.dir,
@@ -22,6 +22,7 @@ export function keepSources(paths: Paths, { files, hasPlan, overrides, loadedAt 
       max_session_duration: overrides.maxSessionDuration,
     },
     files,
+    replaced,
   };
   const home = ensureHome(paths);
   noteCopiedSpend(paths);

@@ -20,7 +20,7 @@ export async function send(invocation: Invocation): Promise<void> {
     throw new CryoError("bad_request", 'The message is empty. Give it some text, as in: cryo send "How is it going?"');
   if (invocation.flag("interrupt") && isOwnChild(invocation)) throw new CryoError("not_allowed", NO_INTERRUPT);
   const chamber = new Chamber(paths);
-  const { attachments, refused } = await attach(invocation, files);
+  const { attachments, refused } = await attach(invocation, chamber, files);
   if (!body.trim() && attachments.length === 0) throw new Error(["Nothing was sent.", ...refused].join("\n"));
   const name = sendMail(chamber, {
     body,
@@ -76,14 +76,14 @@ function isOwnChild({ paths }: Invocation): boolean {
   return sessionAround(paths) !== null || (isRunByCryo() && process.env.CRYO_DIR === paths.dir);
 }
 
-async function attach(invocation: Invocation, files: string[]): Promise<Attached> {
+async function attach(invocation: Invocation, chamber: Chamber, files: string[]): Promise<Attached> {
   if (files.length === 0) return { attachments: [], refused: [] };
   const { paths } = invocation;
   const { attachFiles } = await import("../../chamber/mail/attach-files.ts");
   if (!isOwnChild(invocation)) return attachFiles(paths, files, null);
   // An agent has the same limits here as with `cryo-agent`.
   const fromHere = files.map((file) => (isAbsolute(file) ? file : `${process.cwd()}/${file}`));
-  return attachFiles(paths, fromHere, paths.dir);
+  return attachFiles(paths, fromHere, { workDir: paths.dir, secrets: chamber.secrets });
 }
 
 async function interrupt(invocation: Invocation, mail: string): Promise<string | null> {

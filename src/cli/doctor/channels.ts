@@ -2,7 +2,7 @@ import { channelAccess } from "../../chamber/channels/access.ts";
 import { refuseSharedBot } from "../../chamber/channels/identity.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Config } from "../../chamber/settings/config.ts";
-import { knownSecretsMask } from "../../chamber/settings/environment.ts";
+import { knownSecrets } from "../../chamber/settings/secrets.ts";
 import { describeFailure } from "../../channels/failure.ts";
 import { CHANNELS, type Channel } from "../../channels/registry.ts";
 import { type Finding, fault, ok } from "./finding.ts";
@@ -23,6 +23,6 @@ async function checkOne(paths: Paths, config: Config, channel: Channel): Promise
     refuseSharedBot(paths, channel, access.env);
     return [ok(await check(target, access))];
   } catch (error) {
-    return [fault(knownSecretsMask(config, process.env)(describeFailure(error, [])))];
+    return [fault(knownSecrets(config, process.env).mask(describeFailure(error, [])))];
   }
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Config } from "../../chamber/settings/config.ts";
-import { isSecret, resolveEnvironment } from "../../chamber/settings/environment.ts";
+import { isSecret, knownSecrets } from "../../chamber/settings/secrets.ts";
 import { ENV_FILE, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
 import { tryGit } from "../../system/git.ts";
@@ -56,14 +56,5 @@ function keysIn({ dir }: Paths, name: string, config: Config): string[] {
   if (name === SETTINGS_FILE && written.length > 0) return written;
   const path = join(dir, name);
   const text = existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8") : "";
-  return maskOf(config)(text) === text ? [] : ["the value of one of your keys"];
-}
-
-/** A variable that is unset is the settings check's to name. */
-function maskOf(config: Config): (text: string) => string {
-  try {
-    return resolveEnvironment(config, process.env).mask;
-  } catch {
-    return (text) => text;
-  }
+  return knownSecrets(config, process.env).areIn(text) ? ["the value of one of your keys"] : [];
 }

@@ -4,7 +4,7 @@ import { repositoryRoot } from "../../chamber/git/repository.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { SYNC_FILES } from "../../channels/registry.ts";
 import { messageOf } from "../../core/errors.ts";
-import { openForAppend, readOwnFile, withFile, writeAll } from "../../system/files.ts";
+import { openForAppend, readOwnFile, throughLink, withFile, writeAll } from "../../system/files.ts";
 import { tryGit } from "../../system/git.ts";
 import { STAGING_PREFIX } from "../../system/safe-write.ts";
 import { warn } from "../output.ts";
@@ -32,7 +32,7 @@ export async function excludeFromGit({ dir }: Paths): Promise<boolean> {
     const found = await tryGit(["rev-parse", "--show-prefix", "--git-path", "info/exclude"], { cwd: dir });
     if (found.exitCode !== 0) throw new Error(found.stderr);
     const lines = found.stdout.split("\n");
-    const path = resolve(dir, lines.pop() ?? "");
+    const path = throughLink(resolve(dir, lines.pop() ?? ""));
     const folder = `/${lines.join("\n")}`
       .slice(0, -1)
       .replace(/[\\*?[]/g, "\\$&")

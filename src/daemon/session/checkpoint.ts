@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { worktreeOf } from "../../chamber/git/worktrees.ts";
+import { maskDiff } from "../../chamber/settings/secrets.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CheckpointResult, Ending } from "../../core/events.ts";
 import type { Session } from "../../core/state/session.ts";
@@ -45,14 +46,18 @@ export class SessionCheckpoint {
 
   async after(isLate: boolean): Promise<CheckpointResult | null> {
     if (this.#outcome) return this.#outcome.checkpoint;
-    const { chamber, mask } = this.#context;
+    const { chamber } = this.#context;
     const options = { isLate, signal: this.#after.signal };
     const result = await load()
       .then(({ checkpointAfter }) => checkpointAfter(chamber.paths, this.#session, options))
       .catch(asProblem);
     if ("problem" in result) return result;
     const paths = await withMemoryAsNamed(chamber.paths.dir, chamber.settings.memoryFile, result.paths);
-    return { ...result, paths, settingsDiff: result.settingsDiff && mask(result.settingsDiff) };
+    return {
+      ...result,
+      paths,
+      settingsDiff: result.settingsDiff && maskDiff(chamber.paths, chamber.config, result.settingsDiff),
+    };
   }
 
   hurry(ending: Ending): void {

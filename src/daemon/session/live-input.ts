@@ -60,7 +60,7 @@ export class LiveInput {
     if (given.length === 0) return;
     for (const message of given) this.#offered.add(mailKey(message));
     this.#offeredBytes += Buffer.byteLength(text);
-    this.#unacknowledged.set(this.#write(text), describeGiven(given));
+    this.#unacknowledged.set(this.#write(text), describeGiven(given, this.#context.mask));
   }
 
   acknowledged({ id, earlierAnswer }: Acknowledgement): void {

@@ -98,7 +98,7 @@ export class SessionRun {
         type: "session.spawned",
         session: this.#session.number,
         process: child.process,
-        ...describeGiven(given),
+        ...describeGiven(given, this.#context.mask),
       });
       return await this.#supervise(child);
     } catch (error) {

@@ -76,9 +76,9 @@ test("--until shows its last check, outlasts a restart, and runs only while it i
 
 test("jobs outlive their session and their daemon, and each end is told once", { tags: "long" }, async () => {
   const chamber = waitingChamber(
-    `cryo-agent job '${waitFor("one")}; printf "10%%\\r100%%\\nkey $API_KEY\\n"; exit 3'" # $API_KEY"
+    `cryo-agent job '${waitFor("one")}; printf "10%%\\r100%%\\nkey $API_KEY\\n"; exit 3'
     cryo-agent job '${waitFor("two")}; echo trained'
-    cryo-agent job "sleep 1000 # $API_KEY"
+    cryo-agent job "sleep 1000"
     cryo-agent hibernate --idle`,
     { files: { ".cryo/env": "API_KEY=sk-0123456789abcdef" } },
   );
@@ -86,8 +86,6 @@ test("jobs outlive their session and their daemon, and each end is told once", {
   chamber.write("../one", "");
   await chamber.sessions(2);
   expect(chamber.prompt(2)).toMatch(/Job j1 ended with exit code 3[\s\S]*Last output:\n\n100%\nkey \[masked\]/);
-  for (const copy of [chamber.prompt(2), chamber.log(), JSON.stringify(await chamber.status())])
-    expect(copy).toMatch(/^(?!.*sk-0123).* # \[masked\]/s);
 
   await chamber.killDaemon();
   await chamber.start();

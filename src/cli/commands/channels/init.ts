@@ -13,7 +13,7 @@ import { ENV_FILE } from "../../../chamber/settings/sources.ts";
 import { type SetupResult, syncFile } from "../../../channels/channel.ts";
 import type { Channel } from "../../../channels/registry.ts";
 import { CryoError } from "../../../core/errors.ts";
-import { unless } from "../../../system/files.ts";
+import { throughLink, unless } from "../../../system/files.ts";
 import { replaceFile } from "../../../system/safe-write.ts";
 import type { Invocation } from "../../invocation.ts";
 import { print, warn } from "../../output.ts";
@@ -55,7 +55,7 @@ export async function init(invocation: Invocation, channel: Channel): Promise<vo
 /** Run again for the same place, as for a new key, init keeps the cursor, so that no post is passed over. */
 async function save(invocation: Invocation, channel: Channel, result: SetupResult): Promise<void> {
   const { paths } = invocation;
-  for (const [name, text] of Object.entries(result.keys)) replaceFile(join(paths.dir, name), text, 0o600);
+  for (const [name, text] of Object.entries(result.keys)) replaceFile(throughLink(join(paths.dir, name)), text, 0o600);
   const earlier = readSyncFile(paths, channel);
   const isSamePlace = earlier !== null && channel.placeOf(earlier) === channel.placeOf(result.fields);
   const found = Object.entries(result.fields).filter(([key]) => !isSamePlace || !isCursorKey(channel, key));

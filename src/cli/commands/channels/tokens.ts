@@ -8,6 +8,7 @@ import { ENV_FILE } from "../../../chamber/settings/sources.ts";
 import type { Variables } from "../../../channels/dispatcher.ts";
 import type { Channel } from "../../../channels/registry.ts";
 import { CryoError } from "../../../core/errors.ts";
+import { throughLink } from "../../../system/files.ts";
 import { replaceFile } from "../../../system/safe-write.ts";
 import { print, write } from "../../output.ts";
 
@@ -47,7 +48,7 @@ export class Tokens {
     const added = Object.entries(this.#used).filter(([variable]) => !known[variable]?.trim());
     if (added.length === 0) return;
     const lines = [text.trimEnd(), ...added.map(([variable, token]) => `${variable}=${token}`)].filter(Boolean);
-    replaceFile(join(this.#paths.dir, ENV_FILE), `${lines.join("\n")}\n`, 0o600);
+    replaceFile(throughLink(join(this.#paths.dir, ENV_FILE)), `${lines.join("\n")}\n`, 0o600);
     print(`Saved ${added.map(([variable]) => variable).join(" and ")} in ${ENV_FILE}.`);
   }
 
