@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Builds the release, and has it write test/fixtures/release anew. CRYO_RELEASE may name a checkout of it that is built already.
+# record.sh COMMIT builds that release, and has it write test/fixtures/release/COMMIT anew.
+# CRYO_RELEASE may name a checkout of it that is built already.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-COMMIT=07b6539
+COMMIT=${1:?Name a release, such as 716b2ae}
+shift
 
 if [ -z "${CRYO_RELEASE:-}" ]; then
   CRYO_RELEASE=$(mktemp -d)
@@ -11,4 +13,4 @@ if [ -z "${CRYO_RELEASE:-}" ]; then
   git archive "$COMMIT" | tar -x -C "$CRYO_RELEASE"
   (cd "$CRYO_RELEASE" && npm run --silent build)
 fi
-CRYO_RELEASE=$CRYO_RELEASE npx vitest run --config test/release/vitest.config.ts "$@"
+CRYO_RELEASE=$CRYO_RELEASE npx vitest run --config test/release/vitest.config.ts "$COMMIT" "$@"

@@ -4,27 +4,28 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { makeChamber, ROOT } from "../support/chamber.ts";
 import { readJson } from "./fixture.ts";
-import { survey } from "./survey.ts";
+import { fullSurvey } from "./survey.ts";
 
-const { types, parameters, ...released } = readJson("surface.json");
+const SURFACES = ["07b6539", "716b2ae"].map((release) => readJson(`${release}/surface.json`));
 
-function flatten({ fields, ...lists }) {
+function flatten({ fields, types, parameters, ...lists }) {
   return Object.entries({ ...lists, ...fields }).flatMap(([source, names]) =>
     names.map((name) => `${source}: ${name}`),
   );
 }
 
 test("no released command, flag, JSON field, request, event, route or export is missing", async () => {
-  const offered = new Set(flatten(await survey(ROOT)));
-  expect(flatten(released).filter((name) => !offered.has(name))).toEqual([]);
+  const offered = new Set(flatten(await fullSurvey(ROOT)));
+  expect(SURFACES.flatMap(flatten).filter((name) => !offered.has(name))).toEqual([]);
 }, 180_000);
 
 test("a program that names every released type and request parameter compiles", async () => {
   const project = makeChamber({ bare: true });
-  const uses = parameters.map((line) => line.replace(/(.+) (.+)/, 'Params<"$1">["$2"]'));
+  const all = (key) => [...new Set(SURFACES.flatMap((surface) => surface[key]))];
+  const uses = all("parameters").map((line) => line.replace(/(.+) (.+)/, 'Params<"$1">["$2"]'));
   project.write(
     "uses.mts",
-    `import type { ${types} } from "cryo-supervisor";\nexport type All = [${uses.join(",\n")}];`,
+    `import type { ${all("types")} } from "cryo-supervisor";\nexport type All = [${uses.join(",\n")}];`,
   );
   mkdirSync(project.path("node_modules"));
   symlinkSync(ROOT, project.path("node_modules/cryo-supervisor"));

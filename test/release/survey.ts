@@ -57,6 +57,34 @@ const REQUESTS = {
   "channel.push": { channel: "zulip" },
 };
 const PAGES = ["/", "/page.js", "/page.css", "/icon.svg", "/api/status", "/api/messages"];
+const LATER_REPORTS = [
+  "status",
+  "status --all",
+  "ps",
+  "history",
+  "show 1",
+  "search ladder",
+  "diff 1",
+  "undo 1",
+  "allow",
+  "hook list",
+  "hook add weather",
+  "loop show press",
+  "telegram status",
+  "slack status",
+  "remember Rake",
+];
+const LATER_REQUESTS = {
+  messages: {},
+  show: { number: 1 },
+  activity: {},
+  search: { text: "ladder" },
+  diff: { number: 1 },
+  undo: { number: 1, preview: true },
+  "document.read": { name: "memory" },
+  kubernetes: { image: "cryo" },
+};
+const LATER_PAGES = ["/", "/api/chambers", "/api/budget"];
 const AGENT = `#!/bin/sh
 echo Working
 [ "$CRYO_LOOP" = main ] && cat "$CRYO_DIR/gate"
@@ -68,13 +96,33 @@ export async function survey(root) {
   return { commands: await commandsOf(root), ...(await exportsOf(root)), ...(await answersOf(root)) };
 }
 
+/** The same, and the answers that need what only the later chamber holds. */
+export async function fullSurvey(root) {
+  const earlier = await survey(root);
+  const { chamber } = await openFixture("716b2ae", root);
+  const { fields, note, ask } = notebook(chamber, root, "716b2ae: ");
+  for (const line of LATER_REPORTS) await ask("cryo", line);
+  await chamber.ok("pause");
+  await chamber.start();
+  for (const [cmd, params] of Object.entries(LATER_REQUESTS))
+    note(`request ${cmd}`, await chamber.request(cmd, params));
+  const { get } = await startWeb(chamber, "--all");
+  const routes = [...earlier.routes];
+  for (const path of LATER_PAGES) {
+    const { status, json } = await get(path);
+    if (status === 200) routes.push(`GET ${path} for all chambers`);
+    if (json) note(`GET ${path}`, json);
+  }
+  return { ...earlier, routes, fields: { ...earlier.fields, ...fields } };
+}
+
 /** The types that the package exports, and each request's parameters as its manual gives them. */
-export function declarationsOf(root) {
+export function declarationsOf(root, manual) {
   const read = (path) => readFileSync(join(root, path), "utf8");
   const index = read("src/protocol/index.ts");
   const whole = [...index.matchAll(/\* from "\.\/(.+)"/g)].map(([, file]) => read(`src/protocol/${file}`)).join("");
   const types = `${index.match(/\{.+\}/g)} ${whole.match(/(?<=^export (type|interface) )\w+/gm)}`.match(/\b[A-Z]\w+/g);
-  const page = read("docs/api.md");
+  const page = read(manual);
   const rows = page.slice(page.indexOf("## Requests"), page.indexOf("### Errors")).match(/^\| `.+/gm);
   const parameters = rows.flatMap((row) => {
     const [names, keys] = row
@@ -121,17 +169,8 @@ async function exportsOf(root) {
 }
 
 async function answersOf(root) {
-  const { chamber } = await openFixture(root);
-  const fields = {};
-  const note = (source, value) => {
-    fields[source] = [...new Set([...(fields[source] ?? []), ...pathsIn(value)])].sort();
-  };
-  const ask = async (program, line, env = {}) => {
-    const args = [...line.split(" "), "--json"];
-    const { stdout, stderr } = await chamber.run(join(root, `dist/${program}.cjs`), args, { env });
-    if (!stdout) throw new Error(`${program} ${line} printed no JSON: ${stderr}`);
-    note(`${program} ${line}`, JSON.parse(stdout));
-  };
+  const { chamber } = await openFixture("07b6539", root);
+  const { fields, note, ask } = notebook(chamber, root);
   for (const line of REPORTS) await ask("cryo", line);
 
   // A session of main waits at the gate, so that the agent's commands have one to speak to.
@@ -186,6 +225,21 @@ async function answersOf(root) {
   for (const name of [...names.filter((name) => name !== "stop"), "stop"])
     if (!/There is no request/.test((await chamber.request(name)).message)) requests.push(name);
   return { requests, routes, fields };
+}
+
+/** Collects the fields of each answer, under the name of what was asked. */
+function notebook(chamber, root, prefix = "") {
+  const fields = {};
+  const note = (source, value) => {
+    fields[prefix + source] = [...new Set([...(fields[prefix + source] ?? []), ...pathsIn(value)])].sort();
+  };
+  const ask = async (program, line, env = {}) => {
+    const args = [...line.split(" "), "--json"];
+    const { stdout, stderr } = await chamber.run(join(root, `dist/${program}.cjs`), args, { env });
+    if (!stdout) throw new Error(`${program} ${line} printed no JSON: ${stderr}`);
+    note(`${program} ${line}`, JSON.parse(stdout));
+  };
+  return { fields, note, ask };
 }
 
 function pathsIn(value, path = "") {

@@ -108,9 +108,9 @@ test("the chamber", async () => {
   // Neither edit counts: the approved copy runs, under the settings that were loaded.
   chamber.write("messages/proposals/p1.md", "# Prune\n\n## Fell it\nvalidate: touch felled\n");
   chamber.write("cryo.toml", SETTINGS.replace("cost_per_day = 5", "cost_per_day = 500"));
-  saveFixture(scene, RELEASE);
+  saveFixture(scene, RELEASE, "07b6539");
 });
 
 test("the surface", async () => {
-  writeJson("surface.json", { ...(await survey(RELEASE)), ...declarationsOf(RELEASE) });
+  writeJson("07b6539/surface.json", { ...(await survey(RELEASE)), ...declarationsOf(RELEASE, "docs/api.md") });
 });

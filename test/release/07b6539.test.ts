@@ -67,7 +67,7 @@ async function expectEverythingKept(chamber, writtenAt) {
 }
 
 test("all that the release stored is found, also once its state has been saved anew", async () => {
-  const { chamber, writtenAt } = await openFixture();
+  const { chamber, writtenAt } = await openFixture("07b6539");
   await expectEverythingKept(chamber, writtenAt);
   await chamber.ok("loop", "pause", "labels");
   await chamber.ok("loop", "resume", "labels");
@@ -75,7 +75,7 @@ test("all that the release stored is found, also once its state has been saved a
 
   expect(await chamber.json("receive", "--new")).toMatchObject([{ body: QUESTION }]);
   const { token } = await chamber.json("web", "--port", "0");
-  expect(token).toBe(readStored("home/web/token").trim());
+  expect(token).toBe(readStored("07b6539/home/web/token").trim());
   // The waiting mail came after the question, and so hides it.
   rmSync(chamber.path(`messages/inbox/${chamber.inbox()[0]}`));
   const { attention } = await chamber.json("status");
@@ -83,7 +83,7 @@ test("all that the release stored is found, also once its state has been saved a
 });
 
 test("the release's chamber goes on where it was", async () => {
-  const { chamber, servers, now, writtenAt } = await openFixture();
+  const { chamber, servers, now, writtenAt } = await openFixture("07b6539");
   const postedBefore = [servers.zulip.posted().length, servers.gh.comments().length];
   servers.zulip.say(OWNER, "And the plums?");
   servers.gh.say(GH_OWNER, "And the quinces?", { at: now });
@@ -125,7 +125,7 @@ test("the release's chamber goes on where it was", async () => {
 });
 
 test("the dead-man alert that the release armed still fires", async () => {
-  const { chamber, writtenAt } = await openFixture();
+  const { chamber, writtenAt } = await openFixture("07b6539");
   chamber.setAgent("exit 1");
   chamber.write(chamber.env.CLOCK_SHIFT_FILE, String(writtenAt + 80 * HOUR_MS - Date.now()));
   chamber.addProgram("claude", "exit 1");
