@@ -27,7 +27,8 @@ export function propose(tx: Transaction, event: EventOf<"agent.propose">): void 
   const session = runningSession(tx, event);
   const earlier =
     revises === null ? state.proposals.find((other) => isRevisedBy(other, title, session)) : revisable(state, revises);
-  if (earlier) closeProposal(earlier, "rejected", `Replaced by ${id}.`);
+  if (earlier?.status === "failed") closeProposal(earlier, "failed", earlier.note);
+  else if (earlier) closeProposal(earlier, "rejected", `Replaced by ${id}.`);
   session.progressed ||= !state.proposals.some((other) => other.title === title && other !== earlier);
   const forgotten = state.proposals
     .filter((proposal) => !isOpen(proposal) && !proposal.awaitsUser)
@@ -47,13 +48,21 @@ export function propose(tx: Transaction, event: EventOf<"agent.propose">): void 
 }
 
 /** Without `--revises`, a new proposal replaces one only where it can be nothing but its revision. */
-function isRevisedBy({ status, title, revisionMail }: Proposal, newTitle: string, { given }: Session): boolean {
+function isRevisedBy(proposal: Proposal, newTitle: string, { given }: Session): boolean {
+  const { title, revisionMail } = proposal;
   const isOnlyMail = given.length === 1 && revisionMail !== null && Boolean(given[0]?.name.includes(revisionMail));
-  return status === "revising" && (isOnlyMail || title === newTitle);
+  return isBeingRevised(proposal) && (isOnlyMail || title === newTitle);
+}
+
+export function isBeingRevised({ status, awaitsUser, revisionMail }: Proposal): boolean {
+  return status === "revising" || (status === "failed" && !awaitsUser && revisionMail !== null);
 }
 
 export function approve(tx: Transaction, { id, approval }: EventOf<"proposal.approve">): void {
-  Object.assign(undecided(tx.state, id), { status: "approved", approval, stepsDone: 0, note: null });
+  const proposal = undecided(tx.state, id);
+  // A stored plan may be `revising` after some of its steps have passed.
+  const stepsDone = proposal.approval === approval ? proposal.stepsDone : 0;
+  Object.assign(proposal, { status: "approved", approval, stepsDone, note: null });
   log(tx, `proposal ${id} approved`);
   tx.answer = `Proposal ${id} approved. Its steps run in order.`;
 }
@@ -74,9 +83,11 @@ export function reject(tx: Transaction, { id, reason }: EventOf<"proposal.reject
   tx.answer = `Proposal ${id} rejected. The agent will be told.`;
 }
 
+/** A plan that has failed stays failed, with its error and its finished steps, so it can't be approved afresh. */
 export function revise(tx: Transaction, { id, feedback }: EventOf<"proposal.revise">): void {
   const proposal = revisable(tx.state, id);
-  Object.assign(proposal, { status: "revising", awaitsUser: false, note: clip(feedback, 2000) });
+  proposal.awaitsUser = false;
+  if (proposal.status !== "failed") Object.assign(proposal, { status: "revising", note: clip(feedback, 2000) });
   log(tx, `proposal ${id} sent back for revision`);
   proposal.revisionMail = tellMain(
     tx,
@@ -100,7 +111,7 @@ export function retry(tx: Transaction, { id }: EventOf<"proposal.retry">): void 
 }
 
 export function dismiss(tx: Transaction, { id }: EventOf<"proposal.dismiss">): void {
-  failed(tx.state, id).awaitsUser = false;
+  Object.assign(failed(tx.state, id), { awaitsUser: false, revisionMail: null });
   tx.answer = `Proposal ${id} is dismissed, and waits on you no longer.`;
 }
 
@@ -132,7 +143,7 @@ export function endProposal(tx: Transaction, proposal: Proposal, status: "done" 
 }
 
 export function closeProposal(proposal: Proposal, status: ProposalStatus, note: string | null): void {
-  Object.assign(proposal, { status, awaitsUser: false, note: note && clipMiddle(note, 2000) });
+  Object.assign(proposal, { status, awaitsUser: false, revisionMail: null, note: note && clipMiddle(note, 2000) });
 }
 
 function failed(state: State, id: string): Proposal {
@@ -149,6 +160,12 @@ function revisable(state: State, id: string): Proposal {
 export function undecided(state: State, id: string): Proposal {
   const proposal = findProposal(state, id);
   if (isUndecided(proposal)) return proposal;
+  if (proposal.status === "failed") {
+    throw new CryoError(
+      "not_allowed",
+      `Proposal ${id} has run, and failed. \`cryo retry ${id}\` goes on from step ${proposal.stepsDone + 1}.`,
+    );
+  }
   throw new CryoError(
     "not_allowed",
     `Proposal ${id} is already ${proposal.status}. Ask for a new one with \`cryo plan "GOAL"\`.`,

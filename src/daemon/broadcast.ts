@@ -103,7 +103,10 @@ export class Broadcast implements Part {
 
   #proposals(): Map<string, string> {
     return new Map(
-      this.#host.chamber.state.proposals.map(({ id, status, stepsDone }) => [id, `${status} ${stepsDone}`]),
+      this.#host.chamber.state.proposals.map(({ id, status, stepsDone, awaitsUser, revisionMail }) => [
+        id,
+        `${status} ${stepsDone} ${awaitsUser} ${revisionMail}`,
+      ]),
     );
   }
 

@@ -10,6 +10,8 @@ export interface ProposalInfo extends ProposalSummary {
   steps: StepInfo[];
   /** It has failed, and waits to be retried, revised or dismissed. */
   awaits_user: boolean;
+  /** It was sent back, and its new version has yet to come. One that had failed is still `failed`. */
+  being_revised: boolean;
   /** The reason, feedback or result. */
   note: string | null;
 }
@@ -23,6 +25,7 @@ export interface StepInfo {
 }
 
 export interface ProposalPreview extends ProposalInfo {
+  /** Once it is approved, the text that runs, whatever has become of the file. */
   text: string;
   /** Of `text`. `proposal.approve` needs it. */
   sha256: string;

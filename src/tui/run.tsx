@@ -30,7 +30,10 @@ export function chamberScreen(
   ui.show(view);
   return {
     ui,
-    render: (size) => <Frame ui={ui} size={size} />,
+    render(size) {
+      ui.presses.look();
+      return <Frame ui={ui} size={size} />;
+    },
     press: (key) => ui.press(key),
     close: () => store.close(),
   };

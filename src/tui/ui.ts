@@ -1,9 +1,10 @@
 import { messageOf } from "../core/errors.ts";
 import type { Success } from "../protocol/requests.ts";
+import { Presses } from "./presses.ts";
 import type { Store } from "./store.ts";
 import type { Key, Terminal } from "./terminal.ts";
 import { asText } from "./text.ts";
-import { type Control, control, type Pane, type View } from "./view.ts";
+import { action, type Control, control, type Pane, type View } from "./view.ts";
 import { Editor } from "./widgets/editor.ts";
 
 const NOTICE_MS = 8000;
@@ -17,6 +18,7 @@ export interface Dialog {
 /** What is on screen, and where a key goes: to the dialog, else to the open page, else to the view. */
 export class Ui {
   readonly store: Store;
+  readonly presses = new Presses(() => this.controls());
   views: View[] = [];
   dialog: Dialog | null = null;
   /** The answer to the latest request. */
@@ -29,6 +31,8 @@ export class Ui {
   /** Each covers the one before, and the first the view, until Esc. */
   #pages: Pane[] = [];
   #isOpening = false;
+  /** What the latest key meant. */
+  #pressed: string | undefined;
   #index = 0;
   #noticeTimer: NodeJS.Timeout | undefined;
 
@@ -93,13 +97,18 @@ export class Ui {
   }
 
   press(key: Key): void {
-    const run = this.controls().find(({ keys }) => Object.hasOwn(keys, key.name))?.keys[key.name];
     this.notice = null;
     if (key.name === "ctrl+c") this.#terminal.close();
     else if (key.name === "ctrl+z") this.#terminal.suspend();
     else if (this.#isOpening) return;
-    else if (run) run();
-    else (this.dialog ?? this.pane).editor?.press(key);
+    else {
+      const refusal = this.presses.press(key.name, (control) => {
+        this.#pressed = control?.meaning;
+        if (control) control.keys[key.name]?.();
+        else (this.dialog ?? this.pane).editor?.press(key);
+      });
+      if (refusal) this.notice = { text: refusal, ok: false };
+    }
     this.#changed();
   }
 
@@ -117,14 +126,17 @@ export class Ui {
     return notice.ok;
   }
 
+  /** A yes counts only while the action that asked is still on offer, so that it can't end the next session instead. */
   confirm(question: string, request: () => Promise<Success>): void {
+    const asked = this.#pressed;
     const decline = (): void => this.#closeDialog();
     const accept = (): void => {
       this.#closeDialog();
-      void this.act(request());
+      if (!asked || this.controls().some(({ meaning }) => meaning === asked)) void this.act(request());
+      else this.notice = { text: "That has changed since you were asked, so nothing was done.", ok: false };
     };
     const no = { keys: { n: decline, escape: decline, enter: decline }, hint: "n", label: "no" };
-    this.dialog = { question, controls: [control("y", "yes", accept), no] };
+    this.dialog = { question, controls: [action("y", "yes", question, accept), no] };
   }
 
   /** If the request is refused, the dialog comes back with what was typed. */
@@ -139,7 +151,7 @@ export class Ui {
       this.#closeDialog();
       if (!(await this.act(request(editor.text)))) this.dialog ??= dialog;
     };
-    const controls = [control("enter", "ok", submit), control("escape", "cancel", () => this.#closeDialog())];
+    const controls = [action("enter", "ok", question, submit), control("escape", "cancel", () => this.#closeDialog())];
     const dialog = { question, editor, controls };
     this.dialog = dialog;
   }

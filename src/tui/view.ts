@@ -8,6 +8,8 @@ export interface Control {
   keys: Record<string, () => void>;
   hint: string;
   label: string;
+  /** Set if it changes something: what it does, and to what. See `Presses`. */
+  meaning?: string;
 }
 
 /** Whatever fills the middle of the screen. */
@@ -31,4 +33,9 @@ export function control(key: string, label: string, run: () => void): Control {
     .replace(/^ctrl\+(.)$/, (_all, letter: string) => `^${letter.toUpperCase()}`)
     .replace("escape", "esc");
   return { keys: { [key]: run }, hint, label };
+}
+
+/** A control that changes `subject`. */
+export function action(key: string, label: string, subject: string | number, run: () => void): Control {
+  return { ...control(key, label, run), meaning: `${key} ${label} ${subject}` };
 }

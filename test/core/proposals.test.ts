@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { parseProposal } from "../../src/chamber/proposals.ts";
 import { gistOf } from "../../src/core/proposal-note.ts";
+import { isBeingRevised } from "../../src/core/proposals.ts";
 import { Core, DAY, FAILED, idles, PASSED, staysRunning } from "../support/core.ts";
 
 const APPROVAL = parseProposal("p1", "# Plan\n## One\nvalidate: test -f one\n## Two\n");
@@ -82,12 +83,34 @@ test("a failed plan waits on the user, and a retry goes on from its step", () =>
 
 test.each([
   [{ type: "proposal.dismiss" }, "failed"],
-  [{ type: "proposal.revise", feedback: "Try less." }, "revising"],
+  [{ type: "proposal.revise", feedback: "Try less." }, "failed"],
 ])("a failed plan stops waiting after %o", (event, status) => {
   const core = proposed({ task: () => FAILED });
   approve(core);
   core.send({ ...event, id: "p1" });
   expect(core.state.proposals).toMatchObject([{ status, awaitsUser: false }]);
+});
+
+test.each([["p1"], [null]])(
+  "a failed plan that is sent back keeps its failure, also once replaced (revises %s)",
+  (revises) => {
+    const core = proposed({ task: () => FAILED });
+    approve(core);
+    const { note } = core.state.proposals[0];
+    core.send({ type: "proposal.revise", id: "p1", feedback: "Try less." });
+    expect(() => approve(core)).toThrow("`cryo retry p1` goes on from step 1");
+    expect(isBeingRevised(core.state.proposals[0])).toBe(true);
+    core.ask("propose", { id: "p2", title: "Plan", steps: 1, revises });
+    expect(core.state.proposals).toMatchObject([{ status: "failed", note }, { status: "pending" }]);
+    expect(isBeingRevised(core.state.proposals[0])).toBe(false);
+  },
+);
+
+test("a plan that was stored as revising after a failure does not run its finished steps again", () => {
+  const core = proposed();
+  Object.assign(core.state.proposals[0], { status: "revising", stepsDone: 1 });
+  approve(core);
+  expect(loopsRun(core)).toEqual(["p1.2", "main"]);
 });
 
 test("a pause during one step holds the next", () => {

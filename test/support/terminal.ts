@@ -8,6 +8,8 @@ const TMUX = process.env.PATH.split(delimiter)
   .map((folder) => join(folder, "tmux"))
   .find(existsSync);
 
+const LEAPING_CLOCK = join(import.meta.dirname, "leaping-clock.cjs");
+
 if (!TMUX && process.env.CI === "true") throw new Error("tmux is missing, and CI skips nothing. .ci/run installs it.");
 if (!TMUX) process.stderr.write("SKIPPED: the tests of `cryo ui` in a terminal need tmux, which is not on the PATH.\n");
 
@@ -20,7 +22,11 @@ export const terminalTest = test.runIf(TMUX);
  */
 export async function openTerminal(chamber, command, { width = 100, height = 30 } = {}) {
   const tmux = async (...args) => {
-    const env = { ...chamber.env, SHELL: "/bin/sh" };
+    const env = {
+      ...chamber.env,
+      SHELL: "/bin/sh",
+      NODE_OPTIONS: `${chamber.env.NODE_OPTIONS ?? ""} --require "${LEAPING_CLOCK}"`,
+    };
     const own = ["-u", "-f", "/dev/null", "-S", join(chamber.root, "tmux")];
     return (await execa(TMUX, [...own, ...args], { cwd: chamber.dir, env, extendEnv: false })).stdout;
   };

@@ -14,6 +14,8 @@ terminalTest(
     const terminal = await openTerminal(calm, "cryo ui --all", { width: 80, height: 24 });
     await terminal.sees("2 chambers", /❯ orchard .*Which pear\?/, /calm +● hibernating/);
     await terminal.press("Enter");
+    await terminal.sees("Answer q1: Which pear?");
+    await terminal.press("Escape");
     await terminal.sees("Answer the agent");
     await terminal.type("Comice");
     await terminal.press("C-n");

@@ -12,11 +12,11 @@ terminalTest(
   esac; ${IDLE_AGENT}`;
     const chamber = await makeChamber({ agent }).start(1);
     const terminal = await openTerminal(chamber, "cryo ui");
-    await terminal.sees("[ Pear ] [ Plum ]", "^G choose");
+    await terminal.sees("[ Pear ] [ Plum ]", "^G answer");
     await terminal.press("C-o");
-    await terminal.sees("Waiting on you", "c choose");
+    await terminal.sees("Waiting on you", "c answer");
     await terminal.press("Escape");
-    await terminal.sees("^G choose");
+    await terminal.sees("^G answer");
     await terminal.press("C-g");
     await terminal.sees("❯ [ Pear ]");
     await terminal.press("Down", "Enter");

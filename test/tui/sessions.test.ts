@@ -116,7 +116,7 @@ terminalTest("the header says that only main is paused, and a question's Markdow
   await terminal.press("m");
   await terminal.sees("hibernating");
   await terminal.press("C-o");
-  await terminal.sees("Waiting on you", "Answer it under Chat.");
+  await terminal.sees("Waiting on you", "Press c to answer it.");
 });
 
 terminalTest(

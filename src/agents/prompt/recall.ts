@@ -1,3 +1,4 @@
+import { isBeingRevised } from "../../core/proposals.ts";
 import type { Loop } from "../../core/state/loop.ts";
 import type { Note } from "../../core/state/memory.ts";
 import type { Session } from "../../core/state/session.ts";
@@ -84,12 +85,14 @@ function loopSection(view: View, tag: string, sinceAt: number, room: number): st
         settings.loops.some((spec) => spec.name === name) && (lastResult?.endedAt ?? 0) >= sinceAt,
     )
     .toSorted((a, b) => (a.lastResult?.endedAt ?? 0) - (b.lastResult?.endedAt ?? 0));
-  const proposals = state.proposals.flatMap(({ id, title, status, stepsDone, awaitsUser }) => {
+  const proposals = state.proposals.flatMap((proposal) => {
+    const { id, title, status, stepsDone, awaitsUser } = proposal;
     const stand = awaitsUser
       ? "failed, and waits for the user"
       : {
           pending: "waits for approval",
           revising: "is being revised",
+          failed: isBeingRevised(proposal) && "failed, and is being revised",
           approved: `is approved, and at step ${stepsDone + 1}`,
         }[status as string];
     return stand ? `proposal ${id}, "${clip(oneLine(title), 100)}": ${stand}` : [];

@@ -1,11 +1,14 @@
 import { parseProposal, readProposal } from "../../chamber/proposals.ts";
+import { CryoError } from "../../core/errors.ts";
 import { healthOf } from "../../core/health.ts";
 import { approvalOf, stepName } from "../../core/loops/specs.ts";
+import { isBeingRevised } from "../../core/proposals.ts";
 import type { ProposalStep } from "../../core/settings.ts";
 import type { Proposal } from "../../core/state/approvals.ts";
 import type { State } from "../../core/state/state.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
 import type { ProposalInfo, StepInfo } from "../../protocol/proposals.ts";
+import { hashOf } from "../../system/hash.ts";
 import type { Chamber } from "../chamber.ts";
 
 /** Once it is approved, its steps are those of the kept copy, whatever has become of the file. */
@@ -20,7 +23,23 @@ export function describeProposal(chamber: Chamber, proposal: Proposal, text?: st
       loop: stepName(id, index),
     }),
   );
-  return { id, title, status, steps, note, awaits_user: proposal.awaitsUser };
+  return { id, title, status, steps, note, awaits_user: proposal.awaitsUser, being_revised: isBeingRevised(proposal) };
+}
+
+/** The file, until it is approved. From then on the text that runs, which is the kept copy's if the file differs. */
+export function textOfProposal({ paths, settings }: Chamber, proposal: Proposal): string {
+  const { id, approval: hash } = proposal;
+  const kept = approvalOf(settings, proposal);
+  if (isUndecided(proposal) || (!kept && hash === null)) return readProposal(paths, id);
+  try {
+    const text = readProposal(paths, id);
+    if (hashOf(text) === hash) return text;
+  } catch {
+    // The kept copy needs no file.
+  }
+  if (!kept) throw new CryoError("not_found", `The approved copy of ${id} is missing, and its file has changed since.`);
+  const parts = [`# ${kept.title}`, kept.intro, ...kept.steps.map(({ title, text }) => `## ${title}\n${text}`.trim())];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 
 function stepsInFile({ paths }: Chamber, id: string, text: string | undefined): ProposalStep[] {

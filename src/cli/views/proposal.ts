@@ -25,6 +25,7 @@ export function renderProposal(proposal: ProposalInfo): string {
     ...stepLines,
     ...(note ? [dim(`  ${status === "failed" ? gistOf(note) : clipMiddle(oneLine(note), 300)}`)] : []),
     ...(status === "pending" ? [dim(`  Read it with: cryo preview ${proposal.id}`)] : []),
+    ...(status === "failed" && proposal.being_revised ? [dim("  Sent back for revision.")] : []),
     ...(proposal.awaits_user ? [dim(`  ${afterFailure(proposal.id)}`)] : []),
   ].join("\n");
 }
@@ -52,7 +53,7 @@ export function renderChoices(preview: ProposalPreview): string {
   if (isUndecided(preview)) return `Next: cryo approve ${id}, cryo revise ${id} "FEEDBACK" or cryo reject ${id}`;
   if (preview.awaits_user) return `${plain(preview.note ?? "It failed.")}\n${afterFailure(id)}`;
   return status === "approved"
-    ? `The copy that was stored at approval runs, whatever the file says now. To stop it: cryo reject ${id}`
+    ? `This is the text that runs, whatever the file says now. To stop it: cryo reject ${id}`
     : plain(preview.note ?? `It is ${status}.`);
 }
 

@@ -5,10 +5,11 @@ import { messageOf } from "../../core/errors.ts";
 import type { ChamberSummary } from "../../protocol/chambers.ts";
 import { prose } from "../format.ts";
 import { keyHints, MARGINS, refuseSize } from "../frame.tsx";
+import { Presses } from "../presses.ts";
 import type { Key, Size, Terminal } from "../terminal.ts";
 import { asText, firstLines, wrap } from "../text.ts";
 import { bold, dim, red } from "../theme.ts";
-import { type Control, control } from "../view.ts";
+import { action, type Control, control } from "../view.ts";
 import { Empty, Lines } from "../widgets/lines.tsx";
 import { Picker, POINTER_WIDTH } from "../widgets/picker.ts";
 import type { ChamberList } from "./list.ts";
@@ -22,6 +23,7 @@ export class Overview {
   readonly #terminal: Terminal;
   readonly #open: (entry: Entry) => void;
   readonly #picker = new Picker();
+  readonly #presses = new Presses(() => this.#controls());
   /** The answer to the latest request. */
   #notice: string | null = null;
 
@@ -32,6 +34,7 @@ export class Overview {
   }
 
   render(size: Size): ReactNode {
+    this.#presses.look();
     const { chambers } = this.#list;
     const width = size.width - MARGINS;
     const top = [chambers ? titleOf(chambers, width) : `${bold("cryo")} ${dim("Loading…")}`, ""];
@@ -59,10 +62,10 @@ export class Overview {
     this.#notice = null;
     if (name === "ctrl+c") this.#terminal.close();
     else if (name === "ctrl+z") this.#terminal.suspend();
-    else
-      this.#controls()
-        .find(({ keys }) => Object.hasOwn(keys, name))
-        ?.keys[name]?.();
+    else {
+      const refusal = this.#presses.press(name, (control) => control?.keys[name]?.());
+      this.#notice = refusal && red(refusal);
+    }
   }
 
   #picked(): Entry | undefined {
@@ -87,7 +90,7 @@ export class Overview {
     return [
       this.#picker.control(entriesOf(this.#list.chambers ?? []).map(({ id }) => id)),
       control("enter", "open", () => this.#open(entry)),
-      ...(chamber.status ? [control("p", cmd, () => void this.#send(chamber, cmd))] : []),
+      ...(chamber.status ? [action("p", cmd, chamber.id, () => void this.#send(chamber, cmd))] : []),
       quit,
     ];
   }

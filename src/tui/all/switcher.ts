@@ -6,6 +6,7 @@ import type { Key, Size, Terminal } from "../terminal.ts";
 import type { Ui } from "../ui.ts";
 import { type Control, control } from "../view.ts";
 import { attentionPage } from "../views/attention.ts";
+import { promptAnswer } from "../views/choices.tsx";
 import { type AllSource, ChamberList } from "./list.ts";
 import { Overview } from "./overview.tsx";
 import type { Entry } from "./rows.ts";
@@ -60,6 +61,8 @@ class Switcher implements Screen {
     // Its own request to a frozen daemon waits far longer.
     if (chamber.problem) ui.notice = { text: chamber.problem, ok: false };
     if (item && !itemView && chamber.status) ui.open(attentionPage(ui));
+    const question = chamber.status?.questions.find((one) => item?.kind === "question" && one.id === item.id);
+    if (question) promptAnswer(ui, question);
     for (const [index, { editor }] of ui.views.entries()) if (editor) editor.text = this.#drafts.get(id)?.[index] ?? "";
     this.#opened = { ...screen, id };
   }

@@ -11,7 +11,7 @@ import { sessionPage } from "./session/page.tsx";
 import { requestControls, requestLines } from "./tool-request.ts";
 
 const WAYS: Partial<Record<Attention["kind"], string>> = {
-  question: "Answer it under Chat.",
+  question: "Press c to answer it.",
   proposal: "Decide on it under Proposals.",
 };
 

@@ -5,7 +5,7 @@ import { MAIN } from "../../core/vocabulary.ts";
 import type { Status } from "../../protocol/status.ts";
 import type { Size } from "../terminal.ts";
 import type { Ui } from "../ui.ts";
-import { type Control, control, type View } from "../view.ts";
+import { action, type Control, control, type View } from "../view.ts";
 import { Editor } from "../widgets/editor.ts";
 import { Empty, Lines, PANEL, Panel } from "../widgets/lines.tsx";
 import { Scroller } from "../widgets/scroller.ts";
@@ -44,7 +44,7 @@ export class ChatView implements View {
       store.query("messages", { limit: this.#limit });
     }
     const field = { width: width - PANEL.width, height: Math.max(1, Math.min(DRAFT_ROWS, height - 4)) };
-    const draft = this.editor.lines(field, this.waiting(status) ? "Answer the agent" : "Message the agent");
+    const draft = this.editor.lines(field, placeholder(this.waiting(status)));
     const size = { width, height: Math.max(0, dialog ? height : height - draft.length - PANEL.height) };
     const lines = conversation(messages ?? [], store.transcripts.all, { status, width, isExpanded: this.#isExpanded });
     return (
@@ -76,12 +76,12 @@ export class ChatView implements View {
     return [
       control("enter", "send", () => void this.#send(running)),
       ...(current?.loop === MAIN && this.editor.text
-        ? [control("ctrl+s", "interrupt", () => void this.#send(running, true))]
+        ? [action("ctrl+s", "interrupt", current.session, () => void this.#send(running, true))]
         : []),
       ...choicesControl(ui, "ctrl+g", status),
       ...(this.editor.text ? [{ keys: {}, hint: "^J", label: "new line" }] : []),
-      ...(current ? [control("ctrl+x", "cancel", cancel)] : []),
-      ...(running && !current && inbox > 0 ? [control("ctrl+r", "wake", () => void ui.act(call("wake")))] : []),
+      ...(current ? [action("ctrl+x", "cancel", current.session, cancel)] : []),
+      ...(running && !current && inbox > 0 ? [action("ctrl+r", "wake", MAIN, () => void ui.act(call("wake")))] : []),
       ...(transcripts.all.some(({ items }) => items.length > 0)
         ? [control("ctrl+t", this.#isExpanded ? "less output" : "all output", toggle)]
         : []),
@@ -105,4 +105,9 @@ export class ChatView implements View {
     this.#unsettledKey = key;
     this.editor.text = body + this.editor.text;
   }
+}
+
+function placeholder(questions: number): string {
+  if (questions > 1) return "^G answers one question. A message here closes them all.";
+  return questions === 1 ? "Answer the agent" : "Message the agent";
 }

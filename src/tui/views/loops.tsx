@@ -10,7 +10,7 @@ import type { Size } from "../terminal.ts";
 import { cell, cut, firstLines, spread } from "../text.ts";
 import { bold, dim, green, mark, red, yellow } from "../theme.ts";
 import type { Ui } from "../ui.ts";
-import { type Control, control, type View } from "../view.ts";
+import { action, type Control, control, type View } from "../view.ts";
 import { Empty, Lines, PANEL, Panel } from "../widgets/lines.tsx";
 import { facts, page } from "../widgets/page.tsx";
 import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
@@ -65,7 +65,7 @@ export class LoopsView implements View {
     const { name } = loop;
     const session = loop.last_result?.session;
     const send = (key: string, verb: LoopVerb, label: string = verb): Control =>
-      control(key, label, () => void ui.act(ui.store.call(`loop.${verb}`, { name })));
+      action(key, label, name, () => void ui.act(ui.store.call(`loop.${verb}`, { name })));
     const detailPage = page((now, width) => {
       const latest = now.loops.find((other) => other.name === name) ?? loop;
       return [`${bold(name)}  ${mark(latest.status)}`, "", ...details(latest, now, width, PAGE_OUTPUT_LINES)];

@@ -10,7 +10,7 @@ import type { Size } from "../terminal.ts";
 import { cut, hang, wrap } from "../text.ts";
 import { bold, cyan, dim, mark } from "../theme.ts";
 import type { Ui } from "../ui.ts";
-import { type Control, control, type View } from "../view.ts";
+import { action, type Control, control, type View } from "../view.ts";
 import { Empty, Lines } from "../widgets/lines.tsx";
 import { page } from "../widgets/page.tsx";
 import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
@@ -71,7 +71,7 @@ export class ProposalsView implements View {
     const ui = this.#ui;
     const { data: shown } = await ui.store.call("proposal.preview", { proposal: id });
     const question = `Approve ${id}? Its ${plural(shown.steps.length, "step")} and ${plural(shown.commands.length, "check")} will run.`;
-    const approve = control("a", "approve", () =>
+    const approve = action("a", "approve", shown.sha256, () =>
       ui.confirm(question, () =>
         this.#leaving(ui.store.call("proposal.approve", { proposal: id, sha256: shown.sha256 })),
       ),
@@ -116,12 +116,12 @@ export class ProposalsView implements View {
       ),
     );
     if (info.awaits_user) {
-      const retry = control("t", "try again", () =>
+      const retry = action("t", "try again", proposal, () =>
         ui.confirm(`Run ${proposal} again, from the step that failed?`, () =>
           this.#leaving(call("proposal.retry", { proposal })),
         ),
       );
-      const dismiss = control("x", "dismiss", () =>
+      const dismiss = action("x", "dismiss", proposal, () =>
         ui.confirm(`Dismiss ${proposal}, and leave the rest of it undone?`, () =>
           this.#leaving(call("proposal.dismiss", { proposal })),
         ),
@@ -156,6 +156,9 @@ function proposalRows(proposal: ProposalInfo, status: Status, width: number): Ro
     { id, line: () => `${bold(cut(`${id}  ${title}`, width - 12))}  ${mark(proposal.status)}` },
     ...(hasTree ? steps : []).map((step) => ({ line: () => stepLine(proposal, step, status, width) })),
     ...(note ? noteLines(note, width) : []).map((line) => ({ line: () => dim(line) })),
+    ...(proposal.status === "failed" && proposal.being_revised
+      ? [{ line: () => cut("Sent back for revision.", width) }]
+      : []),
     { line: () => "" },
   ];
 }

@@ -10,7 +10,7 @@ import type { Size } from "../terminal.ts";
 import { cell, cut, spread } from "../text.ts";
 import { bold, cyan, dim, mark, red } from "../theme.ts";
 import type { Ui } from "../ui.ts";
-import { type Control, control, type View } from "../view.ts";
+import { action, type Control, control, type View } from "../view.ts";
 import { Empty, Lines } from "../widgets/lines.tsx";
 import { pending } from "../widgets/page.tsx";
 import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
@@ -79,10 +79,10 @@ export class TimelineView implements View {
       ...(current ? [open("o", "running session", current.session)] : []),
       control("f", this.#onlyFailures ? "all sessions" : "failures", filter),
       searchControl(ui, "/"),
-      control("w", "wake now", () => void ui.act(call("wake"))),
-      control("p", `${toggle} all`, () => void ui.act(call(toggle))),
-      ...(isMainHeld ? [control("m", "resume main", () => void ui.act(call("loop.resume", { name: MAIN })))] : []),
-      ...(current ? [control("x", "abort", abort)] : []),
+      action("w", "wake now", MAIN, () => void ui.act(call("wake"))),
+      action("p", `${toggle} all`, "chamber", () => void ui.act(call(toggle))),
+      ...(isMainHeld ? [action("m", "resume main", MAIN, () => void ui.act(call("loop.resume", { name: MAIN })))] : []),
+      ...(current ? [action("x", "abort", current.session, abort)] : []),
     ];
   }
 

@@ -2,7 +2,7 @@ import { escapeLine, printable } from "../../core/text.ts";
 import type { Status } from "../../protocol/status.ts";
 import { wrap } from "../text.ts";
 import type { Ui } from "../ui.ts";
-import { type Control, control } from "../view.ts";
+import { action, type Control, control } from "../view.ts";
 
 /** Letter for letter, without the command to type. */
 export function requestLines(text: string, width: number): string[] {
@@ -18,10 +18,14 @@ export function requestControls(ui: Ui, { attention }: Status): Control[] {
       ui.store.call("tool.allow", { request, rule, once }),
     );
   const deny = (): void =>
-    ui.prompt(`Deny ${request}. Why (optional)?`, (reason) => ui.store.call("tool.deny", { request, reason }), true);
+    ui.prompt(
+      `Deny ${request}: ${escapeLine(rule)}. Why (optional)?`,
+      (reason) => ui.store.call("tool.deny", { request, reason }),
+      true,
+    );
   return [
-    control("a", `allow ${request}`, () => allow(false)),
-    control("o", "allow once", () => allow(true)),
+    action("a", `allow ${request}`, rule, () => allow(false)),
+    action("o", "allow once", `${request} ${rule}`, () => allow(true)),
     control("d", "deny", deny),
   ];
 }

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeAskingChamber } from "../../support/asking-agent.ts";
 import { IDLE_AGENT, makeChamber } from "../../support/chamber.ts";
@@ -109,20 +110,23 @@ test("a dialog takes no early tap, nor does what it uncovers, but a button that 
   expect(await page.getByRole("dialog").count()).toBe(0);
 });
 
-test("a double tap wakes once, and doesn't take back a pause", async () => {
+test("a double click that is too slow for the browser to call it one wakes once, and doesn't take back a pause", async () => {
   const chamber = await makeChamber({ files: { "loops/lint.toml": 'run = "true"\n' } }).start(1);
   await chamber.ok("pause");
-  const { page } = await openPage(chamber, "loops", { hasStillClock: true, hasTouch: true });
+  const { page } = await openPage(chamber, "loops", { hasStillClock: true });
   const changes = await recordChanges(page);
-  await readAndTap(button(page, "Wake now"));
+  await button(page, "Wake now").waitFor();
+  await pass(page, 1000);
+  await click(page, "Wake now");
   await see(page, "Wake requested");
   await pass(page, 450);
-  await tap(button(page, "Wake now"));
+  await click(page, "Wake now");
   const lint = page.getByRole("article", { name: "lint" });
-  await readAndTap(button(lint, "Pause"));
+  await pass(page, 1000);
+  await click(lint, "Pause");
   await button(lint, "Resume").waitFor();
   await pass(page, 450);
-  await tap(button(lint, "Resume"));
+  await click(lint, "Resume");
   expect(await changes()).toEqual([{ cmd: "wake" }, { cmd: "loop.pause", name: "lint" }]);
 });
 
@@ -190,4 +194,25 @@ test("an upload goes on while the chat is left, shows its progress, and is sent 
   await see(region(page, "Messages"), "The film");
   await page.getByRole("progressbar").waitFor({ state: "detached" });
   expect([await page.locator("#draft").inputValue(), chamber.inbox().length, await leaves()]).toEqual(["", 1, true]);
+});
+
+test("a failed plan that is sent back keeps its failure, and shows the text that ran", async () => {
+  const plan = "# Ship\n\nBy sea.\n\n## Pack\nUse crates.\n\n## Send\nvalidate: echo no boat; false\n";
+  const chamber = await makeChamber({ agent: once("cryo-agent propose ship.md"), files: { "ship.md": plan } }).start(1);
+  await chamber.ok("approve", "p1", "--yes");
+  await chamber.untilStatus("the failure", ({ attention }) => attention.some(({ text }) => text.includes("failed.")));
+  chamber.write("messages/proposals/p1.md", plan.replace("crates", "sacks"));
+  const { page } = await openPage(chamber, "proposals/p1", PHONE);
+  const proposal = page.getByRole("group", { name: "Proposal p1" });
+  await proposal.getByText("Read the text").tap();
+  expect(await proposal.locator(".source").innerText()).toMatch(/By sea.*Use crates.*validate: echo no boat/s);
+
+  await click(proposal, "Revise");
+  await proposal.getByRole("textbox").fill("By air");
+  await click(proposal, "Send feedback");
+  await see(proposal, "Sent back for revision");
+  for (const text of ['Step 2, "Send", failed', "1 of 2 done", "Retry from step 2"]) await see(proposal, text);
+  expect(await button(proposal, "Approve").count()).toBe(0);
+  rmSync(chamber.path("messages/proposals/p1.md"));
+  expect((await chamber.request("proposal.preview", { proposal: "p1" })).data.text).toBe(plan);
 });

@@ -83,6 +83,9 @@ function Proposal({ proposal, isChosen }: { proposal: ProposalInfo; isChosen: bo
         ))}
       {isUndecided(proposal) ? <Decision id={id} title={title} /> : <Steps steps={steps} />}
       {!isUndecided(proposal) && <DecidedText id={id} />}
+      {status === "failed" && proposal.being_revised && (
+        <p class="muted">Sent back for revision. The new plan will be a proposal of its own.</p>
+      )}
       {status === "failed" && <AfterFailure id={id} step={done + 1} awaitsUser={awaits_user} />}
       {status === "approved" && (
         <div class="actions">
