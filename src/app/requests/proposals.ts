@@ -7,7 +7,7 @@ import { plural } from "../../core/text.ts";
 import { ensureDirectory } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
-import { describeProposal } from "../status/proposals.ts";
+import { describeProposal, textOfProposal } from "../status/proposals.ts";
 import {
   type Handlers,
   handler,
@@ -78,7 +78,7 @@ export const HANDLERS: Handlers<
     handler("proposal.preview", READS, { proposal: text }, ({ chamber }, { proposal }) => {
       const found = findProposal(chamber.state, proposal);
       // Read once: the text, its hash and its commands must all come from the same bytes.
-      const shown = readProposal(chamber.paths, found.id);
+      const shown = textOfProposal(chamber, found);
       const info = describeProposal(chamber, found, shown);
       const commands = info.steps.flatMap(({ validate }) => validate ?? []);
       return { message: info.title, data: { ...info, text: shown, sha256: hashOf(shown), commands } };

@@ -40,7 +40,7 @@ export function Message({ message }: { message: ChatMessage }): VNode {
         ))}
         <Choices question={question} />
         {question && (
-          <div class="actions">
+          <div class="choices">
             <Answer question={question} />
           </div>
         )}
