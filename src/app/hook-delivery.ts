@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import { isPlainText } from "../chamber/decode.ts";
 import { HOOK_BODIES } from "../chamber/hook-bodies.ts";
-import { type Hook, noteSeen, seenIds } from "../chamber/hooks.ts";
+import { describeRefusals, type Hook, noteRefusal, noteSeen, seenIds } from "../chamber/hooks.ts";
 import { findKeyed } from "../chamber/mail/keyed.ts";
 import { storeAttachment } from "../chamber/mail/store-attachment.ts";
 import { newPostmark, postLetter } from "../chamber/mail/write.ts";
@@ -26,7 +27,8 @@ export interface HookDelivery {
  * Resolves once the delivery is on disk, with whether it was there before. Call it for one delivery at a time.
  * The id is stored with the mail or the queued run, in one write, and only then joins the hook's longer memory.
  */
-export async function deliver(paths: Paths, hook: Hook, delivery: HookDelivery): Promise<{ repeat: boolean }> {
+export async function deliver(paths: Paths, hook: Hook, sent: HookDelivery): Promise<{ repeat: boolean }> {
+  const delivery = unwrapped(sent);
   const { key } = delivery;
   const id = key ? hashOf(`${hook.token}\n${key}`).slice(0, 16) : randomId(16);
   if (key && seenIds(paths, hook.name).includes(id)) return { repeat: true };
@@ -35,6 +37,26 @@ export async function deliver(paths: Paths, hook: Hook, delivery: HookDelivery):
   const repeat = await (hook.loop === null ? postMail : queueRun)(paths, hook, { ...delivery, body }, id);
   if (key) noteSeen(paths, hook.name, id);
   return { repeat };
+}
+
+/** Many senders never try again, so the user hears of the first refusal, and status counts the rest. */
+export function tellRefusal(paths: Paths, { name }: Hook, why: string): void {
+  const now = Date.now();
+  const refusals = noteRefusal(paths, name, why, now);
+  if (refusals.count > 1) return;
+  const { zone } = new Chamber(paths);
+  const body = `${describeRefusals(name, refusals, zone)} \`cryo status\` counts any further refusals.`;
+  const letter = { from: "cryo", subject: `Hook ${name} refused a delivery`, body, fields: {} };
+  postLetter(paths, paths.outbox, letter, newPostmark(now), zone);
+}
+
+/** Unless it is told otherwise, GitHub sends its JSON as the only field of a form. */
+function unwrapped(delivery: HookDelivery): HookDelivery {
+  if (!/^application\/x-www-form-urlencoded\b/i.test(delivery.contentType ?? "")) return delivery;
+  const form = new URLSearchParams(delivery.body.toString());
+  const payload = form.size === 1 ? form.get("payload") : null;
+  if (payload === null || !v.is(v.pipe(v.string(), v.parseJson()), payload)) return delivery;
+  return { ...delivery, body: Buffer.from(payload), contentType: "application/json" };
 }
 
 async function postMail(paths: Paths, hook: Hook, delivery: HookDelivery, id: string): Promise<boolean> {

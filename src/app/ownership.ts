@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { channelsFolder } from "../chamber/channels/ledger.ts";
+import { settleHooks } from "../chamber/hooks.ts";
 import { ensureHidden } from "../chamber/layout.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { fetchApproval } from "../chamber/settings/moved-approvals.ts";
@@ -94,6 +95,7 @@ export async function withOwnedChamber<Result>(
 
 /** Sets right what a move or a copy of the folder has left behind. */
 export function moveIn(chamber: Chamber, { wasCopied }: Ownership): void {
+  settleHooks(chamber.paths);
   let state: State;
   try {
     state = chamber.state;

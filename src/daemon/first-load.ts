@@ -1,4 +1,5 @@
 import type { Chamber } from "../app/chamber.ts";
+import { tellLeftBehind } from "../app/left-behind.ts";
 import { checkLoops } from "../app/settings/check-loops.ts";
 import { readFolderConfig } from "../app/settings/load.ts";
 import { resolveEnvironment } from "../chamber/settings/environment.ts";
@@ -11,4 +12,5 @@ export function loadFirstSettings(chamber: Chamber): void {
   checkLoops({ paths: chamber.paths, env }, config.settings.loops);
   keepSources(chamber.paths, config.sources);
   chamber.config = config;
+  tellLeftBehind(chamber);
 }

@@ -148,7 +148,7 @@ export interface Requests {
     { attachments: string[]; refused: string[] }
   >;
   alert: Request<{ action: string; target: string; message: string }>;
-  receive: Request<None, Message[]>;
+  receive: Request<None, (Message & { warning?: string })[]>;
   time: Request<Maybe<{ time: string }>, { time: string }>;
   usage: Request<Maybe<{ input: number; output: number; cached: number; cost: number }>>;
   "todo.add": Request<{ text: string } & Maybe<{ at: string }>, Todo>;

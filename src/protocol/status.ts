@@ -99,6 +99,7 @@ export interface Attention {
     | "memory"
     | "checkpoint"
     | "channel"
+    | "hook"
     | "worktrees"
     | "overdue";
   /** What is the matter, and what to do about it. */

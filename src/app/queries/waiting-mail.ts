@@ -1,11 +1,14 @@
 import { join } from "node:path";
+import { UNTRUSTED } from "../../agents/prompt/hook.ts";
+import { dataBlock } from "../../agents/prompt/text.ts";
 import { attachmentFile } from "../../chamber/mail/attachments.ts";
 import type { ReadMessage } from "../../chamber/mail/read.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Delivery } from "../../core/events.ts";
 import { EXCERPT_LENGTH, REMEMBERED_EXCHANGES } from "../../core/memory.ts";
-import { isFromPerson } from "../../core/senders.ts";
+import { isFromHook, isFromPerson } from "../../core/senders.ts";
 import { clip, escapeLine, plural } from "../../core/text.ts";
+import { randomId } from "../../system/random-id.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
 
@@ -31,7 +34,10 @@ export function showMail(paths: Paths, messages: ReadMessage[], left: number): s
     const attached = attachments
       .map((path) => `Attached: ${attachmentFile(paths, path) ?? `${path} (missing)`}\n`)
       .join("");
-    return `--- ${escapeLine(name)} ---\nFrom: ${from}\nSubject: ${subject}\n${attached}\n${body ?? `This one is a file to open yourself: ${join(paths.inbox, name)}`}\n`;
+    const text = `From: ${from}\nSubject: ${subject}\n${attached}\n${body ?? `This one is a file to open yourself: ${join(paths.inbox, name)}`}`;
+    // A fresh tag each time, so that no sender can know how to close the block.
+    const marked = isFromHook(from) ? `${UNTRUSTED}\n${dataBlock(randomId(8), "message", text)}` : text;
+    return `--- ${escapeLine(name)} ---\n${marked}\n`;
   });
   if (left > 0)
     shown.push(

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { dirname } from "node:path";
 import { HOOK_BODIES } from "../../chamber/hook-bodies.ts";
-import { createHook, HOOK_NAME, hookNames, readHook, removeHook } from "../../chamber/hooks.ts";
+import { createHook, HOOK_NAME, hookNames, readHook, removeHook, settleHooks } from "../../chamber/hooks.ts";
 import { ATTACHMENTS, attachmentFile } from "../../chamber/mail/attachments.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { CryoError } from "../../core/errors.ts";
@@ -18,6 +18,7 @@ export const HANDLERS: Handlers<"hook.add" | "hook.list" | "hook.remove" | "hook
     if (loop === MAIN) throw new CryoError("bad_request", "Leave out --loop: a hook with none sends its mail to main.");
     if (loop !== null && !chamber.settings.loops.some((spec) => spec.name === loop))
       throw noSuchLoop(chamber.settings.loops, loop);
+    settleHooks(chamber.paths);
     const token = randomBytes(24).toString("hex");
     if (!createHook(chamber.paths, { name, token, loop })) {
       const way = `For a new token, run \`cryo hook remove ${name}\` first.`;
@@ -27,12 +28,16 @@ export const HANDLERS: Handlers<"hook.add" | "hook.list" | "hook.remove" | "hook
     return { message: `Hook ${name} added. Each POST ${effect}.`, data: { name, path: pathOf(name), token } };
   }),
 
-  "hook.list": handler("hook.list", RULES, {}, ({ chamber: { paths } }) => ({
-    message: "",
-    data: hookNames(paths).map((name) => ({ name, path: pathOf(name), loop: readHook(paths, name)?.loop ?? null })),
-  })),
+  "hook.list": handler("hook.list", RULES, {}, ({ chamber: { paths } }) => {
+    settleHooks(paths);
+    return {
+      message: "",
+      data: hookNames(paths).map((name) => ({ name, path: pathOf(name), loop: readHook(paths, name)?.loop ?? null })),
+    };
+  }),
 
   "hook.remove": handler("hook.remove", RULES, { name: text }, ({ chamber: { paths } }, { name }) => {
+    settleHooks(paths);
     if (!hookNames(paths).includes(name)) throw noSuchHook(paths, name);
     removeHook(paths, name);
     return { message: `Hook ${name} removed. Its token no longer works.` };

@@ -1,7 +1,9 @@
 import * as v from "valibot";
+import { UNTRUSTED } from "../../agents/prompt/hook.ts";
 import { amount, duration, wholeNumber, words } from "../../chamber/schema.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { HibernateRequest } from "../../core/events.ts";
+import { isFromHook } from "../../core/senders.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { parseTime } from "../../core/time/parse.ts";
@@ -104,7 +106,9 @@ export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job"
     }
     return {
       message: showMail(host.chamber.paths, messages, left),
-      data: messages.map(({ stamp: _stamp, ...message }) => message),
+      data: messages.map(({ stamp: _stamp, ...message }) =>
+        isFromHook(message.from) ? { warning: UNTRUSTED, ...message } : message,
+      ),
     };
   }),
 

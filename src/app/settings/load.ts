@@ -13,6 +13,7 @@ import { statOf, throughLink, unless } from "../../system/files.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
+import { tellLeftBehind } from "../left-behind.ts";
 import { preflight } from "./preflight.ts";
 
 export interface Loaded {
@@ -34,6 +35,7 @@ export function loadSettings(host: Host, overrides: Partial<Overrides> = {}, edi
   chamber.config = config;
   chamber.ledgers.match(config);
   if (statOf(chamber.paths.timer)) host.dispatch({ type: "settings.loaded", overrides: config.sources.overrides });
+  if (!earlier) warnings.push(...tellLeftBehind(chamber));
   return { changes: changes.map(host.mask), warnings };
 }
 

@@ -1,4 +1,5 @@
 import { keptWorktrees } from "../../chamber/git/worktrees.ts";
+import { describeRefusals, hookNames, recentRefusals } from "../../chamber/hooks.ts";
 import { blockedFolders } from "../../chamber/mail/boxes.ts";
 import { readMemory } from "../../chamber/memory.ts";
 import { changedFiles, readSources } from "../../chamber/settings/sources.ts";
@@ -106,6 +107,12 @@ const FINDERS: Record<Attention["kind"], Finder> = {
 
   channel: ({ channels }) =>
     channels.flatMap(({ name, error }) => (error ? `The ${name} channel is failing: ${error}` : [])),
+
+  hook: ({ chamber: { paths, zone }, view }) =>
+    hookNames(paths).flatMap((name) => {
+      const refusals = recentRefusals(paths, name, view.now);
+      return refusals ? describeRefusals(name, refusals, zone) : [];
+    }),
 
   denied: ({ view }) =>
     view.state.memory.denials.map(({ call, fix }) => {

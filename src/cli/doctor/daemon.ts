@@ -12,6 +12,7 @@ const FROM_STATUS: Partial<Record<Attention["kind"], (text: string) => Finding>>
   failing: fault,
   denied: warning,
   mail: warning,
+  hook: warning,
 };
 
 export async function checkDaemon(paths: Paths): Promise<Finding[]> {

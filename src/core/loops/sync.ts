@@ -1,4 +1,6 @@
+import { post } from "../alerts.ts";
 import { endProposal } from "../proposals.ts";
+import type { Loop } from "../state/loop.ts";
 import type { Transaction } from "../transaction.ts";
 import { loopState } from "./loop-state.ts";
 import { haltLoop } from "./run.ts";
@@ -10,11 +12,22 @@ export function syncLoops(tx: Transaction): void {
   const specs = loopSpecs(tx);
   const isWanted = (name: string): boolean => specs.some((spec) => spec.name === name);
   const gone = state.loops.filter(({ name }) => !isWanted(name));
-  for (const loop of gone) haltLoop(tx, loop.name, "The loop was removed.");
+  for (const loop of gone) {
+    haltLoop(tx, loop.name, "The loop was removed.");
+    dropHookCalls(tx, loop);
+  }
   state.loops = [...specs.map((spec) => loopState(tx, spec)), ...gone.filter(({ run }) => run !== null)];
 
   for (const proposal of state.proposals) {
     if (proposal.status !== "approved" || isWanted(stepName(proposal.id, proposal.stepsDone))) continue;
     endProposal(tx, proposal, "failed", "Its approved copy is missing, and no other text may run.");
   }
+}
+
+function dropHookCalls(tx: Transaction, loop: Loop): void {
+  if (loop.hookCalls.length === 0) return;
+  const files = loop.hookCalls.map(({ file }) => `- ${file}`).join("\n");
+  const body = `The loop was removed, so these deliveries that waited for it will not run:\n\n${files}`;
+  post(tx, { from: "cryo", subject: `Deliveries to loop ${loop.name} were dropped`, body, fields: {} });
+  loop.hookCalls = [];
 }
