@@ -46,6 +46,7 @@ test.each([
 test("a password that is a mere word is masked, but refuses nothing", () => {
   const secrets = secretsOf("POSTGRES_PASSWORD=postgres\nAPI_KEY=dummy-0123");
   expect(secrets.mask("postgres")).toBe("[masked]");
+  expect(secrets.maskKeys("postgres dummy-0123")).toBe("postgres [masked]");
   expect(secrets.areIn("pg_isready -U postgres")).toBe(false);
   expect(secrets.areIn(Buffer.from("a dummy-0123", "utf16le"))).toBe(true);
 });

@@ -124,7 +124,7 @@ export function sendMail(
 ): string {
   const { paths, inbox, zone } = chamber;
   // A person's words reach the agent as they were written.
-  const mask = (text: string): string => (automated ? chamber.secrets.mask(text) : text);
+  const mask = (text: string): string => (automated ? chamber.secrets.maskKeys(text) : text);
   const [body, subject] = [mask(mail.body), mask(mail.subject ?? "")];
   const letter = {
     from: from?.trim() || "human",

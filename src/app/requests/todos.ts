@@ -11,24 +11,29 @@ import { type Handlers, handler, maybeText, type Rules, text } from "./handler.t
 const ANY_TIME: Rules = { from: "agent", needs: "nothing" };
 
 export const HANDLERS: Handlers<`todo.${"add" | "list" | "done" | "remove"}`> = {
-  "todo.add": handler("todo.add", ANY_TIME, { text, at: maybeText }, ({ chamber: { paths, zone }, mask }, params) => {
-    const now = Date.now();
-    const dueAt = params.at === null ? null : parseTime(params.at, now, zone);
-    return editTodos(paths, (todos) => {
-      const todo: Todo = {
-        id: todos.reduce((highest, { id }) => Math.max(highest, id), 0) + 1,
-        text: mask(params.text),
-        done: false,
-        ...(dueAt !== null && { at: formatExactTime(dueAt, zone) }),
-        created: formatTime(now, zone),
-      };
-      todos.push(todo);
-      return {
-        message: `Added todo #${todo.id}${dueAt === null ? "" : `, which wakes the agent at ${formatTime(dueAt, zone)}`}`,
-        data: todo,
-      };
-    });
-  }),
+  "todo.add": handler(
+    "todo.add",
+    ANY_TIME,
+    { text, at: maybeText },
+    ({ chamber: { paths, zone, secrets } }, params) => {
+      const now = Date.now();
+      const dueAt = params.at === null ? null : parseTime(params.at, now, zone);
+      return editTodos(paths, (todos) => {
+        const todo: Todo = {
+          id: todos.reduce((highest, { id }) => Math.max(highest, id), 0) + 1,
+          text: secrets.maskKeys(params.text),
+          done: false,
+          ...(dueAt !== null && { at: formatExactTime(dueAt, zone) }),
+          created: formatTime(now, zone),
+        };
+        todos.push(todo);
+        return {
+          message: `Added todo #${todo.id}${dueAt === null ? "" : `, which wakes the agent at ${formatTime(dueAt, zone)}`}`,
+          data: todo,
+        };
+      });
+    },
+  ),
 
   "todo.list": handler("todo.list", ANY_TIME, {}, ({ chamber }) => {
     const todos = readTodos(chamber.paths);

@@ -28,6 +28,8 @@ const SETTINGS_DIFF = /^.*\/(cryo|loops\/[^/\n]+)\.toml"?\n/;
 export class Secrets {
   /** Longest first, so that a part of one never hides the whole. */
   readonly #spellings: string[];
+  /** Those that are more than a word. */
+  readonly #keys: string[];
 
   constructor(values: string[]) {
     // Output is copied a line at a time, and a CLI's records spell a secret as JSON does.
@@ -40,13 +42,17 @@ export class Secrets {
     this.#spellings = [...new Set(spellings)]
       .filter((spelling) => spelling.length >= SECRET_LENGTH || isLogin(spelling))
       .sort((a, b) => b.length - a.length);
+    this.#keys = this.#spellings.filter((secret) => !WORD.test(secret));
   }
 
   readonly mask = (text: string): string => hide(text, this.#spellings);
 
-  /** Masks a text file, and leaves its other bytes as they are. */
+  /** For text that will be worked from, where a missing word would change its sense. */
+  readonly maskKeys = (text: string): string => hide(text, this.#keys);
+
+  /** The same for a text file. It leaves its other bytes as they are. */
   maskBytes(bytes: Buffer): Buffer {
-    const found = this.#spellings.filter((secret) => bytes.includes(secret));
+    const found = this.#keys.filter((secret) => bytes.includes(secret));
     if (found.length === 0) return bytes;
     const asBytes = found.map((secret) => Buffer.from(secret).toString("latin1"));
     return Buffer.from(hide(bytes.toString("latin1"), asBytes), "latin1");
@@ -55,9 +61,7 @@ export class Secrets {
   /** Grounds for refusing what can't be masked. A mere word is none. */
   areIn(content: string | Buffer): boolean {
     const bytes = typeof content === "string" ? Buffer.from(content) : content;
-    return this.#spellings.some(
-      (secret) => !WORD.test(secret) && (bytes.includes(secret) || bytes.includes(Buffer.from(secret, "utf16le"))),
-    );
+    return this.#keys.some((secret) => bytes.includes(secret) || bytes.includes(Buffer.from(secret, "utf16le")));
   }
 }
 
