@@ -71,6 +71,8 @@ export interface Failure {
   message: string;
   /** When the provider says that it will serve again. May lie in the past. */
   resetAt: number | null;
+  /** The words would fit a minute's throttle too, so `cause` holds only if the next tries fail as well. */
+  mayPass?: boolean;
 }
 
 /** A tool call that the agent's CLI refused. */

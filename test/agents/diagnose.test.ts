@@ -84,6 +84,68 @@ test.each([
   expect(diagnose(tail)).toMatchObject({ cause: "quota", resetAt: NOW + hours * 3600_000 - 60_000 });
 });
 
+test.each([
+  ["It will reset at 01-02 09:30:00 UTC", "2027-01-02T09:30Z"],
+  ["It will reset at 02-01 09:30:00 UTC", "2027-01-02T09:30Z"],
+  ["It will reset at 12-31T23:00:00Z", "2026-12-31T23:00Z"],
+  ["It will reset at 2027-01-02 09:30:00.123 +0800 CST", "2027-01-02T01:30:00.123Z"],
+  ["It will reset at 01-02 09:30:00.5 UTC", "2027-01-02T09:30Z"],
+  ["Resets 1/2 at 9:30 AM PT", "2027-01-02T17:30Z"],
+  ["Resets 1/2/27, 9.30pm EST", "2027-01-03T02:30Z"],
+  ["Resets on 31/12", "2026-12-31T00:00+01:00"],
+  ["Resets 13/01/2027 08:00 GMT", "2027-01-13T08:00Z"],
+  ["Resets 02.01. 09:30 CET", "2027-01-02T08:30Z"],
+  ["Resets 2027/01/02 09:30 (UTC+8)", "2027-01-02T01:30Z"],
+  ["Resets 2027.1.2 9h30 MSK", "2027-01-02T06:30Z"],
+  ["Resets 02-Jan-2027 09:30 [UTC]", "2027-01-02T09:30Z"],
+  ["Resets Jan-02 09:30 Beijing time", "2027-01-02T01:30Z"],
+  ["Resets 2. Januar, 09:30", "2027-01-02T08:30Z"],
+  ["Resets Sat Jan  2 09:30:00 UTC 2027", "2027-01-02T09:30Z"],
+  ["Resets Saturday, the 2nd of January - 9:30 UTC", "2027-01-02T09:30Z"],
+  ["Resets 09:30 UTC on 01-02", "2027-01-02T09:30Z"],
+  ["Reset time is 24:00 UTC", "2026-12-31T00:00Z"],
+  ["It renews on the 15th", "2027-01-15T00:00+01:00"],
+  ["It renews at the start of next month", "2027-01-01T00:00+01:00"],
+  ["It renews next Monday at 9am", "2027-01-04T08:00Z"],
+  ["Resets 9pm CST", "2026-12-30T13:00Z"],
+  ["Resets 6pm IST", "2026-12-30T12:30Z"],
+  ["Resets in 02:15:00", "2026-12-30T12:15Z"],
+  ["Resets in 2-3 hours", "2026-12-30T12:00Z"],
+  ["Resets in three days", "2027-01-02T10:00Z"],
+  ["Resets in half an hour", "2026-12-30T10:30Z"],
+  ["Resets after PT5H30M", "2026-12-30T15:30Z"],
+  ["Requests available: 1/5", null],
+  ["Resets at 13-13 09:30", null],
+  ["Resets 2025-01-02 09:30", null],
+])("%j is read by its parts", (words, reset) => {
+  const { resetAt } = diagnose(`Usage limit reached. ${words}`, Date.parse("2026-12-30T10:00Z"));
+  expect(resetAt).toBe(reset && Date.parse(reset));
+});
+
+test.each([
+  ["01-02 09:30 UTC", "2027-01-02T15:00Z", "2027-01-02T09:30Z"],
+  ["01-02 09:30 UTC", "2027-01-03T10:00Z", "2027-02-01T09:30Z"],
+  ["01-02 09:30 CST", "2027-01-02T03:00Z", "2027-01-02T15:30Z"],
+])("%j, if it is still said at %s, means %s", (words, now, reset) => {
+  expect(diagnose(`Usage limit reached, resets ${words}`, Date.parse(now)).resetAt).toBe(Date.parse(reset));
+});
+
+test.each([
+  [
+    '429 {"error":{"code":"insufficient_quota","message":"Allocated quota exceeded, please increase your quota limit."}}',
+    true,
+  ],
+  ["You exceeded your current quota, please check your plan and billing details.", true],
+  ["Quota exceeded for this project", true],
+  ["You are out of quota", true],
+  ["insufficient_quota: your credit balance is too low", false],
+  ["Daily quota exceeded", false],
+  ["insufficient_quota. It will reset at 06-07 09:30:00 UTC", false],
+  ["Insufficient balance", false],
+])("whether %j may be a passing throttle is %s", (tail, mayPass) => {
+  expect(diagnose(tail).mayPass ?? false).toBe(mayPass);
+});
+
 test("of two windows the longer one bounds the wait", () => {
   const { resetAt } = diagnose("Weekly limit reached, though your 5-hour limit is not. Resets in 3 days");
   expect(resetAt).toBe(NOW + 72 * 3600_000);

@@ -70,7 +70,7 @@ describe("a failed session", () => {
     ["pi", "no-credit", 0, "credit", null],
   ])("of %s with %s names its cause", (cli, name, exitCode, cause, resetAt) => {
     const { failure, finalText } = replay(cli, name, exitCode);
-    expect(failure).toEqual({ cause, resetAt, message: expect.stringMatching(/^[^{\n]{10,300}$/) });
+    expect(failure).toMatchObject({ cause, resetAt, message: expect.stringMatching(/^[^{\n]{10,300}$/) });
     expect(finalText).toBeNull();
   });
 

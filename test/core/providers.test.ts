@@ -31,6 +31,27 @@ describe("the next try", () => {
   });
 });
 
+describe("a refusal that may be a passing throttle", () => {
+  const refuse = (core) =>
+    core.exit({ exitCode: 1, failure: { cause: "credit", message: "Quota exceeded.", resetAt: null, mayPass: true } });
+
+  test("costs a minute, no retry and no alert if it was one", () => {
+    const agent = (core, { number }) => (number === 1 ? refuse(core) : idles(core));
+    const core = new Core({ settings: "circuit_breaker = 1", agent });
+    core.advance(DAY);
+    expect([core.seconds(), core.alerts]).toEqual([[0, 60], []]);
+  });
+
+  test("is believed, with one alert, once three more tries have failed", () => {
+    const core = new Core({ agent: refuse });
+    core.advance(6 * MINUTE);
+    expect(core.alerts).toEqual([]);
+    core.advance(150 * MINUTE);
+    expect(core.seconds()).toEqual([0, 60, 180, 420, 4020, 7620]);
+    expect(core.alerts).toMatchObject([{ subject: "The agent is out of credit" }]);
+  });
+});
+
 describe("a spent quota", () => {
   test("whose reset has just passed is tried from 60 s, doubling", () => {
     const core = new Core({ agent: (core) => core.fail("quota", core.origin - 3 * MINUTE) });

@@ -23,6 +23,8 @@ const COMES_BACK = /\b(?:regain|restored|resets?|renews?)\b/;
 const OTHER_LIMIT =
   /\bper[ -]?(?:min|sec)|\b(?:disk|memory|cpu|heap|storage|context|recursion|size|length|max(?:imum)? budget)\b|\d% of/;
 const SPENDING_LIMIT = /\b(?:spend(?:ing)?|billing(?: hard)?|budget) (?:limit|cap)/;
+/** What rules out a passing throttle, beside a limit that lasts. */
+const SETTLED = /\bper[ -]?day\b|\b(?:credits?|balance|funds|payment)\b|terminalquotaerror/;
 const MODEL = /\bmodels?\b/;
 const GONE =
   /\b(?:not found|(?:does not|doesn't|may not) exist|retired|decommissioned|discontinued|no longer (?:available|supported|exists)|end of (?:its )?life)\b/;
@@ -94,6 +96,12 @@ export function causeOf(message: string, status: number | null = null): Cause | 
 
 export function isSpendingLimit(message: string): boolean {
   return SPENDING_LIMIT.test(plainWords(message));
+}
+
+/** Vendors say "quota exceeded", even with "check your plan and billing", for a minute's throttle and for an empty account. */
+export function isVague(message: string): boolean {
+  const words = plainWords(message);
+  return /\bquotas?\b/.test(words) && !LASTING.test(words) && !SETTLED.test(words);
 }
 
 function causeOfStatus(status: number): Cause | null {

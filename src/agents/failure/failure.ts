@@ -3,7 +3,7 @@ import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import type { Cause, Failure } from "../../core/vocabulary.ts";
 import type { Mask } from "../adapter.ts";
-import { causeOf, isSpendingLimit } from "./cause.ts";
+import { causeOf, isSpendingLimit, isVague } from "./cause.ts";
 import { readResetTime } from "./reset-time.ts";
 import { readWindowMs } from "./window.ts";
 
@@ -18,7 +18,8 @@ export interface Hints {
 /** Reads an error that is known to come from the provider or the CLI. `zone` is the one that the CLI prints in. */
 export function failureFrom(message: string, now: number, zone: Zone, hints: Hints = {}): Failure {
   const named = causeOf(message, hints.status) ?? hints.cause ?? "crash";
-  const canReset = named === "quota" || named === "rate_limit" || named === "overloaded";
+  const isOpen = (named === "quota" || named === "credit") && hints.status !== 402 && isVague(message);
+  const canReset = isOpen || named === "quota" || named === "rate_limit" || named === "overloaded";
   // Unlike an empty account, a limit on spending passes by itself, if it says when.
   const liftsAt = named === "credit" && isSpendingLimit(message) ? readResetTime(message, now, zone) : null;
   const statedAt = canReset ? (hints.resetAt ?? readResetTime(message, now, zone)) : liftsAt;
@@ -26,7 +27,8 @@ export function failureFrom(message: string, now: number, zone: Zone, hints: Hin
   const resetAt = statedAt && Math.min(statedAt, now + readWindowMs(message) - MINUTE_MS);
   // A "rate limit" that lasts for hours is a spent quota by another name, and should cost no retries.
   const isLong = named === "rate_limit" && resetAt !== null && resetAt - now >= HOUR_MS / 4;
-  return { cause: isLong || liftsAt !== null ? "quota" : named, message, resetAt };
+  if (isOpen && resetAt === null) return { cause: named, message, resetAt, mayPass: true };
+  return { cause: isLong || isOpen || liftsAt !== null ? "quota" : named, message, resetAt };
 }
 
 /** Cuts the message down to one short line, for keeping. */

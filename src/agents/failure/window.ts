@@ -1,7 +1,6 @@
 import { DAY_MS, HOUR_MS } from "../../core/time/duration.ts";
-import { plainWords } from "./words.ts";
+import { NUMBERS, plainWords } from "./words.ts";
 
-const NUMBERS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
 const UNITS_MS: Record<string, number> = { h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS, m: 31 * DAY_MS };
 
 const COUNT = String.raw`(?<count>\d{1,3}|${NUMBERS.join("|")})`;

@@ -1,3 +1,18 @@
+export const NUMBERS = [
+  "one",
+  "two",
+  "three",
+  "four",
+  "five",
+  "six",
+  "seven",
+  "eight",
+  "nine",
+  "ten",
+  "eleven",
+  "twelve",
+];
+
 /** Makes `rate_limit_error` and `You’ve` read like the rest. The cut bounds the time that matching takes. */
 export function plainWords(message: string): string {
   return message

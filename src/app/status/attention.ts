@@ -9,7 +9,7 @@ import type { World } from "../../core/events.ts";
 import { failuresOfMain, healthHold } from "../../core/health.ts";
 import { WHOLE_BYTES } from "../../core/memory-text.ts";
 import type { Outlook } from "../../core/outlook.ts";
-import { describeRest } from "../../core/policy/providers.ts";
+import { describeRest, PROVIDER_FAULTS } from "../../core/policy/providers.ts";
 import { gistOf } from "../../core/proposal-note.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { describeSurvivors } from "../../core/sessions/ending.ts";
@@ -84,7 +84,7 @@ const FINDERS: Record<Attention["kind"], Finder> = {
 
   provider: ({ view }) =>
     view.state.providers.rests
-      .filter(({ cause, untilAt }) => cause !== "quota" && untilAt > view.now)
+      .filter(({ cause, untilAt }) => cause in PROVIDER_FAULTS && untilAt > view.now)
       .map((rest) => describeRest(view, rest)),
 
   failing: ({ view: { state, settings }, chamber }) => {

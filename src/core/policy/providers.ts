@@ -97,6 +97,7 @@ export function restHold(view: View, spec: LoopSpec | null, at: number): Hold | 
 
 export function describeRest(view: View, rest: Rest): string {
   const [subject, until, fault] = [whoRests(view, rest), when(view, rest.untilAt), PROVIDER_FAULTS[rest.cause]];
+  if (rest.cause === "rate_limit") return `${subject} was turned away by a limit, and is tried again at ${until}.`;
   if (!fault) return `${subject} has spent its quota, and rests until ${until}.`;
   return `${subject} ${fault.advice}, then run \`cryo reload\`. Otherwise it is tried again at ${until}.`;
 }

@@ -42,6 +42,8 @@ export interface Attempt extends ProviderUse {
 
 /** No quota runs for longer than a month, so a later reset is a misreading. */
 const LONGEST_WAIT_MS = 32 * DAY_MS;
+/** How often a refusal that may be a mere throttle is tried again soon, before it is believed. */
+const QUICK_TRIES = 3;
 
 export function providerSucceeded(tx: Transaction, use: ProviderUse): void {
   const { providers } = tx.state;
@@ -82,16 +84,24 @@ function rotates({ settings }: Transaction, { failure: { cause }, quickExit, int
   return byMode[settings.rotateOn];
 }
 
-function rest(tx: Transaction, use: ProviderUse, { cause, resetAt, message }: Failure): void {
+function rest(tx: Transaction, use: ProviderUse, { resetAt, message, mayPass, cause: named }: Failure): void {
   const { state, now } = tx;
   const { provider, agent, spec } = use;
   const earlier = state.providers.rests.find((other) => holdsAgent(other, provider, agent));
-  const untilAt = now + (cause === "quota" ? HOUR_MS : KEY_REST_MS);
-  const next: Rest = { provider, program: restedProgram(cause, agent), cause, untilAt, staleResets: 0 };
+  const inRow = (earlier?.staleResets ?? 0) + 1;
+  const cause = mayPass && inRow <= QUICK_TRIES ? "rate_limit" : named;
+  const soonAt = now + backoffMs(inRow, { baseMs: MINUTE_MS, capMs: HOUR_MS });
+  const untilAt = cause === "rate_limit" ? soonAt : now + (cause === "quota" ? HOUR_MS : KEY_REST_MS);
+  const next: Rest = {
+    provider,
+    program: restedProgram(cause, agent),
+    cause,
+    untilAt,
+    staleResets: mayPass ? inRow : 0,
+  };
   if (cause === "quota" && resetAt !== null) {
-    next.staleResets = resetAt > now ? 0 : (earlier?.staleResets ?? 0) + 1;
-    next.untilAt =
-      resetAt > now ? resetAt + MINUTE_MS : now + backoffMs(next.staleResets, { baseMs: MINUTE_MS, capMs: HOUR_MS });
+    next.staleResets = resetAt > now ? 0 : inRow;
+    next.untilAt = resetAt > now ? resetAt + MINUTE_MS : soonAt;
   }
   state.providers.rests = [...state.providers.rests.filter((other) => other !== earlier), next];
   log(tx, describeRest(tx, next));
@@ -106,7 +116,7 @@ function rest(tx: Transaction, use: ProviderUse, { cause, resetAt, message }: Fa
     noticeOnce(tx, { key: faultKey(use) }, { subject, body: `${describeRest(tx, next)}\n\nIt said: ${message}` });
     // That alert has the time already.
     if (hold) silence(tx, { key: heldKey(use) });
-  } else if (hold) {
+  } else if (hold && cause === "quota") {
     // Hourly probes are one outage, but a longer stated wait is news.
     if ((hold.untilAt ?? now) > now + 2 * HOUR_MS) forgetNotice(tx, heldKey(use));
     noticeOnce(

@@ -24,7 +24,7 @@ export interface Rest {
   program: string | null;
   cause: Cause;
   untilAt: number;
-  /** Quota failures in a row whose stated reset had already passed. */
+  /** Refusals in a row that gave no time to wait for: their reset had passed, or they may have been a throttle. */
   staleResets: number;
 }
 
