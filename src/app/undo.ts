@@ -1,5 +1,6 @@
-import { isAskedFor, named, recoverUndo, type Undone, type UndoRequest, undo } from "../checkpoints/undo.ts";
+import { isAskedFor, recoverUndo, type Undone, type UndoRequest, undo } from "../checkpoints/undo.ts";
 import { CryoError, messageOf } from "../core/errors.ts";
+import { named } from "../core/file-change.ts";
 import { plural } from "../core/text.ts";
 import type { Host } from "./host.ts";
 
@@ -17,7 +18,7 @@ export async function carryOutUndo(host: Host, request: UndoRequest): Promise<Un
     if (recovered) done.push(recovered);
     if (recovered && isAskedFor(recovered, request)) return recovered;
     const result = await undo(paths, request);
-    done.push(result);
+    if (result.changes.length > 0) done.push(result);
     return result;
   } finally {
     await host.report({ type: "undo.end", note: done.map(noteOf).join(" ") || null });
@@ -33,10 +34,11 @@ export async function finishUndo(host: Host): Promise<void> {
   await host.report({ type: "undo.end", note });
 }
 
-function noteOf({ session, isRedo, changes, conflicts, movedHead }: Undone): string {
+function noteOf({ session, isRedo, changes, held, conflicts, movedHead }: Undone): string {
   const what = isRedo ? `The undo of session ${session} was taken back` : `Session ${session} was undone`;
   const head = movedHead && !isRedo ? ", but not its commits" : "";
-  const left = conflicts.length > 0 ? ` Left as they were edited since: ${named(conflicts)}.` : "";
+  const untouched = [...conflicts, ...held.map(({ path }) => path)];
+  const left = untouched.length > 0 ? ` Left as they are: ${named(untouched)}.` : "";
   const files = changes.length > 0 ? `: ${named(changes.map(({ path }) => path))}` : "";
   return `${what}${head}, which changed ${plural(changes.length, "file")}${files}.${left}`;
 }

@@ -1,12 +1,23 @@
 import type { Paths } from "../chamber/paths.ts";
 import { messageOf } from "../core/errors.ts";
-import type { FileChange } from "../core/file-change.ts";
+import { type FileChange, named } from "../core/file-change.ts";
+import { heldIn } from "./authorship.ts";
 import { branchPatch, changesBetween, tipOf } from "./branch.ts";
-import { changeOf, stepsBetween } from "./compare.ts";
+import { changeOf, type Step, stepsBetween } from "./compare.ts";
+import { partlyLeftOut } from "./databases.ts";
 import { type Repository, shown } from "./git.ts";
 import { patchOf } from "./patch.ts";
-import { type BranchRecord, type CheckpointRecord, readJournal, readRecord } from "./records.ts";
+import {
+  type BranchRecord,
+  type CheckpointRecord,
+  type EndedRecord,
+  hasEnded,
+  type Journal,
+  readJournal,
+  readRecord,
+} from "./records.ts";
 import { findStore } from "./store.ts";
+import { branchLeft } from "./users-repository.ts";
 
 const MAX_LEFT_OUT = 100;
 
@@ -14,6 +25,7 @@ export interface Difference {
   changes: FileChange[];
   diff: string;
   leftOut: string[];
+  unrestorable: FileChange[];
   branch: string | null;
   /** Why there is no diff or no undo. Null when it can be undone. */
   reason: string | null;
@@ -35,7 +47,7 @@ export async function sessionChanges(paths: Paths, number: number): Promise<File
 export async function wasUndone(paths: Paths, number: number): Promise<boolean> {
   try {
     const store = await findStore(paths);
-    return store !== null && (await isUndone(store, number));
+    return store !== null && (await readJournal(store)).undone.some(({ session }) => session === number);
   } catch {
     // The rest of a session's record is worth showing without its checkpoints.
     return false;
@@ -58,25 +70,51 @@ export function inWorktree(number: number, { branch }: BranchRecord): string {
   return `Session ${number} ran in a worktree, so it has no undo. Its work is on the branch ${branch}.`;
 }
 
-export function alreadyUndone(number: number): string {
-  return `Session ${number} has been undone. \`cryo undo ${number} --redo\` takes that back.`;
+/** Why the session can't be undone or redone as things stand, if there is a reason. */
+export async function whyNotNow(
+  store: Repository,
+  number: number,
+  record: EndedRecord,
+  journal: Journal | null,
+): Promise<string | null> {
+  if (journal?.undone.some(({ session, isPartial }) => session === number && !isPartial))
+    return `Session ${number} has been undone. \`cryo undo ${number} --redo\` takes that back.`;
+  const branch = await branchLeft(store, record.endHead ?? (record.movedHead ? "" : record.head));
+  return branch && `Session ${number} worked on the branch ${branch}, which is not checked out. Switch to it first.`;
+}
+
+/** What changed during the session, and no undo brings back. */
+export function unrestorableIn(record: EndedRecord, steps: Step[]): FileChange[] {
+  const isPart = partlyLeftOut(record);
+  const stored = new Set(steps.map(({ name }) => shown(name)));
+  return [
+    ...(record.unstored ?? []).filter(({ path, change }) => change !== "added" && !stored.has(path)),
+    ...steps.flatMap((step) => (isPart(step.name) ? changeOf(step) : [])),
+  ];
 }
 
 async function describe(store: Repository, number: number, record: CheckpointRecord, form: Form): Promise<Difference> {
   if (record.kind === "branch" && record.after) return describeBranch(store.dir, number, record, form);
-  if (record.kind === "branch" || !record.before || !record.after) return nothing(whyNone(number, record));
+  if (!hasEnded(record)) return nothing(whyNone(number, record));
   const { before, after } = record;
   const steps = await stepsBetween(store, before, after);
-  const noChanges = steps.length === 0 ? `Session ${number} changed no files.` : null;
+  const held = await heldIn(store, number, record, steps);
   return {
-    changes: steps.map(changeOf),
+    changes: steps.map((step) => changeOf(step, held.get(step.name))),
     diff: form === "names" ? "" : await patchOf(store, [before.tree, after.tree], steps, { stat: form === "stat" }),
     leftOut: shortened(
       [...new Map([...before.leftOut, ...after.leftOut])].map(([name, why]) => `${shown(name)} (${why})`),
     ),
+    unrestorable: unrestorableIn(record, steps),
     branch: null,
-    reason: (await isUndone(store, number)) ? alreadyUndone(number) : noChanges,
+    reason:
+      steps.length === 0 ? noChanges(number, record) : await whyNotNow(store, number, record, await readJournal(store)),
   };
+}
+
+export function noChanges(number: number, { unstored = [] }: EndedRecord): string {
+  if (unstored.length === 0) return `Session ${number} changed no files.`;
+  return `Session ${number} changed only what checkpoints leave out: ${named(unstored.map(({ path }) => path))}.`;
 }
 
 async function describeBranch(dir: string, number: number, record: BranchRecord, form: Form): Promise<Difference> {
@@ -89,6 +127,7 @@ async function describeBranch(dir: string, number: number, record: BranchRecord,
       changes,
       diff: form === "names" ? "" : await branchPatch(dir, base, tip, form === "stat"),
       leftOut: shortened(uncommitted.flatMap((path) => (committed.has(path) ? [] : `${path} (not committed)`))),
+      unrestorable: [],
       branch,
       reason: inWorktree(number, record),
     };
@@ -97,12 +136,8 @@ async function describeBranch(dir: string, number: number, record: BranchRecord,
   }
 }
 
-async function isUndone(store: Repository, number: number): Promise<boolean> {
-  return (await readJournal(store)).undone.some(({ session }) => session === number);
-}
-
 function nothing(reason: string): Difference {
-  return { changes: [], diff: "", leftOut: [], branch: null, reason };
+  return { changes: [], diff: "", leftOut: [], unrestorable: [], branch: null, reason };
 }
 
 /** Ignored files come last, since they are the many and surprise nobody. */

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { FileChange } from "../core/file-change.ts";
+import type { FileChange, Held } from "../core/file-change.ts";
 import { gitFields, gitLine, inputOf, isWithin, type Name, type Repository, runGit, shown } from "./git.ts";
 import type { Modes, Snapshot } from "./snapshot.ts";
 
@@ -21,8 +21,9 @@ export function isSame(a: StoredFile | null, b: StoredFile | null): boolean {
   return a?.blob === b?.blob && a?.mode === b?.mode;
 }
 
-export function changeOf({ name, from, to }: Step): FileChange {
-  return { path: shown(name), change: from === null ? "added" : to === null ? "removed" : "changed" };
+export function changeOf({ name, from, to }: Step, held?: Held): FileChange {
+  const change = from === null ? "added" : to === null ? "removed" : "changed";
+  return { path: shown(name), change, ...(held && { held }) };
 }
 
 export function reversed({ name, from, to }: Step): Step {
@@ -31,6 +32,12 @@ export function reversed({ name, from, to }: Step): Step {
 
 export async function readModes(repository: Repository, { modes }: Snapshot): Promise<Map<Name, number>> {
   return new Map(JSON.parse(await gitLine(repository, ["cat-file", "blob", modes])) as Modes);
+}
+
+/** The id of every file and folder in it. */
+export async function readTree(repository: Repository, { tree }: Snapshot): Promise<Map<Name, string>> {
+  const lines = await gitFields(repository, ["ls-tree", "-r", "-t", "-z", tree]);
+  return new Map(lines.map((line) => [line.slice(line.indexOf("\t") + 1), line.split(/[ \t]/, 3)[2] ?? ""]));
 }
 
 export async function stepsBetween(repository: Repository, before: Snapshot, after: Snapshot): Promise<Step[]> {

@@ -53,6 +53,8 @@ export async function runGit(repository: Repository, args: string[], options: Ru
       GIT_DIR: gitDir,
       GIT_WORK_TREE: dir,
       GIT_INDEX_FILE: options.index,
+      // HEAD is written as a file, which a repository in the reftable format would not read.
+      GIT_DEFAULT_REF_FORMAT: "files",
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_ATTR_NOSYSTEM: "1",
       GIT_OPTIONAL_LOCKS: "0",

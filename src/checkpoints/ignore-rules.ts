@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import ignore from "ignore";
@@ -6,17 +6,34 @@ import { repositoryRoot } from "../chamber/git/repository.ts";
 import { chamberPaths } from "../chamber/paths.ts";
 import { isOwnFile } from "../chamber/watch/own-files.ts";
 import { stateHome } from "../system/state-home.ts";
-import { isWithin, type Name, nameOf, shown } from "./git.ts";
+import { isWithin, type Name, nameOf, parentsOf, type Repository, shown } from "./git.ts";
+import { excludeFiles } from "./users-repository.ts";
 
 /** Spares git the walk through them. A .gitignore could overrule these, so `cryosIn` has the last word. */
 const OWN_FOLDERS = [".cryo", "messages/inbox", "messages/outbox", "messages/proposals", "messages/attachments"];
 
-/** Tells cryo's own files from the user's. */
+/** Tells cryo's own files from the user's, also those of a chamber inside this one. */
 export function cryosIn(dir: string): (name: Name) => boolean {
   const paths = chamberPaths(dir);
   const folders = new Set(ownFolders(dir).map(nameOf));
-  return (name) =>
-    /(^|\/)\.cryo-tmp-/.test(name) || isWithin(name, folders) || isOwnFile(paths, `${dir}/${shown(name)}`);
+  const innerChamberOf = innerChambersIn(dir);
+  return (name) => {
+    const path = `${dir}/${shown(name)}`;
+    if (/(^|\/)\.cryo-tmp-/.test(name) || isWithin(name, folders) || isOwnFile(paths, path)) return true;
+    const inner = innerChamberOf(name);
+    return inner !== null && isOwnFile({ ...paths, dir: `${dir}/${shown(inner)}` }, path);
+  };
+}
+
+/** Finds the chamber below `dir` that a file is in. A cryo.toml that was never used, as in an example, makes none. */
+export function innerChambersIn(dir: string): (name: Name) => Name | null {
+  const known = new Map<Name, boolean>();
+  const isChamber = (folder: Name): boolean => {
+    const has = (child: string): boolean => existsSync(join(dir, shown(folder), child));
+    if (!known.has(folder)) known.set(folder, has("cryo.toml") && (has(".cryo") || has("messages/inbox")));
+    return known.get(folder) === true;
+  };
+  return (name) => parentsOf(name).findLast(isChamber) ?? null;
 }
 
 /** The state home, with these very checkpoints, may lie inside the chamber, as when that is the home folder. */
@@ -25,28 +42,32 @@ function ownFolders(dir: string): string[] {
   return state.startsWith("../") ? OWN_FOLDERS : [...OWN_FOLDERS, state];
 }
 
-/** The rules that git would not find in the folder itself: those of the repository around it, as seen from the folder. */
-export async function outerRules(dir: string): Promise<string> {
-  const root = repositoryRoot(dir);
-  const files = root === null ? [] : [{ base: root, path: join(root, ".git/info/exclude") }];
-  for (let base = dir; root !== null && base !== root; ) {
+/** The rules that git would not find in the folder itself: the user's and the repository's, as seen from the folder. */
+export async function outerRules(store: Repository): Promise<string> {
+  const { dir } = store;
+  const root = repositoryRoot(dir) ?? dir;
+  const above: { base: string; path: string }[] = [];
+  for (let base = dir; base !== root; ) {
     base = dirname(base);
-    files.splice(1, 0, { base, path: join(base, ".gitignore") });
+    above.unshift({ base, path: join(base, ".gitignore") });
   }
+  const files = [...(await excludeFiles({ ...store, dir: root })).map((path) => ({ base: root, path })), ...above];
   const rules: string[] = [];
   for (const { base, path } of files) {
     const text = await readRules(path);
     const way = relative(base, dir);
-    // A repository that ignores the whole chamber, as one of dotfiles does, says nothing about what matters in it.
-    if (way && ignore().add(text).ignores(`${way}/`)) continue;
-    rules.push(...text.split(/\r?\n/).flatMap((rule) => seenFrom(rule, way ? way.split("/") : [])));
+    // A rule that ignores the whole chamber, as in a repository of dotfiles, says nothing about what matters in it.
+    const hidesChamber = (rule: string): boolean => way !== "" && ignore().add(rule).ignores(`${way}/`);
+    const lines = text.split(/\r?\n/);
+    const meant = hidesChamber(text) ? lines.filter((rule) => !hidesChamber(rule) && !/(^|\/)\*+$/.test(rule)) : lines;
+    rules.push(...meant.flatMap((rule) => seenFrom(rule, way ? way.split("/") : [])));
   }
   return `${[...rules, ...ownFolders(dir).map((folder) => `/${folder.replace(/[\\*?[]/g, "\\$&")}/`)].join("\n")}\n`;
 }
 
 async function readRules(path: string): Promise<string> {
   const stats = await stat(path).catch(() => null);
-  return stats?.isFile() ? readFile(path, "utf8") : "";
+  return stats?.isFile() ? (await readFile(path, "utf8")).replace(/^\uFEFF/, "") : "";
 }
 
 /** A rule with a slash is tied to its own folder, so the `way` down from there is taken off its start. */

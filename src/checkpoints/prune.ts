@@ -4,11 +4,11 @@ import type { Paths } from "../chamber/paths.ts";
 import { forEach, statOrNull } from "./disk.ts";
 import { gitLine, type Repository, runGit } from "./git.ts";
 import { readJournal, readRecord, recordedSessions, recordPath, writeJournal } from "./records.ts";
-import { objectsInUse } from "./snapshot.ts";
+import { type Snapshot, storedNow } from "./snapshot.ts";
 import { findStore, inTurn, storesAt } from "./store.ts";
 
-/** Ids passed to one git, well within the length of a command line. */
-const MAX_ARGUMENTS = 2000;
+/** Below this, working out what pruning could free would cost more than it tells. */
+const SMALL_BYTES = 100_000_000;
 /** How long the store of an earlier chamber at this path waits for that chamber to turn up elsewhere. */
 const ABANDONED_MS = 90 * 24 * 3_600_000;
 
@@ -18,6 +18,21 @@ export async function checkpointsSize(paths: Paths): Promise<number> {
   if (!store) return 0;
   const counts = await gitLine(store, ["count-objects", "-v"]);
   return [...counts.matchAll(/^size[\w-]*: (\d+)$/gm)].reduce((sum, [, kib]) => sum + Number(kib) * 1024, 0);
+}
+
+/** Their size without what no pruning frees: the latest session's files, and those that the folder holds now. */
+export async function freeableSize(paths: Paths, smallBytes: number = SMALL_BYTES): Promise<number> {
+  let bytes = await checkpointsSize(paths);
+  const store = await findStore(paths);
+  if (!store || bytes < smallBytes) return bytes;
+  const latest = (await recordedSessions(store)).slice(-1);
+  const input = (await snapshotsOf(store, latest)).map(({ tree }) => `${tree}\n`).join("");
+  const args = ["rev-list", "--objects", "--no-object-names", "--indexed-objects", "--stdin"];
+  await forEach((await gitLine(store, args, { input })).split("\n").filter(Boolean), async (id) => {
+    const stats = await statOrNull(join(store.gitDir, "objects", id.slice(0, 2), id.slice(2)));
+    bytes -= (stats?.blocks ?? 0) * 512;
+  });
+  return Math.max(0, bytes);
 }
 
 /** Drops the checkpoints of every session below `keepFrom`, and frees what only they held. For the chamber's owner. */
@@ -47,21 +62,28 @@ export async function forgetSessions(store: Repository, isDropped: (number: numb
 
 /** The records say what is needed, so that a checkpoint has no refs to write. Objects are never packed. */
 async function freeObjects(store: Repository): Promise<void> {
-  const needed = new Set(await objectsInUse(store));
-  await forEach(await recordedSessions(store), async (number) => {
+  const { undone, pending } = await readJournal(store);
+  const snapshots = [...(await storedNow(store)), ...(await snapshotsOf(store, await recordedSessions(store)))];
+  const steps = [...undone, pending].flatMap((operation) => operation?.steps ?? []);
+  const blobs = [
+    ...snapshots.map(({ modes }) => modes),
+    ...steps.flatMap(({ from, to }) => [from?.blob ?? [], to?.blob ?? []].flat()),
+  ];
+  // One tree holds them all, however many they are.
+  const entries = new Set([
+    ...snapshots.map(({ tree }) => `040000 tree ${tree}\t${tree}\n`),
+    ...blobs.map((id) => `100644 blob ${id}\t${id}\n`),
+  ]);
+  const needed = await gitLine(store, ["mktree", "--missing"], { input: [...entries].join("") });
+  await runGit(store, ["prune", "--expire=now", "--", needed]);
+}
+
+async function snapshotsOf(store: Repository, numbers: number[]): Promise<Snapshot[]> {
+  const snapshots: Snapshot[] = [];
+  await forEach(numbers, async (number) => {
     const record = await readRecord(store, number);
     if (record?.kind !== "folder" || record.problem) return;
-    for (const snapshot of [record.before, record.after]) if (snapshot) needed.add(snapshot.tree).add(snapshot.modes);
+    for (const snapshot of [record.before, record.after]) if (snapshot) snapshots.push(snapshot);
   });
-  const { undone, pending } = await readJournal(store);
-  for (const { from, to } of [...undone, pending].flatMap((operation) => operation?.steps ?? []))
-    for (const entry of [from, to]) if (entry) needed.add(entry.blob);
-
-  const ids = [...needed];
-  const refs = join(store.gitDir, "refs/needed");
-  await rm(refs, { recursive: true, force: true });
-  const input = ids.slice(MAX_ARGUMENTS).map((id) => `create refs/needed/${id} ${id}\n`);
-  if (input.length > 0) await runGit(store, ["update-ref", "--stdin"], { input: input.join("") });
-  await runGit(store, ["prune", "--expire=now", "--", ...ids.slice(0, MAX_ARGUMENTS)]);
-  await rm(refs, { recursive: true, force: true });
+  return snapshots;
 }

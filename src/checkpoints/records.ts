@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { FileChange, Held } from "../core/file-change.ts";
 import type { Step } from "./compare.ts";
 import { namesIn, readJson, writeJson } from "./disk.ts";
 import type { Name, Repository } from "./git.ts";
@@ -23,6 +24,17 @@ export interface FolderRecord extends Common {
   after?: Snapshot;
   /** `after` was taken by a later daemon, so it may hold other people's edits too. */
   isLate?: boolean;
+  /** As `head`, at the session's end. */
+  endHead?: string;
+  held?: [Name, Held][];
+  /** What changed among the things that the snapshots leave out. */
+  unstored?: FileChange[];
+}
+
+export type EndedRecord = FolderRecord & { before: Snapshot; after: Snapshot };
+
+export function hasEnded(record: CheckpointRecord | null): record is EndedRecord {
+  return record?.kind === "folder" && record.before !== undefined && record.after !== undefined;
 }
 
 export interface BranchRecord extends Common {
@@ -45,6 +57,8 @@ export interface Operation {
   folders: Modes;
   /** A folder that is left empty goes too, unless it is older than this. */
   sinceAt: number;
+  /** It leaves some of the files for a later one. */
+  isPartial?: boolean;
 }
 
 /** In one file, so that an operation passes from `pending` to `undone` in one step. */

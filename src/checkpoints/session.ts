@@ -3,15 +3,17 @@ import type { Paths } from "../chamber/paths.ts";
 import { messageOf } from "../core/errors.ts";
 import type { CheckpointResult } from "../core/events.ts";
 import { oneLine } from "../core/text.ts";
+import { findHeld, readCalls } from "./authorship.ts";
 import { branchAtEnd, branchAtStart } from "./branch.ts";
-import { makeComparable } from "./compare.ts";
-import { nameOf, type Repository, shown } from "./git.ts";
+import { changeOf, makeComparable } from "./compare.ts";
+import { type Name, nameOf, type Repository, shown } from "./git.ts";
 import { patchOf } from "./patch.ts";
 import { forgetSessions } from "./prune.ts";
 import { type CheckpointRecord, type FolderRecord, readRecord, writeRecord } from "./records.ts";
-import { takeSnapshot } from "./snapshot.ts";
+import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { adoptStore, ensureStore, findStore, inTurn, storesAt } from "./store.ts";
-import { headOf } from "./users-repository.ts";
+import { surveyAfter, surveyBefore } from "./survey.ts";
+import { broughtByGit, headOf } from "./users-repository.ts";
 
 const LIMIT_MS = 30_000;
 const SETTINGS = ["plan.md", "cryo.toml", "loops"];
@@ -33,6 +35,16 @@ export interface BeforeOptions extends Limits {
   /** Files that are in whatever git ignores, besides the plan and the settings. */
   alwaysIn: string[];
   worktree?: { dir: string; branch: string } | null;
+  /** Other folders in which the agent may work. */
+  folders?: string[];
+}
+
+export interface AfterOptions extends Limits {
+  /** For the session of a daemon that died. */
+  isLate?: boolean;
+  /** The agent is one whose transcript has its tool calls. */
+  showsCalls?: boolean;
+  memoryFile?: string;
 }
 
 /** Records the files as a session is about to find them. It never throws, but gives the reason why it could not. */
@@ -46,7 +58,9 @@ export function checkpointBefore(
     // The numbers have begun again, as they do when the state and the history are deleted.
     if (await readRecord(store, number)) await forgetSessions(store, (other) => other >= number);
     const common = { runId, startedAt: Date.now() };
+    const outside = (options.folders ?? []).filter((folder) => !`${folder}/`.startsWith(`${paths.dir}/`)).map(nameOf);
     if (options.worktree) {
+      await surveyBefore(store, outside, []);
       await writeRecord(store, number, { ...common, ...(await branchAtStart(store, number, options.worktree)) });
       return null;
     }
@@ -57,17 +71,18 @@ export function checkpointBefore(
     await notingFailure(store, number, record, async () => {
       const head = headOf(store).catch(() => "");
       const before = await takeSnapshot(store, always, true);
+      await surveyBefore(store, [...leftOutOf(before), ...outside], always);
       await writeRecord(store, number, { ...record, head: await head, before });
     });
     return null;
   });
 }
 
-/** Records what a session left, and never throws. `isLate` is for the session of a daemon that died. */
+/** Records what a session left, and never throws. */
 export function checkpointAfter(
   paths: Paths,
   session: SessionId,
-  options: Limits & { isLate?: boolean } = {},
+  options: AfterOptions = {},
 ): Promise<CheckpointResult> {
   return withinLimits(paths, options, async (signal) => {
     const found = await findSession(paths, session);
@@ -76,11 +91,13 @@ export function checkpointAfter(
     const store = { ...found.store, signal };
     if (record.problem) return { problem: record.problem };
     return notingFailure(store, session.number, record, async () => {
-      if (record.kind === "folder") return finishFolder(store, session.number, record, options.isLate === true);
+      if (record.kind === "folder") return finishFolder(store, session.number, record, options);
       const ended = await branchAtEnd(store, record);
       await writeRecord(store, session.number, ended.record);
       const movedHead = ended.record.after !== record.before;
-      return { filesChanged: ended.paths.length, paths: ended.paths, movedHead, settingsDiff: null };
+      const { hasWork } = await surveyAfter(store, [], []);
+      const unstored = unstoredWork(hasWork);
+      return { filesChanged: ended.paths.length, paths: ended.paths, movedHead, settingsDiff: null, ...unstored };
     });
   });
 }
@@ -89,14 +106,20 @@ async function finishFolder(
   store: Repository,
   number: number,
   record: FolderRecord,
-  isLate: boolean,
+  { isLate = false, showsCalls = false, memoryFile }: AfterOptions,
 ): Promise<CheckpointResult> {
   if (!record.before) throw new Error("the files were not recorded before the session");
   // It is there already if a daemon died between this and saving the session's end.
   const latest = record.after ?? (await takeSnapshot(store, record.always, false));
   const { before, after, steps } = await makeComparable(store, record.before, latest, record.always);
-  const movedHead = record.movedHead ?? (await headOf(store)) !== record.head;
-  if (!record.after) await writeRecord(store, number, { ...record, before, after, movedHead, isLate });
+  const endHead = record.endHead ?? (await headOf(store));
+  const movedHead = record.movedHead ?? endHead !== record.head;
+  const calls = readCalls(store.dir, number, showsCalls, memoryFile);
+  const { changes: unstored, hasLost, hasWork } = await surveyAfter(store, leftOutOf(after), record.always);
+  const ended = { ...record, before, after, movedHead, endHead, isLate, unstored };
+  const fromGit = await broughtByGit(store, record.head, endHead);
+  const held = record.held ?? (await findHeld(store, ended, steps, { calls, fromGit, hasLost }));
+  if (!record.after) await writeRecord(store, number, { ...ended, held });
   const settings = steps.filter(({ name }) => SETTINGS_FILE.test(name));
   const settingsDiff =
     settings.length === 0
@@ -105,7 +128,23 @@ async function finishFolder(
           only: SETTINGS,
           maxBytes: MAX_SETTINGS_DIFF_BYTES,
         });
-  return { filesChanged: steps.length, paths: steps.map(({ name }) => shown(name)), movedHead, settingsDiff };
+  const reasons = new Map(held);
+  return {
+    filesChanged: steps.length,
+    paths: steps.map(({ name }) => shown(name)),
+    movedHead,
+    settingsDiff,
+    settings: settings.map((step) => changeOf(step, reasons.get(step.name))),
+    ...unstoredWork(hasWork || (calls?.wroteOutside ? null : hasWork)),
+  };
+}
+
+function leftOutOf({ leftOut }: Snapshot): Name[] {
+  return leftOut.map(([name]) => name);
+}
+
+function unstoredWork(hasWork: boolean | null): { unstored?: "changed" | "unknown" } {
+  return hasWork === false ? {} : { unstored: hasWork ? "changed" : "unknown" };
 }
 
 /** The session may have deleted `.cryo/`, and the name of the store with it, as `git clean -x` does. */

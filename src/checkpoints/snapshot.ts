@@ -42,7 +42,7 @@ export async function takeSnapshot(repository: Repository, always: Name[], isFir
   const inStore = (name: string): string => join(repository.gitDir, name);
   try {
     const [rules, known] = await Promise.all([
-      outerRules(repository.dir),
+      outerRules(repository),
       readJson<Progress>(inStore(PROGRESS_FILE)),
       // Left by a git that was killed.
       rm(inStore("index.lock"), { force: true }),
@@ -86,8 +86,9 @@ export async function takeSnapshot(repository: Repository, always: Name[], isFir
 }
 
 /** The objects that the next snapshot counts on. */
-export async function objectsInUse({ gitDir }: Repository): Promise<string[]> {
-  return Object.values((await readJson<Progress>(join(gitDir, PROGRESS_FILE)))?.stored ?? {});
+export async function storedNow({ gitDir }: Repository): Promise<Omit<Snapshot, "leftOut">[]> {
+  const stored = (await readJson<Progress>(join(gitDir, PROGRESS_FILE)))?.stored;
+  return stored ? [stored] : [];
 }
 
 async function update(repository: Repository, progress: Progress, scan: FolderChanges): Promise<Snapshot> {

@@ -1,22 +1,37 @@
+import { createHash } from "node:crypto";
 import type { Paths } from "../chamber/paths.ts";
 import { CryoError, messageOf } from "../core/errors.ts";
-import type { FileChange } from "../core/file-change.ts";
-import { escapeLine } from "../core/text.ts";
+import { databaseOf, type FileChange, filesOf, type Held, named } from "../core/file-change.ts";
 import { applySteps, removeStagedSteps } from "./apply.ts";
-import { alreadyUndone, inWorktree, whyNone } from "./changes.ts";
-import { changeOf, readModes, reversed, stepsBetween } from "./compare.ts";
+import { heldIn } from "./authorship.ts";
+import { inWorktree, noChanges, unrestorableIn, whyNone, whyNotNow } from "./changes.ts";
+import { type Choice, choose, riskySteps } from "./choice.ts";
+import { changeOf, readModes, reversed, type Step, stepsBetween } from "./compare.ts";
+import { partlyLeftOut, tornDatabases } from "./databases.ts";
 import { syncFolder } from "./disk.ts";
 import { type Name, nameOf, type Repository, shown } from "./git.ts";
 import { type Plan, planSteps } from "./plan.ts";
-import { type Journal, type Operation, readJournal, readRecord, writeJournal } from "./records.ts";
+import {
+  type EndedRecord,
+  hasEnded,
+  type Journal,
+  type Operation,
+  readJournal,
+  readRecord,
+  recordedSessions,
+  writeJournal,
+} from "./records.ts";
 import { findStore, inTurn } from "./store.ts";
 
-const MAX_NAMED = 20;
+/** How many of the latest sessions are searched for the cause of a conflict. */
+const LOOK_BACK = 100;
 
 /** A redo with no `number` takes back the latest undo. */
-export interface UndoRequest {
+export interface UndoRequest extends Choice {
   number: number | null;
   redo: boolean;
+  /** The `plan` of the preview that the person saw. If the undo would now do anything else, it is refused. */
+  plan?: string | null;
   /** What was remembered since is kept, and is no conflict. */
   memoryFile?: string;
 }
@@ -25,27 +40,50 @@ export interface Undone {
   session: number;
   isRedo: boolean;
   changes: FileChange[];
+  /** What it would do to the files that it leaves unless it is asked. */
+  held: FileChange[];
   conflicts: string[];
+  /** The later sessions that changed those files, the latest first. */
+  conflictingSessions: number[];
+  unrestorable: FileChange[];
+  /** Stands for the session, the direction and the changes. */
+  plan: string;
   movedHead: boolean;
   /** The session's end was recorded only by a later daemon. */
   isLate: boolean;
 }
 
-/** What `undo` would do. */
-export async function previewUndo(paths: Paths, request: UndoRequest): Promise<Undone> {
-  const { store, wanted } = await resolve(paths, request);
-  return describe(store, wanted, await planSteps(store, wanted.steps, "merge", listOf(request)));
+/** All that is left to undo of a session, or to redo of its latest undo. */
+interface Wanted {
+  store: Repository;
+  journal: Journal;
+  record: EndedRecord;
+  operation: Operation;
+  held: Map<Name, Held>;
+  unrestorable: FileChange[];
 }
 
-/** Changes every file or, if it throws, none. For the chamber's owner, while no session runs. */
+/** What `undo` would do. */
+export async function previewUndo(paths: Paths, request: UndoRequest): Promise<Undone> {
+  return (await prepare(await resolve(paths, request), request, "merge")).result;
+}
+
+/** Changes every file that it means to or, if it throws, none. For the chamber's owner, while no session runs. */
 export function undo(paths: Paths, request: UndoRequest): Promise<Undone> {
   return inTurn(paths, async () => {
-    const { store, journal, wanted } = await resolve(paths, request);
+    const wanted = await resolve(paths, request);
+    const { store, journal } = wanted;
     if (journal.pending)
       throw new CryoError("not_allowed", "An earlier undo was cut short, and must be finished first.");
-    const plan = await planSteps(store, wanted.steps, "merge-and-store", listOf(request));
-    if (plan.conflicts.length > 0) throw new CryoError("not_allowed", conflictText(plan.conflicts.map(shown)));
-    const operation = { ...wanted, steps: plan.steps };
+    const { operation, result } = await prepare(wanted, request, "merge-and-store");
+    if (result.conflicts.length > 0 && !request.skipConflicts) throw new CryoError("not_allowed", conflictText(result));
+    if (request.plan && request.plan !== result.plan)
+      throw new CryoError(
+        "not_allowed",
+        "Nothing was changed, because the list that you saw is out of date. Look again.",
+      );
+    // One that changes nothing must not stand in the way of a later one that would.
+    if (operation.steps.length === 0 && !operation.isRedo) return result;
     await writeJournal(store, { ...journal, pending: operation });
     await syncFolder(store.gitDir);
     try {
@@ -54,7 +92,7 @@ export function undo(paths: Paths, request: UndoRequest): Promise<Undone> {
       await takeBack(store, journal, operation, error);
     }
     await writeJournal(store, finished(journal, operation));
-    return describe(store, operation, plan);
+    return result;
   });
 }
 
@@ -78,44 +116,100 @@ export function isAskedFor({ session, isRedo }: Pick<Operation, "session" | "isR
   return isRedo === request.redo && (session === request.number || (isRedo && request.number === null));
 }
 
-export function conflictText(conflicts: string[]): string {
-  return `Nothing was changed, because later edits conflict in: ${named(conflicts)}. Undo the later sessions first, or take those edits out.`;
+export function conflictText({ conflicts, conflictingSessions: sessions }: Undone): string {
+  const later = `${sessions.length === 1 ? "session" : "sessions"} ${named(sessions.map(String))}`;
+  const mend = sessions.length > 0 ? `Undo ${later} first` : "Take those edits out";
+  return `Nothing was changed, because later edits conflict in: ${named(conflicts)}. ${mend}, or leave those files as they are with \`--skip-conflicts\`.`;
 }
 
-export function named(paths: string[]): string {
-  const more = paths.length > MAX_NAMED ? `, and ${paths.length - MAX_NAMED} more` : "";
-  return paths.slice(0, MAX_NAMED).map(escapeLine).join(", ") + more;
-}
-
-function listOf({ memoryFile }: UndoRequest): Name | undefined {
-  return memoryFile && nameOf(memoryFile);
-}
-
-async function resolve(
-  paths: Paths,
-  { number, redo }: UndoRequest,
-): Promise<{ store: Repository; journal: Journal; wanted: Operation }> {
+async function resolve(paths: Paths, { number, redo }: UndoRequest): Promise<Wanted> {
   const store = await findStore(paths);
   const journal = store ? await readJournal(store) : { undone: [], pending: null };
   // One that was cut short is finished first, so a preview counts it as done, unless it is the one asked for.
   const { pending } = journal;
   const settled = pending && !isAskedFor(pending, { number, redo }) ? finished(journal, pending) : journal;
-  const undone = settled.undone.findLast(({ session }) => number === null || session === number);
-  if (redo && (!store || !undone))
+  const undone = settled.undone.filter(({ session }) => number === null || session === number);
+  const latest = undone.at(-1);
+  if (redo && (!store || !latest))
     throw new CryoError("not_found", `There is no undo${number === null ? "" : ` of session ${number}`} to take back.`);
-  const session = (redo ? undone?.session : number) ?? null;
+  const session = (redo ? latest?.session : number) ?? null;
   if (session === null) throw new CryoError("bad_request", "Say which session to undo. `cryo history` lists them.");
   const record = store && (await readRecord(store, session));
   if (record?.kind === "branch") throw new CryoError("not_allowed", inWorktree(session, record));
-  if (!store || !record?.before || !record.after) throw new CryoError("not_found", whyNone(session, record));
-  if (undone && !redo) throw new CryoError("not_allowed", alreadyUndone(session));
-  const steps = undone?.steps ?? (await stepsBetween(store, record.before, record.after));
-  if (!redo && steps.length === 0) throw new CryoError("not_allowed", `Session ${session} changed no files.`);
-  const folders = [...(await readModes(store, redo ? record.after : record.before))].filter(([name]) =>
-    name.endsWith("/"),
-  );
-  const wanted = { session, isRedo: redo, steps: steps.map(reversed), folders, sinceAt: record.startedAt };
-  return { store, journal, wanted };
+  if (!store || !hasEnded(record)) throw new CryoError("not_found", whyNone(session, record));
+  const refusal = await whyNotNow(store, session, record, redo ? null : settled);
+  if (refusal) throw new CryoError("not_allowed", refusal);
+
+  const modes = await readModes(store, redo ? record.after : record.before);
+  const folders = [...modes].filter(([name]) => name.endsWith("/"));
+  const reversing = (steps: Step[]): Omit<Wanted, "held" | "unrestorable"> => {
+    const operation = { session, isRedo: redo, steps: steps.map(reversed), folders, sinceAt: record.startedAt };
+    return { store, journal, record, operation };
+  };
+  if (redo) return { ...reversing(latest?.steps ?? []), held: new Map(), unrestorable: [] };
+  const steps = await stepsBetween(store, record.before, record.after);
+  if (steps.length === 0) throw new CryoError("not_allowed", noChanges(session, record));
+  const done = new Set(undone.flatMap((operation) => operation.steps.map(({ name }) => name)));
+  const isPart = partlyLeftOut(record);
+  return {
+    ...reversing(steps.filter(({ name }) => !done.has(name) && !isPart(name))),
+    held: await heldIn(store, session, record, steps),
+    unrestorable: unrestorableIn(record, steps),
+  };
+}
+
+/** Narrows what is wanted to what the person chose, and fits that to the files as they are now. */
+async function prepare(
+  wanted: Wanted,
+  request: UndoRequest,
+  laterEdits: "merge" | "merge-and-store",
+): Promise<{ operation: Operation; result: Undone }> {
+  const { store, record, operation: whole } = wanted;
+  const { steps, held, asked } = choose(whole.steps, wanted.held, request);
+  const conflicts = new Set(await tornDatabases(store, record, steps));
+  const list = request.memoryFile && nameOf(request.memoryFile);
+  const isTaken = ({ name }: Step): boolean => !conflicts.has(name) && !held.has(name);
+  const all = new Set(steps.map(({ name }) => name));
+  const withSides = (names: Name[]): Name[] =>
+    names.flatMap((name) => filesOf(databaseOf(name))).filter((name) => all.has(name));
+  let plan: Plan;
+  // A file that stays may be in the way of another, whose staying away puts a third at risk.
+  for (;;) {
+    plan = await planSteps(store, steps.filter(isTaken), laterEdits, list);
+    for (const name of withSides(plan.conflicts)) conflicts.add(name);
+    if (conflicts.size > 0 && !request.skipConflicts) break;
+    const taken = new Set(steps.filter(isTaken));
+    // What git took away is safe in git.
+    const untaken = whole.steps.filter((step) => !taken.has(step) && wanted.held.get(step.name) !== "git");
+    const changing = new Set(plan.steps.map(({ name }) => name));
+    const doing = [...taken].filter(({ name }) => changing.has(name));
+    const risky = (await riskySteps(store, doing, untaken)).filter((name) => !asked.has(name));
+    for (const name of withSides(risky)) held.set(name, "only_copy");
+    if (risky.length + plan.conflicts.length === 0) break;
+  }
+  const isPartial = steps.filter(isTaken).length < whole.steps.length;
+  const operation = { ...whole, steps: plan.steps, isPartial };
+  const result = {
+    ...(await describe(store, operation, { steps: plan.steps, conflicts: [...conflicts].sort() })),
+    held: whole.steps.flatMap((step) => (held.has(step.name) ? changeOf(step, held.get(step.name)) : [])),
+    conflictingSessions: await sessionsThatChanged(wanted, conflicts),
+    unrestorable: wanted.unrestorable,
+  };
+  return { operation, result };
+}
+
+async function sessionsThatChanged({ store, journal, operation }: Wanted, names: Set<Name>): Promise<number[]> {
+  const later = names.size === 0 ? [] : (await recordedSessions(store)).filter((one) => one > operation.session);
+  const found: number[] = [];
+  for (const number of later.slice(-LOOK_BACK).reverse()) {
+    const record = await readRecord(store, number);
+    if (!hasEnded(record)) continue;
+    const undone = journal.undone.flatMap(({ session, steps }) => (session === number ? steps : []));
+    const notIts = new Set([...undone.map(({ name }) => name), ...(record.held ?? []).map(([name]) => name)]);
+    const steps = await stepsBetween(store, record.before, record.after);
+    if (steps.some(({ name }) => names.has(name) && !notIts.has(name))) found.push(number);
+  }
+  return found;
 }
 
 /** Puts back what a failed operation had changed, and throws. */
@@ -134,8 +228,15 @@ async function takeBack(store: Repository, journal: Journal, operation: Operatio
 }
 
 function finished({ undone }: Journal, operation: Operation): Journal {
-  const others = undone.filter(({ session }) => session !== operation.session);
-  return { undone: operation.isRedo ? others : [...others, operation], pending: null };
+  if (!operation.isRedo) return { undone: [...undone, operation], pending: null };
+  const takenBack = undone.findLast(({ session }) => session === operation.session);
+  const redone = new Set(operation.steps.map(({ name }) => name));
+  const rest = undone.flatMap((one) => {
+    if (one !== takenBack) return one;
+    const steps = one.steps.filter(({ name }) => !redone.has(name));
+    return operation.isPartial ? { ...one, steps, isPartial: true } : [];
+  });
+  return { undone: rest, pending: null };
 }
 
 async function describe(
@@ -144,11 +245,18 @@ async function describe(
   { steps, conflicts }: Plan,
 ): Promise<Undone> {
   const record = await readRecord(store, session);
+  const changes = steps.map((step) => changeOf(step));
   return {
     session,
     isRedo,
-    changes: steps.map(changeOf),
+    changes,
+    held: [],
     conflicts: conflicts.map(shown),
+    conflictingSessions: [],
+    unrestorable: [],
+    plan: createHash("sha1")
+      .update(JSON.stringify([session, isRedo, changes]))
+      .digest("hex"),
     movedHead: record?.movedHead === true,
     isLate: record?.kind === "folder" && record.isLate === true,
   };

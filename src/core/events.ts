@@ -1,3 +1,4 @@
+import type { FileChange } from "./file-change.ts";
 import type { Exchange } from "./state/memory.ts";
 import type { Condition, Job, ProcessId, Task } from "./state/processes.ts";
 import type { Answering, MailRef, Reminder } from "./state/session.ts";
@@ -84,6 +85,10 @@ export type CheckpointResult =
       movedHead: boolean;
       /** The changes to `plan.md`, `cryo.toml` and `loops/`, if there are any. */
       settingsDiff: string | null;
+      /** The files in that diff. */
+      settings?: FileChange[];
+      /** Set if files changed where the agent may write and no checkpoint reaches, or if that can't be told. */
+      unstored?: "changed" | "unknown";
     };
 
 export interface TaskResult {
@@ -169,6 +174,7 @@ export type Event =
   | { type: "job.ended"; id: string; exitCode: number | null; output: string }
   | { type: "files.changed"; loop: string; paths: string[] }
   | { type: "condition.hinted" }
+  | { type: "sessions.crowded_out"; keptFrom: number }
   // From a person
   | { type: "start" }
   | { type: "stop" }

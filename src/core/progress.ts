@@ -70,9 +70,12 @@ function hasProgressed(view: View, session: Session, end: SessionEnd, { summary,
   if (session.progressed || (session.answering?.byPerson && session.hibernate)) return true;
   if (delivery && isNewMessage(state, session.loop, delivery)) return true;
   const { checkpoint } = end;
-  if (!checkpoint || "problem" in checkpoint) {
-    const last = loop ? loop.lastSummary : state.memory.summary;
-    return summary !== null && summary.slice(0, COMPARED_LENGTH) !== last?.slice(0, COMPARED_LENGTH);
+  if (checkpoint && !("problem" in checkpoint)) {
+    const { movedHead, paths, unstored } = checkpoint;
+    if (movedHead || unstored === "changed" || paths.some((path) => path !== settings.memoryFile)) return true;
+    if (unstored !== "unknown") return false;
   }
-  return checkpoint.movedHead || checkpoint.paths.some((path) => path !== settings.memoryFile);
+  // Where the files can't tell, only the agent's own account is left.
+  const last = loop ? loop.lastSummary : state.memory.summary;
+  return summary !== null && summary.slice(0, COMPARED_LENGTH) !== last?.slice(0, COMPARED_LENGTH);
 }

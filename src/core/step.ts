@@ -1,5 +1,5 @@
 import { daemonMetBug } from "./bugs.ts";
-import { beginUndo, endUndo } from "./checkpoints.ts";
+import { beginUndo, endUndo, sessionsCrowdedOut } from "./checkpoints.ts";
 import { abort, pause, resume, start, stop, wake } from "./controls.ts";
 import { Bug, CryoError } from "./errors.ts";
 import type { Clock, Effect, Event, EventOf } from "./events.ts";
@@ -111,6 +111,7 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   answer: answerQuestion,
   cancel,
   "chat.clear": clearChat,
+  "sessions.crowded_out": sessionsCrowdedOut,
   "undo.begin": beginUndo,
   "undo.end": endUndo,
   "proposal.retry": retry,

@@ -31,7 +31,8 @@ export function pruneRecords({ chamber, engine, log, mode }: Context): Part {
       const { pruneSessions } = await import("../chamber/sessions/prune.ts");
       const { pruneHookBodies } = await import("../chamber/hook-bodies.ts");
       const limits = wanted();
-      const order = { ...limits, now: Date.now(), checkpoints: checkpointsOf(chamber.paths), signal };
+      const crowdedOut = (keptFrom: number): void => void engine.report({ type: "sessions.crowded_out", keptFrom });
+      const order = { ...limits, now: Date.now(), checkpoints: checkpointsOf(chamber.paths), crowdedOut, signal };
       const bodiesAt = await pruneHookBodies(chamber.paths, { ...order, inUse: bodiesInUse(chamber.state) });
       last = { ...limits, nextAt: Math.min(bodiesAt, await pruneSessions(chamber.paths, order)) };
     } catch (error) {
@@ -60,7 +61,7 @@ export function pruneRecords({ chamber, engine, log, mode }: Context): Part {
 
 function checkpointsOf(paths: Paths): PruneOrder["checkpoints"] {
   return {
-    size: async () => (await import("../checkpoints/prune.ts")).checkpointsSize(paths),
+    size: async () => (await import("../checkpoints/prune.ts")).freeableSize(paths),
     prune: async (keepFrom) => (await import("../checkpoints/prune.ts")).pruneCheckpoints(paths, keepFrom),
   };
 }

@@ -10,6 +10,8 @@ export interface SessionDiff {
   diff: string;
   /** What the checkpoints do not hold, each as "path (why)". */
   left_out: string[];
+  /** What changed during the session, and no undo brings back. */
+  unrestorable: FileChange[];
   /** Set for a run in a worktree. */
   branch: string | null;
   can_undo: boolean;
@@ -17,12 +19,33 @@ export interface SessionDiff {
   reason: string | null;
 }
 
+export interface UndoParams {
+  number: number;
+  redo: boolean;
+  preview: boolean;
+  /** Only these files or folders, from the chamber's folder. A held file is taken if it is named itself. */
+  paths: string[];
+  /** Held files too. */
+  all: boolean;
+  skip_conflicts: boolean;
+  /** From a preview. The undo is refused if it would now do anything else. */
+  plan: string;
+}
+
 export interface UndoResult {
   session: number;
+  redo: boolean;
   /** What the undo itself does to each file, so a file that the session added is `removed`. */
   changes: FileChange[];
-  /** Files whose later edits are in the way. With any, nothing is changed. */
+  /** What it would do to the files that it leaves unless it is asked. */
+  held: FileChange[];
+  /** Files whose later edits are in the way. With any, nothing is changed, unless they are skipped. */
   conflicts: string[];
+  /** The later sessions that changed those files, the latest first. */
+  conflicting_sessions: number[];
+  unrestorable: FileChange[];
+  /** Stands for the session, the direction and the changes. */
+  plan: string;
   /** The session also moved git's HEAD, which an undo leaves where it is. */
   moved_head: boolean;
 }

@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../core/errors.ts";
 import type { HistoryRecord, Message, Todo } from "../core/vocabulary.ts";
-import type { SessionDiff, UndoResult } from "./changes.ts";
+import type { SessionDiff, UndoParams, UndoResult } from "./changes.ts";
 import type { DocumentName, DocumentText } from "./documents.ts";
 import type { KeptWorktree, LoopDetails, LoopInfo } from "./loops.ts";
 import type { ChatMessage } from "./messages.ts";
@@ -74,7 +74,7 @@ export interface Requests {
   /** `number` is a session's, by default the latest that has ended. */
   diff: Request<Maybe<{ number: number; stat: boolean }>, SessionDiff>;
   /** Takes `number` or `redo`. With `preview` it changes nothing. Conflicts are listed by a preview, and refuse an undo. */
-  undo: Request<Maybe<{ number: number; redo: boolean; preview: boolean }>, UndoResult>;
+  undo: Request<Maybe<UndoParams>, UndoResult>;
 
   "loop.list": Request<None, LoopInfo[]>;
   "loop.show": Request<{ name: string }, LoopDetails>;

@@ -164,7 +164,9 @@ test("old sessions go with their checkpoints, and history stays", async () => {
 
 test("past the limit of size the oldest go first, and room made by hand counts", async () => {
   const { chamber, paths, kept } = aged(12, () => ({ items: [said("x".repeat(74))] }));
-  const order = { now: START, keepMs: 0, checkpoints: fakeCheckpoints(12, 50), maxBytes: 1500 };
+  const told = [];
+  const crowdedOut = (keptFrom) => told.push(keptFrom);
+  const order = { now: START, keepMs: 0, checkpoints: fakeCheckpoints(12, 50), maxBytes: 1500, crowdedOut };
   await pruneSessions(paths, { ...order, upTo: 9 });
   expect(kept()).toEqual(range(1, 12));
 
@@ -172,5 +174,5 @@ test("past the limit of size the oldest go first, and room made by hand counts",
   await pruneSessions(paths, { ...order, now: START + DAY, upTo: 10 });
   expect(kept()).toEqual(range(1, 12));
   await pruneSessions(paths, { ...order, now: START + DAY, upTo: 12 });
-  expect([kept(), order.checkpoints.from]).toEqual([range(4, 12), 4]);
+  expect([kept(), order.checkpoints.from, told]).toEqual([range(4, 12), 4, [4]]);
 });

@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { dirname } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { chamberPaths } from "../../src/chamber/paths.ts";
@@ -143,9 +144,9 @@ test("an undo restores the bytes and keeps later edits, or changes nothing and n
       await expect(undo(paths, request)).rejects.toThrow("later edits conflict");
       seen.refused += 1;
     } else {
-      await undo(paths, request);
+      const { changes } = await undo(paths, request);
       expect(contents(dir)).toEqual(files);
-      await undo(paths, { number: null, redo: true });
+      if (changes.length > 0) await undo(paths, { number: null, redo: true });
       seen.undone += 1;
     }
     expect(contents(dir)).toEqual(now);
@@ -155,3 +156,84 @@ test("an undo restores the bytes and keeps later edits, or changes nothing and n
   expect(seen.undone).toBeGreaterThan(10);
   expect(seen.refused).toBeGreaterThan(0);
 }, 400_000);
+
+/** `data/` is ignored, `lib/` is a repository of its own, and `big` is over the limit of size. */
+const PLACES = ["a", "b", "c", "src/d", "src/e", "data/f", "data/g", "lib/h", "big"];
+const place = fc.constantFrom(...PLACES);
+const deed = (...who) =>
+  fc.tuple(
+    fc.constantFrom(...who),
+    fc.constantFrom("write", "append", "append", "move", "move", "remove"),
+    place,
+    place,
+  );
+
+/** Each line that is written is unlike any other. Returns the tool call that shows the deed, if one does. */
+function act(dir, [who, kind, path, target], line) {
+  const [from, to] = [`${dir}/${path}`, `${dir}/${target}`];
+  const isThere = fs.existsSync(from);
+  for (const file of [from, to]) fs.mkdirSync(dirname(file), { recursive: true });
+  let call = null;
+  if (kind === "write" || kind === "append") {
+    (kind === "write" ? fs.writeFileSync : fs.appendFileSync)(from, `${line}\n`);
+    call =
+      kind === "write"
+        ? ["Write", { file_path: from, content: line }]
+        : ["Edit", { file_path: from, new_string: line }];
+  } else if (isThere && kind === "move") {
+    fs.renameSync(from, to);
+    call = ["Bash", { command: `mv ${path} ${target}` }];
+  } else if (isThere) {
+    fs.unlinkSync(from);
+    call = ["Bash", { command: `rm ${path}` }];
+  }
+  return who === "agent" && call ? [call] : who === "script" ? [["Bash", { command: "make" }]] : [];
+}
+
+test("whatever a person and a session do, an undo loses no line of the person's, and none that was there before", async () => {
+  const { root, sh } = makeFolder();
+  const seen = { reversed: 0, held: 0, conflicts: 0 };
+  const deeds = (who, minLength, maxLength) => fc.array(deed(...who), { minLength, maxLength, size: "max" });
+  const during = deeds(["agent", "agent", "agent", "script", "person", "person"], 2, 7);
+  const property = fc.asyncProperty(
+    fc.subarray(PLACES),
+    during,
+    deeds(["person"], 0, 3),
+    async (first, events, later) => {
+      const dir = fs.mkdtempSync(`${root}/case-`);
+      const paths = chamberPaths(dir);
+      sh(`cd ${dir}; echo /data/ > .gitignore; git init -q --template= lib`);
+      let count = 0;
+      const run = (steps) => steps.flatMap((step) => act(dir, step, `${step[0]}${++count}`));
+      run(first.map((path) => ["old", "write", path, path]));
+      if (first.includes("big")) fs.truncateSync(`${dir}/big`, 10 * 1024 * 1024 + 1);
+      const read = () =>
+        PLACES.map((path) =>
+          fs.existsSync(`${dir}/${path}`) ? fs.readFileSync(`${dir}/${path}`, "latin1").replace(/\0+/, "") : null,
+        );
+      const precious = () =>
+        read()
+          .join("")
+          .match(/(old|person)\d+\n/g) ?? [];
+      if ((await session(paths, 1, () => run(events))).filesChanged === 0) return;
+      run(later);
+      const [now, lines] = [read(), precious()];
+
+      const { changes, held, conflicts } = await undo(paths, { number: 1, redo: false, skipConflicts: true });
+      expect(precious()).toEqual(expect.arrayContaining(lines));
+      seen.held += Math.sign(held.length);
+      seen.conflicts += Math.sign(conflicts.length);
+      if (changes.length === 0) return;
+      seen.reversed += 1;
+      await undo(paths, { number: 1, redo: true });
+      expect(read()).toEqual(now);
+    },
+  );
+  await fc.assert(property, {
+    seed: 12,
+    numRuns: Number(process.env.FC_RUNS ?? 40),
+    endOnFailure: !process.env.FC_RUNS,
+  });
+  expect(seen.reversed).toBeGreaterThan(5);
+  expect(Math.min(seen.held, seen.conflicts)).toBeGreaterThan(0);
+}, 900_000);

@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { onTestFinished, vi } from "vitest";
+import { toolCall } from "../../src/agents/reading/items.ts";
 import { chamberPaths } from "../../src/chamber/paths.ts";
+import { ensureSessionFolder, sessionFolder } from "../../src/chamber/sessions/folder.ts";
+import { TranscriptWriter } from "../../src/chamber/sessions/transcript.ts";
 import { checkpointAfter, checkpointBefore } from "../../src/checkpoints/session.ts";
 import { makeChamber } from "../support/chamber.ts";
 
@@ -19,11 +22,19 @@ export function makeFolder(files = {}) {
   });
 }
 
-export async function session(paths, number, work) {
+/** `work` may return the tool calls of the session's transcript, each as [name, input]. */
+export async function session(paths, number, work, options = {}) {
   const id = { number, runId: `run${number}` };
-  const failure = await checkpointBefore(paths, id, { alwaysIn: ["memory.md"] });
-  await work();
-  return failure ?? checkpointAfter(paths, id);
+  const failure = await checkpointBefore(paths, id, { alwaysIn: ["memory.md"], ...options });
+  const calls = await work();
+  const showsCalls = Array.isArray(calls);
+  if (showsCalls) {
+    ensureSessionFolder(paths, number);
+    const transcript = new TranscriptWriter(() => sessionFolder(paths, number));
+    transcript.add(calls.map(([name, input]) => toolCall(name, input)));
+    transcript.finish();
+  }
+  return failure ?? checkpointAfter(paths, id, { showsCalls, memoryFile: "memory.md" });
 }
 
 /** Every file below a folder with its permissions and bytes, by a name with one character for each byte. */

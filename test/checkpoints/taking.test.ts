@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { expect, test, vi } from "vitest";
@@ -165,6 +166,20 @@ test("pruning frees the disk, and what is kept can still be undone and redone", 
   await pruneCheckpoints(folder.paths, 5);
   expect(await checkpointsSize(folder.paths)).toBe(0);
   expect((await folder.session(5, "echo 1 > a")).paths).toEqual(["a"]);
+});
+
+const HAS_REFTABLE = `${spawnSync("git", ["init", "-h"]).stdout}`.includes("ref-format");
+
+test.runIf(HAS_REFTABLE)("a store in git's reftable format is pruned again and again", { tags: "long" }, async () => {
+  const folder = makeFolder();
+  const git = fs.realpathSync(`${folder.bin}/git`);
+  folder.addProgram("git", `GIT_DEFAULT_REF_FORMAT=reftable exec ${git} "$@"`);
+  for (const number of [1, 2]) await folder.session(number, `echo ${number} > a`);
+  await folder.session(3, "for n in $(seq 2100); do echo $n > file$n; done");
+  await undoOf(folder.paths, 3);
+  for (const keepFrom of [2, 3]) await pruneCheckpoints(folder.paths, keepFrom);
+  await undo(folder.paths, { number: 3, redo: true });
+  expect(folder.read("file2100")).toBe("2100\n");
 });
 
 test("checkpoints follow a moved chamber, and pass to neither a copy nor a new chamber at its path", async () => {

@@ -43,3 +43,36 @@ test("a failure's error line goes into its record and its alert", () => {
     expect.stringMatching(/DATABASE_URL is not set.*cryo show 1/),
   ]);
 });
+
+test("a changed plan that no tool call accounts for is not blamed on the session", () => {
+  const checkpoint = {
+    ...CHANGED,
+    settingsDiff: "+x",
+    settings: [{ path: "plan.md", change: "changed", held: "yours" }],
+  };
+  const [notice] = new Core({ agent: (core) => core.finish({ idle: true }, { checkpoint }) }).outbox;
+  expect(notice.subject).toBe("The plan or the settings changed during session 1");
+  expect(notice.body).toMatch(/reload`\. May be yours.*: plan\.md\./);
+});
+
+test("sessions that are removed early are told of, and not each time", () => {
+  const core = new Core({ agent: idles });
+  for (const keptFrom of [4, 6]) core.send({ type: "sessions.crowded_out", keptFrom });
+  expect(core.alerts).toMatchObject([{ body: expect.stringContaining("sessions before 4") }]);
+});
+
+test.each([
+  ["changed", () => "Same", 0],
+  ["unknown", (number) => `Step ${number}`, 0],
+  ["unknown", () => "Same", 1],
+])(
+  "where files beyond the checkpoints are %s, and the summary is %s, there are %i alerts",
+  (unstored, summaryOf, alerts) => {
+    const checkpoint = { filesChanged: 0, paths: [], movedHead: false, settingsDiff: null, unstored };
+    const agent = (core) =>
+      core.finish({ wakeAt: core.now + HOUR, summary: summaryOf(core.state.sessionNumber) }, { checkpoint });
+    const core = new Core({ settings: 'agent = "claude"', agent });
+    core.advance(12 * HOUR);
+    expect(core.alerts.length).toBe(alerts);
+  },
+);

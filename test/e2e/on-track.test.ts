@@ -18,8 +18,10 @@ test("an agent that changes only its memory, through a link, is stuck until it t
   const agent = `echo $CRYO_SESSION >> memory.md
     [ $CRYO_SESSION -ge 3 ] && cryo-agent todo done 1
     ${IDLE_AGENT}`;
-  const files = { "notes/kept.md": "", ".gitignore": "prompt.*\n" };
-  const chamber = makeChamber({ agent, files, settings: "stuck_after = 2\ncheckpoints = true" });
+  const files = { "notes/kept.md": "" };
+  const chamber = makeChamber({ files, settings: "stuck_after = 2\ncheckpoints = true" });
+  // The usual agent keeps a copy of its prompt, which is a changed file.
+  chamber.write("agent.sh", `#!/bin/sh\n${agent}\n`, 0o755);
   symlinkSync("notes/kept.md", chamber.path("memory.md"));
   await chamber.cryoAgent("todo", "add", "Weed");
   await wakeUntil(await chamber.start(1), 2);

@@ -156,3 +156,29 @@ test.each([
   await chamber.ok("undo", "--redo", "--yes");
   expect(chamber.read("memory.md")).toBe(before);
 });
+
+test("a file that no tool call names is listed apart, and is undone only when it is picked or with --all", async () => {
+  const call = { type: "tool_use", id: "t", name: "Bash", input: { command: "echo bad | tee out log" } };
+  const record = JSON.stringify({ type: "assistant", message: { id: "m", content: [call] } });
+  const chamber = makeChamber({ files: { "cryo.toml": 'agent = "claude"\n', log: "" } });
+  chamber.addProgram(
+    "claude",
+    `for f in out log mine notes; do echo $f > $f; done; echo '${record}'; cryo-agent hibernate --idle >&2`,
+  );
+  await chamber.start(1);
+  expect(await chamber.ok("diff", "1", "--stat")).toMatch(/May be yours.*: mine, notes\./);
+  expect(await chamber.ok("show", "1")).toMatch(/added +out\n.*May be yours.*\n.*added +mine/);
+  chamber.write("log", "later\n");
+  expect((await chamber.cryo("undo", "1", "--yes")).stderr).toContain("--skip-conflicts");
+  const left = () => ["out", "mine", "notes"].filter((name) => chamber.exists(name));
+  expect(await chamber.ok("undo", "1", "--yes", "--skip-conflicts")).toMatch(
+    /skip +log\nMay be yours.*\n +leave +mine/,
+  );
+  expect(left()).toEqual(["mine", "notes"]);
+  await chamber.ok("undo", "1", "--yes", "--", "mine");
+  expect(left()).toEqual(["notes"]);
+  await chamber.ok("undo", "1", "--yes", "--all", "--skip-conflicts");
+  expect([left(), chamber.read("log")]).toEqual([[], "later\n"]);
+  await chamber.ok("undo", "--redo", "--yes", "--", "notes");
+  expect(left()).toEqual(["notes"]);
+});

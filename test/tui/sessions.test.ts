@@ -70,12 +70,33 @@ terminalTest("undo lists the changes and asks, redo takes it back, and a conflic
   await terminal.press("r");
   await terminal.sees("Redo session 1?");
   await terminal.press("y");
-  await terminal.sees("›", "r redo");
+  await terminal.sees("Redid session 1");
   expect(chamber.read("tree.txt")).toBe("plum\n");
 
   chamber.write("tree.txt", "quince\n");
   await terminal.press("u");
   expect(await terminal.sees("Can't undo session 1", "✗ tree.txt")).not.toContain("y yes");
+  await terminal.press("s");
+  await terminal.sees("Undid session 1", "r redo");
+  expect([chamber.read("tree.txt"), chamber.exists("shoot.txt")]).toEqual(["quince\n", false]);
+});
+
+terminalTest("an undo takes only the files that are ticked", async () => {
+  const agent = "echo 1 > a; mv ../download b; echo 3 > c; cryo-agent hibernate --idle";
+  const chamber = await makeChamber({ agent, settings: "checkpoints = true", files: { "../download": "2" } }).start(1);
+  const terminal = await openTerminal(chamber, "cryo ui timeline", SMALL);
+  await terminal.sees("enter open");
+  await terminal.press("Enter");
+  await terminal.sees("u undo");
+  await terminal.press("u");
+  await terminal.sees(/\[x\] removed +a/, "May be the only copy", /\[ \] removed +b/);
+  await terminal.press("a");
+  await terminal.sees(/\[x\] removed +b/);
+  await terminal.press("x");
+  await terminal.sees(/\[ \] removed +a/);
+  await terminal.press("y");
+  await terminal.sees("Undid session 1");
+  expect(["a", "b", "c"].filter((name) => chamber.exists(name))).toEqual(["a"]);
 });
 
 terminalTest(

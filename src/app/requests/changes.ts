@@ -1,42 +1,73 @@
+import * as v from "valibot";
 import { latestRecord } from "../../chamber/history.ts";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
 import { sessionDifference } from "../../checkpoints/changes.ts";
-import { conflictText, named, previewUndo, type Undone } from "../../checkpoints/undo.ts";
+import { conflictText, previewUndo, type Undone } from "../../checkpoints/undo.ts";
 import { isBusy } from "../../core/agenda.ts";
 import { CryoError } from "../../core/errors.ts";
+import { named, remarksOn } from "../../core/file-change.ts";
 import { plural } from "../../core/text.ts";
 import type { Host } from "../host.ts";
 import { carryOutUndo } from "../undo.ts";
-import { type Handlers, handler, maybeCount, maybeFlag, READS } from "./handler.ts";
+import { type Handlers, handler, maybeCount, maybeFlag, maybeText, READS } from "./handler.ts";
 
 export const HANDLERS: Handlers<"diff" | "undo"> = {
   diff: handler("diff", READS, { number: maybeCount, stat: maybeFlag }, async (host, { number, stat }) => {
     const session = endedSession(host, number);
     const found = await sessionDifference(host.chamber.paths, session, stat ? "stat" : "patch");
-    const { changes, branch, leftOut } = found;
+    const { changes, branch, leftOut, unrestorable } = found;
     const reason = found.reason ?? whyBusy(host);
     // An agent may have written a key into a file.
     const diff = maskDiff(host.chamber.paths, host.chamber.config, found.diff);
     return {
       message: reason ?? `Session ${session} changed ${plural(changes.length, "file")}.`,
-      data: { session, changes, diff, left_out: leftOut, branch, can_undo: reason === null, reason },
+      data: { session, changes, diff, left_out: leftOut, unrestorable, branch, can_undo: reason === null, reason },
     };
   }),
 
   undo: handler(
     "undo",
     { from: "person", needs: "ownership" },
-    { number: maybeCount, redo: maybeFlag, preview: maybeFlag },
-    async (host, { number, redo, preview }) => {
+    {
+      number: maybeCount,
+      redo: maybeFlag,
+      preview: maybeFlag,
+      paths: v.nullable(v.array(v.string("a list of texts"), "a list of texts")),
+      all: maybeFlag,
+      skip_conflicts: maybeFlag,
+      plan: maybeText,
+    },
+    async (host, { number, redo, preview, paths, all, skip_conflicts, plan }) => {
       const busy = whyBusy(host);
       if (busy) throw new CryoError("not_allowed", busy);
       const { memoryFile } = host.chamber.settings;
-      const request = { number: number === null ? null : endedSession(host, number), redo: redo === true, memoryFile };
+      const request = {
+        number: number === null ? null : endedSession(host, number),
+        redo: redo === true,
+        paths,
+        all: all === true,
+        skipConflicts: skip_conflicts === true,
+        plan,
+        memoryFile,
+      };
       const done = await (preview ? previewUndo(host.chamber.paths, request) : carryOutUndo(host, request));
-      const { session, changes, conflicts, movedHead } = done;
+      const { session, changes, held, conflicts, unrestorable } = done;
+      const isRefused = preview && conflicts.length > 0 && !skip_conflicts;
       return {
-        message: (preview ? describePreview(done) : describeDone(done)) + aboutMemory(done, memoryFile),
-        data: { session, changes, conflicts, moved_head: movedHead },
+        message: isRefused
+          ? conflictText(done)
+          : (preview ? describePreview(done) : describeDone(done)) + aboutMemory(done, memoryFile),
+        data: {
+          session,
+          redo: done.isRedo,
+          changes,
+          held,
+          conflicts,
+          conflicting_sessions: done.conflictingSessions,
+          unrestorable,
+          plan: done.plan,
+          moved_head: done.movedHead,
+        },
       };
     },
   ),
@@ -61,30 +92,35 @@ function whyBusy({ chamber: { state }, isDaemon }: Host): string | null {
 }
 
 function describePreview(plan: Undone): string {
-  if (plan.conflicts.length > 0) return conflictText(plan.conflicts);
   const what = `${plan.isRedo ? "Redoing" : "Undoing"} session ${plan.session}`;
   const late =
     plan.isLate && !plan.isRedo
-      ? " Its daemon died, so any edits made before the next start count as the session's: look at `cryo diff` first."
+      ? " Its daemon died, so any edits made before the next start may count as the session's: look at `cryo diff` first."
       : "";
   return `${what} would change ${plural(plan.changes.length, "file")}.${aboutHead(plan)}${late}`;
 }
 
 function describeDone(done: Undone): string {
-  const { session, isRedo, changes, conflicts } = done;
-  const left = conflicts.length > 0 ? ` Left as they were edited since: ${named(conflicts)}.` : "";
-  const back = isRedo ? "" : " `cryo undo --redo` takes this back.";
-  return `${isRedo ? "Redid" : "Undid"} session ${session}, in ${plural(changes.length, "file")}.${left}${aboutHead(done)}${back}`;
+  const { session, isRedo, changes, held, conflicts, unrestorable } = done;
+  return [
+    changes.length === 0
+      ? "Nothing was changed."
+      : `${isRedo ? "Redid" : "Undid"} session ${session}, in ${plural(changes.length, "file")}.${aboutHead(done)}`,
+    ...(conflicts.length > 0 ? [`Left as they were edited since: ${named(conflicts)}.`] : []),
+    ...(held.length > 0 ? [`Left until you ask for them: ${named(held.map(({ path }) => path))}.`] : []),
+    ...remarksOn([], unrestorable),
+    ...(isRedo || changes.length === 0 ? [] : ["`cryo undo --redo` takes this back."]),
+  ].join(" ");
 }
 
-function aboutMemory({ changes, conflicts, isRedo }: Undone, memoryFile: string): string {
-  return !isRedo && conflicts.length === 0 && changes.some(({ path }) => path === memoryFile)
+function aboutMemory({ changes, isRedo }: Undone, memoryFile: string): string {
+  return !isRedo && changes.some(({ path }) => path === memoryFile)
     ? ` That takes out of ${memoryFile} whatever was remembered during the session, your own orders too.`
     : "";
 }
 
 function aboutHead({ movedHead, isRedo }: Undone): string {
   return movedHead && !isRedo
-    ? " The session also moved git's HEAD. An undo restores files only, and leaves its commits."
+    ? " Git's HEAD also moved during the session. An undo restores files only, and leaves the commits."
     : "";
 }

@@ -17,7 +17,10 @@ export interface PruneOrder {
   keepMs: number;
   /** The latest session whose folder is complete. Later ones are neither counted nor touched. */
   upTo: number;
+  /** `size` is what pruning could free. */
   checkpoints: { size(): Promise<number>; prune(keepFrom: number): Promise<void> };
+  /** Told when sessions have gone for their size, before their time. */
+  crowdedOut?(keptFrom: number): void;
   maxBytes?: number;
   signal?: AbortSignal;
 }
@@ -62,10 +65,12 @@ export async function pruneSessions(paths: Paths, order: PruneOrder): Promise<nu
 
   try {
     while (expiry() <= now) await dropFirst();
+    const firstByAge = tally.first;
     while (total() > maxBytes && tally.first < tally.last) {
       while (total() > FILL * maxBytes && tally.first < tally.last) await dropFirst();
       await dropCheckpoints();
     }
+    if (tally.first > firstByAge) order.crowdedOut?.(tally.first);
     if (checkpointsDue() <= now) await dropCheckpoints();
     return Math.min(expiry(), checkpointsDue());
   } finally {

@@ -12,11 +12,13 @@ export const CHANGES: Definition[] = [
   },
   {
     name: "undo",
-    args: "[session]",
+    args: "[session] [path...]",
     summary: "Reverse what a session changed in the files, and keep later edits",
-    example: "cryo undo 12\ncryo undo --redo",
+    example: "cryo undo 12\ncryo undo 12 -- src/app.py\ncryo undo --redo",
     options: [
       ["-y, --yes", "don't ask first"],
+      ["--all", "also the files that are listed apart, such as those that may be yours"],
+      ["--skip-conflicts", "leave the files whose later edits are in the way, and do the rest"],
       ["--redo", "take back the latest undo, or that of the session named"],
     ],
     json: true,

@@ -1,4 +1,5 @@
 import type { CheckRecord } from "../../core/check-record.ts";
+import { type FileChange, heldGroups } from "../../core/file-change.ts";
 import { durationOf } from "../../core/record-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { isFailure, type Message, type OutputItem } from "../../core/vocabulary.ts";
@@ -21,8 +22,10 @@ export function sessionScreen(record: SessionRecord, asked: { transcript: boolea
     "Exit code": record.exit_code ? String(record.exit_code) : null,
     Spend: describeUsage(record),
   };
-  const changed = changes.slice(0, SHOWN_CHANGES).map(({ path, change }) => `${change.padEnd(8)}${oneLine(path)}`);
-  if (changes.length > SHOWN_CHANGES) changed.push(`and ${changes.length - SHOWN_CHANGES} more`);
+  const changed = [
+    ...changeLines(changes.filter(({ held }) => !held)),
+    ...heldGroups(changes).flatMap((group) => [`${group.title}:`, ...changeLines(group.changes)]),
+  ];
   const missing = record.messages.filter((name) => !record.mail.some((message) => message.name === name));
   const hasFailed = outcome !== null && isFailure(outcome);
   const showsEnd = record.running || (hasFailed && cause !== "validation");
@@ -45,6 +48,11 @@ export function sessionScreen(record: SessionRecord, asked: { transcript: boolea
       : block("Last output", showsEnd ? lastLines(record.transcript.map(({ text }) => text).join("\n")) : ""),
     note && dim(note),
   ]);
+}
+
+function changeLines(changes: FileChange[]): string[] {
+  const lines = changes.slice(0, SHOWN_CHANGES).map(({ path, change }) => `${change.padEnd(8)}${oneLine(path)}`);
+  return changes.length > SHOWN_CHANGES ? [...lines, `and ${changes.length - SHOWN_CHANGES} more`] : lines;
 }
 
 export function checkBlock({ name, ok, exit_code, output }: CheckRecord, isWhole: boolean): string {

@@ -1,9 +1,13 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { worktreeOf } from "../../chamber/git/worktrees.ts";
+import { existingFolders } from "../../chamber/settings/folders.ts";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
+import { knownAgentOf } from "../../core/agent-program.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CheckpointResult, Ending } from "../../core/events.ts";
+import { findSpec } from "../../core/loops/specs.ts";
+import { accessFor } from "../../core/settings.ts";
 import type { Session } from "../../core/state/session.ts";
 import type { Context } from "../context.ts";
 
@@ -35,9 +39,16 @@ export class SessionCheckpoint {
       paths,
       state.loops.find(({ name }) => name === this.#session.loop),
     );
+    const provider = settings.providers.find(({ name }) => name === this.#session.provider) ?? settings.providers[0];
+    const access = accessFor(settings, provider, findSpec(this.#context.chamber.view(), this.#session.loop));
     const failure = await load()
       .then(({ checkpointBefore }) =>
-        checkpointBefore(paths, this.#session, { alwaysIn: [settings.memoryFile], worktree, signal }),
+        checkpointBefore(paths, this.#session, {
+          alwaysIn: [settings.memoryFile],
+          folders: existingFolders(paths.dir, access.paths),
+          worktree,
+          signal,
+        }),
       )
       .catch(asProblem);
     // A session that is ended this early never runs, and has changed nothing.
@@ -47,7 +58,8 @@ export class SessionCheckpoint {
   async after(isLate: boolean): Promise<CheckpointResult | null> {
     if (this.#outcome) return this.#outcome.checkpoint;
     const { chamber } = this.#context;
-    const options = { isLate, signal: this.#after.signal };
+    const showsCalls = knownAgentOf(this.#session.agent) !== null;
+    const options = { isLate, showsCalls, memoryFile: chamber.settings.memoryFile, signal: this.#after.signal };
     const result = await load()
       .then(({ checkpointAfter }) => checkpointAfter(chamber.paths, this.#session, options))
       .catch(asProblem);

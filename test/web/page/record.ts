@@ -77,6 +77,38 @@ test("what the five CLIs really printed reads as a transcript, and is found and 
   await see(page, "Found, newest first");
 });
 
+test("an undo takes the ticked files, skips a conflict on request, and its open dialog never becomes Redo", async () => {
+  const chamber = makeChamber({
+    agent: `echo 1 > a; mv ../download b; echo 3 > c; echo 4 > log\n${IDLE_AGENT}`,
+    settings: "checkpoints = true",
+    files: { "../download": "2", ".gitignore": "prompt.*\n" },
+  });
+  const left = () => ["a", "b", "c", "log"].filter((name) => chamber.exists(name));
+  const { page } = await openPage(await chamber.start(1), "session/1", PHONE);
+  const dialog = page.getByRole("dialog");
+  const tick = (name) => dialog.getByRole("checkbox", { name }).click();
+  chamber.write("log", "later");
+  await see(page, "May be the only copy");
+  await click(page, "Undo");
+  await see(dialog, "in the way, in log");
+  await expectToFit(page);
+  await tick("Skip them");
+  await click(page, "Undo the changes");
+  await see(page, "Some of these changes have been undone.");
+  expect(left()).toEqual(["b", "log"]);
+
+  await click(page, "Undo");
+  await tick("removed b");
+  await see(dialog, "would change 1 file");
+  chamber.write("log", "4\n");
+  await chamber.ok("undo", "1", "--yes", "--all");
+  chamber.write("b", "mine");
+  await click(page, "Undo the changes");
+  await dialog.waitFor({ state: "hidden" });
+  await see(page, /^These changes have been undone/);
+  expect(left()).toEqual(["b"]);
+});
+
 test("a session is undone with later edits kept, and redone, and a conflict changes nothing", async () => {
   const lines = (first, last) => `${first}\n2\n3\n4\n5\n6\n${last}\n`;
   const chamber = makeChamber({

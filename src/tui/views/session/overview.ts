@@ -8,7 +8,7 @@ import { hang, wrap } from "../../text.ts";
 import { bold, dim, mark, red } from "../../theme.ts";
 import { facts, section } from "../../widgets/page.tsx";
 import { itemLines, lastLines } from "../output.ts";
-import { changeLines } from "./changes.ts";
+import { changeLines } from "./changes.tsx";
 
 const OUTPUT_LINES = 12;
 

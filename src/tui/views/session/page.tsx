@@ -9,7 +9,7 @@ import { Lines } from "../../widgets/lines.tsx";
 import { page, pending } from "../../widgets/page.tsx";
 import { Scroller } from "../../widgets/scroller.ts";
 import { itemLines } from "../output.ts";
-import { openDiff, openUndo } from "./changes.ts";
+import { openDiff, openUndo } from "./changes.tsx";
 import { checkHeading, overview } from "./overview.ts";
 
 const OVERVIEW_ITEMS = 12;
@@ -38,8 +38,8 @@ function partsOf(ui: Ui, record: SessionRecord): Control[] {
     checks.length > 0 && control("c", "checks", () => ui.open(checksPage(checks))),
     prompt !== null && control("p", "prompt", () => ui.open(page((_status, width) => wrap(prompt, width)))),
     !running && control("d", "diff", () => ui.load(openDiff(ui, number))),
-    changes.length > 0 && control("u", "undo", () => ui.load(openUndo(ui, { number }))),
-    changes.length > 0 && control("r", "redo", () => ui.load(openUndo(ui, { redo: true }))),
+    changes.length > 0 && control("u", "undo", () => ui.load(openUndo(ui, number, false))),
+    changes.length > 0 && control("r", "redo", () => ui.load(openUndo(ui, number, true))),
   ];
   return offered.filter((part) => part !== false);
 }

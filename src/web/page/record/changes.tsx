@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { remarksOn } from "../../../core/file-change.ts";
 import { printable } from "../../../core/text.ts";
 import type { SessionDiff } from "../../../protocol/changes.ts";
 import { useChamber } from "../data/live.ts";
@@ -20,20 +21,25 @@ export function Changes({ session }: { session: number }): VNode {
     return { diff, isUndone: Boolean(redo) };
   }, [status.phase === "running"]);
   const { diff, isUndone = false } = query.data ?? {};
-  const canAct = isUndone || (diff?.can_undo && diff.changes.length > 0);
+  // Two buttons, each of one direction, so that an open dialog never turns into the other.
+  const buttons = (
+    <div class="actions">
+      {diff?.can_undo && <UndoButton key="undo" session={session} isRedo={false} done={query.refresh} />}
+      {isUndone && <UndoButton key="redo" session={session} isRedo={true} done={query.refresh} />}
+    </div>
+  );
   return (
-    <Card
-      title="Changed files"
-      aside={canAct && <UndoButton session={session} isRedo={isUndone} done={query.refresh} />}
-    >
-      {isUndone && <p class="toned tone-warn">These changes have been undone.</p>}
+    <Card title="Changed files" aside={buttons}>
+      {isUndone && (
+        <p class="toned tone-warn">{diff?.can_undo ? "Some of these" : "These"} changes have been undone.</p>
+      )}
       <Loaded query={query}>{(data) => <Details diff={data.diff} hidesReason={isUndone} />}</Loaded>
     </Card>
   );
 }
 
 function Details(props: { diff: SessionDiff; hidesReason: boolean }): VNode {
-  const { changes, diff, left_out, branch, reason } = props.diff;
+  const { changes, diff, left_out, unrestorable, branch, reason } = props.diff;
   return (
     <div class="stack">
       {branch && (
@@ -47,6 +53,11 @@ function Details(props: { diff: SessionDiff; hidesReason: boolean }): VNode {
         </p>
       )}
       {changes.length > 0 ? <ChangeList changes={changes} /> : !reason && <p class="muted">No file was changed.</p>}
+      {remarksOn(changes, unrestorable).map((remark) => (
+        <p key={remark} class="toned tone-warn">
+          {remark}
+        </p>
+      ))}
       {diff && <Diff text={diff} />}
       {left_out.length > 0 && <p class="muted small">Left out: {printable(left_out.join(", "))}</p>}
     </div>

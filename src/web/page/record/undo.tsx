@@ -1,29 +1,58 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
-import { printable } from "../../../core/text.ts";
-import type { UndoResult } from "../../../protocol/changes.ts";
+import { heldGroups, named, remarksOn, toggled } from "../../../core/file-change.ts";
+import { plural, printable } from "../../../core/text.ts";
+import type { FileChange, UndoResult } from "../../../protocol/changes.ts";
 import type { Success } from "../../../protocol/requests.ts";
 import { useChamber } from "../data/live.ts";
 import { AskButton } from "../parts/actions.tsx";
 import { Problem } from "../parts/states.tsx";
-import { Sentence } from "../parts/text.tsx";
-import { ChangeList } from "./diff.tsx";
+import { Badge, Sentence } from "../parts/text.tsx";
 
-/** Lists what it would do to the files as they are now, and asks. */
+const LISTED_FILES = 200;
+
+interface Choice {
+  paths?: string[];
+  all?: boolean;
+}
+
+interface Preview extends Success<UndoResult> {
+  choice: Choice;
+  /** The first answer, whose files stay in their places as they are ticked. */
+  listed: UndoResult;
+}
+
+/** Lists what it would do to the files as they are now, and asks. It does what it listed, or nothing. */
 export function UndoButton({ session, isRedo, done }: { session: number; isRedo: boolean; done(): void }): VNode {
   const { call } = useChamber();
-  const [preview, setPreview] = useState<Success<UndoResult> | null>(null);
+  const [preview, setPreview] = useState<Preview | null>(null);
   const [refusal, setRefusal] = useState("");
+  const [skips, setSkips] = useState(false);
+  const [isLooking, setLooking] = useState(false);
+  const looks = useRef(0);
   const what = { number: session, redo: isRedo };
   const verb = isRedo ? "Redo" : "Undo";
 
-  async function look(): Promise<void> {
-    setPreview(null);
-    setRefusal("");
-    await call("undo", { ...what, preview: true }).then(setPreview, (error: unknown) => setRefusal(messageOf(error)));
+  async function look(choice: Choice, listed?: UndoResult): Promise<void> {
+    looks.current += 1;
+    const turn = looks.current;
+    setLooking(true);
+    const answer = await call("undo", { ...what, ...choice, skip_conflicts: true, preview: true }).catch(messageOf);
+    if (turn !== looks.current) return;
+    setLooking(false);
+    setRefusal(typeof answer === "string" ? answer : "");
+    setPreview(typeof answer === "string" ? null : { ...answer, choice, listed: listed ?? answer.data });
   }
 
+  function open(): void {
+    setPreview(null);
+    setRefusal("");
+    setSkips(false);
+    void look({});
+  }
+
+  const { changes = [], conflicts = [], plan = null } = preview?.data ?? {};
   return (
     <AskButton
       label={verb}
@@ -31,37 +60,85 @@ export function UndoButton({ session, isRedo, done }: { session: number; isRedo:
       detail={
         isRedo
           ? "The session's changes come back, and later edits are kept."
-          : "Its changes to files are reversed, and later edits are kept. Redo takes that back."
+          : "The ticked files are reversed, and later edits are kept. Redo takes that back."
       }
       confirm={`${verb} the changes`}
-      onOpen={look}
-      isBlocked={!preview || preview.data.conflicts.length > 0}
-      send={() => call("undo", what).finally(done)}
+      onOpen={open}
+      isBlocked={!preview || isLooking || (conflicts.length > 0 && !skips) || (changes.length === 0 && !isRedo)}
+      send={() => call("undo", { ...what, ...preview?.choice, skip_conflicts: skips, plan }).finally(done)}
     >
-      {refusal ? <Problem text={refusal} /> : preview ? <Preview {...preview} /> : <p class="loading">Loading…</p>}
+      {refusal && <Problem text={refusal} />}
+      {!refusal && !preview && <p class="loading">Loading…</p>}
+      {preview && <Files preview={preview} choose={(choice) => isLooking || look(choice, preview.listed)} />}
+      {preview && conflicts.length > 0 && <Conflicts result={preview.data} skips={skips} setSkips={setSkips} />}
     </AskButton>
   );
 }
 
-function Preview({ message, data: { changes, conflicts } }: Success<UndoResult>): VNode {
-  if (conflicts.length > 0) {
-    return (
-      <>
-        <Problem text="Later edits to these files are in the way, so nothing can be changed. Take those edits back first." />
-        <ul class="changes">
-          {conflicts.map((path) => (
-            <li key={path}>{printable(path)}</li>
-          ))}
-        </ul>
-      </>
-    );
-  }
+function Files({ preview, choose }: { preview: Preview; choose(choice: Choice): void }): VNode {
+  const { message, data, listed } = preview;
+  const ticked = new Set(data.changes.map(({ path }) => path));
+  const list = (changes: FileChange[]): VNode => (
+    <ul class="changes">
+      {changes.slice(0, LISTED_FILES).map(({ path, change }) => (
+        <li key={path}>
+          <label class="tick">
+            <input
+              type="checkbox"
+              checked={ticked.has(path)}
+              onClick={(event) => {
+                // The tick follows the answer, since a database's files go together.
+                event.preventDefault();
+                choose({ paths: toggled(data.changes, path) });
+              }}
+            />
+            <Badge state={change} /> {printable(path)}
+          </label>
+        </li>
+      ))}
+      {changes.length > LISTED_FILES && <li class="muted">and {plural(changes.length - LISTED_FILES, "more file")}</li>}
+    </ul>
+  );
   return (
     <>
       <p>
         <Sentence text={message} hasLinks={false} />
       </p>
-      <ChangeList changes={changes} />
+      {list(listed.changes)}
+      {heldGroups(listed.held).map(({ title, changes }) => (
+        <div key={title}>
+          <p class="toned tone-warn">{title}:</p>
+          {list(changes)}
+        </div>
+      ))}
+      {listed.held.length > 0 && (
+        <button type="button" class="quiet" onClick={() => choose({ all: true })}>
+          Tick all
+        </button>
+      )}
+      {remarksOn([], listed.unrestorable).map((remark) => (
+        <p key={remark} class="toned tone-warn">
+          {remark}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function Conflicts(props: { result: UndoResult; skips: boolean; setSkips(skips: boolean): void }): VNode {
+  const { conflicts, conflicting_sessions: sessions } = props.result;
+  const mend = sessions.length > 0 ? `Undo session ${sessions.join(" and ")} first` : "Take those edits back";
+  return (
+    <>
+      <Problem text={`Later edits are in the way, in ${named(conflicts)}. ${mend}, or skip those files.`} />
+      <label class="tick">
+        <input
+          type="checkbox"
+          checked={props.skips}
+          onChange={(event) => props.setSkips(event.currentTarget.checked)}
+        />
+        Skip them, and do the rest
+      </label>
     </>
   );
 }
