@@ -62,3 +62,18 @@ test("the built programs exit 2 on a wrong command or flag, and 0 on --help", as
   expect(results[4].stderr).toBe("");
   expect(results[0].stderr).toContain("Did you mean status?");
 });
+
+test.each(AGENT_COMMANDS.filter(({ args }) => args.includes("TEXT")).map(({ name }) => name))(
+  "cryo-agent %s takes no mistyped flag for a part of its text",
+  async (name) => {
+    const before = name === "alert" ? ["email", "ops"] : [];
+    for (const [flag, ...words] of [
+      ["--evry", "X", "--evry", "1d"],
+      ["--evry", "--evry=1d", "X"],
+      ["--Every2", "X", "--Every2"],
+      ["-q", "-q", "X"],
+      ["--evry", "--evry", "--stdin"],
+    ])
+      await expect(runAgentCli([...name.split(" "), ...before, ...words])).rejects.toThrow(`has no flag ${flag}.`);
+  },
+);

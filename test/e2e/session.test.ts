@@ -172,3 +172,11 @@ test("an unknown key draws a warning, and a missing agent or a stray word an err
     stderr: expect.stringContaining("quotes"),
   });
 });
+
+test("text that looks like a flag passes in quotes, or after --", async () => {
+  const chamber = makeChamber();
+  const texts = [["--force"], ["try --evry 1d"], ["--", "run it", "--evry", "--at"], ["lost", "-5", "today"]];
+  for (const words of texts) await chamber.cryoAgent("todo", "add", ...words);
+  const todos = JSON.parse((await chamber.cryoAgent("todo", "list", "--json")).stdout);
+  expect(todos.map(({ text }) => text)).toEqual(["--force", "try --evry 1d", "run it --evry --at", "lost -5 today"]);
+});

@@ -8,6 +8,7 @@ import { AGENT_COMMANDS, type AgentCommand, type AgentInput } from "./commands.t
 
 const COMMON_FLAGS = ["--json", "--help", "--chamber DIR"];
 const SHORT_FLAGS: Record<string, string> = { "-h": "--help", "-C": "--chamber" };
+const FLAG = /^--?[a-z][\w-]*(?==|$)/i;
 
 /** Parses by hand: an agent runs this many times a session, and its text may look like flags. */
 export async function runAgentCli(argv: string[]): Promise<void> {
@@ -44,13 +45,16 @@ function parse(command: AgentCommand, argv: string[]): AgentInput {
   const input: AgentInput = { words: [], flags: {}, lists: {} };
   const queue = [...argv];
   let readsStdin = false;
+  const flagLike: number[] = [];
   for (let argument = queue.shift(); argument !== undefined; argument = queue.shift()) {
     const [given = "", ...attached] = argument.split("=");
     const [name, valueName] = known.find(([flag]) => flag === (SHORT_FLAGS[given] ?? given)) ?? [];
     if (argument === "--") input.words.push(...queue.splice(0));
     else if (argument === "--stdin" && /TEXT|FILE/.test(command.args)) readsStdin = true;
-    else if (name === undefined || (!valueName && attached.length > 0)) input.words.push(argument);
-    else {
+    else if (name === undefined || (!valueName && attached.length > 0)) {
+      if (FLAG.test(argument)) flagLike.push(input.words.length);
+      input.words.push(argument);
+    } else {
       const value = !valueName ? "" : attached.length > 0 ? attached.join("=") : queue.shift();
       if (value === undefined) throw usageError(command, `${name} needs a value.`);
       input.flags[name.slice(2)] = value;
@@ -59,18 +63,25 @@ function parse(command: AgentCommand, argv: string[]): AgentInput {
   }
   // cryochamber's spelling of "-".
   if (readsStdin && input.words.at(-1) !== "-") input.words.push("-");
+  if (!("help" in input.flags)) refuseUnknownFlags(command, input.words, flagLike);
   if (readsStdin && input.words.length > command.args.split(" ").length)
     throw usageError(command, "Give the text as words or with --stdin, not both.");
   return input;
 }
 
+/** A word that looks like a flag may have been quoted if it is the whole text. Anywhere else it is a mistyped one. */
+function refuseUnknownFlags(command: AgentCommand, words: string[], places: number[]): void {
+  const isText = command.args.includes("TEXT");
+  const textAt = isText && words.length === command.args.split(" ").length ? words.length - 1 : -1;
+  const place = places.find((one) => one !== textAt);
+  if (place === undefined) return;
+  const advice = isText ? " If it is text, put the whole text in quotes, or after --." : "";
+  throw usageError(command, `${command.name} has no flag ${words[place]?.split("=")[0]}.${advice}`);
+}
+
 function checkWords(command: AgentCommand, words: string[]): void {
   const names = command.args.split(" ").filter(Boolean);
   const isText = command.args.includes("TEXT");
-  // Alone, a word that looks like a flag is the text. Beside a quoted sentence, it is a mistyped flag.
-  const mayBeText = isText && (words.length <= names.length || words.every((word) => !word.includes(" ")));
-  const unknown = mayBeText ? undefined : words.find((word) => /^--[a-z][a-z-]*(=|$)/.test(word));
-  if (unknown) throw usageError(command, `${command.name} has no flag ${unknown}.`);
   if (words.length < names.filter((name) => !name.startsWith("[")).length)
     throw usageError(command, `${command.name} needs ${command.args}.`);
   if (!isText && words.length > names.length)
