@@ -4,6 +4,7 @@ import { keptWorktrees, type Worktree } from "../../chamber/git/worktrees.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import type { KeptWorktree } from "../../protocol/loops.ts";
+import { tryGit } from "../../system/git.ts";
 import { removeFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
 import { type Handled, type Handlers, handler, maybeText } from "./handler.ts";
@@ -35,6 +36,7 @@ async function list({ paths, state }: Chamber): Promise<Handled<"loop.prune">> {
 async function remove(chamber: Chamber, name: string): Promise<Handled<"loop.prune">> {
   const options = { cwd: chamber.paths.dir };
   const reason = await reasonToKeep(findKept(chamber, name).dir, options).catch(messageOf);
+  const { stdout: current } = await tryGit(["branch", "--show-current"], { cwd: findKept(chamber, name).dir });
   // Looked up again, since a run may have taken the name meanwhile.
   const { dir, branch, marker } = findKept(chamber, name);
   if (reason === LOCKED)
@@ -44,7 +46,10 @@ async function remove(chamber: Chamber, name: string): Promise<Handled<"loop.pru
     };
   await removeWorktree(dir, options);
   removeFile(marker);
-  const kept = await removeEmptyBranch(branch, options).catch((error) => [`kept its branch: ${messageOf(error)}`]);
+  // Its branch has a number added if the usual name was taken.
+  const usual = branch.replace(/-kept-\d+$/, "");
+  const own = current.replace(/-\d+$/, "") === usual ? current : branch;
+  const kept = await removeEmptyBranch(own, options).catch((error) => [`kept its branch: ${messageOf(error)}`]);
   return { message: `${[`Removed ${name}`, ...kept].join(", and ")}.`, data: [describe(dir, reason, true)] };
 }
 

@@ -5,7 +5,6 @@ import { ensureDirectory, statOf } from "../../system/files.ts";
 import { type GitOptions, git, tryGit } from "../../system/git.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import { closeWorktree, removeWorktree } from "./close-worktree.ts";
-import { commitOf } from "./refs.ts";
 import { detachFromOldFolder, fillSubmodules } from "./submodules.ts";
 import type { Worktree } from "./worktrees.ts";
 
@@ -17,23 +16,21 @@ export function isWorktreeOpen({ dir, marker }: Worktree): boolean {
   return statOf(marker) !== undefined && statOf(`${dir}/.git`) !== undefined;
 }
 
-/** Makes the worktree on a new branch from `base`. Work that an earlier run left under either name is moved aside, and named in the result. */
+/** Makes the worktree on a new branch from `base`. A folder that an earlier run left under its name is moved aside, and named in the result. */
 export async function openWorktree(worktree: Worktree, base: string, options: GitOptions): Promise<string[]> {
-  const { dir, branch, marker } = worktree;
+  const { dir, marker } = worktree;
+  const usual = worktree.branch.replace(/-\d+$/, "");
   for (const folder of [dirname(dir), dirname(marker)]) ensureDirectory(folder, 0o700);
   await closeWorktree(worktree, options);
   const moves: string[] = [];
   if (statOf(dir)) {
-    const aside = await freeName(dir, async (name) => statOf(name) !== undefined);
+    const aside = freeName(dir);
     await moveWorktree(dir, aside, options);
     moves.push(`moved an earlier ${dir} to ${aside}`);
   }
-  const isBranch = async (name: string): Promise<boolean> => (await commitOf(`refs/heads/${name}`, options)) !== null;
-  if (await isBranch(branch)) {
-    const aside = await freeName(branch, isBranch);
-    await git(["branch", "--move", branch, aside], options);
-    moves.push(`renamed an earlier branch ${branch} to ${aside}`);
-  }
+  // The branch may be another chamber's, in use or behind a pull request, so it is the new one that gives way.
+  let branch = usual;
+  for (let copy = 2; await isTaken(branch, options); copy += 1) branch = `${usual}-${copy}`;
   removeFile(marker);
   await git(["worktree", "add", "--quiet", "--force", "--no-track", "-b", branch, dir, base], options);
   try {
@@ -43,7 +40,7 @@ export async function openWorktree(worktree: Worktree, base: string, options: Gi
     await removeWorktree(dir, { cwd: options.cwd, env: options.env ?? process.env });
     throw new NotFetched(`A submodule could not be fetched. ${messageOf(error)}`);
   }
-  replaceFile(marker, "");
+  replaceFile(marker, branch.slice(usual.length));
   return moves;
 }
 
@@ -59,6 +56,10 @@ async function moveWorktree(from: string, to: string, options: GitOptions): Prom
   if (gitDir) await detachFromOldFolder(gitDir, options);
 }
 
-async function freeName(name: string, isTaken: (name: string) => Promise<boolean>): Promise<string> {
-  for (let copy = 1; ; copy += 1) if (!(await isTaken(`${name}-kept-${copy}`))) return `${name}-kept-${copy}`;
+async function isTaken(branch: string, options: GitOptions): Promise<boolean> {
+  return (await git(["for-each-ref", `refs/heads/${branch}`, `refs/remotes/origin/${branch}`], options)) !== "";
+}
+
+function freeName(dir: string): string {
+  for (let copy = 1; ; copy += 1) if (!statOf(`${dir}-kept-${copy}`)) return `${dir}-kept-${copy}`;
 }

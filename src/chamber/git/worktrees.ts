@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Loop } from "../../core/state/loop.ts";
 import type { State } from "../../core/state/state.ts";
-import { listDirectory, statOf } from "../../system/files.ts";
+import { listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import type { Paths } from "../paths.ts";
 
 const FOLDER = "worktrees";
@@ -14,7 +14,10 @@ const KEPT_NAME = /^([\w-]+?)-(\d+(?:-kept-\d+)?)$/;
 export interface Worktree {
   dir: string;
   branch: string;
-  /** A file that exists from when the worktree is whole until its clean-up. One that is kept after that is the user's. */
+  /**
+   * A file that exists from when the worktree is whole until its clean-up. One that is kept after that is the user's.
+   * It holds what was added to the branch's name, if that was taken.
+   */
   marker: string;
 }
 
@@ -51,9 +54,7 @@ export function branchPrefix(loop: string): string {
 function worktreeNamed({ hidden }: Paths, name: string, pattern: RegExp = FOLDER_NAME): Worktree | null {
   const [, loop, number] = pattern.exec(name) ?? [];
   if (!loop) return null;
-  return {
-    dir: join(hidden, FOLDER, name),
-    branch: `${branchPrefix(loop)}${number}`,
-    marker: join(hidden, MARKERS, name),
-  };
+  const marker = join(hidden, MARKERS, name);
+  const [suffix = ""] = (statOf(marker)?.isFile() && /^-\d+$/.exec(readOwnFile(marker) ?? "")) || [];
+  return { dir: join(hidden, FOLDER, name), branch: `${branchPrefix(loop)}${number}${suffix}`, marker };
 }

@@ -12,10 +12,12 @@ import { makeRepository, sh } from "../../support/loops.ts";
 const COMMIT = "git commit -q --allow-empty -m work";
 const SUBMODULE = `git -c protocol.file.allow=always submodule -q add "$TEST_ROOT/origin.git" sub`;
 
+const worktreeIn = (dir) => worktreeOf(chamberPaths(dir), { name: "fix", run: { branchNumber: 7 } });
+
 async function opened() {
   const chamber = makeChamber({ bare: true, files: { ".cryo/.gitignore": "*" } });
   makeRepository(chamber);
-  const worktree = worktreeOf(chamberPaths(chamber.dir), { name: "fix", run: { branchNumber: 7 } });
+  const worktree = worktreeIn(chamber.dir);
   const options = { cwd: chamber.dir, env: chamber.env };
   await openWorktree(worktree, "origin/main", options);
   return { chamber, worktree, options };
@@ -38,10 +40,29 @@ test.each([
 test("a worktree that was deleted by hand is made again, and the commits of its branch are kept", async () => {
   const { chamber, worktree, options } = await opened();
   sh(chamber, `${COMMIT}; rm -r "$PWD"`, worktree.dir);
-  expect(await openWorktree(worktree, "origin/main", options)).toEqual([expect.stringContaining("renamed")]);
-  expect(await closeWorktree(worktree, options)).toEqual([]);
-  expect(await closeWorktree(worktree, options)).toEqual([]);
-  expect(sh(chamber, "git branch --format='%(refname:short) %(subject)'")).toBe("cryo/fix/7-kept-1 work\nmain first");
+  expect(await openWorktree(worktree, "origin/main", options)).toEqual([]);
+  expect(await closeWorktree(worktreeIn(chamber.dir), options)).toEqual([]);
+  expect(sh(chamber, "git branch --format='%(refname:short) %(subject)'")).toBe("cryo/fix/7 work\nmain first");
+});
+
+test.each([
+  ["is in use", "true"],
+  ["has commits", `${COMMIT}; git checkout -q --detach`],
+  ["is left only on origin", `${COMMIT}; git push -q origin HEAD; git checkout -q --detach; git branch -qD cryo/fix/7`],
+])("another chamber's branch of the same name that %s is left alone", async (_, script) => {
+  const { chamber, worktree, options } = await opened();
+  sh(chamber, script, worktree.dir);
+  const branches = () => sh(chamber, "git branch --all --format='%(refname) %(objectname) %(worktreepath)'");
+  const before = branches();
+  chamber.write("second/.cryo/.gitignore", "*");
+  const second = () => worktreeIn(chamber.path("second"));
+  await openWorktree(second(), "origin/main", { ...options, cwd: chamber.path("second") });
+  expect([second().branch, sh(chamber, "git branch --show-current", second().dir)]).toEqual([
+    "cryo/fix/7-2",
+    "cryo/fix/7-2",
+  ]);
+  await closeWorktree(second(), options);
+  expect(branches()).toBe(before);
 });
 
 test("a loop's name from an edited state can't name another folder", () => {

@@ -104,9 +104,7 @@ test("a failed setup is repeated in place, and uncommitted work outlasts its run
   await chamber.ok("tick");
   expect(chamber.read(".cryo/worktrees/draft-1-kept-1/draft.txt")).toBe(first);
   expect(chamber.read(".cryo/worktrees/draft-1/draft.txt")).toMatch(/\w/);
-  expect(sh(chamber, "git branch --show-current", chamber.path(".cryo/worktrees/draft-1-kept-1"))).toBe(
-    "cryo/draft/1-kept-1",
-  );
+  expect(sh(chamber, "git branch --show-current", chamber.path(".cryo/worktrees/draft-1-kept-1"))).toBe("cryo/draft/1");
 });
 
 test("cancel removes the worktree and the branch of a run that has made nothing", async () => {

@@ -37,7 +37,7 @@ test("each recipe of the page works as written", { tags: "long" }, async () => {
   expect(promptOf("proofread")).toContain("- docs/guide.md");
   expect(promptOf("backlog")).toContain("- [ ] Sweep");
   expect(promptOf("mend")).toContain("cannot build");
-  expect(chamber.read("../gh")).toBe("pr create --fill\n");
+  expect(chamber.read("../gh")).toMatch(/^pr create --fill --head cryo\/tidy\/\d+\n$/);
   expect(sh(chamber, "git --git-dir ../origin.git log --format=%s --branches --not main")).toBe('Drop "$(dead)" code');
 
   // Spares the test the minute until the next fetch.
@@ -49,4 +49,18 @@ test("each recipe of the page works as written", { tags: "long" }, async () => {
   commitFile(chamber, other, "src/app.c", "git push -q origin main");
   await chamber.ok("tick");
   expect(promptOf("review")).toMatch(/from commit \w{40}.*- src\/app\.c/s);
+});
+
+test.each([
+  ["commits its work", "touch new; git add new; git commit -qm Own", "Own"],
+  ["commits on a branch of its own", "git checkout -qb mine; touch new; git add new; git commit -qm Own", "Own"],
+  ["changes nothing", "true", ""],
+])("the pull-request recipe publishes what there is when the agent %s", async (_, agent, subjects) => {
+  const chamber = loopChamber({}, { agent, files: { "loops/tidy.toml": RECIPES["loops/tidy.toml"] } });
+  chamber.addProgram("npm", "true");
+  chamber.addProgram("gh", '[ "$2" = list ] && echo "[]" || touch "$TEST_ROOT/opened"');
+  makeRepository(chamber);
+  expect((await chamber.json("tick")).loops).toMatchObject([{ run_count: 1, error_count: 0 }]);
+  expect(sh(chamber, "git --git-dir ../origin.git log --format=%s --branches --not main")).toBe(subjects);
+  expect(chamber.exists("../opened")).toBe(subjects !== "");
 });
