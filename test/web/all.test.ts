@@ -47,8 +47,7 @@ test("the manifest needs the token, and its start address signs a home screen in
   const web = await startWeb(makeChamber());
   expect((await web.get("/manifest.webmanifest", {})).status).toBe(401);
   const { start_url, icons } = (await web.get("/manifest.webmanifest")).json;
-  const [cookie] = (await web.get(start_url, {})).headers["set-cookie"][0].split(";");
-  expect((await web.get("/api/status", { cookie })).status).toBe(200);
+  expect([start_url, (await web.get(start_url, {})).status]).toEqual([`/?token=${web.token}`, 200]);
   expect(icons).toHaveLength(2);
   for (const { src } of icons) expect((await web.get(src, {})).body.slice(1, 4)).toBe("PNG");
 });

@@ -63,15 +63,13 @@ test("a server in the foreground prints its link, and ends with `cryo clean`", a
   expect((await server).exitCode).toBe(0);
 });
 
-test("two chambers share neither port, token nor cookie", { tags: "long" }, async () => {
+test("two chambers share neither port nor token", { tags: "long" }, async () => {
   const [first, other] = [await startWeb(makeChamber()), makeChamber()];
   const clash = await other.cryo("web", "--port", `${first.port}`);
   expect(clash).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(`Port ${first.port} is in use`) });
 
   const second = await startWeb(other);
   expect((await second.get("/api/status", first.bearer)).status).toBe(401);
-  const cookieName = async (web) => (await web.get(`/?token=${web.token}`, {})).headers["set-cookie"][0].split("=")[0];
-  expect(await cookieName(first)).not.toBe(await cookieName(second));
 });
 
 test("with ports to spare, a taken one is passed over", async () => {

@@ -15,8 +15,19 @@ describe("with the daemon stopped", () => {
   });
   afterAll(() => chamber.destroy());
 
-  test("every route needs the token", async () => {
-    const gets = ["/", "/page.js", "/page.css", "/icon.svg", "/api/status", "/api/messages", "/api/events", "/nothing"];
+  test("every route but the page's own files needs the token", async () => {
+    for (const path of ["/", "/page.js", "/page.css", "/icon.svg"]) {
+      const { status, body } = await web.get(path, {});
+      expect([status, body.includes(web.token), body.includes(chamber.dir)], path).toEqual([200, false, false]);
+    }
+    const gets = [
+      "/manifest.webmanifest",
+      "/api/attachments/a",
+      "/api/status",
+      "/api/messages",
+      "/api/events",
+      "/nothing",
+    ];
     const posts = ["/api/send", "/api/wake", ...WEB_COMMANDS.map((cmd) => `/api/call/${cmd}`)];
     for (const headers of [{}, { authorization: "Bearer wrong" }, { cookie: `other=${web.token}` }]) {
       for (const path of gets) expect((await web.get(path, headers)).status, path).toBe(401);
@@ -27,13 +38,30 @@ describe("with the daemon stopped", () => {
     expect(chamber.inbox()).toEqual([]);
   });
 
-  test("the link sets a cookie that stands in for the token, and the page may load only itself", async () => {
+  test("the link sets no cookie, and the page may load only itself", async () => {
     const { status, headers } = await web.get(`/?token=${web.token}`, {});
     expect(status).toBe(200);
-    expect(headers["set-cookie"][0]).toMatch(/HttpOnly; SameSite=Strict/);
+    expect(headers["set-cookie"]).toBeUndefined();
     expect(headers["content-security-policy"]).toMatch(/default-src 'none'; script-src 'self'.*frame-ancestors 'none'/);
     expect(headers["cache-control"]).toBe("no-store");
-    expect((await web.get("/api/status", { cookie: headers["set-cookie"][0].split(";")[0] })).status).toBe(200);
+  });
+
+  test("a cookie that holds the token is taken back, and other cookies are left", async () => {
+    const cookie = `cryo-a-1=${web.token}; theirs=1`;
+    for (const path of ["/", "/api/status"])
+      expect((await web.get(path, { cookie })).headers["set-cookie"]).toEqual(["cryo-a-1=; Max-Age=0; Path=/"]);
+  });
+
+  test("a pass reads its own path, and nothing else", async () => {
+    for (const name of ["é 1.txt", "b.txt"]) chamber.write(`messages/attachments/${name}`, name);
+    const address = (await web.get(`/api/attachments/${encodeURIComponent("é 1.txt")}`)).headers["content-location"];
+    expect(address).not.toContain(web.token);
+    expect(await web.get(address, {})).toMatchObject({ status: 200, body: "é 1.txt" });
+    const { search, searchParams } = new URL(address, web.origin);
+    for (const path of ["/api/attachments/b.txt", "/api/events", "/api/status", "/manifest.webmanifest"])
+      expect((await web.get(path + search, {})).status, path).toBe(401);
+    for (const path of [address, `/api/send${search}`]) expect((await web.post(path, {}, {})).status, path).toBe(401);
+    expect((await web.get("/api/status", { authorization: `Bearer ${searchParams.get("pass")}` })).status).toBe(401);
   });
 
   test("a send or a plan that is repeated with its key is delivered once", async () => {

@@ -1,8 +1,11 @@
 import { render } from "preact";
 import { AllChambers } from "./all/page.tsx";
 import { App } from "./app.tsx";
+import { pageToken } from "./data/api.ts";
 import { apiOf, IS_ALL, OPEN_CHAMBER, pageOf } from "./data/site.ts";
 
-// The token is in a cookie by now, and is better kept out of the address bar.
+const manifest = `/manifest.webmanifest?${new URLSearchParams({ token: pageToken() })}`;
+if (pageToken()) document.querySelector("link[rel=manifest]")?.setAttribute("href", manifest);
+// The token is stored by now, and is better kept out of the address bar.
 if (location.search) history.replaceState(null, "", `${OPEN_CHAMBER ? pageOf(OPEN_CHAMBER) : "/"}${location.hash}`);
 render(OPEN_CHAMBER ? <App api={apiOf(OPEN_CHAMBER)} /> : IS_ALL ? <AllChambers /> : <App api="/api" />, document.body);

@@ -1,7 +1,8 @@
+import { createHmac } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { except } from "hono/combine";
-import { getCookie, setCookie } from "hono/cookie";
+import { deleteCookie, getCookie } from "hono/cookie";
 import { secureHeaders } from "hono/secure-headers";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { ErrorCode } from "../../core/errors.ts";
@@ -10,26 +11,23 @@ import { LINE_TOO_LONG } from "../../protocol/socket.ts";
 import { matchesSecret } from "../../system/hash.ts";
 import { isOwnHost } from "./address.ts";
 
-const COOKIE_SECONDS = 90 * 24 * 3600;
+const EVENTS = /^\/api(\/chambers\/[^/]+)?\/events$/;
 /** Where files are posted, and under which each is fetched by its name. */
 const ATTACHMENTS = /^\/api(\/chambers\/[^/]+)?\/attachments(\/|$)/;
 const [SELF, NONE] = [["'self'"], ["'none'"]];
 
-/** A phone may fetch these without the cookie, so they alone need no token. */
-export const PHONE_ICONS = [192, 512].map((size) => ({ src: `/icon-${size}.png`, sizes: `${size}x${size}` }));
+export const MANIFEST = "/manifest.webmanifest";
 
 export interface Access {
   token: string;
-  /** Cookies know nothing of ports, so each chamber on a host needs a name of its own. */
-  cookieName: string;
   /** The one that prints the link. */
   command: string;
   host: string;
   allowedHosts: string[];
 }
 
-/** What every request passes, in order. */
-export function guards(access: Access): MiddlewareHandler[] {
+/** What every request passes, in order. The `open` paths hold nothing of a chamber, and need no token. */
+export function guards(access: Access, open: string[]): MiddlewareHandler[] {
   return [
     async (context, next) => {
       await next();
@@ -60,7 +58,9 @@ export function guards(access: Access): MiddlewareHandler[] {
       context.res.headers.set("Cache-Control", "no-store");
     },
     ownSite(access),
-    except(({ req }) => PHONE_ICONS.some(({ src }) => src === req.path), withToken(access)),
+    withoutCookie(access),
+    // A link with a wrong token is refused, so that it never replaces the one that the page has stored.
+    except(({ req }) => open.includes(req.path) && req.query("token") === undefined, withToken(access)),
     // An upload has a limit of its own, and is never held in memory.
     except(
       ({ req }) => ATTACHMENTS.test(req.path),
@@ -89,13 +89,27 @@ function ownSite({ command, host, allowedHosts }: Access): MiddlewareHandler {
   };
 }
 
-function withToken({ command, token, cookieName }: Access): MiddlewareHandler {
-  const isToken = (given: string | undefined): boolean => matchesSecret(given, token);
+/** A browser sends a cookie to every port of its host. So none is accepted, and one that holds the token is taken back. */
+function withoutCookie({ token }: Access): MiddlewareHandler {
   return async (context, next) => {
-    const bearer = /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "")?.[1];
-    if (context.req.path === "/" && isToken(context.req.query("token"))) {
-      setCookie(context, cookieName, token, { httpOnly: true, sameSite: "Strict", maxAge: COOKIE_SECONDS });
-    } else if (!isToken(bearer) && !isToken(getCookie(context, cookieName))) {
+    for (const [name, value] of Object.entries(getCookie(context)))
+      if (matchesSecret(value, token)) deleteCookie(context, name);
+    return next();
+  };
+}
+
+function withToken({ command, token }: Access): MiddlewareHandler {
+  return async (context, next) => {
+    const { req } = context;
+    const bearer = /^Bearer +(\S+)$/i.exec(req.header("authorization") ?? "")?.[1];
+    const linked = req.path === "/" || req.path === MANIFEST ? req.query("token") : undefined;
+    // A picture, a download and an EventSource can't send a header. Each gets a pass, which reads that one path.
+    const takesPass = ["GET", "HEAD"].includes(req.method) && (ATTACHMENTS.test(req.path) || EVENTS.test(req.path));
+    const { pathname } = new URL(req.url);
+    const pass = takesPass && createHmac("sha256", token).update(pathname).digest("hex");
+    if (matchesSecret(bearer, token) || matchesSecret(linked, token)) {
+      if (pass) context.header("Content-Location", `${pathname}?pass=${pass}`);
+    } else if (!pass || !matchesSecret(req.query("pass"), pass)) {
       context.header("WWW-Authenticate", "Bearer");
       const message = `This needs the page's token. Run \`${command}\` where it was started, and open the link that it prints.`;
       return refuse(context, 401, "no_access", message);

@@ -20,7 +20,7 @@ const NO_TOKEN = "Send the hook's token as a bearer or as ?token=, or sign the b
 
 /**
  * `/hooks/NAME`, and `/hooks/ID/NAME` on the server for all. These routes stand before the page's guards: they take
- * no cookie and show nothing, so any Host and Origin may reach them, and neither kind of token opens the other's doors.
+ * only their own token and show nothing, so any Host and Origin may reach them, and neither kind of token opens the other's doors.
  */
 export function hookRoutes(site: Site): Hono {
   const arrivals = new Map<string, number[]>();

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { CryoError, type ErrorCode, messageOf } from "../../core/errors.ts";
 import { allRoutes, type Lifecycle } from "./all-routes.ts";
-import { addAssets } from "./assets.ts";
+import { addAssets, OPEN_PATHS } from "./assets.ts";
 import { chamberRoutes } from "./chamber-routes.ts";
 import { type Access, guards, refuse } from "./guards.ts";
 import { hookRoutes } from "./hooks.ts";
@@ -25,7 +25,7 @@ const HTTP_STATUS: Record<ErrorCode, ContentfulStatusCode> = {
 export function createApp(site: Site, access: Access, lifecycle: Lifecycle): Hono {
   const app = new Hono();
   app.route("/hooks", hookRoutes(site));
-  app.use(...guards(access));
+  app.use(...guards(access, OPEN_PATHS));
   addAssets(app, site, access.token);
   app.route("/api", site === ALL ? allRoutes(lifecycle) : chamberRoutes(() => site));
 

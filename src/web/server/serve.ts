@@ -8,7 +8,7 @@ import type { Lifecycle } from "./all-routes.ts";
 import { listen } from "./listen.ts";
 import { ensureToken, ensureWebFolder, readToken, type ServerRecord, writeServerRecord } from "./record.ts";
 import { createApp } from "./routes.ts";
-import { ALL, commandOf, type Site, siteId } from "./site.ts";
+import { ALL, commandOf, type Site } from "./site.ts";
 
 const CHECK_MS = 1000;
 const ENDING_SIGNALS = ["SIGTERM", "SIGINT"];
@@ -40,11 +40,7 @@ export async function serve(site: Site, options: ServeOptions): Promise<Serving>
     throw new CryoError("failed", `This web server is running already. \`${commandOf(site)} --stop\` ends it.`);
 
   const token = ensureToken(site);
-  const app = createApp(
-    site,
-    { token, cookieName: `cryo-${siteId(site)}`, command: commandOf(site), host, allowedHosts },
-    options.lifecycle,
-  );
+  const app = createApp(site, { token, command: commandOf(site), host, allowedHosts }, options.lifecycle);
   const server = createServer(getRequestListener(app.fetch));
   const again = options.lastPort && (await listen(server, host, options.lastPort, 0).catch(() => null));
   const port = again || (await listen(server, host, options.port, options.sparePorts));

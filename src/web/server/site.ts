@@ -8,7 +8,7 @@ export const ALL = "all";
 /** What one server serves: a chamber, or all of the user's. */
 export type Site = Paths | typeof ALL;
 
-/** Safe in the name of a cookie or a service. A chamber's ends in a hash, so it is never "all". */
+/** Safe in the name of a service. A chamber's ends in a hash, so it is never "all". */
 export function siteId(site: Site): string {
   return site === ALL ? ALL : chamberId(site);
 }

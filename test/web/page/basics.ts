@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
 import { IDLE_AGENT, makeChamber } from "../../support/chamber.ts";
 import { until } from "../../support/until.ts";
 import { click, openPage, see, send, UNTIL_GO } from "./browser.ts";
@@ -206,4 +208,36 @@ test("HTML and escape codes stay text, long histories come in pages, and damage 
 
   chamber.write("timer.json", "{");
   await see(page.getByRole("alert"), "timer.json");
+});
+
+test("another server on this host is sent no token, and a reload and a bookmark still open the page", async () => {
+  const { page, web } = await openPage(makeChamber(), "chat");
+  const isOpen = () => page.getByRole("textbox", { name: "Message" }).waitFor();
+  await isOpen();
+  const heard = [];
+  const other = createServer(({ url, headers }, answer) => {
+    heard.push({ url, headers });
+    answer.setHeader("Content-Type", "text/html").end("Hello");
+  });
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => other.close().closeAllConnections());
+  const [tab] = await Promise.all([
+    page.waitForEvent("popup"),
+    page.evaluate((port) => void window.open(`http://127.0.0.1:${port}/`), other.address().port),
+  ]);
+  await see(tab, "Hello");
+  expect(heard[0].headers.cookie).toBeUndefined();
+  expect(JSON.stringify(heard)).not.toContain(web.token);
+  expect(await tab.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
+
+  await tab.goto(`${web.origin}/#log`);
+  await tab.getByRole("heading", { name: "Log" }).waitFor({ state: "attached" });
+  await tab.close();
+  expect((await page.goto(`${web.origin}/?token=wrong`)).status()).toBe(401);
+  await page.goto(`${web.origin}/#chat`);
+  await page.reload();
+  await isOpen();
+  await page.evaluate(() => localStorage.clear());
+  await page.reload();
+  await see(page, "This page needs its token");
 });

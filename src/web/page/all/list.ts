@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChamberSummary } from "../../../protocol/chambers.ts";
 import type { SharedBudget } from "../../wire.ts";
+import { fetchWithToken } from "../data/api.ts";
 import type { Connection } from "../data/stream.ts";
 
 const POLL_MS = 3000;
@@ -46,7 +47,7 @@ export function useChamberList(): ChamberList {
 }
 
 async function fetchList(): Promise<Partial<ChamberList>> {
-  const get = (path: string): Promise<Response> => fetch(path, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const get = (path: string): Promise<Response> => fetchWithToken(path, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   const [chambers, budget] = await Promise.all([get("/api/chambers"), get("/api/budget")]);
   const refusal = [chambers, budget].find(({ ok }) => !ok);
   if (refusal?.status === 401) return { connection: "refused" };

@@ -1,10 +1,29 @@
 import { CryoError } from "../../../core/errors.ts";
 import type { Call, Reply, Success } from "../../../protocol/requests.ts";
+import { readStored, writeStored } from "./hooks.ts";
 
 /** Longer than the server waits for the daemon, so that its better message comes first. */
 const TIMEOUT_MS = 45_000;
 
 export const NO_ANSWER = "The web server did not answer. Is `cryo web` running?";
+
+// Storage belongs to one port, whereas a cookie would go to every other server on this host.
+const LINKED_TOKEN = new URLSearchParams(location.search).get("token") ?? "";
+if (LINKED_TOKEN) writeStored("localStorage", "token", LINKED_TOKEN);
+
+/** Read each time, so that a new link in one tab revives the others. "" if this browser has never had the link. */
+export function pageToken(): string {
+  return readStored("localStorage", "token") || LINKED_TOKEN;
+}
+
+export function fetchWithToken(address: string, request: RequestInit = {}): Promise<Response> {
+  return fetch(address, { ...request, headers: { ...request.headers, Authorization: `Bearer ${pageToken()}` } });
+}
+
+/** From the answer to a HEAD request: an address that reads the same without a header, and opens nothing else. */
+export function passOf(response: Response | null): string | null {
+  return response?.ok ? response.headers.get("Content-Location") : null;
+}
 
 /** Sends requests to the chamber whose routes are under `api`, and rejects with a `CryoError` if one is refused. */
 export function callerAt(api: string): Call {
@@ -21,6 +40,7 @@ export async function uploadFile(api: string, file: File, report: (share: number
   // fetch can't tell how much it has sent.
   const request = new XMLHttpRequest();
   request.open("POST", `${api}/attachments?${new URLSearchParams({ name: file.name })}`);
+  request.setRequestHeader("Authorization", `Bearer ${pageToken()}`);
   request.responseType = "json";
   request.upload.onprogress = ({ loaded, total }) => report(loaded / (total || 1));
   await new Promise((resolve) => {
@@ -36,7 +56,7 @@ export function attachmentAddress(api: string, path: string): string {
 }
 
 export async function post(address: string, request: RequestInit): Promise<Success> {
-  const reply = fetch(address, { method: "POST", ...request }).then((response) => response.json());
+  const reply = fetchWithToken(address, { method: "POST", ...request }).then((response) => response.json());
   return successOf(await reply.catch(() => null));
 }
 

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { printable } from "../../../core/text.ts";
+import { fetchWithToken } from "./api.ts";
 
 /** Whether this is the page for all chambers. The server marks it. */
 export const IS_ALL = "all" in document.body.dataset;
@@ -14,7 +15,7 @@ export function useListedName(): string | null {
   const [name, setName] = useState<string | null>(null);
   useEffect(() => {
     if (OPEN_CHAMBER === null) return;
-    fetch(apiOf(OPEN_CHAMBER))
+    fetchWithToken(apiOf(OPEN_CHAMBER))
       .then(async (response) => response.ok && setName(printable((await response.json()).name)))
       // Its own name will do, and the page says elsewhere that the server is away.
       .catch(() => undefined);

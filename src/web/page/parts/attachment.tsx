@@ -2,27 +2,30 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { attachmentName } from "../../../core/attachments.ts";
 import { printable } from "../../../core/text.ts";
-import { attachmentAddress } from "../data/api.ts";
+import { attachmentAddress, fetchWithToken, passOf } from "../data/api.ts";
 import { useChamber } from "../data/live.ts";
 import { Icon } from "./icon.tsx";
 
-type Found = { isImage: boolean; bytes: number } | "gone" | null;
+type Found = { address: string; isImage: boolean; bytes: number } | "gone" | null;
 
 /** The server says from a file's bytes whether it is a picture. Its name decides nothing. */
 export function Attachment({ path }: { path: string }): VNode {
-  const address = attachmentAddress(useChamber().api, path);
+  const { api, connection } = useChamber();
   const name = printable(attachmentName(path));
   const [found, setFound] = useState<Found>(null);
   useEffect(() => {
-    fetch(address, { method: "HEAD" }).then(
-      ({ ok, status, headers }) => {
+    fetchWithToken(attachmentAddress(api, path), { method: "HEAD" }).then(
+      (response) => {
+        const { status, headers } = response;
+        const address = passOf(response);
         const isImage = headers.get("Content-Type")?.startsWith("image/") ?? false;
-        setFound(ok ? { isImage, bytes: Number(headers.get("Content-Length")) } : status === 404 ? "gone" : null);
+        if (address) setFound({ address, isImage, bytes: Number(headers.get("Content-Length")) });
+        else if (status === 404) setFound("gone");
       },
-      // The link is still offered, and the page says elsewhere that the server is away.
+      // The page says elsewhere that the server is away, and this asks again when it is back.
       () => undefined,
     );
-  }, [address]);
+  }, [api, path, connection]);
   if (found === "gone") {
     return (
       <p class="file muted">
@@ -33,11 +36,11 @@ export function Attachment({ path }: { path: string }): VNode {
   return (
     <div class="attachment">
       {found?.isImage && (
-        <a href={address} target="_blank" rel="noreferrer">
-          <img src={address} alt={name} loading="lazy" onError={() => setFound({ ...found, isImage: false })} />
+        <a href={found.address} target="_blank" rel="noreferrer">
+          <img src={found.address} alt={name} loading="lazy" onError={() => setFound({ ...found, isImage: false })} />
         </a>
       )}
-      <a class="file" href={address} download>
+      <a class="file" href={found?.address} download>
         <Icon name="clip" /> <bdi>{name}</bdi> {found && <span class="muted">{fileSize(found.bytes)}</span>}
       </a>
     </div>

@@ -1,4 +1,5 @@
 import type { ComponentChild, VNode } from "preact";
+import { pageToken } from "../data/api.ts";
 import { type Live, useChamber } from "../data/live.ts";
 import type { Query } from "../data/query.ts";
 import { COMMAND } from "../data/site.ts";
@@ -50,6 +51,8 @@ export function Problem(props: { text: string; retry?: () => void; retryLabel?: 
 }
 
 export function problemOf({ connection, trouble }: Pick<Live, "connection" | "trouble">): string | null {
+  if (connection === "refused" && !pageToken())
+    return `This page needs its token. Run \`${COMMAND}\` where it was started, and open the link that it prints.`;
   if (connection === "refused")
     return `This page's token is no longer valid. Run \`${COMMAND}\`, and open the new link.`;
   if (connection === "lost")
