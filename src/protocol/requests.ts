@@ -32,9 +32,10 @@ export interface Requests {
   >;
   pause: Request;
   resume: Request;
-  abort: Request;
+  /** `seen`, here and below, is the session that the person saw. No other is ended in its place. */
+  abort: Request<Maybe<{ seen: number }>>;
   /** Ends the session without pausing, and archives the mail that it had from `from`, with a notice. */
-  "session.cancel": Request<Maybe<{ from: string }>>;
+  "session.cancel": Request<Maybe<{ from: string; seen: number }>>;
   "chat.clear": Request;
   /** The same text with the same `key` is delivered once, here and in `plan`. */
   send: Request<
@@ -45,13 +46,14 @@ export interface Requests {
       key: string;
       automated: boolean;
       interrupt: boolean;
+      seen: number;
       /** Paths in the chamber, of files that are in messages/attachments/ already. With any, `body` may be empty. */
       attachments: string[];
     }>,
     { name: string }
   >;
   /** Ends main's running session, so that the next starts with `mail`, the name of a file in the inbox. */
-  interrupt: Request<{ mail: string }>;
+  interrupt: Request<{ mail: string } & Maybe<{ seen: number }>>;
   answer: Request<{ question: string; text: string } & Maybe<{ from: string }>>;
   wake: Request<Maybe<{ message: string; force: boolean; automated: boolean }>>;
   /** Oldest first: the latest `limit`, or those before the one named `before`. `all` includes what was cleared. */

@@ -111,6 +111,17 @@ test("a question is answered by button, and a running session is stopped", async
   expect(await chamber.status()).toMatchObject({ paused: false, session: 2 });
 });
 
+test("a /stop that arrives late does not end the next session", { tags: "long" }, async () => {
+  const server = await telegram();
+  const agent = `if [ "$CRYO_SESSION" = 2 ]; then touch started; sleep 60; fi\nsleep 2.5\n${IDLE_AGENT}`;
+  const chamber = await (await connected(server, { agent })).start(1);
+  await chamber.ok("wake");
+  await chamber.untilFile("started");
+  server.say(OWNER, "/stop", { date: Math.ceil(Date.parse(chamber.history()[0].started_at) / 1000) });
+  await server.next(/Session 1 is over, so nothing was ended/);
+  expect(await chamber.status()).toMatchObject({ current: { session: 2 } });
+});
+
 test("/stop drops only its sender's mail, and the words after /status are mail", async () => {
   const server = await telegram();
   const agent = `if [ "$CRYO_SESSION" = 1 ]; then touch started; sleep 60; fi\n${IDLE_AGENT}`;

@@ -86,7 +86,10 @@ test("the next session is not ended in place of the one that was seen", () => {
   timeline.press("y");
   expect([chat.sent, timeline.sent]).toEqual([[], []]);
   timeline.press("x", "y");
-  expect(timeline.sent).toEqual([{ cmd: "abort" }]);
+  expect(timeline.sent).toEqual([{ cmd: "abort", seen: 2 }]);
+  chat.show(running(2), 5000);
+  chat.press("ctrl+x");
+  expect(chat.sent).toEqual([{ cmd: "session.cancel", seen: 2 }]);
 });
 
 test("a key may follow the pointer at once, but a doubled one runs once and takes no pause back", () => {

@@ -159,3 +159,38 @@ test("the machine's own name counts only when the server listens beyond loopback
   expect(isOwnHost("other.example", "0.0.0.0", [])).toBe(false);
   expect(isOwnHost("[::1]:3945", "::1", [])).toBe(true);
 });
+
+test("a press that was meant for an ended session leaves the next one running", async () => {
+  const chamber = makeChamber({ agent: 'touch "started-$CRYO_SESSION"; sleep 60' });
+  await chamber.start(0);
+  const web = await startWeb(chamber);
+  await chamber.untilFile("started-1");
+  const first = await web.post("/api/send", { body: "One", interrupt: true, seen: 1 });
+  expect(first.json.message).toContain("Session 1 is interrupted");
+  await chamber.untilFile("started-2");
+
+  const over = "Session 1 is over, so nothing was ended. Session 2 is running now.";
+  const { message, data } = (await web.post("/api/send", { body: "Two", interrupt: true, seen: 1 })).json;
+  expect(message).toContain(over);
+  expect(chamber.list("messages/inbox")).toContain(data.name);
+  expect(await web.post("/api/call/session.cancel", { seen: 1 })).toMatchObject({
+    status: 409,
+    json: { message: over },
+  });
+  for (const cmd of ["abort", "interrupt"])
+    expect(await chamber.request(cmd, { seen: 1, mail: data.name }).catch((error) => error)).toMatchObject({
+      message: over,
+    });
+  expect(await chamber.status()).toMatchObject({ paused: false, current: { session: 2 } });
+  expect((await web.post("/api/call/session.cancel", { seen: 2 })).json.message).toBe("Ending session 2.");
+});
+
+test("feedback that is sent again is mailed once", async () => {
+  const chamber = makeChamber({ agent: `printf '# Tidy\\n\\n## Sweep\\n' | cryo-agent propose -\n${IDLE_AGENT}` });
+  await chamber.start(1);
+  await chamber.ok("stop");
+  const web = await startWeb(chamber);
+  for (const feedback of ["Shorter.\r\nPlease. ", "Shorter.\r\nPlease. ", "Please."])
+    expect((await web.post("/api/call/proposal.revise", { proposal: "p1", feedback })).status).toBe(200);
+  expect(chamber.inbox()).toHaveLength(2);
+});

@@ -1,8 +1,9 @@
 import { readListed } from "../../chamber/mail/read.ts";
 import type { Event } from "../../core/events.ts";
 import { isFromPerson } from "../../core/senders.ts";
+import { requireSeen } from "../../core/sessions/running.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, maybeText, type Rules, whenStopped } from "./handler.ts";
+import { type Handlers, handler, maybeCount, maybeText, type Rules, whenStopped } from "./handler.ts";
 
 const OWNS: Rules = { from: "anyone", needs: "ownership" };
 const LIVE: Rules = { from: "anyone", needs: "daemon" };
@@ -15,14 +16,15 @@ export const HANDLERS: Handlers<"stop" | "pause" | "resume" | "abort" | "session
   resume: handler("resume", { ...OWNS, from: "person" }, {}, (host) => ({
     message: host.dispatch({ type: "resume" }) + whenStopped(host),
   })),
-  abort: handler("abort", LIVE, {}, dispatching({ type: "abort", ending: "abort" })),
-  "session.cancel": handler("session.cancel", LIVE, { from: maybeText }, (host, { from }) => ({
-    message: host.dispatch({
-      type: "abort",
-      ending: "dismiss",
-      withdraws: givenFrom(host, from ? [from] : LOCAL_USER),
-    }),
-  })),
+  abort: handler("abort", LIVE, { seen: maybeCount }, (host, { seen }) => {
+    requireSeen(host.chamber.state, seen);
+    return { message: host.dispatch({ type: "abort", ending: "abort" }) };
+  }),
+  "session.cancel": handler("session.cancel", LIVE, { from: maybeText, seen: maybeCount }, (host, { from, seen }) => {
+    requireSeen(host.chamber.state, seen);
+    const withdraws = givenFrom(host, from ? [from] : LOCAL_USER);
+    return { message: host.dispatch({ type: "abort", ending: "dismiss", withdraws }) };
+  }),
   "chat.clear": handler("chat.clear", OWNS, {}, dispatching({ type: "chat.clear" })),
 };
 

@@ -5,11 +5,12 @@ import { newPostmark, postLetter } from "../../chamber/mail/write.ts";
 import { agenda } from "../../core/agenda.ts";
 import { attachmentName, MAX_ATTACHMENTS, TOO_MANY } from "../../core/attachments.ts";
 import { CryoError } from "../../core/errors.ts";
+import { overSinceSeen, requireSeen } from "../../core/sessions/running.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, maybeFlag, maybeText, maybeTexts, text, whenStopped } from "./handler.ts";
+import { type Handlers, handler, maybeCount, maybeFlag, maybeText, maybeTexts, text, whenStopped } from "./handler.ts";
 
 export const NO_INTERRUPT = "Only a person may interrupt a session, so nothing was sent. Send it without --interrupt.";
 
@@ -26,6 +27,7 @@ export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan
       attachments: maybeTexts,
       automated: maybeFlag,
       interrupt: maybeFlag,
+      seen: maybeCount,
     },
     (host, params, session) => {
       const [body, attachments] = [params.body ?? "", params.attachments ?? []];
@@ -35,7 +37,9 @@ export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan
       requireStored(host.chamber, attachments);
       const id = idOfKey(params.key, [body, ...attachments].join("\0"));
       const earlier = findKeyed(host.chamber.paths, id);
-      const interrupt = (mail: string): string => (params.interrupt ? interruptFor(host, mail) : "");
+      // The message is wanted even when the session that it was to end is over.
+      const interrupt = (mail: string): string =>
+        params.interrupt ? (overSinceSeen(host.chamber.state, params.seen) ?? interruptFor(host, mail)) : "";
       if (earlier)
         return {
           message: `That message was saved already, as ${earlier}. ${interrupt(earlier)}`.trim(),
@@ -52,9 +56,15 @@ export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan
     },
   ),
 
-  interrupt: handler("interrupt", { from: "person", needs: "nothing" }, { mail: text }, (host, { mail }) => ({
-    message: interruptFor(host, mail) || "There was no session to interrupt.",
-  })),
+  interrupt: handler(
+    "interrupt",
+    { from: "person", needs: "nothing" },
+    { mail: text, seen: maybeCount },
+    (host, { mail, seen }) => {
+      requireSeen(host.chamber.state, seen);
+      return { message: interruptFor(host, mail) || "There was no session to interrupt." };
+    },
+  ),
 
   answer: handler(
     "answer",

@@ -1,12 +1,16 @@
+import { findKeyed } from "../../chamber/mail/keyed.ts";
+import { OWN_NEWS } from "../../chamber/mail/names.ts";
+import { readListed } from "../../chamber/mail/read.ts";
 import { nextProposalId, parseProposal, proposalPath, readProposal } from "../../chamber/proposals.ts";
 import { keepApproval } from "../../chamber/settings/write-kept.ts";
 import { CryoError } from "../../core/errors.ts";
-import { findProposal, undecided } from "../../core/proposals.ts";
+import { findProposal, isBeingRevised, undecided } from "../../core/proposals.ts";
 import { runningSession } from "../../core/sessions/running.ts";
-import { plural } from "../../core/text.ts";
-import { ensureDirectory } from "../../system/files.ts";
+import { oneLine, plural } from "../../core/text.ts";
+import { ensureDirectory, statOf } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
+import type { Chamber } from "../chamber.ts";
 import { describeProposal, textOfProposal } from "../status/proposals.ts";
 import {
   type Handlers,
@@ -113,7 +117,10 @@ export const HANDLERS: Handlers<
   "proposal.revise": orById(
     "proposal",
     handler("proposal.revise", DECIDES, { proposal: text, feedback: text }, (host, { proposal, feedback }) => ({
-      message: host.dispatch({ type: "proposal.revise", id: proposal, feedback }) + whenStopped(host),
+      message:
+        (awaitsFeedback(host.chamber, proposal, host.mask(feedback))
+          ? "The agent has been sent that feedback already."
+          : host.dispatch({ type: "proposal.revise", id: proposal, feedback })) + whenStopped(host),
     })),
   ),
 
@@ -131,3 +138,13 @@ export const HANDLERS: Handlers<
     })),
   ),
 };
+
+/** Whether this very feedback is in the inbox, unanswered, as when a request is repeated because its answer was lost. */
+function awaitsFeedback({ state, paths, zone }: Chamber, id: string, feedback: string): boolean {
+  const proposal = findProposal(state, id);
+  const name = isBeingRevised(proposal) ? findKeyed(paths, `${proposal.revisionMail}${OWN_NEWS}`) : null;
+  if (name === null || !statOf(`${paths.inbox}/${name}`)) return false;
+  const mail = readListed(paths.inbox, { name, archived: false }, zone);
+  const sent = /\n\nFeedback:\n\n(.*)$/s.exec(mail?.body ?? "")?.[1];
+  return sent !== undefined && oneLine(sent) === oneLine(feedback);
+}

@@ -7,6 +7,9 @@ import { type ChatCommand, hasMail, helpText, isForced, isRepeatable } from "./c
 import { findMatter, isAbout, type Matter, makeOffer } from "./offers.ts";
 import { statusText } from "./status-text.ts";
 
+const RECENT_SESSIONS = 200;
+/** Services cut a post's time to whole seconds. */
+const SLACK_MS = 1000;
 const NOBODY_NAMED = "Commands and buttons are off here, since `--allow everyone` lets anyone in.";
 
 /** What came of a command or a press. */
@@ -90,7 +93,14 @@ export class Commands {
     if (name === "status") return { text: statusText((await call("status")).data) };
     if (name === "pause" || name === "resume") return { text: (await call(name)).message };
     if (name === "wake") return { text: (await call("wake", { force: isForced(command) })).message };
-    if (name === "stop") return { text: (await call("session.cancel", { from: post.from })).message };
+    if (name === "stop") {
+      // A post can arrive late. If the session that ran when it was written has ended, it is not meant for the next.
+      const { data: ended } = await call("history", { limit: RECENT_SESSIONS });
+      const seen = ended.find(
+        (one) => Date.parse(one.started_at) <= post.at && post.at < Date.parse(one.ended_at) - SLACK_MS,
+      );
+      return { text: (await call("session.cancel", { from: post.from, seen: seen?.session })).message };
+    }
 
     const isProposal = name === "approve" || name === "reject";
     const [, number, more = ""] =

@@ -67,7 +67,7 @@ export class ChatView implements View {
     const { current, inbox, running } = status;
     const ui = this.#ui;
     const { call, transcripts } = ui.store;
-    const cancel = (): void => void ui.act(call("session.cancel"));
+    const cancel = (): void => void ui.act(call("session.cancel", { seen: current?.session }));
     const clear = (): void =>
       ui.confirm("Hide the chat so far, here and from the agent? No file is deleted.", () => call("chat.clear"));
     const toggle = (): void => {
@@ -76,7 +76,7 @@ export class ChatView implements View {
     return [
       control("enter", "send", () => void this.#send(running)),
       ...(current?.loop === MAIN && this.editor.text
-        ? [action("ctrl+s", "interrupt", current.session, () => void this.#send(running, true))]
+        ? [action("ctrl+s", "interrupt", current.session, () => void this.#send(running, current.session))]
         : []),
       ...choicesControl(ui, "ctrl+g", status),
       ...(this.editor.text ? [{ keys: {}, hint: "^J", label: "new line" }] : []),
@@ -92,7 +92,7 @@ export class ChatView implements View {
   }
 
   /** A message that could not be saved comes back to the field. */
-  async #send(isRunning: boolean, interrupt: boolean = false): Promise<void> {
+  async #send(isRunning: boolean, interrupted?: number): Promise<void> {
     const body = this.editor.text;
     if (!body.trim()) return;
     this.editor.text = "";
@@ -100,7 +100,9 @@ export class ChatView implements View {
     const message = isRunning ? "" : "Saved. It waits for `cryo start`.";
     const key = this.#unsettledKey ?? randomUUID();
     this.#unsettledKey = null;
-    const sending = this.#ui.store.call("send", { body, key, interrupt }).then(() => ({ message }));
+    const sending = this.#ui.store
+      .call("send", { body, key, interrupt: interrupted !== undefined, seen: interrupted })
+      .then((reply) => (interrupted === undefined ? { message } : reply));
     if (await this.#ui.act(sending)) return;
     this.#unsettledKey = key;
     this.editor.text = body + this.editor.text;

@@ -72,7 +72,9 @@ export class TimelineView implements View {
     };
     const toggle = paused ? "resume" : "pause";
     const abort = (): void =>
-      ui.confirm(`End session ${current?.session}, and pause ${current?.loop}?`, () => call("abort"));
+      ui.confirm(`End session ${current?.session}, and pause ${current?.loop}?`, () =>
+        call("abort", { seen: current?.session }),
+      );
     const isMainHeld = !paused && (main_status === "paused" || main_status === "tripped");
     return [
       ...(picked ? [this.#picker.control(ids), open("enter", "open", picked.session)] : []),

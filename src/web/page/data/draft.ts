@@ -41,8 +41,8 @@ export class Draft {
     this.changed();
   }
 
-  /** It is kept until the chamber has the message, so that a failure loses nothing. */
-  async send(api: string, call: Call, interrupt: boolean): Promise<void> {
+  /** It is kept until the chamber has the message, so that a failure loses nothing. `seen` is the session to interrupt. */
+  async send(api: string, call: Call, seen: number | null): Promise<string> {
     try {
       for (const one of this.files) {
         const report = (share: number): void => this.#report({ file: one.file.name, share });
@@ -51,8 +51,10 @@ export class Draft {
       }
       this.#report({ file: null, share: 1 });
       const attachments = this.files.flatMap(({ path }) => path ?? []);
-      await call("send", { body: this.text, key: this.#key || null, attachments, interrupt });
+      const interrupt = seen !== null;
+      const { message } = await call("send", { body: this.text, key: this.#key || null, attachments, interrupt, seen });
       this.edit({ text: "", files: [] });
+      return message;
     } finally {
       this.#report(null);
     }

@@ -8,7 +8,7 @@ import { useChamber } from "../data/live.ts";
 import { AskButton } from "./actions.tsx";
 import { Button } from "./button.tsx";
 import { AttachButton, DraftFiles, refusalOf } from "./draft-files.tsx";
-import { dismissToast, toastError } from "./toasts.tsx";
+import { dismissToast, toastAnswer, toastError } from "./toasts.tsx";
 
 export function Composer({ onSent }: { onSent: () => void }): VNode {
   const { status, call, api } = useChamber();
@@ -16,10 +16,14 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
   const { files, progress, isEmpty } = draft;
   const isBusy = progress !== null;
 
-  function send(interrupt: boolean = false): void {
+  function send(interrupted: number | null = null): void {
     if (draft.isEmpty || draft.progress) return;
     dismissToast();
-    draft.send(api, call, interrupt).then(onSent, (error: unknown) => toastError(messageOf(error)));
+    const sent = (answer: string): void => {
+      if (interrupted !== null) toastAnswer(answer);
+      onSent();
+    };
+    draft.send(api, call, interrupted).then(sent, (error: unknown) => toastError(messageOf(error)));
   }
   function add(given: File[]): void {
     if (isBusy) {
@@ -97,7 +101,7 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
             title="End the running session, and start the next with this message"
             isBusy={isBusy}
             isDisabled={isEmpty}
-            press={() => send(true)}
+            press={() => send(status.current?.session)}
           />
         )}
         <Button key="send" label="Send" look="primary" isBusy={isBusy} isDisabled={isEmpty} press={() => send()} />

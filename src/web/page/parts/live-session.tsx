@@ -49,7 +49,7 @@ export function CancelSession({ session }: { session: number }): VNode {
       title={`Cancel session ${session}?`}
       detail="The agent is ended now, and the mail that you sent it from here is archived. Other mail goes to the next session. Nothing is paused."
       confirm="Cancel the session"
-      send={() => call("session.cancel")}
+      send={() => call("session.cancel", { seen: session })}
     />
   );
 }
