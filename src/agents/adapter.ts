@@ -1,5 +1,5 @@
 import type { Zone } from "../core/time/zone.ts";
-import type { Denial, Failure, OutputItem, Permissions, QuotaWindow, Usage } from "../core/vocabulary.ts";
+import type { Denial, Failure, OutputItem, Permissions, QuotaWindow, Tokens, Usage } from "../core/vocabulary.ts";
 
 /** All that cryo knows about one agent CLI. Adapters do no I/O: the daemon writes their files and runs their commands. */
 export interface Adapter {
@@ -120,6 +120,8 @@ export interface Verdict {
   totals: Usage | null;
   /** What a killed process used may or may not be in the next one's totals. */
   totalsMayLag?: boolean;
+  /** The part of those tokens that came after the CLI last said what they cost. */
+  unpriced?: Tokens;
   /** The CLI made requests that are in neither figure. */
   usageIsPartial: boolean;
   /** The CLI's id for the conversation. */

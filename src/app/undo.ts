@@ -1,3 +1,4 @@
+import { checkOrders } from "../chamber/remember.ts";
 import { isAskedFor, recoverUndo, type Undone, type UndoRequest, undo } from "../checkpoints/undo.ts";
 import { CryoError, messageOf } from "../core/errors.ts";
 import { named } from "../core/file-change.ts";
@@ -12,6 +13,7 @@ export async function carryOutUndo(host: Host, request: UndoRequest): Promise<Un
     host.dispatch({ type: "undo.begin", session: request.number, redo: request.redo });
   const done: Undone[] = [];
   try {
+    if (!state.undoing) await settleOrders(host, Infinity);
     const recovered = await recoverUndo(paths).catch((error) => {
       throw new CryoError("failed", `An earlier undo was cut short, and can't be finished: ${messageOf(error)}.`);
     });
@@ -21,6 +23,7 @@ export async function carryOutUndo(host: Host, request: UndoRequest): Promise<Un
     if (result.changes.length > 0) done.push(result);
     return result;
   } finally {
+    await settleOrders(host, 0);
     await host.report({ type: "undo.end", note: done.map(noteOf).join(" ") || null });
   }
 }
@@ -31,7 +34,13 @@ export async function finishUndo(host: Host): Promise<void> {
     (done) => done && noteOf(done),
     (error) => `An undo was cut short and can't be finished, so only some files are back: ${messageOf(error)}.`,
   );
+  await settleOrders(host, 0);
   await host.report({ type: "undo.end", note });
+}
+
+/** What a person gave the memory is no session's doing, so whatever an undo takes out of that is put back. */
+async function settleOrders({ chamber: { paths, settings } }: Host, sinceAt: number): Promise<void> {
+  await checkOrders(paths, settings.memoryFile, sinceAt).catch(() => undefined);
 }
 
 function noteOf({ session, isRedo, changes, held, conflicts, movedHead }: Undone): string {

@@ -21,11 +21,18 @@ export function readDocument(paths: Paths, path: string): DocumentText {
 }
 
 /** Saves `text` only over the version that `sha256` names, so that nobody's change is lost unseen. */
-export function writeDocument(paths: Paths, path: string, text: string, sha256: string): Promise<DocumentText> {
+export function writeDocument(
+  paths: Paths,
+  path: string,
+  text: string,
+  sha256: string,
+  onSaved: (before: string) => void = () => undefined,
+): Promise<DocumentText> {
   // `remember` holds this lock while it adds its line.
   return withEditLock(paths, "memory", () => {
     const target = fileOf(paths, path);
-    const written = text.replace(/\r\n?|\n/g, readBytes(paths, path).includes("\r\n") ? "\r\n" : "\n");
+    const before = readBytes(paths, path);
+    const written = text.replace(/\r\n?|\n/g, before.includes("\r\n") ? "\r\n" : "\n");
     const bytes = Buffer.from(written);
     if (bytes.length > MAX_BYTES)
       throw new CryoError("bad_request", `The text is larger than the limit of ${formatSize(MAX_BYTES)}. Shorten it.`);
@@ -33,8 +40,10 @@ export function writeDocument(paths: Paths, path: string, text: string, sha256: 
     // The new text counts too, so a save whose answer was lost can be sent again.
     const isUnchanged = (): boolean => [sha256, saved.sha256].includes(hashOf(readBytes(paths, path)));
     mkdirSync(dirname(target), { recursive: true });
-    if (replaceFileIf(target, written, (statOf(target)?.mode ?? 0o644) & 0o777, isUnchanged)) return saved;
-    throw new CryoError("not_allowed", `Nothing was saved: ${path} has changed since it was read. Read it again.`);
+    if (!replaceFileIf(target, written, (statOf(target)?.mode ?? 0o644) & 0o777, isUnchanged))
+      throw new CryoError("not_allowed", `Nothing was saved: ${path} has changed since it was read. Read it again.`);
+    onSaved(decodeText(before));
+    return saved;
   });
 }
 

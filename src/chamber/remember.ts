@@ -4,19 +4,26 @@ import { dirname, join } from "node:path";
 import { CryoError } from "../core/errors.ts";
 import { CONDENSE_BYTES } from "../core/memory-text.ts";
 import { oneLine } from "../core/text.ts";
-import { openForAppend, withFile, writeAll } from "../system/files.ts";
+import { openForAppend, openRegular, unless, withFile, writeAll } from "../system/files.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import { decodeText } from "./decode.ts";
 import { withEditLock } from "./edit-lock.ts";
 import { refuseLinkedFolder } from "./memory.ts";
+import { editOrders, readOrders } from "./orders.ts";
 import type { Paths } from "./paths.ts";
-import { formatSize, MIB, readStart } from "./size-limits.ts";
+import { formatSize, MIB, readStart, readWithin } from "./size-limits.ts";
 
 const MAX_FILE_BYTES = 8 * MIB;
 const BULLET_AND_DATE = /^(?:[-*+•] )?(?:\d{4}-\d\d-\d\d: )?/;
 
-/** Adds a dated line to the memory file, unless a line has that text. Returns whether it did. */
-export function remember(paths: Paths, file: string, text: string, day: string): Promise<boolean> {
+/** Makes a dated line the memory's last, since the last word stands. Returns whether the text is new to it. */
+export function remember(
+  paths: Paths,
+  file: string,
+  text: string,
+  day: string,
+  byPerson: boolean = false,
+): Promise<boolean> {
   const fact = oneLine(text);
   if (Buffer.byteLength(fact) > CONDENSE_BYTES) {
     throw new CryoError(
@@ -25,25 +32,62 @@ export function remember(paths: Paths, file: string, text: string, day: string):
     );
   }
   return withEditLock(paths, "memory", () => {
-    const path = join(paths.dir, file);
+    const isNew = addLine(paths, file, fact, day);
+    const order = { text: fact, day, givenAt: Date.now() };
+    if (byPerson) editOrders(paths, (orders) => [...orders.filter(({ text }) => text !== fact), order]);
+    return isNew;
+  });
+}
+
+/** Puts back a person's lines that have gone and were given after `sinceAt`. Returns the others that have gone, and forgets them. */
+export async function checkOrders(paths: Paths, file: string, sinceAt: number): Promise<string[]> {
+  if (readOrders(paths).length === 0) return [];
+  return withEditLock(paths, "memory", () => {
     refuseLinkedFolder(paths, file);
-    mkdirSync(dirname(path), { recursive: true });
-    return withFile(openForAppend(path), (fd) => {
-      const { size, mode } = fstatSync(fd);
-      if (size > MAX_FILE_BYTES)
-        throw new CryoError(
-          "failed",
-          `${path} is larger than the limit of ${formatSize(MAX_FILE_BYTES)}. Condense it first.`,
-        );
-      const bytes = readStart(fd, size);
-      const old = decodeText(bytes);
-      if (old.split("\n").some((line) => says(oneLine(line), fact))) return false;
-      const added = `${old === "" || old.endsWith("\n") ? "" : "\n"}- ${day}: ${fact}\n`;
-      // UTF-8 at the end of a file in another encoding would garble one or the other.
-      if (!isUtf8(bytes)) replaceFile(path, old + added, mode & 0o777);
-      else appendWhole(fd, size, bytes.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added);
-      return true;
-    });
+    const fd = unless(["ENOENT"], () => openRegular(join(paths.dir, file)));
+    const memory = fd === null ? "" : oneLine(decodeText(withFile(fd, () => readWithin(fd, MAX_FILE_BYTES))));
+    const gone = readOrders(paths).filter(({ text }) => !memory.includes(text));
+    for (const { text, day, givenAt } of gone) if (givenAt >= sinceAt) addLine(paths, file, text, day);
+    const lost = gone.filter(({ givenAt }) => givenAt < sinceAt).map(({ text }) => text);
+    editOrders(paths, (orders) => orders.filter(({ text }) => !lost.includes(text)));
+    return lost;
+  });
+}
+
+/** Only under the memory's lock: a person has saved the whole file, so what they added is theirs, and what they cut is taken back. */
+export function notePersonsEdit(paths: Paths, before: string, after: string, day: string): void {
+  const factsIn = (text: string): string[] =>
+    text.split("\n").map((line) => oneLine(line).replace(BULLET_AND_DATE, ""));
+  const [old, whole] = [new Set(factsIn(before)), oneLine(after)];
+  const added = [...new Set(factsIn(after))].filter((text) => /^[^#].*\p{L}/u.test(text) && !old.has(text));
+  editOrders(paths, (orders) => [
+    ...orders.filter(({ text }) => whole.includes(text) && !added.includes(text)),
+    ...added.map((text) => ({ text, day, givenAt: Date.now() })),
+  ]);
+}
+
+function addLine(paths: Paths, file: string, fact: string, day: string): boolean {
+  const path = join(paths.dir, file);
+  refuseLinkedFolder(paths, file);
+  mkdirSync(dirname(path), { recursive: true });
+  return withFile(openForAppend(path), (fd) => {
+    const { size, mode } = fstatSync(fd);
+    if (size > MAX_FILE_BYTES)
+      throw new CryoError(
+        "failed",
+        `${path} is larger than the limit of ${formatSize(MAX_FILE_BYTES)}. Condense it first.`,
+      );
+    const bytes = readStart(fd, size);
+    const lines = decodeText(bytes).split("\n");
+    if (says(oneLine(lines.findLast((line) => line.trim()) ?? ""), fact)) return false;
+    const others = lines.filter((line) => !says(oneLine(line), fact));
+    const old = others.join("\n");
+    const added = `${old === "" || old.endsWith("\n") ? "" : "\n"}- ${day}: ${fact}\n`;
+    const isNew = others.length === lines.length;
+    // UTF-8 at the end of a file in another encoding would garble one or the other.
+    if (isNew && isUtf8(bytes)) appendWhole(fd, size, bytes.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added);
+    else replaceFile(path, (old + added).replaceAll("\n", bytes.includes("\r\n") ? "\r\n" : "\n"), mode & 0o777);
+    return isNew;
   });
 }
 

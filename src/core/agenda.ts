@@ -48,9 +48,10 @@ export function isBusy(state: State): boolean {
 }
 
 /** What `sessions_per_hour` counts separately. */
-export function sourceOf(loop: string, trigger: string): string {
+export function sourceOf(loop: string, trigger: string, byPerson: boolean): string {
+  if (trigger === "mail") return byPerson ? "mail" : "automated mail";
   // The steps of a proposal are the loops p1.1, p1.2 and so on, and count as one.
-  return trigger === "mail" ? "mail" : loop.replace(/\.\d+$/, "");
+  return loop.replace(/\.\d+$/, "");
 }
 
 /** Where one hold ends inside another, the later says when work goes on. */
@@ -70,7 +71,7 @@ function holdAt(view: View, { spec, trigger, byPerson }: Claim, at: number): Hol
   const hours = byPerson ? null : hoursHold(view, spec, at);
   if (spec?.action.kind === "run") return hours;
   return (
-    limitHold(view, sourceOf(spec?.name ?? MAIN, trigger), at, spec) ??
+    limitHold(view, sourceOf(spec?.name ?? MAIN, trigger, byPerson !== null), at, spec) ??
     restHold(view, spec, at) ??
     (byPerson === "mail" ? null : shareHold(view, spec, at)) ??
     hours

@@ -51,7 +51,7 @@ function shortenDelays({ now, settings }: Transaction, { retryDelayMs }: LoopSpe
     if (run) run.dueAt -= loop.lastStartAt - now;
     loop.lastStartAt = now;
   }
-  if (run?.retries === 0 && run.stage !== "queue") run.dueAt = Math.min(run.dueAt, now);
+  if (run && run.retries + run.outages === 0 && run.stage !== "queue") run.dueAt = Math.min(run.dueAt, now);
   const longestRestMs = Math.max(retryDelayMs, SECOND_MS);
   loop.restUntilAt &&= Math.min(loop.restUntilAt, now + longestRestMs);
   if (!request) return;

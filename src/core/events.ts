@@ -3,7 +3,7 @@ import type { Exchange } from "./state/memory.ts";
 import type { Condition, Job, ProcessId, Task } from "./state/processes.ts";
 import type { Answering, MailRef, Reminder } from "./state/session.ts";
 import type { Overrides } from "./state/state.ts";
-import type { Cause, Denial, Failure, QuotaWindow, Usage } from "./vocabulary.ts";
+import type { Cause, Denial, Failure, QuotaWindow, Tokens, Usage } from "./vocabulary.ts";
 
 /** Wall time, and a count of milliseconds that stands still while the machine sleeps. */
 export interface Clock {
@@ -55,6 +55,8 @@ export interface SessionEnd {
   totals: Usage | null;
   /** What a killed process used may or may not be in the next one's totals. */
   totalsMayLag?: boolean;
+  /** The part of those tokens that came after the CLI last said what they cost. */
+  unpriced?: Tokens;
   /** The CLI made requests that it did not report. */
   usageIsPartial: boolean;
   /** The CLI's id for its conversation. */
@@ -65,6 +67,9 @@ export interface SessionEnd {
   lostConversation?: boolean;
   windows?: QuotaWindow[];
   denials: Denial[];
+  calledTools?: boolean;
+  /** The lines that a person had given, and that the session took out of the memory. */
+  lostOrders?: string[];
   /** The agent's closing words, where its output has any. */
   finalText: string | null;
   outputTail: string;
@@ -150,6 +155,7 @@ export type AgentEvent = { session: number | null } & (
   | { type: "agent.usage"; usage: Usage }
   | { type: "agent.progress" }
   | { type: "agent.job"; command: string }
+  | { type: "job.stop"; id: string }
   | { type: "agent.propose"; id: string; title: string; steps: number; revises: string | null }
 );
 
@@ -163,7 +169,7 @@ export type Event =
   | { type: "settings.loaded"; overrides: Overrides }
   | { type: "reconcile"; world: World }
   | { type: "written"; ids: string[] }
-  | ({ type: "session.spawned"; session: number; process: ProcessId } & Delivery)
+  | ({ type: "session.spawned"; session: number; process: ProcessId; instructions?: string[] } & Delivery)
   | ({ type: "session.acknowledged"; session: number; earlierAnswer?: string | null } & Delivery)
   | { type: "notes.imported"; notes: string[]; summary: string | null }
   | { type: "session.ended"; session: number; end: SessionEnd }
@@ -193,7 +199,6 @@ export type Event =
   | { type: "undo.end"; note: string | null }
   | { type: "proposal.retry"; id: string }
   | { type: "proposal.dismiss"; id: string }
-  | { type: "job.stop"; id: string }
   | { type: "loop.control"; name: string; verb: LoopVerb; byAgent?: boolean }
   | { type: "hook.called"; loop: string; hook: string; id: string; file: string }
   | { type: "proposal.approve"; id: string; approval: string }

@@ -8,6 +8,7 @@ import { OUTPUT_LENGTH } from "./tasks.ts";
 import { clipStart } from "./text.ts";
 import { formatDuration } from "./time/duration.ts";
 import { log, logInSession, newId, type Transaction } from "./transaction.ts";
+import { MAIN } from "./vocabulary.ts";
 
 const MAX_JOBS = 32;
 
@@ -42,7 +43,9 @@ export function jobSpawned(tx: Transaction, { id, process }: EventOf<"job.spawne
   tx.effects.push({ type: "job.release", job });
 }
 
-export function stopJob(tx: Transaction, { id }: EventOf<"job.stop">): void {
+export function stopJob(tx: Transaction, event: EventOf<"job.stop">): void {
+  const { id } = event;
+  const stopper = event.session === null ? null : runningSession(tx, event);
   const job = takeJob(tx, id);
   if (!job) {
     const running = tx.state.jobs.map((other) => other.id).join(", ") || "none";
@@ -50,6 +53,13 @@ export function stopJob(tx: Transaction, { id }: EventOf<"job.stop">): void {
   }
   tx.effects.push({ type: "job.kill", job });
   log(tx, `job ${id} stopped`);
+  // Main may be asleep until the job's end is told.
+  if (stopper?.loop !== MAIN)
+    tellMain(
+      tx,
+      `Job ${id} was stopped`,
+      `Job ${id} was stopped by ${stopper ? `loop ${stopper.loop}` : "a command outside any session"}.\n\nCommand: ${job.command}`,
+    );
   tx.answer = `Job ${id} stopped.`;
 }
 

@@ -7,6 +7,7 @@ import { closeProposal } from "./proposals.ts";
 import { sessionEnded, unseenEnd } from "./sessions/end.ts";
 import { endSession } from "./sessions/ending.ts";
 import { doomTasks } from "./tasks.ts";
+import { followAccess } from "./tool-decisions.ts";
 import { log, type Transaction } from "./transaction.ts";
 
 export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">): void {
@@ -21,6 +22,7 @@ export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">)
   doomTasks(tx, () => true);
   if (state.undoing) tx.effects.push({ type: "undo.recover" });
   syncLoops(tx);
+  followAccess(tx);
 }
 
 export function daemonStopping(tx: Transaction): void {
@@ -37,6 +39,7 @@ export function settingsLoaded(tx: Transaction, { overrides }: EventOf<"settings
   log(tx, "settings loaded");
   liftKeyRests(tx);
   syncLoops(tx);
+  followAccess(tx);
 }
 
 export function written({ state }: Transaction, { ids }: EventOf<"written">): void {

@@ -1,6 +1,8 @@
+import { post } from "./alerts.ts";
 import type { EventOf } from "./events.ts";
 import type { Exchange } from "./state/memory.ts";
-import { clip } from "./text.ts";
+import type { Session } from "./state/session.ts";
+import { clip, fenced } from "./text.ts";
 import type { Transaction } from "./transaction.ts";
 
 export const REMEMBERED_EXCHANGES = 8;
@@ -47,4 +49,16 @@ export function clearChat(tx: Transaction): void {
   tx.state.main.conversation = null;
   Object.assign(memory, { exchanges, clearedAt: tx.now });
   tx.answer = "Earlier exchanges are out of the chat and of later prompts. No file was deleted.";
+}
+
+export function noticeLostOrders(tx: Transaction, { number }: Session, orders: string[]): void {
+  if (orders.length === 0) return;
+  post(tx, {
+    from: "cryo",
+    subject: `Session ${number} changed what you gave the memory`,
+    body:
+      `Since session ${number}, ${tx.settings.memoryFile} no longer has these lines of yours as you wrote them. ` +
+      `Give one again with \`cryo remember\` if it should still hold.\n\n${fenced(clip(orders.join("\n"), 20_000))}`,
+    fields: { session: String(number) },
+  });
 }

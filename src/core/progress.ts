@@ -5,7 +5,7 @@ import { healthOf, pauseLoop } from "./health.ts";
 import { resultText } from "./loops/delivery.ts";
 import { findSpec } from "./loops/specs.ts";
 import type { Result } from "./sessions/judge.ts";
-import { isNewMessage } from "./sessions/replies.ts";
+import { isNews } from "./sessions/replies.ts";
 import { runningSession } from "./sessions/running.ts";
 import type { LoopSpec, Settings } from "./settings.ts";
 import type { Session } from "./state/session.ts";
@@ -16,8 +16,6 @@ import { MAIN } from "./vocabulary.ts";
 
 const STUCK_AFTER = 5;
 const KEPT_SUMMARIES = 10;
-/** Less than is stored of any summary. */
-const COMPARED_LENGTH = 900;
 
 export function sawProgress(tx: Transaction, event: EventOf<"agent.progress">): void {
   runningSession(tx, event).progressed = true;
@@ -68,7 +66,7 @@ function hasProgressed(view: View, session: Session, end: SessionEnd, { summary,
   const loop = state.loops.find(({ name }) => name === session.loop);
   const delivery = loop?.run?.delivery === "" && !session.replied && !failure ? resultText(session, end) : "";
   if (session.progressed || (session.answering?.byPerson && session.hibernate)) return true;
-  if (delivery && isNewMessage(state, session.loop, delivery)) return true;
+  if (delivery && isNews(state, session.loop, delivery)) return true;
   const { checkpoint } = end;
   if (checkpoint && !("problem" in checkpoint)) {
     const { movedHead, paths, unstored } = checkpoint;
@@ -76,6 +74,5 @@ function hasProgressed(view: View, session: Session, end: SessionEnd, { summary,
     if (unstored !== "unknown") return false;
   }
   // Where the files can't tell, only the agent's own account is left.
-  const last = loop ? loop.lastSummary : state.memory.summary;
-  return summary !== null && summary.slice(0, COMPARED_LENGTH) !== last?.slice(0, COMPARED_LENGTH);
+  return summary !== null && isNews(state, session.loop, summary);
 }

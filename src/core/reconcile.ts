@@ -17,7 +17,12 @@ import { checkReport } from "./policy/reports.ts";
 import { closeQuestions } from "./questions.ts";
 import { offerMail } from "./sessions/mail.ts";
 import { watchSession } from "./sessions/watchdog.ts";
+import { SECOND_MS } from "./time/duration.ts";
+import { takeUpAllowed } from "./tool-decisions.ts";
 import { isDueOrSetTimer, setTimer, type Transaction } from "./transaction.ts";
+
+/** Nothing tells a chamber that another has given its reservation back. */
+const RESERVED_POLL_MS = SECOND_MS;
 
 /** Does whatever is due. Running it twice, or late, is harmless: everything here is derived from the state and the world. */
 export function reconcile(tx: Transaction, { world }: EventOf<"reconcile">): void {
@@ -26,6 +31,7 @@ export function reconcile(tx: Transaction, { world }: EventOf<"reconcile">): voi
   expireNotices(tx);
   closeQuestions(tx, world.mail);
   noticeTodos(tx, world.reminders);
+  takeUpAllowed(tx);
   watchSession(tx, world);
   offerMail(tx, world.mail);
   checkCondition(tx);
@@ -57,5 +63,6 @@ function waitOutHold(tx: Transaction, { hold, trigger }: AgendaEntry): void {
   if (hold && trigger === "wake" && main.wakeAt !== null) main.heldWake = { wakeAt: main.wakeAt, by: hold.kind };
   if (hold?.notice) noticeOnce(tx, hold.notice, { subject: "A limit was reached", body: hold.notice.text });
   if (hold?.kind === "place") tx.effects.push({ type: "place.wanted" });
+  if (hold?.kind === "budget") setTimer(tx, tx.now + RESERVED_POLL_MS);
   if (hold?.untilAt) setTimer(tx, hold.untilAt);
 }

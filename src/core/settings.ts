@@ -77,8 +77,14 @@ export interface Provider {
   access: Partial<Access>;
   /** Providers with one account, in any chamber, share their rests. */
   account?: string;
-  /** USD per million tokens. */
-  price: { input: number; output: number } | null;
+  price: Price | null;
+}
+
+/** USD per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cached?: number;
 }
 
 export interface Limits {

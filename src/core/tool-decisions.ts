@@ -3,12 +3,19 @@ import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { awaitsRetry, controlLoop } from "./loops/control.ts";
 import { findSpec, stepName } from "./loops/specs.ts";
-import type { Proposal, ToolRequest } from "./state/approvals.ts";
+import type { Access } from "./settings.ts";
+import { accessFor } from "./settings.ts";
+import type { Asker, Proposal, ToolRequest } from "./state/approvals.ts";
 import type { State } from "./state/state.ts";
 import { clip, fenced } from "./text.ts";
-import { callText } from "./tool-requests.ts";
-import { log, type Transaction, type View } from "./transaction.ts";
+import { formatDuration, SECOND_MS } from "./time/duration.ts";
+import { accessDigest, ask, askersOf, callText, openRequests } from "./tool-requests.ts";
+import { isDueOrSetTimer, log, type Transaction, type View } from "./transaction.ts";
+import type { ToolCall } from "./vocabulary.ts";
 import { MAIN } from "./vocabulary.ts";
+
+/** A person who has allowed one request is likely to go on to the next, and a session in between would be denied that. */
+const OTHERS_WAIT_MS = 30 * SECOND_MS;
 
 /** One that was denied may still be allowed. */
 export function undecidedRequest(state: State, id: string): ToolRequest {
@@ -20,15 +27,62 @@ export function undecidedRequest(state: State, id: string): ToolRequest {
 
 /** The grant itself has been kept outside the chamber by now. */
 export function allowTool(tx: Transaction, { id }: EventOf<"tool.allow">): void {
-  const request = Object.assign(undecidedRequest(tx.state, id), { status: "allowed", reason: null } as const);
-  log(tx, `tool request ${id} allowed`);
+  const request = undecidedRequest(tx.state, id);
+  markAllowed(tx, request);
+  // A grant for one session is for the loop that asked first.
+  const [next, ...others] = tx.settings.grants.some((grant) => grant.id === id && grant.onceFor)
+    ? request.others.splice(0)
+    : [];
+  const isWatched = tx.state.pid !== null && !tx.state.byTick;
+  const waits = isWatched && openRequests(tx.state).some(({ loop }) => loop === request.loop);
+  if (next) ask(tx, next, request, "Earlier, ").others = others;
+  if (waits) request.takeUpAt = tx.now + OTHERS_WAIT_MS;
+  const wait = ` That wakes ${request.loop} in ${formatDuration(OTHERS_WAIT_MS)}, or as soon as its other requests are decided.`;
+  tx.answer = `Allowed: ${request.rule}.${waits ? wait : takeUpWork(tx, request)}`;
+}
+
+function markAllowed(tx: Transaction, request: ToolRequest): void {
   const { memory } = tx.state;
+  Object.assign(request, { status: "allowed", reason: null });
+  log(tx, `tool request ${request.id} allowed`);
   memory.denials = memory.denials.filter(({ call }) => call !== callText(request.tool, request.command));
-  tx.answer = `Allowed: ${request.rule}.${takeUpWork(tx, request)}`;
+}
+
+export function takeUpAllowed(tx: Transaction): void {
+  const { state } = tx;
+  for (const request of state.tools.requests) {
+    if (request.takeUpAt === null) continue;
+    request.takeUpAt = Math.min(request.takeUpAt, tx.now + OTHERS_WAIT_MS);
+    const waits = openRequests(state).some(({ loop }) => loop === request.loop);
+    if (!waits || isDueOrSetTimer(tx, request.takeUpAt)) takeUpWork(tx, request);
+  }
+}
+
+/** After a load: what the settings now allow is no longer asked for, and what they may allow is left to the next try. */
+export function followAccess(tx: Transaction): void {
+  const { state, settings } = tx;
+  for (const request of openRequests(state)) {
+    const isAllowed = ({ loop }: Asker): boolean =>
+      settings.providers.every((provider) => covers(accessFor(settings, provider, findSpec(tx, loop)), request));
+    if (!askersOf(request).every(isAllowed)) continue;
+    markAllowed(tx, request);
+    takeUpWork(tx, request);
+  }
+  state.memory.denials = state.memory.denials.filter(
+    ({ id, loop, access }) => !id || access === accessDigest(tx, loop),
+  );
+}
+
+function covers({ permissions, tools }: Access, { tool, command, rule }: ToolCall): boolean {
+  const names = (entry: string): boolean =>
+    rule.startsWith("Bash(")
+      ? `${command.trim()} `.startsWith(`${entry} `)
+      : entry === tool || rule.startsWith(`${entry}__`);
+  return permissions === "full" || tools.some((entry) => entry === rule || names(entry));
 }
 
 /** The loop that asked, or main once that one is gone for good, as a step is that has passed. */
-export function granteeOf(view: View, { loop }: ToolRequest): string {
+export function granteeOf(view: View, { loop }: Asker): string {
   return findSpec(view, loop) || failedProposalOf(view.state, loop) ? loop : MAIN;
 }
 
@@ -38,9 +92,16 @@ function failedProposalOf({ proposals }: State, step: string): Proposal | undefi
 
 /** Gives the work that was denied another go. Returns the sentence that says so. */
 function takeUpWork(tx: Transaction, request: ToolRequest): string {
-  const { id, loop: name, rule } = request;
-  const hookCalls = request.hookCalls.splice(0);
-  if (granteeOf(tx, request) !== name) {
+  request.takeUpAt = null;
+  return askersOf(request)
+    .map((asker) => takeUpFor(tx, request, asker))
+    .join("");
+}
+
+function takeUpFor(tx: Transaction, { id, rule }: ToolRequest, asker: Asker): string {
+  const name = asker.loop;
+  const hookCalls = asker.hookCalls.splice(0);
+  if (granteeOf(tx, asker) !== name) {
     const body = `Loop ${name} was denied a call, and has since ended. The user now allows this rule, so see whether that work is still to be done:\n\n${fenced(rule)}`;
     tellMain(tx, `Request ${id} was allowed`, body);
     return ` Loop ${name} has ended, so main is told.`;
@@ -61,6 +122,12 @@ function takeUpWork(tx: Transaction, request: ToolRequest): string {
 }
 
 export function denyTool(tx: Transaction, { id, reason }: EventOf<"tool.deny">): void {
+  const denial = tx.state.memory.denials.find((one) => one.id === id);
+  if (denial) {
+    denial.isDismissed = true;
+    tx.answer = `${id} is dismissed, and you are not told of that call again.`;
+    return;
+  }
   Object.assign(undecidedRequest(tx.state, id), { status: "denied", reason: reason && clip(reason, 500) });
   log(tx, `tool request ${id} denied`);
   tx.answer = `Request ${id} is denied. The agent's next prompt says so, and you are not asked for that rule again.`;

@@ -1,15 +1,19 @@
 import { post } from "./alerts.ts";
 import type { SessionEnd } from "./events.ts";
 import { MAX_HOOK_CALLS } from "./loops/hook-calls.ts";
+import { findSpec } from "./loops/specs.ts";
 import { restsProvider } from "./policy/providers.ts";
 import type { Result } from "./sessions/judge.ts";
 import type { ToolGrant } from "./settings.ts";
-import type { ToolRequest } from "./state/approvals.ts";
+import { accessFor } from "./settings.ts";
+import type { Asker, ToolRequest } from "./state/approvals.ts";
+import type { HookCall } from "./state/loop.ts";
 import type { Session } from "./state/session.ts";
 import type { State } from "./state/state.ts";
-import { clip, fenced, oneLine } from "./text.ts";
+import { clip, fenced, fnv1a, oneLine, plural } from "./text.ts";
 import { log, type Transaction, type View } from "./transaction.ts";
-import { MAIN, type ToolCall } from "./vocabulary.ts";
+import type { Denial } from "./vocabulary.ts";
+import { MAIN, OUTAGES, type ToolCall } from "./vocabulary.ts";
 
 /** An agent that tries one command after another must not flood the user. */
 const MAX_OPEN = 20;
@@ -27,29 +31,80 @@ export function openRequests({ tools }: State): ToolRequest[] {
 }
 
 /** Turns a session's denied calls into requests, one for each rule, and uses up what it was allowed once. */
-export function requestTools(tx: Transaction, session: Session, end: SessionEnd, { outcome, failure }: Result): void {
-  const hadItsChance = outcome !== "cancelled" && !(failure && restsProvider(failure.cause));
+export function requestTools(tx: Transaction, session: Session, end: SessionEnd, { failure }: Result): void {
+  const wasTurnedAway =
+    end.lostConversation || (failure && (restsProvider(failure.cause) || OUTAGES.includes(failure.cause)));
+  const hadItsChance = session.process !== null && (end.calledTools || !wasTurnedAway);
   for (const { id } of session.grants.filter(({ onceFor }) => onceFor !== null && hadItsChance)) {
     for (const request of tx.state.tools.requests) if (request.id === id) request.status = "spent";
     tx.effects.push({ type: "grant.spend", id });
   }
+  const hookCall = tx.state.loops.find(({ name }) => name === session.loop)?.run?.hookCall;
   let room = Math.min(MAX_PER_SESSION, MAX_OPEN - openRequests(tx.state).length);
   for (const { request: call } of end.denials) {
-    if (!call || room <= 0 || isSettled(tx, call.rule)) continue;
-    ask(tx, session, call);
-    room -= 1;
+    if (!call) continue;
+    if (room > 0 && !isSettled(tx, call.rule)) {
+      ask(tx, { loop: session.loop, hookCalls: [] }, call, `In session ${session.number}, `);
+      room -= 1;
+    }
+    const request = openRequests(tx.state).find(({ rule }) => rule === call.rule);
+    if (request) joinRequest(request, session.loop, hookCall);
   }
-  keepHookCall(tx.state, session, end);
+  keepDenials(tx, session, end.denials);
 }
 
-function keepHookCall(state: State, { loop }: Session, { denials }: SessionEnd): void {
-  const call = state.loops.find(({ name }) => name === loop)?.run?.hookCall;
-  if (!call) return;
-  for (const request of openRequests(state)) {
-    if (request.loop !== loop || !denials.some((denial) => denial.request?.rule === request.rule)) continue;
-    const others = request.hookCalls.filter(({ file }) => file !== call.file);
-    request.hookCalls = [...others, { ...call }].slice(-MAX_HOOK_CALLS);
-  }
+function joinRequest(request: ToolRequest, loop: string, hookCall: HookCall | null | undefined): void {
+  const known = askersOf(request).find((asker) => asker.loop === loop);
+  const asker = known ?? { loop, hookCalls: [] };
+  if (!known) request.others.push(asker);
+  if (!hookCall) return;
+  asker.hookCalls = [...asker.hookCalls.filter(({ file }) => file !== hookCall.file), { ...hookCall }].slice(
+    -MAX_HOOK_CALLS,
+  );
+}
+
+export function askersOf(request: ToolRequest): Asker[] {
+  return [request, ...request.others];
+}
+
+/** A call that no rule can allow makes no request, so the user is told of it here. */
+function keepDenials(tx: Transaction, { loop, number }: Session, denials: Denial[]): void {
+  const { memory, tools } = tx.state;
+  const common = { loop, access: accessDigest(tx, loop), isDismissed: false };
+  const kept = memory.denials.filter((denial) => denial.id !== null || denial.loop !== loop);
+  const room = Math.min(MAX_PER_SESSION, MAX_OPEN - kept.filter(({ id, isDismissed }) => id && !isDismissed).length);
+  const asked = denials.filter(({ request }) => request).slice(0, MAX_PER_SESSION);
+  const fresh = denials
+    .filter(({ call, request }) => !request && !kept.some((old) => old.call === call))
+    .slice(0, room)
+    .map(({ call, fix }, index) => ({ ...common, id: `d${tools.denialNumber + index + 1}`, call, fix }));
+  tools.denialNumber += fresh.length;
+  const forgotten = kept.filter(({ isDismissed }) => isDismissed).slice(0, -MAX_DECIDED);
+  memory.denials = [
+    ...kept.filter((denial) => !forgotten.includes(denial)),
+    ...asked.map(({ call, fix }) => ({ ...common, id: null, call, fix })),
+    ...fresh,
+  ];
+  if (fresh.length === 0) return;
+  const items = fresh.map(
+    ({ id, call, fix }) => `${fenced(call)}\n\nTo allow it: ${fix}\n\nTo dismiss it: \`cryo deny ${id}\``,
+  );
+  post(tx, {
+    from: "cryo",
+    subject: `The agent was denied ${plural(fresh.length, "call")}`,
+    body: [`In session ${number}, ${nameOf(loop)} was denied what no single rule can allow.`, ...items].join("\n\n"),
+    fields: { session: String(number) },
+  });
+}
+
+/** Changes whenever a person gives the loop's agents other rights. */
+export function accessDigest(view: View, loop: string): string {
+  const all = view.settings.providers.map((provider) => accessFor(view.settings, provider, findSpec(view, loop)));
+  return fnv1a(JSON.stringify(all)).toString(36);
+}
+
+function nameOf(loop: string): string {
+  return loop === MAIN ? "the agent" : `loop ${loop}`;
 }
 
 function isSettled({ state, settings }: View, rule: string): boolean {
@@ -59,11 +114,26 @@ function isSettled({ state, settings }: View, rule: string): boolean {
   return isAsked || settings.grants.some((grant) => grant.rule === rule && grant.onceFor === null);
 }
 
-function ask(tx: Transaction, { loop, number }: Session, call: ToolCall): void {
+export function ask(
+  tx: Transaction,
+  { loop, hookCalls }: Asker,
+  { tool, command, rule }: ToolCall,
+  lead: string,
+): ToolRequest {
+  const call = { tool, command, rule };
   const { tools } = tx.state;
   // Grants outlive the state, and an id must never name two rules.
   tools.number = Math.max(tools.number, ...tx.settings.grants.map(({ id }) => Number(id.slice(1)) || 0)) + 1;
-  const request: ToolRequest = { id: `a${tools.number}`, ...call, loop, status: "open", reason: null, hookCalls: [] };
+  const request: ToolRequest = {
+    id: `a${tools.number}`,
+    ...call,
+    loop,
+    status: "open",
+    reason: null,
+    hookCalls,
+    others: [],
+    takeUpAt: null,
+  };
   const forgotten = tools.requests.filter(({ status }) => status !== "open").slice(0, -MAX_DECIDED);
   tools.requests = [...tools.requests.filter((other) => !forgotten.includes(other)), request];
   log(tx, `tool request ${request.id}: ${call.rule}`);
@@ -71,10 +141,11 @@ function ask(tx: Transaction, { loop, number }: Session, call: ToolCall): void {
     from: "cryo",
     subject: `Request ${request.id}: the agent asks to use ${clip(oneLine(call.tool), 60)}`,
     body:
-      `In session ${number}, ${loop === MAIN ? "the agent" : `loop ${loop}`} was denied this call:\n\n${fenced(call.command)}\n\n` +
+      `${lead}${nameOf(loop)} was denied this call:\n\n${fenced(call.command)}\n\n` +
       `The narrowest rule that allows it is:\n\n${fenced(call.rule)}\n\n${waysToDecide(request.id)}`,
     fields: { tool_request: request.id },
   });
+  return request;
 }
 
 /** A call as `Denial.call` names it. */

@@ -19,6 +19,9 @@ export const CAUSES = [
 ] as const;
 export type Cause = (typeof CAUSES)[number];
 
+/** These say nothing about the work, and pass by themselves. */
+export const OUTAGES: Cause[] = ["network", "overloaded", "rate_limit"];
+
 /** Why a session starts. */
 export const TRIGGERS = [
   "start",

@@ -1,4 +1,5 @@
 import type { Fault } from "../app/host.ts";
+import { Outrun } from "../app/shared.ts";
 import type { Store } from "../app/store/store.ts";
 import { Bug, CryoError, messageOf } from "../core/errors.ts";
 import type { Clock, Effect, Event, World } from "../core/events.ts";
@@ -9,6 +10,7 @@ import type { Part, Reconciled } from "./part.ts";
 /** Timers stand still in a suspend and know nothing of a clock jump. This leaves room to settle mail within 30 s. */
 const LONGEST_SLEEP_MS = 25_000;
 const RETRY_WRITE_MS = 1000;
+const OUTRUN_MS = 100;
 /** A full disk must not let a process run on past its time. */
 const NEED_NO_SAVE: Effect["type"][] = ["session.end", "task.kill", "exit"];
 
@@ -166,7 +168,9 @@ export class Engine {
       action();
       return true;
     } catch (error) {
-      if (error instanceof Bug) this.#meetBug(error);
+      // Both may have withdrawn, and must not meet again.
+      if (error instanceof Outrun) this.time.after(1 + Math.random() * OUTRUN_MS, () => this.reconcileSoon());
+      else if (error instanceof Bug) this.#meetBug(error);
       else this.#setDiskFault(messageOf(error));
       return false;
     }

@@ -4,7 +4,7 @@ import type { PruneOrder } from "../chamber/sessions/prune.ts";
 import { messageOf } from "../core/errors.ts";
 import type { State } from "../core/state/state.ts";
 import { HOUR_MS } from "../core/time/duration.ts";
-import { openRequests } from "../core/tool-requests.ts";
+import { askersOf } from "../core/tool-requests.ts";
 import type { Context } from "./context.ts";
 import type { Part } from "./part.ts";
 
@@ -67,7 +67,10 @@ function checkpointsOf(paths: Paths): PruneOrder["checkpoints"] {
 }
 
 function bodiesInUse(state: State): string[] {
-  const waiting = [...state.loops, ...openRequests(state)].flatMap(({ hookCalls }) => hookCalls);
+  const waiting = [
+    ...state.loops,
+    ...state.tools.requests.filter(({ status, takeUpAt }) => status === "open" || takeUpAt).flatMap(askersOf),
+  ].flatMap(({ hookCalls }) => hookCalls);
   return [...waiting, ...state.loops.flatMap(({ run }) => run?.hookCall ?? [])].map(({ file }) => file);
 }
 

@@ -110,6 +110,8 @@ export interface Attention {
   tool?: string;
   command?: string;
   rule?: string;
+  /** Of a denied call that no rule can allow. `tool.deny` dismisses it by this id. */
+  denial?: string;
   /** A question's. */
   choices?: string[];
   /** Of a stuck loop's latest sessions. They also end `text`. */

@@ -21,6 +21,7 @@ const promptOf = ({ view, state }, mail = [], todos = [], more = {}) =>
     view,
     session: state.session,
     memory: memoryOf(),
+    guides: { "plan.md": "first" },
     todos,
     readExchange: ({ text }) => ({ path: "/kept.md", text, attachments: [] }),
     inboxDir: "/inbox",
@@ -28,11 +29,13 @@ const promptOf = ({ view, state }, mail = [], todos = [], more = {}) =>
     mailCount: mail.length,
     ...more,
   });
-const loopPromptOf = ({ view, state, settings }, more = {}) =>
+const loopPromptOf = (core, more) => loopBriefOf(core, more).text;
+const loopBriefOf = ({ view, state, settings }, more = {}) =>
   loopPrompt({
     view,
     session: state.session,
     memory: memoryOf(),
+    guides: { "plan.md": "first" },
     spec: settings.loops[0],
     task: "Do the job.",
     taskPath: "/task.md",
@@ -250,6 +253,7 @@ describe("a resumed prompt", () => {
     const core = new Core({ agent: staysRunning });
     core.ask("note", { text: "my note" });
     core.state.main.unanswered = ["old.md"];
+    core.state.main.conversation = { instructions: promptOf(core).instructions };
     core.state.session.resumes = { id: "c1", why };
     const mail = [letter("old.md", "Old text."), letter("new.md", "New text.")];
     const { text, given } = promptOf(core, mail, [], { memory: memoryOf("Be brief.") });
@@ -352,4 +356,53 @@ describe("to keep the job on track", () => {
     expect(text).toMatch(/commands: git\n.*\/data.*this session only: rule-a1\n.*Too risky.*rule-a2/s);
     expect(text).not.toMatch(/rule-a[34]/);
   });
+});
+
+describe("a resumed conversation", () => {
+  /** Cuts the running session short, once it has been given `instructions`. */
+  const resume = (core, { instructions }) => {
+    core.state.session.instructions = instructions;
+    core.exit({ exitCode: null, ending: "stop", conversation: "talk" });
+    expect(core.state.session.resumes.why).toBe("cut_short");
+  };
+  const resumed = (change) => {
+    const core = new Core({ settings: 'agent = "claude"', agent: staysRunning });
+    resume(core, promptOf(core));
+    return promptOf(core, [], [], change(core)).text;
+  };
+
+  test("is spared instructions that are the same", () => {
+    expect(resumed(() => ({}))).toMatch(/^cryo has woken you again.*The same rules hold/);
+  });
+
+  test.each([
+    [
+      "a changed plan",
+      () => ({ guides: { "plan.md": "second" } }),
+      /HAVE CHANGED.*read again what has changed: plan\.md\./,
+    ],
+    ["a new AGENTS.md", () => ({ guides: { "plan.md": "first", "AGENTS.md": "x" } }), /what has changed: AGENTS\.md\./],
+    ["a plan that is gone", () => ({ guides: {} }), /HAVE CHANGED.*Do what the messages below ask/s],
+    [
+      "a new check",
+      (core) => core.reload({ settings: 'agent = "claude"\nvalidate = "make"' }),
+      /HAVE CHANGED.*passes: make/s,
+    ],
+  ])("is told of %s", (_, change, told) => {
+    expect(resumed(change)).toMatch(told);
+  });
+
+  test("of a loop is given its task again when that has changed", () => {
+    const loops = { job: 'prompt = "x"\nevery = "1h"' };
+    const core = new Core({ settings: 'agent = "claude"', hasPlan: false, loops, agent: staysRunning });
+    resume(core, loopBriefOf(core));
+    expect(loopPromptOf(core)).not.toContain("Do the job.");
+    expect(loopPromptOf(core, { task: "Only list them." })).toMatch(/HAVE CHANGED.*Only list them\./s);
+  });
+});
+
+test("the message of an interrupt is in the prompt, and last, behind any backlog", () => {
+  const mail = Array.from({ length: 30 }, (_, index) => letter(`${index}.md`, "x".repeat(10_000)));
+  const { text, given } = promptOf(new Core({ agent: staysRunning }), mail, [], { urgent: mail[29] });
+  expect([given[0].name, given.at(-1).name, Buffer.byteLength(text) < LIMIT_BYTES]).toEqual(["0.md", "29.md", true]);
 });

@@ -34,6 +34,7 @@ function sizeOf({ view, state }) {
     session: state.session,
     memory: { path: "/home/user/chamber/memory.md", text: "", problem: null },
     todos: [],
+    guides: { "plan.md": "" },
     readExchange: ({ text }) => ({ path: null, text, attachments: [] }),
     inboxDir: "/home/user/chamber/messages/inbox",
     mail: [],

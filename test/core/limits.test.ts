@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { budgetLeftUsd } from "../../src/core/policy/budgets.ts";
+import { shareOfBudgets } from "../../src/core/policy/budgets.ts";
 import { Core, DAY, HOUR, idles, MINUTE, staysRunning, succeeds } from "../support/core.ts";
 
 const USAGE = { tokens: { input: 600, output: 300, cached: 100 }, costUsd: 0.1 };
@@ -79,7 +79,7 @@ test("command loops start at least a second apart", () => {
 });
 
 test("a CLI's budget is what is left of the tighter cost limit", () => {
-  expect(budgetLeftUsd(limited("cost_per_day = 5\ncost_per_month = 1").view)).toBeCloseTo(0.9);
+  expect(shareOfBudgets(limited("cost_per_day = 5\ncost_per_month = 1").view, null)).toBeCloseTo(0.9);
 });
 
 test.each([

@@ -149,7 +149,7 @@ describe("a loop's breaker", () => {
   test("doesn't count a lost network", () => {
     const core = looping("circuit_breaker = 1\nmax_retries = 0", { agent: (core) => core.fail("network") });
     core.advance(2 * DAY);
-    expect(core.loop("job")).toMatchObject({ errorCount: 3, tripped: false });
+    expect(core.loop("job")).toMatchObject({ errorCount: 2, tripped: false });
   });
 });
 

@@ -76,10 +76,13 @@ describe("a job", () => {
     expect(core.state.session.given).toHaveLength(1);
   });
 
-  test("is killed by a stop, which wakes nobody", () => {
+  test("is killed by main's own stop, which wakes nobody", () => {
     const core = withJob();
-    core.send({ type: "job.stop", id: "j1" });
-    expect([core.effects.at(-1).type, core.starts.length]).toEqual(["job.kill", 1]);
-    expect(() => core.send({ type: "job.stop", id: "j1" })).toThrow(/no running job j1/);
+    core.agent = staysRunning;
+    core.mail();
+    const stop = () => core.send({ type: "job.stop", session: 2, id: "j1" });
+    stop();
+    expect([core.effects.at(-1).type, core.inbox.length]).toEqual(["job.kill", 1]);
+    expect(stop).toThrow(/no running job j1/);
   });
 });

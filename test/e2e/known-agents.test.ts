@@ -94,7 +94,7 @@ test("a CLI that keeps retrying a dead key is ended, and raises one alert howeve
 test("a silent CLI is ended by max_silence, and keeps the tokens seen so far", async () => {
   const claude = `${play("claude", "success")} | head -n 3; sleep 600`;
   const chamber = await chamberWith({ claude }, "max_silence = 2\nbackoff_base = 600").start(1);
-  expect(chamber.history()).toMatchObject([{ cause: "stalled", tokens: { input: 1100 }, cost_usd: null }]);
+  expect(chamber.history()).toMatchObject([{ cause: "stalled", tokens: { input: 1100 }, cost_estimated: true }]);
 });
 
 test("a file that says usage limit reached has no effect, even on a session that fails", async () => {

@@ -150,7 +150,7 @@ test.each([
   const chamber = await chamberThat('echo bad > a.txt; cryo-agent remember "Step two"', files).start(1);
   await chamber.ok("remember", "Never touch a.txt");
   const before = chamber.read("memory.md");
-  expect(await chamber.ok("undo", "1", "--yes")).toContain("whatever was remembered during the session");
+  expect(await chamber.ok("undo", "1", "--yes")).toContain("what the agent remembered during the session");
   expect(chamber.exists("a.txt")).toBe(false);
   expect(chamber.read("memory.md")).toBe((files["memory.md"] ?? "") + /.*Never touch.*\n/.exec(before)[0]);
   await chamber.ok("undo", "--redo", "--yes");

@@ -45,6 +45,7 @@ export class Core {
   outbox = [];
   history = [];
   todos = [];
+  sharedUsd = 0;
   log = [];
   /** Every effect but the log's. */
   effects = [];
@@ -256,6 +257,7 @@ export class Core {
     const { pending } = this.state;
     for (const { id, write, decidedAt } of pending) {
       if (write.type === "record") this.history.push(write.record);
+      if (write.type === "spend") this.sharedUsd += write.costUsd;
       if (write.type === "report") this.outbox.push({ subject: "Report", at: decidedAt, sinceAt: write.sinceAt });
       if (write.type === "post") this[write.box].push({ ...write.letter, name: id, stamp: "1", at: decidedAt });
       if (write.type !== "archive") continue;

@@ -1,6 +1,6 @@
 import { SECOND_MS } from "../../core/time/duration.ts";
 import type { Zone } from "../../core/time/zone.ts";
-import { addUsage, noUsage } from "../../core/usage.ts";
+import { addUsage, noUsage, totalTokens } from "../../core/usage.ts";
 import type { Cause, Failure, OutputItem, Tokens, Usage } from "../../core/vocabulary.ts";
 import type { Acknowledgement, OutputReader, ReaderOptions } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
@@ -162,6 +162,7 @@ export function createClaudeReader(zone: Zone, options: ReaderOptions = {}): Out
         ...verdict,
         usage: addUsage(settled, streamed),
         totals: verdict.totals && addUsage(verdict.totals, streamed),
+        ...(totalTokens(streamed.tokens) && { unpriced: streamed.tokens }),
         // It saves its totals on SIGTERM, and can't on SIGKILL.
         totalsMayLag: true,
         finalText: answers.filter(Boolean).join("\n\n") || null,

@@ -1,6 +1,8 @@
+import { healthOf } from "../../core/health.ts";
 import type { MemoryText } from "../../core/memory-text.ts";
 import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
 import type { Session } from "../../core/state/session.ts";
+import { fnv1a } from "../../core/text.ts";
 import type { View } from "../../core/transaction.ts";
 import type { Todo } from "../../core/vocabulary.ts";
 import { mainNotices, runNotices, timeLine, todoSection, wakeNotices } from "./context.ts";
@@ -8,7 +10,7 @@ import type { ReadExchange } from "./exchanges.ts";
 import { type HookBody, hookNotice } from "./hook.ts";
 import { type Mail, type MailText, mailSection, type Waiting } from "./mail.ts";
 import { memorySection } from "./memory.ts";
-import { loopProtocol, mainProtocol, RESUMED } from "./protocol.ts";
+import { changedOpening, loopProtocol, mainProtocol, RESUMED } from "./protocol.ts";
 import { loopRecall, mainRecall, newsOfLoops } from "./recall.ts";
 import { section, tagOf, withoutNul } from "./text.ts";
 import { requestNotices, stuckNotice } from "./track.ts";
@@ -23,6 +25,14 @@ interface Input {
   view: View;
   session: Session;
   memory: MemoryText;
+  /** The files that instruct the agent and exist, such as `plan.md`, each with a digest of its text. */
+  guides: Record<string, string>;
+}
+
+export interface Prompt {
+  text: string;
+  /** What the conversation's instructions are from here on. */
+  instructions: string[];
 }
 
 export interface MainInput<Given extends Mail> extends Input, Waiting<Given> {
@@ -40,16 +50,21 @@ export interface LoopInput extends Input {
 }
 
 /** What changes least comes first, for the vendors' caches. The memory, the notices and due todos are never left out. */
-export function mainPrompt<Given extends Mail>(input: MainInput<Given>): MailText<Given> {
+export function mainPrompt<Given extends Mail>(input: MainInput<Given>): Prompt & MailText<Given> {
   const { view, session, memory, todos, readExchange } = input;
   const { resumes } = session;
   const time = timeLine(view, session, timeoutFor(view.settings, null));
   if (resumes?.why === "no_hibernate") {
     const now = section("Now", [time, ...wakeNotices(view, session)]);
-    return { text: withoutNul(`${RESUMED.no_hibernate}${memorySection(memory, false)}${now}\n`), given: [] };
+    return {
+      text: withoutNul(`${RESUMED.no_hibernate}${memorySection(memory, false)}${now}\n`),
+      given: [],
+      instructions: [],
+    };
   }
+  const { opening, instructions } = open(input, mainProtocol(view, session, "plan.md" in input.guides));
   const head =
-    (resumes ? RESUMED[resumes.why] : mainProtocol(view, session)) +
+    opening +
     memorySection(memory, true) +
     section(
       "Now",
@@ -64,13 +79,15 @@ export function mainPrompt<Given extends Mail>(input: MainInput<Given>): MailTex
   return {
     text: withoutNul(`${head}${recall}${todoList}${text}\n\nRemember to end with \`cryo-agent hibernate\`.\n`),
     given,
+    instructions,
   };
 }
 
-export function loopPrompt({ view, session, memory, spec, task, taskPath, branch, hookBody }: LoopInput): string {
+export function loopPrompt(input: LoopInput): Prompt {
+  const { view, session, memory, spec, task, taskPath, branch, hookBody } = input;
   const { state, settings } = view;
   const { resumes } = session;
-  const opening = resumes ? RESUMED[resumes.why] : loopProtocol(view, session, spec);
+  const { opening, instructions, isKnown } = open(input, loopProtocol(view, session, spec), task);
   const facts = [
     timeLine(view, session, timeoutFor(settings, spec)),
     branch && `You are in a git worktree of your own, on the branch ${branch}.`,
@@ -90,9 +107,27 @@ export function loopPrompt({ view, session, memory, spec, task, taskPath, branch
     section("Now", facts, 27_000) +
     section("Delivery", [hookBody && !resumes && hookNotice(hookBody, tagOf(session))]);
   const fits = Buffer.byteLength(task) <= Math.min(MAX_TASK_BYTES, roomAfter(opening, rest));
-  const byPath = `${resumes ? "It is the one that you had." : "It is too long to include."} Read it in ${taskPath}.`;
-  const head = opening + section("Task", [fits && !resumes ? task : byPath]) + rest;
-  return withoutNul(`${head}${resumes ? "" : loopRecall(view, session, roomAfter(head))}\n`);
+  const byPath = `${isKnown ? "It is the one that you had." : "It is too long to include."} Read it in ${taskPath}.`;
+  const head = opening + section("Task", [fits && !isKnown ? task : byPath]) + rest;
+  return { text: withoutNul(`${head}${resumes ? "" : loopRecall(view, session, roomAfter(head))}\n`), instructions };
+}
+
+/** A resumed conversation is spared its instructions only while they are the ones that it was given. */
+function open(
+  { view, session: { resumes, loop }, guides }: Input,
+  rules: string,
+  task: string = "",
+): { opening: string; instructions: string[]; isKnown: boolean } {
+  const instructions = Object.entries({ "": fnv1a(rules + task).toString(16), ...guides }).map(
+    ([name, digest]) => `${name}:${digest.slice(0, 12)}`,
+  );
+  const earlier = healthOf(view.state, loop)?.conversation?.instructions ?? [];
+  const changed = [...instructions, ...earlier].filter((one) => !(instructions.includes(one) && earlier.includes(one)));
+  if (!resumes) return { opening: rules, instructions, isKnown: false };
+  if (changed.length === 0 || resumes.why === "no_hibernate")
+    return { opening: RESUMED[resumes.why], instructions, isKnown: true };
+  const files = Object.keys(guides).filter((name) => changed.some((one) => one.startsWith(`${name}:`)));
+  return { opening: changedOpening(resumes.why, files) + rules, instructions, isKnown: false };
 }
 
 function roomAfter(...parts: string[]): number {

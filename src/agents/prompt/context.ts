@@ -16,6 +16,7 @@ const AWAITED = {
   limit: "the end of a limit on sessions or spend",
   rest: "the provider to be usable again",
   place: "other chambers' sessions to end",
+  budget: "other sessions to end, which had the rest of a cost limit",
 };
 
 export function timeLine({ now, settings: { zone } }: View, { number, trigger }: Session, timeoutMs: number): string {

@@ -20,18 +20,25 @@ export interface MailText<Given> {
 
 export interface Waiting<Given> {
   inboxDir: string;
-  /** Oldest first. Only as many are taken as fit. */
+  /** Only as many are taken as fit. */
   mail: Iterable<Given>;
+  /** One of them that is taken whatever else is left out. */
+  urgent?: Given | null;
   mailCount: number;
 }
 
 export function mailSection<Given extends Mail>(
   view: View,
   session: Session,
-  { mail, mailCount, inboxDir }: Waiting<Given>,
+  { mail, urgent, mailCount, inboxDir }: Waiting<Given>,
   room: number,
 ): MailText<Given> {
-  const { text, given } = mailBlocks(view, session, mail, inboxDir, room);
+  let { text, given } = mailBlocks(view, session, mail, inboxDir, room);
+  if (urgent && !given.some(({ name }) => name === urgent.name)) {
+    const last = mailBlocks(view, session, [urgent], inboxDir, room);
+    const earlier = mailBlocks(view, session, given, inboxDir, room - Buffer.byteLength(last.text));
+    [text, given] = [earlier.text + last.text, [...earlier.given, ...last.given]];
+  }
   const left = mailCount - given.length;
   const intro = given.length > 0 ? `Each block is mail to answer. ${AS_DATA}` : "No mail waits.";
   const more = left > 0 ? `\n\n${plural(left, "more message")} will come in the next session.` : "";
@@ -72,7 +79,7 @@ function mailBlocks<Given extends Mail>(
       message.from.startsWith("hook:") && UNTRUSTED,
       wasGiven &&
         !isInConversation &&
-        "This message was already given to a session that failed. Check what was done before you do it again.",
+        "This message was already given to a session that failed, or ended before it answered. Check what was done before you do it again.",
     ];
     const render = (content: string): string =>
       `\n\n${lines([...warnings, dataBlock(tagOf(session), `message ${JSON.stringify(message.name)}`, `${heading(message)}\n${content}`)])}`;

@@ -21,7 +21,7 @@ export function memorySection({ path, text, problem }: MemoryText, canEdit: bool
     isCut && `It is over 48 KiB, so its middle is left out here. Read all of it in ${path}.`,
     bytes.length > CONDENSE_BYTES &&
       canEdit &&
-      "Condense the file to under 16 KiB in this session. Keep every standing order, and drop what is done or out of date.",
+      "Condense the file to under 16 KiB in this session. Keep every standing order word for word, and drop what is done or out of date.",
   ]);
 }
 

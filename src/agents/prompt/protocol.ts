@@ -20,8 +20,8 @@ const RECALL = `cryo-agent remember "TEXT"   add a line to the memory
 cryo-agent note "TEXT"   leave a note for the next few sessions
 cryo-agent search "TEXT"   find it in earlier mail, notes, summaries and transcripts`;
 
-export function mainProtocol(view: View, session: Session): string {
-  const { hasPlan, allowAgentCommands, validate } = view.settings;
+export function mainProtocol(view: View, session: Session, hasPlan: boolean): string {
+  const { allowAgentCommands, validate } = view.settings;
   const isKnown = knownAgentOf(session.agent) !== null;
   return lines([
     "You are an agent on a long job, run in sessions by the supervisor cryo. Nobody is watching, and you remember only what is below and in your files.\n",
@@ -72,6 +72,14 @@ export function loopProtocol(view: View, session: Session, spec: LoopSpec): stri
       'cryo-agent hibernate --complete --summary "WHY"   this loop need never run again',
     `\n${LONG_TEXT}`,
   ]);
+}
+
+/** What a resumed conversation's prompt opens with when the rules or the files that instruct the agent have changed. */
+export function changedOpening(why: "mail" | "cut_short", files: string[]): string {
+  const woken =
+    why === "mail" ? "for a new session of this conversation" : "again, because your last session was cut short";
+  const reread = files.length > 0 ? ` Before anything else, read again what has changed: ${files.join(", ")}.` : "";
+  return `cryo has woken you ${woken}. YOUR INSTRUCTIONS HAVE CHANGED, and those below replace the earlier ones.${reread} Go on with earlier work only where they still ask for it.\n\n`;
 }
 
 /** What a prompt opens with when the CLI still has the conversation, and so the rules. */

@@ -115,7 +115,7 @@ function describeDone(done: Undone): string {
 
 function aboutMemory({ changes, isRedo }: Undone, memoryFile: string): string {
   return !isRedo && changes.some(({ path }) => path === memoryFile)
-    ? ` That takes out of ${memoryFile} whatever was remembered during the session, your own orders too.`
+    ? ` That takes out of ${memoryFile} what the agent remembered during the session. Your own orders stay.`
     : "";
 }
 

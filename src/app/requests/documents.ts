@@ -1,5 +1,7 @@
 import * as v from "valibot";
 import { readDocument, writeDocument } from "../../chamber/documents.ts";
+import { notePersonsEdit } from "../../chamber/remember.ts";
+import { dayOf } from "../../core/time/format.ts";
 import { DOCUMENTS, type DocumentName } from "../../protocol/documents.ts";
 import type { Host } from "../host.ts";
 import { type Handlers, handler, type Rules, text } from "./handler.ts";
@@ -18,7 +20,10 @@ export const HANDLERS: Handlers<"document.read" | "document.write"> = {
     RULES,
     { name, text: v.string("text"), sha256: text },
     async (host, params) => {
-      const data = await writeDocument(host.chamber.paths, pathOf(host, params.name), params.text, params.sha256);
+      const { paths, zone } = host.chamber;
+      const data = await writeDocument(paths, pathOf(host, params.name), params.text, params.sha256, (before) => {
+        if (params.name === "memory") notePersonsEdit(paths, before, params.text, dayOf(Date.now(), zone));
+      });
       return { message: `Saved ${data.path}. The next session has it.`, data };
     },
   ),

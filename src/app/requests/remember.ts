@@ -1,5 +1,6 @@
 import { remember } from "../../chamber/remember.ts";
-import { formatTime } from "../../core/time/format.ts";
+import { oneLine } from "../../core/text.ts";
+import { dayOf } from "../../core/time/format.ts";
 import { type Handlers, handler, text } from "./handler.ts";
 
 export const HANDLERS: Handlers<"remember"> = {
@@ -7,13 +8,16 @@ export const HANDLERS: Handlers<"remember"> = {
     "remember",
     { from: "anyone", isAgentsToo: true, needs: "nothing" },
     { text },
-    async (host, params) => {
+    async (host, params, session) => {
       const { paths, zone } = host.chamber;
       // The default settings might name another file than the chamber's do.
       const config = host.isDaemon ? host.chamber.config : host.chamber.requireSettings();
       const file = config.settings.memoryFile;
-      const added = await remember(paths, file, host.mask(params.text), formatTime(Date.now(), zone).slice(0, 10));
-      return { message: added ? `Remembered in ${file}.` : `${file} already has that.`, data: { file, added } };
+      const masked = host.chamber.secrets.maskKeys(params.text);
+      const added = await remember(paths, file, masked, dayOf(Date.now(), zone), session === null);
+      const done = added ? `Remembered in ${file}.` : `${file} already had that, and now ends with it.`;
+      const warning = ` Part of it is the value of a secret, and was masked: "${oneLine(masked)}". If that is no secret, edit ${file}.`;
+      return { message: masked === params.text ? done : done + warning, data: { file, added } };
     },
   ),
 };

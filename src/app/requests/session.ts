@@ -94,8 +94,8 @@ export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job"
     return { message, data: { id: host.chamber.state.jobs.at(-1)?.id ?? "" } };
   }),
 
-  "job.stop": handler("job.stop", IN_SESSION, { job: text }, (host, { job }) => ({
-    message: host.dispatch({ type: "job.stop", id: job }),
+  "job.stop": handler("job.stop", IN_SESSION, { job: text }, (host, { job }, session) => ({
+    message: host.dispatch({ type: "job.stop", session, id: job }),
   })),
 
   receive: handler("receive", ANY_TIME, {}, (host, _, session) => {

@@ -61,7 +61,9 @@ export const HANDLERS: Handlers<`tool.${"list" | "grants" | "allow" | "deny" | "
   "tool.deny": orById(
     "request",
     handler("tool.deny", DECIDES, { request: text, reason: maybeText }, (host, { request, reason }) => {
-      const { id } = undecidedRequest(host.chamber.state, idOf(request));
+      const id = idOf(request);
+      if (!host.chamber.state.memory.denials.some((denial) => denial.id === id))
+        undecidedRequest(host.chamber.state, id);
       // A crash in the middle of `tool.allow` leaves the request open and its grant kept.
       dropGrant(host.chamber, id);
       return { message: host.dispatch({ type: "tool.deny", id, reason: reason?.trim() || null }) };

@@ -115,11 +115,13 @@ const FINDERS: Record<Attention["kind"], Finder> = {
     }),
 
   denied: ({ view }) =>
-    view.state.memory.denials.map(({ call, fix }) => {
+    view.state.memory.denials.flatMap(({ id, call, fix, isDismissed }) => {
+      const text = `The agent was denied ${call}. To allow it: ${fix}`;
+      if (id) return isDismissed ? [] : { denial: id, text: `${text}\nTo dismiss it, run \`cryo deny ${id}\`.` };
       const request = view.state.tools.requests.find(
         ({ tool, command, status }) => (status === "open" || status === "denied") && callText(tool, command) === call,
       );
-      return { ...(request && { id: request.id }), text: `The agent was denied ${call}. To allow it: ${fix}` };
+      return { ...(request && { id: request.id }), text };
     }),
 
   settings: ({ chamber }) => {

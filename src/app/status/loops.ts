@@ -87,6 +87,7 @@ function statusOf(
     return [run || loop.request || loop.hookCalls.length > 0 ? "waiting" : "idle", "The daemon is not running."];
   if (run?.stage === "queue")
     return ["waiting", `It has reached max_open_prs (${spec.maxOpenPrs}), or they can't be counted.`];
+  if (run?.outages) return ["waiting", "Its run is kept until an outage is over."];
   return ["waiting", run?.retries ? `Retry ${run.retries} of ${spec.maxRetries}.` : "Waiting for its turn."];
 }
 

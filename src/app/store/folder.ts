@@ -9,10 +9,10 @@ import { addSharedSpend } from "../../chamber/shared/spend.ts";
 import { encodeState } from "../../chamber/state/codec.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Pending } from "../../core/state/writes.ts";
-import type { HistoryRecord } from "../../core/vocabulary.ts";
 import { replaceFile } from "../../system/safe-write.ts";
 import type { Host } from "../host.ts";
 import { composeReport } from "../queries/report.ts";
+import { Outrun, stakeClaims } from "../shared.ts";
 import type { Disk } from "./store.ts";
 /** The chamber's folder as the store's disk. `checkOwner` throws once the folder is another process's to write. */
 export function folderDisk(host: Host, checkOwner: () => void = () => undefined): Disk {
@@ -24,8 +24,10 @@ export function folderDisk(host: Host, checkOwner: () => void = () => undefined)
     save(state): void {
       try {
         checkOwner();
+        stakeClaims(chamber, state, Date.now());
         replaceFile(chamber.paths.timer, encodeState(state, chamber.zone));
       } catch (cause) {
+        if (cause instanceof Outrun) throw cause;
         throw new Error(`${chamber.paths.timer} can't be saved, so nothing has changed: ${messageOf(cause)}`, {
           cause,
         });
@@ -67,8 +69,10 @@ function write(host: Host, pending: Pending): string | null {
       return null;
     case "record":
       ensureHidden(paths);
-      shareCost(pending.id, write.record);
       appendHistory(paths, write.record);
+      return null;
+    case "spend":
+      shareCost(pending, write.costUsd);
       return null;
   }
 }
@@ -83,10 +87,9 @@ function reportText(host: Host, sinceAt: number): string {
 }
 
 /** Under a shared budget this must not be lost. With none, it must not hold the chamber up. */
-function shareCost(id: string, { cost_usd, ended_at }: HistoryRecord): void {
-  if (!cost_usd) return;
+function shareCost({ id, decidedAt }: Pending, costUsd: number): void {
   const { costPerDay, costPerMonth } = readSharedConfig().limits;
-  const add = (): void => addSharedSpend(id, cost_usd, Date.parse(ended_at));
+  const add = (): void => addSharedSpend(id, costUsd, decidedAt);
   if (costPerDay + costPerMonth > 0) add();
   else tryToShare(add);
 }

@@ -4,6 +4,7 @@ import type { MailView } from "../../core/events.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { MailRef } from "../../core/state/session.ts";
+import { fnv1a } from "../../core/text.ts";
 import { listDirectory, statOf, unless } from "../../system/files.ts";
 import { isIgnored, isSealed, isSyncConflict, OWN_NEWS, stampOf } from "./names.ts";
 import { type ReadMessage, readMessage } from "./read.ts";
@@ -158,14 +159,26 @@ export class Inbox {
     return [...this.#entries.values()].flatMap(({ name, problem }) => (problem ? { name, reason: problem } : []));
   }
 
-  /** The whole messages, oldest first, each read only when the caller gets to it. */
+  /** The whole messages, a person's before the others and then oldest first, each read only when the caller gets to it. */
   *messages(now: number): Generator<ReadMessage> {
     const whole = [...this.#entries.values()].filter((entry) => entry.whole);
-    for (const entry of whole.sort((a, b) => a.modifiedAt - b.modifiedAt || (a.name < b.name ? -1 : 1))) {
-      const message = this.#read(entry);
-      if (message?.stamp === entry.stamp) yield message;
-      else this.refresh(entry.name, now);
+    whole.sort((a, b) => a.modifiedAt - b.modifiedAt || (a.name < b.name ? -1 : 1));
+    for (const isMachines of [false, true]) {
+      for (const entry of whole) {
+        entry.sender ??= senderOf(this.#read(entry));
+        const message = (entry.sender === "machine") === isMachines && this.message(entry.name, now);
+        if (message) yield message;
+      }
     }
+  }
+
+  /** Null unless it is there and whole. */
+  message(name: string, now: number): ReadMessage | null {
+    const entry = this.#entries.get(name);
+    const message = entry?.whole ? this.#read(entry) : null;
+    if (message?.stamp === entry?.stamp) return message;
+    this.refresh(name, now);
+    return null;
   }
 
   #read({ name, stamp }: Entry): ReadMessage | null {
@@ -214,10 +227,4 @@ function problemWith(path: string, name: string, stats: Stats | undefined): stri
 /** The first use of `performance` loads a module, which `cryo status` can do without. */
 function uptimeMs(): number {
   return process.uptime() * 1000;
-}
-
-function fnv1a(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index += 1) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return hash >>> 0;
 }

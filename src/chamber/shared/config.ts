@@ -14,6 +14,7 @@ import { checkTable, parseTable } from "../settings/toml.ts";
 import { cachedByStamp, ensureSharedFolder, sharedFolder } from "./folder.ts";
 
 const LAST_GOOD = "config.last-good.toml";
+const LIMIT_KEY = /(?:cost|quota|parallel)[\w-]*/gi;
 
 export const SharedSchema = v.object({
   idle_exit: v.optional(duration(), 0),
@@ -38,6 +39,8 @@ export interface SharedConfig {
   notify: SettingsFile["notify"] | undefined;
   /** What is wrong with the file. After a mistake, the rest is from the last version that had none. */
   problems: string[];
+  /** Set when the mistake may be in a limit that the last good version lacks. */
+  unreadable: string | null;
   /** The file's text, if it is sound. */
   text: string | null;
 }
@@ -47,12 +50,19 @@ export function sharedConfigPath(): string {
 }
 
 const read = cachedByStamp((path): SharedConfig => {
+  let text: string | null = null;
   try {
-    return parseShared(path, existsSync(path) ? readSettingsText(path) : "");
+    text = existsSync(path) ? readSettingsText(path) : "";
+    return parseShared(path, text);
   } catch (error) {
     const problem = error instanceof CryoError ? error.message : `${path} can't be read: ${messageOf(error)}`;
-    const problems = [`${problem} Until it is mended, its last good version holds.`];
-    return { ...parseShared(path, readOwnFile(sharedFolder(LAST_GOOD)) ?? ""), problems, text: null };
+    const lastGood = readOwnFile(sharedFolder(LAST_GOOD));
+    const meant = limitKeysIn(text ?? "");
+    const standsIn = Boolean(lastGood) && meant.every((key) => limitKeysIn(lastGood ?? "").includes(key));
+    const problems = [
+      `${problem} Until it is mended, ${standsIn ? "its last good version holds" : "no agent starts"}.`,
+    ];
+    return { ...parseShared(path, lastGood ?? "", true), problems, unreadable: standsIn ? null : problem, text: null };
   }
 });
 
@@ -67,9 +77,17 @@ export function keepLastGood({ text }: SharedConfig): void {
   replaceFile(join(ensureSharedFolder(), LAST_GOOD), text, 0o600);
 }
 
-function parseShared(path: string, text: string): SharedConfig {
+/** Goes by the words alone, since the text may not parse. */
+function limitKeysIn(text: string): string[] {
+  return text.replace(/#.*/g, "").match(LIMIT_KEY) ?? [];
+}
+
+function parseShared(path: string, text: string, isLastGood: boolean = false): SharedConfig {
   const remarks: Remarks = { warnings: [], misplaced: [] };
   const { idle_exit, limits, notify } = checkTable(path, parseTable(path, text), SharedSchema, remarks);
+  // A limit that is misspelt or in the wrong table was meant to hold.
+  const lost = remarks.warnings.find((warning) => /unknown key "[^"]*(limit|cost|quota|parallel)/i.test(warning));
+  if (lost && !isLastGood) throw new CryoError("bad_settings", lost.replace(" is ignored", ""));
   return {
     limits: {
       costPerDay: limits.cost_per_day,
@@ -80,6 +98,7 @@ function parseShared(path: string, text: string): SharedConfig {
     idleExitMs: idle_exit,
     notify,
     problems: remarks.warnings,
+    unreadable: null,
     text,
   };
 }

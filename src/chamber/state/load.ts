@@ -41,7 +41,7 @@ export function rebuildState(paths: Paths, now: number, zone: Zone): State {
   state.sessionNumber = Math.max(state.sessionNumber, latestRecord(paths)?.session ?? 0);
   for (const record of readHistory(paths, { sinceAt: now - 32 * DAY_MS })) {
     if (record.agent !== null)
-      countSession(state.spend, sourceOf(record.loop, record.trigger), Date.parse(record.started_at), zone);
+      countSession(state.spend, sourceOf(record.loop, record.trigger, true), Date.parse(record.started_at), zone);
     countUsage(
       state.spend,
       record.loop,

@@ -52,13 +52,16 @@ function control(tx: Transaction, loop: Loop | null, verb: LoopVerb, byAgent: bo
   }
 }
 
-export function awaitsRetry({ retries, dueAt }: Run, now: number): boolean {
-  return retries > 0 && dueAt > now;
+export function awaitsRetry({ retries, outages, dueAt }: Run, now: number): boolean {
+  return retries + outages > 0 && dueAt > now;
 }
 
 function requestRun(tx: Transaction, loop: Loop, byPerson: boolean): void {
   // A run that a pause or a trip holds half-way would keep this one waiting for ever.
-  if ((loop.pausedBy || loop.tripped) && !isWorking(tx.state, loop)) dropRun(tx, loop, "A new run was asked for.");
+  if ((loop.pausedBy || loop.tripped) && !isWorking(tx.state, loop)) {
+    if (loop.run?.hookCall && !loop.run.result) loop.hookCalls.unshift(loop.run.hookCall);
+    dropRun(tx, loop, "A new run was asked for.");
+  }
   // A run that is under way comes first, so the hours must not hold that either.
   if (loop.run && byPerson) loop.run.byPerson = true;
   // As `cryo wake` does for main, it cuts a retry's delay short. That retry is the run that was asked for.

@@ -5,13 +5,15 @@ import { backoffMs } from "../policy/backoff.ts";
 import { deadManSawFailure } from "../policy/dead-man.ts";
 import { stepEnded } from "../proposals.ts";
 import { endSession } from "../sessions/ending.ts";
+import { rememberSaid } from "../sessions/replies.ts";
 import type { LoopSpec } from "../settings.ts";
 import type { Loop, Run, RunResult } from "../state/loop.ts";
 import { doomTasks } from "../tasks.ts";
-import { clipMiddle, clipStart, oneLine } from "../text.ts";
+import { clipMiddle, clipStart, fenced, oneLine } from "../text.ts";
 import { formatDuration, SECOND_MS } from "../time/duration.ts";
 import { log, mustWrite, type Transaction } from "../transaction.ts";
 import type { Cause } from "../vocabulary.ts";
+import { OUTAGES } from "../vocabulary.ts";
 import { runRequest } from "./loop-state.ts";
 import { findSpec, proposalOfStep } from "./specs.ts";
 
@@ -32,7 +34,8 @@ export function retryOrFail(
 ): void {
   const { loop, run, spec } = active;
   if (!spec || run.retries >= spec.maxRetries) {
-    endRun(tx, active, { outcome: "failed", cause, detail, error });
+    if (!waitOutOutage(tx, active, cause, detail, minDelayMs))
+      endRun(tx, active, { outcome: "failed", cause, detail, error });
     return;
   }
   const delayMs = Math.max(spec.retryDelayMs, minDelayMs);
@@ -40,6 +43,29 @@ export function retryOrFail(
   run.dueAt = tx.now + delayMs;
   loop.lastError = clipMiddle(detail, 2000);
   log(tx, `loop ${loop.name}: retry ${run.retries} of ${spec.maxRetries} in ${formatDuration(delayMs)}`);
+}
+
+/** Keeps a run that only an outage has failed, unless the loop's next run would do its work sooner. Returns whether it did. */
+function waitOutOutage(
+  tx: Transaction,
+  { loop, run, spec }: ActiveRun,
+  cause: Cause,
+  detail: string,
+  minDelayMs: number,
+): boolean {
+  if (!spec || !OUTAGES.includes(cause)) return false;
+  const delayMs = Math.max(backoffMs(run.outages + 1, tx.settings.backoff), spec.retryDelayMs, minDelayMs);
+  const isOnClock = run.trigger === "every" || run.trigger === "cron";
+  if (run.trigger === "continuous" || (isOnClock && (loop.slotAt ?? Infinity) <= tx.now + delayMs)) return false;
+  Object.assign(run, { outages: run.outages + 1, dueAt: tx.now + delayMs });
+  loop.lastError = clipMiddle(detail, 2000);
+  log(tx, `loop ${loop.name}: its run is kept through an outage, and tried again in ${formatDuration(delayMs)}`);
+  const body = `cryo keeps the run and whatever waits behind it, and tries less and less often. \`cryo loop run ${loop.name}\` tries now.\n\n${detail}`;
+  alertFailing(tx, loop.name, {
+    subject: `Loop ${loop.name} can't reach ${cause === "network" ? "the network" : "its provider"}`,
+    body,
+  });
+  return true;
 }
 
 /** A run with a worktree cleans up first, and is concluded when that is done. */
@@ -82,7 +108,7 @@ export function concludeRun(tx: Transaction, { loop, run, spec }: ActiveRun, res
   const error = outcome === "ok" ? null : (result.error ?? clipStart(oneLine(result.detail), 300));
   loop.lastResult = { passed: outcome === "ok", endedAt: tx.now, session: run.session, error };
   if (outcome === "ok") runPassed(tx, loop, run);
-  else runFailed(tx, loop, result);
+  else runFailed(tx, loop, run, result);
   if (proposal) stepEnded(tx, proposal, loop, result);
   const next = outcome === "ok" ? spec?.onSuccess : spec?.onFailure;
   if (next) chainTo(tx, next, loop, run, result);
@@ -93,12 +119,23 @@ function runPassed(tx: Transaction, loop: Loop, { endsLoop, delivery }: Run): vo
     const sent = post(tx, { from: "agent", subject: `Loop ${loop.name}`, body: delivery, fields: { loop: loop.name } });
     rememberExchanges(tx, [{ from: `loop ${loop.name}`, text: delivery, file: null, sent }]);
     loop.lastMessage = clipMiddle(delivery, EXCERPT_LENGTH);
+    rememberSaid(loop, delivery);
   }
   Object.assign(loop, { lastError: null, complete: loop.complete || endsLoop });
   countSuccess(tx, loop.name);
 }
 
-function runFailed(tx: Transaction, loop: Loop, { cause, detail }: RunResult): void {
+function runFailed(tx: Transaction, loop: Loop, { hookCall }: Run, { cause, detail }: RunResult): void {
+  // Its sender was told that it had arrived, and no trigger brings it back.
+  if (hookCall) {
+    const body = `Loop ${loop.name} failed on it, and does not try it again. Its body is in ${hookCall.file}.\n\n${fenced(clipMiddle(detail, 2000))}`;
+    post(tx, {
+      from: "cryo",
+      subject: `A delivery of hook ${hookCall.hook} was not handled`,
+      body,
+      fields: { loop: loop.name },
+    });
+  }
   loop.errorCount += 1;
   loop.lastError = clipMiddle(detail, 2000);
   countFailure(tx, { loop: loop.name, cause, detail });

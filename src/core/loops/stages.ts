@@ -132,6 +132,7 @@ function beginRun(tx: Transaction, spec: LoopSpec, loop: Loop, { dueAt, trigger 
     hookCall,
     stage: nextStage(tx, spec),
     retries: 0,
+    outages: 0,
     iteration: 1,
     session: null,
     branchNumber: null,

@@ -1,3 +1,4 @@
+import { knownAgentOf } from "../agent-program.ts";
 import { post } from "../alerts.ts";
 import type { SessionEnd } from "../events.ts";
 import { countSuccess } from "../health.ts";
@@ -43,10 +44,12 @@ function mainHibernated(
 ): void {
   const { main, memory } = tx.state;
   const { mode, wakeAt, condition, acceptedAt } = hibernate;
-  const isToValidate = needsValidation(tx, mode);
-  const handled = session.given.slice(0, hibernate.givenCount);
+  const isToValidate = needsValidation(tx, mode, end.checkpoint);
+  const count = hasAnsweredAll(session, end) ? session.given.length : hibernate.givenCount;
+  const handled = session.given.slice(0, count);
+  const isAnswered = session.replied || (hibernate.answered && count === hibernate.givenCount);
   // The answer is written before the archive, so no crash leaves archived mail unanswered.
-  if (!session.replied && !hibernate.answered && handled.length + session.reminders.length > 0) {
+  if (!isAnswered && handled.length + session.reminders.length > 0) {
     answerInItsPlace(tx, session, end, result.summary);
   }
   if (mode === "idle" && main.wakeAt !== null && main.wakeAt > tx.now) noticeDroppedWake(tx, session, main.wakeAt);
@@ -59,7 +62,8 @@ function mainHibernated(
     sinceAt: acceptedAt,
     retry: null,
     retryCount: isToValidate ? main.retryCount : 0,
-    unanswered: [],
+    unanswered: session.given.slice(count).map(({ name }) => name),
+    urgent: handled.some(({ name }) => name === main.urgent) ? null : main.urgent,
   });
   memory.undone = [];
   memory.summary = result.summary && clip(result.summary, 4000);
@@ -69,6 +73,13 @@ function mainHibernated(
   if (mode === "complete") log(tx, "plan complete");
   else if (wakeAt !== null) log(tx, `next wake at ${when(tx, wakeAt)}`);
   else log(tx, condition ? `waiting until: ${condition.text}` : "idle until mail arrives");
+}
+
+/** Mail may reach an agent just after it has hibernated. Given again once it is answered, it would be carried out twice. */
+function hasAnsweredAll({ replied, agent }: Session, { ending, exitCode, failure, finalText }: SessionEnd): boolean {
+  return (
+    replied || (knownAgentOf(agent) !== null && ending === null && exitCode === 0 && !failure && Boolean(finalText))
+  );
 }
 
 function noticeDroppedWake(tx: Transaction, { number }: Session, wakeAt: number): void {

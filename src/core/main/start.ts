@@ -12,7 +12,7 @@ const LATE_MS = 5 * MINUTE_MS;
 /** More stay due, for the next session. */
 const REMINDERS_PER_SESSION = 30;
 
-export function startMain(tx: Transaction, { trigger, rank, force }: AgendaEntry, world: World): void {
+export function startMain(tx: Transaction, { trigger, rank, force, byPerson }: AgendaEntry, world: World): void {
   const { state, now } = tx;
   const { main, mailWentLast } = state;
   const missed = mainClaims(tx, world).find((claim) => claim.trigger === "wake" && now - claim.dueAt > LATE_MS);
@@ -22,7 +22,7 @@ export function startMain(tx: Transaction, { trigger, rank, force }: AgendaEntry
   else if (eager.some(([kind]) => kind === trigger)) main.eagerWakes += 1;
   dropValidation(tx);
   doomTasks(tx, ({ loop }) => loop === MAIN);
-  const session = startSession(tx, null, trigger, world.mail.count > 0);
+  const session = startSession(tx, null, trigger, { hasMail: world.mail.count > 0, byPerson });
   Object.assign(session, {
     forced: force,
     missedAt: missed && trigger !== "mail" ? missed.dueAt : null,

@@ -1,6 +1,6 @@
 import { post } from "../alerts.ts";
 import { errorLine } from "../error-line.ts";
-import type { TaskResult } from "../events.ts";
+import type { SessionEnd, TaskResult } from "../events.ts";
 import { alertFailing, countSuccess } from "../health.ts";
 import type { Hibernate } from "../state/session.ts";
 import { startTask, takesFolder } from "../tasks.ts";
@@ -9,9 +9,19 @@ import { isDueOrSetTimer, log, mustWrite, type Transaction, type View } from "..
 import { describeFailedCommand, recordValidation } from "../validation.ts";
 import { MAIN } from "../vocabulary.ts";
 import { retryMain } from "./failure.ts";
-/** A plan that was complete already, and only had mail to answer, is not checked again. */
-export function needsValidation({ state, settings }: View, mode: Hibernate["mode"]): boolean {
-  return mode === "complete" && settings.validate !== null && state.main.mode !== "complete";
+/** A plan that was complete already is checked again, unless it is known that no file has changed since. */
+export function needsValidation(
+  { state: { main }, settings }: View,
+  mode: Hibernate["mode"],
+  checkpoint: SessionEnd["checkpoint"] = null,
+): boolean {
+  const isUnchanged =
+    checkpoint &&
+    "filesChanged" in checkpoint &&
+    checkpoint.filesChanged === 0 &&
+    !checkpoint.movedHead &&
+    !checkpoint.unstored;
+  return mode === "complete" && settings.validate !== null && !(main.mode === "complete" && !main.retry && isUnchanged);
 }
 
 /** As for a loop, the check needs no turn of its own: it belongs to the work that has just been done. */

@@ -1,18 +1,26 @@
+import { knownAgentOf } from "../agent-program.ts";
 import { noticeOnce } from "../alerts.ts";
 import type { World } from "../events.ts";
 import { findSpec } from "../loops/specs.ts";
-import type { LoopSpec } from "../settings.ts";
+import type { LoopSpec, Price } from "../settings.ts";
 import type { Shared } from "../shared.ts";
+import { SHARED_WARNING } from "../shared.ts";
+import type { Session } from "../state/session.ts";
 import { dollars } from "../text.ts";
 import { DAY_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
 import { fromWall, wallMidnight, type Zone } from "../time/zone.ts";
 import { type Transaction, type View, when } from "../transaction.ts";
 import { addKnown, addUsage, isNearLimit, noUsage, totalTokens } from "../usage.ts";
+import type { Usage } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
-import { costOfLoop, estimateCost, type SpendTotal, spentIn } from "./spend.ts";
+import { costOfLoop, estimateCost, LIST_PRICE, type SpendTotal, spentIn } from "./spend.ts";
 
 type Period = "day" | "month";
+
+/** A session leaves part of a shared limit to the others, but no share is so small that it cuts ordinary work short. */
+const MOST_SHARES = 4;
+const LEAST_SHARE = 1 / 20;
 
 /** A limit on what is used in a day or a month. */
 export interface Budget {
@@ -21,6 +29,8 @@ export interface Budget {
   name: string;
   unit: "usd" | "tokens" | "sessions";
   used: number;
+  /** Kept back for other sessions that are running. */
+  reserved: number;
   limit: number;
   endsAt: number;
   /** Whose limit it is. */
@@ -60,7 +70,8 @@ export function budgets({ state: { spend }, settings, shared }: View, spec: Loop
     const whose = { shared: " of all chambers", chamber: "", loop: ` of loop ${spec?.name}` }[scope];
     const name = `${setting}${whose} (${unit === "usd" ? dollars(limit) : limit})`;
     const endsAt = periodEnd(period, at, scope === "shared" ? null : zone);
-    return { key: setting + whose, name, unit, used: used(period) ?? 0, limit, endsAt, scope };
+    const reserved = scope === "shared" ? shared.stakes.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0) : 0;
+    return { key: setting + whose, name, unit, used: used(period) ?? 0, reserved, limit, endsAt, scope };
   });
 }
 
@@ -72,39 +83,67 @@ function sharedCost({ days }: Shared, period: Period, at: number): number | null
   );
 }
 
-/** What the running session may still cost, for a CLI that can cap itself. Null without a cost limit, and for a forced one. */
-export function budgetLeftUsd(view: View): number | null {
-  const { session } = view.state;
-  const costs = budgets(view, findSpec(view, session?.loop ?? MAIN), view.now).filter(({ unit }) => unit === "usd");
-  const leftUsd = Math.min(...costs.map(({ used, limit }) => limit - used));
-  return Number.isFinite(leftUsd) && leftUsd > 0 && !session?.forced ? leftUsd : null;
+export function isUsedUp({ used, reserved, limit }: Budget): boolean {
+  return (addKnown(used, reserved) ?? 0) >= limit;
+}
+
+/** What a session that starts now reserves. */
+export function shareOfBudgets(view: View, spec: LoopSpec | null): number {
+  const shares = budgets(view, spec, view.now)
+    .filter(({ unit }) => unit === "usd")
+    .map(({ scope, used, reserved, limit }) => {
+      const free = Math.max(0, addKnown(limit, -used - reserved) ?? 0);
+      const takers = scope === "shared" ? Math.min(view.shared.stakes.length + 1, MOST_SHARES) : 1;
+      return Math.min(free, Math.max(free / takers, limit * LEAST_SHARE));
+    });
+  return shares.length > 0 ? Math.min(...shares) : 0;
+}
+
+/** What a CLI that can cap itself is told that it may spend. */
+export function capOf({ reservedUsd, forced }: Session): number | null {
+  return reservedUsd > 0 && !forced ? reservedUsd : null;
+}
+
+/** With a cost limit and no `price`, a list price stands in, since tokens that counted as free would void the limit. */
+export function priceFor(view: View, { provider, loop }: Session): Price | null {
+  const isLimited = budgets(view, findSpec(view, loop), view.now).some(({ unit }) => unit === "usd");
+  return view.settings.providers.find(({ name }) => name === provider)?.price ?? (isLimited ? LIST_PRICE : null);
+}
+
+/** What the running session has used so far, which is not in the spend until it ends. */
+export function usedSoFar(view: View, session: Session, streamed: Usage | null): Record<Budget["unit"], number> {
+  const { tokens, costUsd } = addUsage(session.usage, streamed ?? noUsage());
+  const price = priceFor(view, session);
+  // Claude Code keeps to its cap by its own prices, and a guess at them could end it far too early.
+  const isCapped = price === LIST_PRICE && knownAgentOf(session.agent) === "claude";
+  return {
+    usd: costUsd ?? estimateCost(tokens, isCapped ? null : price) ?? 0,
+    tokens: totalTokens(tokens) ?? 0,
+    sessions: 0,
+  };
 }
 
 /** The budgets with what the running session has used so far, which is not in the state until it ends. */
-export function liveBudgets(view: View, spec: LoopSpec | null, { agent }: World): Budget[] {
+export function liveBudgets(view: View, spec: LoopSpec | null, streamed: Usage | null): Budget[] {
   const { session } = view.state;
-  const { tokens, costUsd } = session && agent?.usage ? addUsage(session.usage, agent.usage) : noUsage();
-  const price = view.settings.providers.find(({ name }) => name === session?.provider)?.price ?? null;
-  const live = { usd: costUsd ?? estimateCost(tokens, price), tokens: totalTokens(tokens), sessions: 0 };
+  const live = session && usedSoFar(view, session, streamed);
   const isOthers = ({ scope }: Budget): boolean => scope === "loop" && spec?.name !== session?.loop;
   return budgets(view, spec, view.now).map((one) =>
-    isOthers(one) ? one : { ...one, used: one.used + (live[one.unit] ?? 0) },
+    isOthers(one) ? one : { ...one, used: one.used + (live?.[one.unit] ?? 0) },
   );
 }
 
 /** Once in each period. A limit that is reached has its own alert. */
 export function warnOfCost(tx: Transaction, world: World): void {
   const capped = tx.settings.loops.filter(({ costPerDay }) => costPerDay > 0);
-  for (const { key, name, unit, used, limit, endsAt } of [null, ...capped].flatMap((spec) =>
-    liveBudgets(tx, spec, world),
+  for (const { key, name, unit, used, limit, endsAt, scope } of [null, ...capped].flatMap((spec) =>
+    liveBudgets(tx, spec, world.agent?.usage ?? null),
   )) {
     if (unit !== "usd" || !isNearLimit(used, limit) || used >= limit) continue;
     const body = `${dollars(used)} of the limit ${name} is spent. At the limit, work waits until ${when(tx, endsAt)}.`;
-    noticeOnce(
-      tx,
-      { key: `warning:${key}:${limit}`, quietUntilAt: endsAt },
-      { subject: "80% of a cost limit is spent", body },
-    );
+    const notice = scope === "shared" ? `${SHARED_WARNING}${key}:${limit}:${endsAt}` : `warning:${key}:${limit}`;
+    if (tx.shared.stakes.some(({ warnings }) => warnings.includes(notice))) continue;
+    noticeOnce(tx, { key: notice, quietUntilAt: endsAt }, { subject: "80% of a cost limit is spent", body });
   }
 }
 

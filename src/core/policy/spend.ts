@@ -1,4 +1,4 @@
-import type { Provider } from "../settings.ts";
+import type { Price } from "../settings.ts";
 import type { DaySpend, Spend } from "../state/providers.ts";
 import { HOUR_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
@@ -54,10 +54,15 @@ export function hourStart(at: number, zone: Zone): number {
   return at - (toWall(at, zone) % HOUR_MS);
 }
 
-/** Cached tokens are priced as input: for a limit, too high is the safe side. */
-export function estimateCost(tokens: Tokens, price: Provider["price"]): number | null {
-  if (price === null || totalTokens(tokens) === null) return null;
-  return (((tokens.input ?? 0) + (tokens.cached ?? 0)) * price.input + (tokens.output ?? 0) * price.output) / 1e6;
+/** Of the dearer models that agents commonly use: for a limit, too high is the safe side. */
+export const LIST_PRICE: Price = { input: 5, output: 25, cached: 0.5 };
+
+/** Cached tokens with no price of their own are priced as input. */
+export function estimateCost({ input, output, cached }: Tokens, price: Price | null): number | null {
+  if (price === null || (input ?? output ?? cached) === null) return null;
+  return (
+    ((input ?? 0) * price.input + (cached ?? 0) * (price.cached ?? price.input) + (output ?? 0) * price.output) / 1e6
+  );
 }
 
 function dayEntry(spend: Spend, at: number, zone: Zone): DaySpend {

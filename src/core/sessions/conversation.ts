@@ -52,7 +52,15 @@ export function keepConversation({ state, now }: Transaction, session: Session, 
   const wasCleared = session.loop === MAIN && (state.memory.clearedAt ?? 0) > session.startedAt;
   owner.conversation =
     id !== null && isWanted && fits && !wasCleared
-      ? { id, setting: session.setting, session: session.number, endedAt: now, unfinished, owed: null }
+      ? {
+          id,
+          setting: session.setting,
+          instructions: session.instructions,
+          session: session.number,
+          endedAt: now,
+          unfinished,
+          owed: null,
+        }
       : null;
 }
 

@@ -4,23 +4,27 @@ import { healthOf } from "../health.ts";
 import { loopSessionEnded } from "../loops/sessions.ts";
 import { findSpec } from "../loops/specs.ts";
 import { mainSessionEnded } from "../main/end.ts";
-import { budgets } from "../policy/budgets.ts";
+import { noticeLostOrders } from "../memory.ts";
+import { budgets, isUsedUp, priceFor } from "../policy/budgets.ts";
 import { chargeFor } from "../policy/charge.ts";
 import { deadManSawEnd } from "../policy/dead-man.ts";
 import { rememberWindows } from "../policy/quota-share.ts";
 import { providerFailed, providerSucceeded, type Setback } from "../policy/rotation.ts";
-import { countUsage, estimateCost } from "../policy/spend.ts";
+import { countUsage, estimateCost, LIST_PRICE } from "../policy/spend.ts";
 import { judgeProgress } from "../progress.ts";
 import type { Session } from "../state/session.ts";
 import { formatExactTime } from "../time/format.ts";
 import { requestTools } from "../tool-requests.ts";
 import type { Transaction } from "../transaction.ts";
-import { addUsage, noUsage } from "../usage.ts";
+import { mustWrite } from "../transaction.ts";
+import { addKnown, addUsage, noUsage } from "../usage.ts";
+import type { Usage } from "../vocabulary.ts";
 import { type HistoryRecord, MAIN } from "../vocabulary.ts";
 import { conversationId, keepConversation } from "./conversation.ts";
 import { logEnd } from "./end-log.ts";
 import { judge, type Result } from "./judge.ts";
 import { recordStart, recordWork } from "./record.ts";
+import { rememberSaid } from "./replies.ts";
 
 export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<"session.ended">): void {
   const { state } = tx;
@@ -34,15 +38,17 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
   keepConversation(tx, session, end, result);
   // Asking for the hibernate that it forgot is no retry, and no reason to change providers.
   const isAsked = healthOf(state, session.loop)?.conversation?.unfinished === "no_hibernate";
-  const setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, session, result);
+  const setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, session, result, record);
   if (session.agent !== null) {
-    state.memory.denials = end.denials.slice(0, 5).map(({ call, fix }) => ({ call, fix }));
     rememberWindows(tx, session, end.windows ?? []);
     requestTools(tx, session, end, result);
     checkpointTaken(tx, session, end.checkpoint ?? null);
   }
 
+  noticeLostOrders(tx, session, end.lostOrders ?? []);
   judgeProgress(tx, session, end, result);
+  const recall = healthOf(state, session.loop);
+  if (recall && result.summary) rememberSaid(recall, result.summary);
   if (session.loop !== MAIN) loopSessionEnded(tx, { session, end, result, record, setback });
   else mainSessionEnded(tx, { session, end, result, record, setback });
   if (result.outcome !== "cancelled") deadManSawEnd(tx, session, result.outcome === "ok");
@@ -65,13 +71,19 @@ export function unseenEnd(ending: Ending | null): SessionEnd {
   };
 }
 
-function tellProviders(tx: Transaction, session: Session, { outcome, failure, quickExit }: Result): Setback {
+function tellProviders(
+  tx: Transaction,
+  session: Session,
+  { outcome, failure, quickExit }: Result,
+  { cost_usd }: HistoryRecord,
+): Setback {
   const { agent, provider } = session;
   const user = agent === null ? null : { agent, provider, spec: findSpec(tx, session.loop) };
   if (failure?.cause === "budget") {
     // The limit paces the next try. If it turns out not to be reached, the backoff must.
-    const isHeld = budgets(tx, findSpec(tx, session.loop), tx.now).some(({ used, limit }) => used >= limit);
-    return { counts: !isHeld, minDelayMs: 0 };
+    const isHeld = budgets(tx, findSpec(tx, session.loop), tx.now).some(isUsedUp);
+    const hasSpentShare = session.reservedUsd > 0 && (cost_usd ?? 0) >= session.reservedUsd;
+    return { counts: !isHeld && !hasSpentShare, minDelayMs: 0 };
   }
   if (user && failure)
     return providerFailed(tx, { ...user, failure, quickExit, interrupted: outcome === "interrupted" });
@@ -80,16 +92,16 @@ function tellProviders(tx: Transaction, session: Session, { outcome, failure, qu
 }
 
 /** Adds the session to the spend, and returns its line of history. */
-function account(
-  { state, settings, now }: Transaction,
-  session: Session,
-  end: SessionEnd,
-  result: Result,
-): HistoryRecord {
-  const price = settings.providers.find(({ name }) => name === session.provider)?.price ?? null;
-  const { tokens, costUsd: reportedUsd } = addUsage(session.usage, chargeFor(state, end, price));
+function account(tx: Transaction, session: Session, end: SessionEnd, result: Result): HistoryRecord {
+  const { state, settings, now } = tx;
+  const price = priceFor(tx, session);
+  const guessUsd = end.unpriced ? estimateCost(end.unpriced, price ?? LIST_PRICE) : null;
+  const withGuess = (usage: Usage): Usage => ({ ...usage, costUsd: addKnown(usage.costUsd, guessUsd) });
+  const priced = { ...end, usage: withGuess(end.usage), totals: end.totals && withGuess(end.totals) };
+  const { tokens, costUsd: reportedUsd } = addUsage(session.usage, chargeFor(state, priced, price));
   const costUsd = reportedUsd ?? estimateCost(tokens, price);
   countUsage(state.spend, session.loop, { tokens, costUsd }, now, settings.zone);
+  if (costUsd) mustWrite(tx, { type: "spend", costUsd });
   return {
     ...recordStart(session, settings.zone),
     ended_at: formatExactTime(now, settings.zone),
@@ -104,7 +116,7 @@ function account(
     resumed: session.resumes !== null && !end.lostConversation,
     tokens,
     cost_usd: costUsd,
-    cost_estimated: costUsd !== reportedUsd,
+    cost_estimated: costUsd !== reportedUsd || guessUsd !== null,
     ...(end.usageIsPartial && { usage_partial: true }),
   };
 }

@@ -35,6 +35,7 @@ export function received(tx: Transaction, event: EventOf<"agent.received">): voi
 export function interrupt(tx: Transaction, { mail }: EventOf<"interrupt">): void {
   const { session, main } = tx.state;
   if (session?.loop === MAIN && session.given.slice(0, session.promptedCount).some(({ name }) => name === mail)) return;
+  main.urgent = mail;
   if (!tx.settings.watchInbox) main.request ??= { askedAt: tx.now, force: false };
   if (session?.loop !== MAIN) return;
   tx.state.mailWentLast = false;

@@ -6,15 +6,16 @@ import { healthOf } from "../health.ts";
 import { EXCERPT_LENGTH, rememberExchanges } from "../memory.ts";
 import { askQuestion } from "../questions.ts";
 import type { Question } from "../state/memory.ts";
-import type { Answering, Session } from "../state/session.ts";
+import type { Answering, Recall, Session } from "../state/session.ts";
 import type { State } from "../state/state.ts";
 import type { Letter } from "../state/writes.ts";
-import { clipMiddle } from "../text.ts";
+import { clipMiddle, fnv1a, oneLine } from "../text.ts";
 import { logInSession, type Transaction } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
 import { runningSession } from "./running.ts";
 
 const REPLIES_IN_HISTORY = 100;
+const RECENTLY_SAID = 30;
 
 /** Posts in the agent's name, and notes it in the session's record. */
 export function postReply(tx: Transaction, session: Session, letter: Omit<Letter, "from">): string {
@@ -28,7 +29,7 @@ export function reply(tx: Transaction, event: EventOf<"agent.reply">): void {
   const session = runningSession(tx, event);
   if (event.choices?.length && !event.question) throw new CryoError("bad_request", "--choice goes with --question.");
   const question = event.question ? askQuestion(tx, event) : null;
-  session.progressed ||= isNewMessage(tx.state, session.loop, event.text);
+  session.progressed ||= isNews(tx.state, session.loop, event.text);
   const file = send(tx, session, event, question);
   if (question) question.file = file;
   logInSession(tx, `reply: "${event.text}"`);
@@ -66,13 +67,24 @@ function send(tx: Transaction, session: Session, message: AgentMessage, question
   return sent;
 }
 
-export function isNewMessage(state: State, loop: string, text: string): boolean {
-  return healthOf(state, loop)?.lastMessage !== clipMiddle(text, EXCERPT_LENGTH);
+/** Whether the loop has not said this lately, in a message or a summary. */
+export function isNews(state: State, loop: string, text: string): boolean {
+  return !healthOf(state, loop)?.said.includes(gistOf(text));
+}
+
+export function rememberSaid(recall: Recall, text: string): void {
+  recall.said = [...recall.said.filter((gist) => gist !== gistOf(text)), gistOf(text)].slice(-RECENTLY_SAID);
+}
+
+function gistOf(text: string): string {
+  return fnv1a(oneLine(text).toLowerCase()).toString(36);
 }
 
 function rememberMessage({ state }: Transaction, { loop }: Session, text: string): void {
   const sender = healthOf(state, loop);
-  if (sender) sender.lastMessage = clipMiddle(text, EXCERPT_LENGTH);
+  if (!sender) return;
+  sender.lastMessage = clipMiddle(text, EXCERPT_LENGTH);
+  rememberSaid(sender, text);
 }
 
 function replySubject(answered: Answering | null): string {

@@ -7,7 +7,9 @@ import { formatDuration } from "../time/duration.ts";
 import { logInSession, type Transaction, type View } from "../transaction.ts";
 import { addUsage } from "../usage.ts";
 import { MAIN } from "../vocabulary.ts";
+import { endSession } from "./ending.ts";
 import { runningSession } from "./running.ts";
+import { isOverBudget } from "./watchdog.ts";
 
 /** History keeps this much. `cryo.log` has every note in full. */
 const NOTES_IN_HISTORY = 100;
@@ -41,6 +43,9 @@ export function armAlert(tx: Transaction, event: EventOf<"agent.alert">): void {
 
 export function reportUsage(tx: Transaction, event: EventOf<"agent.usage">): void {
   const session = runningSession(tx, event);
+  // It was past a limit at its last report, and has gone on spending.
+  if (isOverBudget(tx, session, null)) endSession(tx, "budget");
   session.usage = addUsage(session.usage, event.usage);
+  session.usageAwakeMs = tx.awakeMs;
   tx.answer = "Usage recorded";
 }

@@ -1,7 +1,10 @@
 import { sourceOf } from "../agenda.ts";
 import { knownAgentOf } from "../agent-program.ts";
+import type { Claim } from "../claim.ts";
 import type { EventOf } from "../events.ts";
+import { healthOf } from "../health.ts";
 import { rememberExchanges } from "../memory.ts";
+import { shareOfBudgets } from "../policy/budgets.ts";
 import { deadManSawStart } from "../policy/dead-man.ts";
 import { logSwitch, nextProvider } from "../policy/providers.ts";
 import { countSession } from "../policy/spend.ts";
@@ -20,14 +23,14 @@ export function startSession(
   tx: Transaction,
   spec: LoopSpec | null,
   trigger: Trigger,
-  hasMail: boolean = false,
+  { hasMail = false, byPerson = null }: { hasMail?: boolean; byPerson?: Claim["byPerson"] } = {},
 ): Session {
   const { state, settings, now } = tx;
   const loop = spec?.name ?? MAIN;
   const provider = spec?.action.kind === "run" ? null : nextProvider(tx, spec);
   if (provider) {
     logSwitch(tx, spec, "its rest is over");
-    countSession(state.spend, sourceOf(loop, trigger), now, settings.zone);
+    countSession(state.spend, sourceOf(loop, trigger, byPerson !== null), now, settings.zone);
   }
   const agent = provider && accessFor(settings, provider, spec).agent;
   deadManSawStart(tx, loop);
@@ -47,6 +50,7 @@ export function startSession(
     survivors: [],
     resumes: null,
     setting: provider && knownAgentOf(agent) ? settingOf(tx, provider, spec) : "",
+    instructions: healthOf(state, loop)?.conversation?.instructions ?? [],
     mailDigest: "",
     offeredDigest: "",
     given: [],
@@ -63,6 +67,8 @@ export function startSession(
     progressed: false,
     grants: provider ? grantsFor(tx, loop) : [],
     usage: noUsage(),
+    usageAwakeMs: 0,
+    reservedUsd: provider ? shareOfBudgets(tx, spec) : 0,
     hibernate: null,
   };
   state.session.resumes = resumption(tx, state.session, hasMail);
@@ -71,14 +77,14 @@ export function startSession(
 }
 
 export function sessionSpawned(tx: Transaction, event: EventOf<"session.spawned">): void {
-  const { process, given, exchanges, answering = null } = event;
+  const { process, given, exchanges, answering = null, instructions = [] } = event;
   const { session } = tx.state;
   if (session?.number !== event.session) return;
   // Its time counts from here, so that a slow checkpoint takes none of it.
   Object.assign(session, { process, startedAwakeMs: tx.awakeMs });
   // One that is asked only to hibernate has its forerunner's mail, and no other.
   if (session.resumes?.why !== "no_hibernate") {
-    Object.assign(session, { given, answering });
+    Object.assign(session, { given, answering, instructions });
     rememberExchanges(tx, exchanges);
   }
   session.promptedCount = session.given.length;

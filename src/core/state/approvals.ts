@@ -22,12 +22,19 @@ export interface Proposal {
 }
 
 /** A denied call, for a person to decide. */
-export interface ToolRequest extends ToolCall {
+export interface ToolRequest extends ToolCall, Asker {
   id: string;
-  loop: string;
   /** `spent` was allowed once, and that session has run. */
   status: "open" | "allowed" | "denied" | "spent";
   reason: string | null;
+  /** The loops that asked for the same rule later. */
+  others: Asker[];
+  /** It has been allowed, and its work is taken up at this time, or once no request is open. */
+  takeUpAt: number | null;
+}
+
+export interface Asker {
+  loop: string;
   /** The deliveries whose runs were denied it. They run again once it is allowed. */
   hookCalls: HookCall[];
 }

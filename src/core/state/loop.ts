@@ -60,6 +60,8 @@ export interface Run extends RunRequest {
   hookCall: HookCall | null;
   stage: Stage;
   retries: number;
+  /** Tries beyond its retries, which only an outage has failed. */
+  outages: number;
   iteration: number;
   /** Its latest session, which `validate` and `publish` belong to. */
   session: number | null;
@@ -108,6 +110,7 @@ export function blankLoop(): Omit<Loop, "name"> {
     lastError: null,
     lastSummary: null,
     lastMessage: null,
+    said: [],
     conversation: null,
     runCount: 0,
     errorCount: 0,

@@ -21,11 +21,13 @@ export interface Main extends Health, Recall {
   reminded: Reminder[];
   retryCount: number;
   retry: Retry | null;
-  /** Mail that was given to a session which never hibernated. */
+  /** Mail that was given to a session which never answered it. */
   unanswered: string[];
+  /** The message of the latest `--interrupt`, for which the next prompt makes room. */
+  urgent: string | null;
 }
 
-export const HOLD_KINDS = ["paused", "tripped", "limit", "rest", "hours", "place"] as const;
+export const HOLD_KINDS = ["paused", "tripped", "limit", "rest", "hours", "place", "budget"] as const;
 export type HoldKind = (typeof HOLD_KINDS)[number];
 
 export interface Retry {

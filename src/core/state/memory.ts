@@ -7,10 +7,20 @@ export interface Memory {
   exchanges: Exchange[];
   questions: Question[];
   questionNumber: number;
-  denials: Denial[];
+  denials: KeptDenial[];
   clearedAt: number | null;
   /** What a person has undone since main last hibernated. */
   undone: string[];
+}
+
+/** One that became a request stays until its loop's next session. Any other stays until it is dismissed or allowed. */
+export interface KeptDenial extends Omit<Denial, "request"> {
+  /** Null for one that became a request. */
+  id: string | null;
+  loop: string;
+  /** A digest of what its loop was allowed at the time. */
+  access: string;
+  isDismissed: boolean;
 }
 
 export interface Note {

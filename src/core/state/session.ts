@@ -23,6 +23,8 @@ export interface Recall {
   conversation: Conversation | null;
   /** The start of the last thing that it sent. */
   lastMessage: string | null;
+  /** Digests of its latest messages and summaries, by which a repeat is known. */
+  said: string[];
 }
 
 /** A conversation that an agent CLI has stored, and can be asked to resume. */
@@ -30,6 +32,8 @@ export interface Conversation {
   id: string;
   /** The provider, permissions and folder that it had. */
   setting: string;
+  /** What its instructions were when it was last given them, each as a name and a digest. */
+  instructions: string[];
   session: number;
   endedAt: number;
   unfinished: "cut_short" | "no_hibernate" | null;
@@ -61,8 +65,9 @@ export interface Session {
   survivors: number[];
   /** The conversation that it takes up, and why. */
   resumes: { id: string; why: "mail" | "cut_short" | "no_hibernate" } | null;
-  /** What `Conversation.setting` will be. */
+  /** What `Conversation.setting` and `Conversation.instructions` will be. */
   setting: string;
+  instructions: string[];
   /** For one that is asked only to hibernate: whether its forerunner did the work of main's wake. */
   usedWake?: boolean;
   mailDigest: string;
@@ -89,6 +94,10 @@ export interface Session {
   /** The rules that a person has allowed it beyond the settings. */
   grants: ToolGrant[];
   usage: Usage;
+  /** What it may cost, which no other session can have meanwhile. 0 with no cost limit. */
+  reservedUsd: number;
+  /** When `cryo-agent usage` last added to it. */
+  usageAwakeMs: number;
   hibernate: Hibernate | null;
 }
 
@@ -100,7 +109,7 @@ export interface Hibernate {
   condition: Condition | null;
   exitCode: number;
   summary: string | null;
-  /** How much of `given` the agent had when it hibernated. Only that is archived. */
+  /** How much of `given` the agent had when it hibernated. Later mail is archived only once it is answered. */
   givenCount: number;
   /** That mail had its reply when more was given, which cleared `replied`. */
   answered: boolean;

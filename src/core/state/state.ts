@@ -36,7 +36,7 @@ export interface State {
   jobs: Job[];
   jobNumber: number;
   proposals: Proposal[];
-  tools: { requests: ToolRequest[]; number: number };
+  tools: { requests: ToolRequest[]; number: number; denialNumber: number };
   providers: Providers;
   spend: Spend;
   /** What the latest conversations have been charged, for CLIs that report running totals. */
@@ -86,6 +86,8 @@ export function initialState(now: number): State {
       retryCount: 0,
       retry: null,
       unanswered: [],
+      urgent: null,
+      said: [],
       lastMessage: null,
       conversation: null,
       ...HEALTHY,
@@ -95,7 +97,7 @@ export function initialState(now: number): State {
     jobs: [],
     jobNumber: 0,
     proposals: [],
-    tools: { requests: [], number: 0 },
+    tools: { requests: [], number: 0, denialNumber: 0 },
     providers: { index: 0, current: null, tried: [], rests: [], windows: [], liftedAt: null },
     spend: { hours: [], days: [], loops: [] },
     charged: [],

@@ -14,7 +14,9 @@ export type Write =
   | { type: "post"; box: "inbox" | "outbox"; letter: Letter }
   | { type: "archive"; files: MailRef[] }
   | { type: "record"; record: HistoryRecord }
-  | { type: "report"; sinceAt: number };
+  | { type: "report"; sinceAt: number }
+  /** Adds a session's cost to what all chambers have spent. */
+  | { type: "spend"; costUsd: number };
 
 export interface Pending {
   id: string;

@@ -1,5 +1,6 @@
 import { openSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import type { Prompt } from "../../agents/prompt/build.ts";
 import { loopPrompt, mainPrompt } from "../../agents/prompt/build.ts";
 import { isExcerpt, type Kept } from "../../agents/prompt/exchanges.ts";
 import { type HookBody, MAX_HOOK_BODY_BYTES } from "../../agents/prompt/hook.ts";
@@ -18,11 +19,14 @@ import type { LoopSpec } from "../../core/settings.ts";
 import type { Exchange } from "../../core/state/memory.ts";
 import type { Session } from "../../core/state/session.ts";
 import type { Message } from "../../core/vocabulary.ts";
-import { openRegular, statOf, withFile } from "../../system/files.ts";
+import { openRegular, statOf, unless, withFile } from "../../system/files.ts";
+import { hashOf } from "../../system/hash.ts";
 import { writeFresh } from "./files.ts";
 
-export interface Brief {
-  text: string;
+/** The plan, and the files from which the CLIs take a project's instructions. */
+const GUIDES = ["plan.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+
+export interface Brief extends Prompt {
   given: ReadMessage[];
 }
 
@@ -30,19 +34,34 @@ export interface Brief {
 export function writeBrief(chamber: Chamber, session: Session, spec: LoopSpec | null, branch: string | null): Brief {
   const { paths, inbox } = chamber;
   const view = chamber.view();
-  const common = { view, session, memory: readMemory(paths, view.settings.memoryFile) };
+  const common = { view, session, memory: readMemory(paths, view.settings.memoryFile), guides: guidesIn(paths.dir) };
   if (spec) {
     const hookBody = hookBodyOf(chamber, spec);
-    return { text: loopPrompt({ ...common, spec, branch, hookBody, ...taskOf(chamber, session, spec) }), given: [] };
+    return { ...loopPrompt({ ...common, spec, branch, hookBody, ...taskOf(chamber, session, spec) }), given: [] };
   }
+  const urgent = view.state.main.urgent && inbox.message(view.state.main.urgent, view.now);
   return mainPrompt({
     ...common,
     todos: tryReadTodos(paths),
     readExchange: (exchange) => readExchange(chamber, exchange),
     inboxDir: paths.inbox,
     mail: withAttachments(paths, inbox.messages(view.now)),
+    urgent: urgent ? { ...urgent, attachments: attachedFiles(paths, urgent) } : null,
     mailCount: inbox.size,
   });
+}
+
+function guidesIn(dir: string): Record<string, string> {
+  const digestOf = (path: string): string | null =>
+    unless(["ENOENT", "EACCES", "ELOOP"], () =>
+      statSync(path).isFile() ? hashOf(withFile(openSync(path, "r"), (fd) => readStart(fd, MIB))) : null,
+    );
+  return Object.fromEntries(
+    GUIDES.flatMap((name) => {
+      const digest = digestOf(join(dir, name));
+      return digest === null ? [] : [[name, digest]];
+    }),
+  );
 }
 
 /** Lazy, since a prompt takes only the start of a full inbox. */

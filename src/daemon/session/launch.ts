@@ -10,7 +10,7 @@ import type { ReadMessage } from "../../chamber/mail/read.ts";
 import { ensureSessionFolder } from "../../chamber/sessions/folder.ts";
 import { existingFolders } from "../../chamber/settings/folders.ts";
 import { findSpec } from "../../core/loops/specs.ts";
-import { budgetLeftUsd } from "../../core/policy/budgets.ts";
+import { capOf } from "../../core/policy/budgets.ts";
 import { accessFor, type LoopSpec } from "../../core/settings.ts";
 import type { Session } from "../../core/state/session.ts";
 import { MAIN } from "../../core/vocabulary.ts";
@@ -33,7 +33,7 @@ export function adapterOf({ agent }: Session): Adapter | null {
 export async function launchSession(
   context: Context,
   session: Session,
-): Promise<{ child: GatedChild; given: ReadMessage[]; input: LiveInput | null }> {
+): Promise<{ child: GatedChild; given: ReadMessage[]; instructions: string[]; input: LiveInput | null }> {
   const { chamber } = context;
   const files = sessionFiles(chamber.paths, session.number);
   ensureSessionFolder(chamber.paths, session.number);
@@ -44,7 +44,7 @@ export async function launchSession(
     chamber.state.loops.find(({ name }) => name === session.loop),
   );
   const cwd = worktree?.dir ?? chamber.paths.dir;
-  const { text, given } = writeBrief(chamber, session, spec, worktree?.branch ?? null);
+  const { text, given, instructions } = writeBrief(chamber, session, spec, worktree?.branch ?? null);
   const mentions = adapterOf(session)?.mentions ?? null;
   writeFresh(files.prompt, escapeMentions(text, mentions));
   writeFresh(files.keptPrompt, context.mask(text));
@@ -67,6 +67,7 @@ export async function launchSession(
   return {
     child,
     given,
+    instructions,
     input: encode ? new LiveInput(context, session.number, child, { text, encode, mentions }) : null,
   };
 }
@@ -86,7 +87,7 @@ function chooseProgram(
   if (!adapter) return { argv: [...argv, prompt], env };
 
   const scratchDir = ensureHome(paths, "scratch");
-  const budgetUsd = budgetLeftUsd(chamber.view());
+  const budgetUsd = capOf(session);
   const launch = adapter.launch({
     argv,
     permissions,

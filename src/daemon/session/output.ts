@@ -40,6 +40,7 @@ export class SessionOutput {
   readonly #errors = new ErrorFinder();
   #logFd: number | undefined;
   #tail = "";
+  #calledTools = false;
   readonly #mask = (text: string): string => this.#context.environment().mask(text);
 
   constructor(context: Context, session: Session, isTakenOver: boolean) {
@@ -109,7 +110,8 @@ export class SessionOutput {
     const outputTail = this.#tail;
     // The last lines explain nothing after a clean exit, nor when a known CLI was ended from outside.
     const error = this.#errors.finish({ orLastLines: exitCode !== 0 && (exitCode !== null || !this.#reader) });
-    if (this.#reader) return { ...this.#reader.verdict(exitCode, Date.now()), outputTail, error };
+    if (this.#reader)
+      return { ...this.#reader.verdict(exitCode, Date.now()), calledTools: this.#calledTools, outputTail, error };
     const failure = failed && this.#session.agent !== null ? diagnoseOutput(outputTail, Date.now(), AGENT_ZONE) : null;
     return { ...NO_CONVERSATION, failure, usage: noUsage(), denials: [], finalText: null, outputTail, error };
   }
@@ -124,6 +126,7 @@ export class SessionOutput {
       ? lines.flatMap((line) => (line ? reader.read(stream, line, Date.now()) : []))
       : scriptItems(cleanAndMask(raw, this.#mask));
     this.#recorder.add(items);
+    this.#calledTools ||= items.some(({ kind }) => kind === "tool_call");
     const readable = items.map((item) => `${item.text}\n`).join("");
     // What a known agent's tools print is its work, and not why it failed.
     if (!reader || stream === "stderr") this.#errors.add(readable);

@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { isConversationId } from "../../agents/conversation-id.ts";
 import { describeGiven } from "../../app/queries/waiting-mail.ts";
+import { checkOrders } from "../../chamber/remember.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Ending, SessionEnd } from "../../core/events.ts";
 import { unseenEnd } from "../../core/sessions/end.ts";
@@ -75,29 +76,39 @@ export class SessionRun {
   }
 
   async run(): Promise<SessionEnd> {
+    // What has gone between sessions, a person has taken back.
+    for (const order of await this.#checkOrders(Infinity)) this.#context.log(`taken out of the memory: ${order}`);
     await this.#checkpoint.before();
     const end = await this.#runProcesses();
-    return { ...end, checkpoint: await this.#checkpoint.after(false) };
+    const lostOrders = await this.#checkOrders(this.#session.startedAt);
+    return { ...end, lostOrders, checkpoint: await this.#checkpoint.after(false) };
   }
 
   /** For the session of a daemon that died: ends what is left of it, and reads what it wrote. */
   async takeOver(): Promise<SessionEnd> {
-    const end = await this.#takeOverProcesses();
+    const end = { ...(await this.#takeOverProcesses()), lostOrders: await this.#checkOrders(this.#session.startedAt) };
     // With no process on record, the agent never got past its gate.
     return { ...end, checkpoint: this.#session.process && (await this.#checkpoint.after(true)) };
+  }
+
+  /** A memory that can't be read has a notice of its own. */
+  #checkOrders(sinceAt: number): Promise<string[]> {
+    const { paths, settings } = this.#context.chamber;
+    return checkOrders(paths, settings.memoryFile, sinceAt).catch(() => []);
   }
 
   async #runProcesses(): Promise<SessionEnd> {
     const { resumes } = this.#session;
     if (resumes && !isConversationId(resumes.id)) return { ...unseenEnd(this.#ending), lostConversation: true };
     try {
-      const { child, given, input } = await launchSession(this.#context, this.#session);
+      const { child, given, instructions, input } = await launchSession(this.#context, this.#session);
       this.#child = child;
       this.#input = input;
       void this.#context.engine.report({
         type: "session.spawned",
         session: this.#session.number,
         process: child.process,
+        instructions,
         ...describeGiven(given, this.#context.mask),
       });
       return await this.#supervise(child);

@@ -12,7 +12,9 @@ export function requestLines(text: string, width: number): string[] {
 /** The keys decide the oldest request, and name it. */
 export function requestControls(ui: Ui, { attention }: Status): Control[] {
   const { id: request, rule = "" } = attention.find(({ kind }) => kind === "permission") ?? {};
-  if (request === undefined) return [];
+  const denial = attention.find((item) => item.denial)?.denial;
+  const dismiss = (id: string): void => ui.confirm(`Dismiss ${id}?`, () => ui.store.call("tool.deny", { request: id }));
+  if (request === undefined) return denial ? [control("d", `dismiss ${denial}`, () => dismiss(denial))] : [];
   const allow = (once: boolean): void =>
     ui.confirm(`Allow ${request}${once ? " once" : ""}: ${escapeLine(rule)}?`, () =>
       ui.store.call("tool.allow", { request, rule, once }),

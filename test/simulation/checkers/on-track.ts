@@ -20,9 +20,10 @@ export function memoryInEveryPrompt(sim, check) {
         mailCount: 0,
         readExchange: () => ({ path: null, text: "", attachments: [] }),
         inboxDir: "inbox",
+        guides: {},
       };
       const text = spec
-        ? loopPrompt({ ...input, spec, task: "Work.", taskPath: "task", branch: null })
+        ? loopPrompt({ ...input, spec, task: "Work.", taskPath: "task", branch: null }).text
         : (code.mainPrompt ?? mainPrompt)(input).text;
       for (const order of orders)
         check(text.includes(`${order}\n`), `session ${session.number} was not told "${order}"`);

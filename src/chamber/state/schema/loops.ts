@@ -71,6 +71,7 @@ export const main = object({
     }),
   ),
   unanswered: texts,
+  urgent: newText,
   ...health,
   ...recall,
 });
@@ -86,6 +87,7 @@ const run = object({
   hookCall: v.optional(nullable(hookCall), null),
   stage: picklist(STAGES),
   retries: count,
+  outages: v.optional(count, 0),
   iteration: count,
   session: v.optional(nullable(count), null),
   branchNumber: nullable(count),

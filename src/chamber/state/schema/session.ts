@@ -27,6 +27,7 @@ export const recall = {
       object({
         id: text,
         setting: text,
+        instructions: v.optional(texts, () => []),
         session: count,
         endedAt: number,
         unfinished: nullable(picklist(["cut_short", "no_hibernate"])),
@@ -36,6 +37,7 @@ export const recall = {
     null,
   ),
   lastMessage: newText,
+  said: v.optional(texts, () => []),
 };
 
 export const session = object({
@@ -54,6 +56,9 @@ export const session = object({
   mailDigest: text,
   resumes: v.optional(nullable(object({ id: text, why: picklist(["mail", "cut_short", "no_hibernate"]) })), null),
   setting: v.optional(text, ""),
+  instructions: v.optional(texts, () => []),
+  reservedUsd: v.optional(number, 0),
+  usageAwakeMs: v.optional(number, 0),
   offeredDigest: v.optional(text, ""),
   given: mailRefs,
   promptedCount: v.optional(count, 0),

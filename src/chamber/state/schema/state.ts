@@ -5,7 +5,7 @@ import { TASK_KINDS } from "../../../core/state/processes.ts";
 import type { Charged } from "../../../core/state/providers.ts";
 import type { State } from "../../../core/state/state.ts";
 import type { Pending } from "../../../core/state/writes.ts";
-import { CAUSES, PROPOSAL_STATUSES } from "../../../core/vocabulary.ts";
+import { CAUSES, MAIN, PROPOSAL_STATUSES } from "../../../core/vocabulary.ts";
 import { health, hookCall, loop, main } from "./loops.ts";
 import { session } from "./session.ts";
 import {
@@ -31,6 +31,7 @@ const write = v.variant("type", [
   object({ type: v.literal("archive"), files: mailRefs }),
   object({ type: v.literal("record"), record }),
   object({ type: v.literal("report"), sinceAt: number }),
+  object({ type: v.literal("spend"), costUsd: number }),
 ]);
 
 export const PendingSchema: v.GenericSchema<unknown, Pending[]> = array(
@@ -68,9 +69,12 @@ export const ToolsSchema: v.GenericSchema<unknown, State["tools"]> = object({
       status: picklist(["open", "allowed", "denied", "spent"]),
       reason: maybeText,
       hookCalls: v.optional(array(hookCall), () => []),
+      others: v.optional(array(object({ loop: text, hookCalls: array(hookCall) })), () => []),
+      takeUpAt: v.optional(maybeNumber, null),
     }),
   ),
   number: count,
+  denialNumber: v.optional(count, 0),
 });
 
 export const ChargedSchema: v.GenericSchema<unknown, Charged[]> = array(object({ conversation: text, totals: usage }));
@@ -137,7 +141,16 @@ export const StateSchema: v.GenericSchema<unknown, State> = object({
     exchanges: array(object({ from: text, text, file: maybeText, sent: v.optional(text) })),
     questions,
     questionNumber: count,
-    denials: array(object({ call: text, fix: text })),
+    denials: array(
+      object({
+        call: text,
+        fix: text,
+        id: newText,
+        loop: v.optional(text, MAIN),
+        access: v.optional(text, ""),
+        isDismissed: no,
+      }),
+    ),
     clearedAt: maybeNumber,
     undone: v.optional(texts, []),
   }),

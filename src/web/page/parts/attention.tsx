@@ -77,7 +77,7 @@ export function Matter({ item }: { item: Item }): VNode {
   );
 }
 
-function Ways({ item: { kind, id, session } }: { item: Item }): VNode {
+function Ways({ item: { kind, id, session, denial } }: { item: Item }): VNode {
   const { call, status, page } = useChamber();
   const isPaused =
     id === MAIN ? status.main_status === "paused" : status.loops.some(({ name, paused }) => name === id && paused);
@@ -90,6 +90,7 @@ function Ways({ item: { kind, id, session } }: { item: Item }): VNode {
   return (
     <>
       {kind === "question" && <Answer question={status.questions.find((one) => one.id === id)} />}
+      {denial && <ActionButton label="Dismiss" send={() => call("tool.deny", { request: denial })} />}
       {kind === "proposal" && link("Review", linkTo("proposals", id))}
       {session === undefined ? isLoop && link("See loops", linkTo("loops")) : link("See why", sessionLink(session))}
       {kind === "long_wait" || (kind === "stuck" && id === MAIN) ? link("Write to it", linkTo("chat")) : null}
