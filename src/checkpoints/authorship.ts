@@ -18,7 +18,9 @@ export interface Evidence {
   calls: Calls | null;
   fromGit?: Name[];
   /** Something that the checkpoints leave out has vanished. */
-  hasLost?: boolean;
+  hasLost: boolean;
+  /** The files are still as the session left them, so their times can be trusted. */
+  hasJustEnded?: boolean;
 }
 
 export function readCalls(dir: string, number: number, showsCalls: boolean, memoryFile?: string): Calls | null {
@@ -33,7 +35,10 @@ export async function heldIn(
   record: EndedRecord,
   steps: Step[],
 ): Promise<Map<Name, Held>> {
-  return new Map(record.held ?? (await findHeld(store, record, steps, { calls: readCalls(store.dir, number, false) })));
+  if (record.held) return new Map(record.held);
+  const stillThere = new Set(record.after.leftOut.map(([name]) => name));
+  const hasLost = record.before.leftOut.some(([name]) => !stillThere.has(name));
+  return new Map(await findHeld(store, record, steps, { calls: readCalls(store.dir, number, false), hasLost }));
 }
 
 /** The files that changed during a session, and that an undo must not reverse unasked. */
@@ -41,7 +46,7 @@ export async function findHeld(
   store: Repository,
   record: EndedRecord,
   steps: Step[],
-  { calls, fromGit, hasLost }: Evidence,
+  { calls, fromGit, hasLost, hasJustEnded }: Evidence,
 ): Promise<[Name, Held][]> {
   if (steps.length === 0) return [];
   const [before, after] = await Promise.all([readTree(store, record.before), readTree(store, record.after)]);
@@ -55,10 +60,11 @@ export async function findHeld(
     [name, ...parentsOf(name).filter((folder) => to === null || !before.has(folder))].map(shown);
   const isNamed = (step: Step): boolean => placesOf(step).some((place) => calls?.names(place));
   // A move or `gzip` keeps a file's time, so an old file with contents that are new here was brought from elsewhere.
-  const wasBrought = async ({ name, to }: Step): Promise<boolean> =>
-    to !== null &&
-    !stored.has(to.blob) &&
-    ((await statOrNull(pathOf(store.dir, name)))?.mtimeMs ?? Infinity) < record.startedAt;
+  const wasBrought = async ({ name, to }: Step): Promise<boolean> => {
+    const stats = hasJustEnded && to && !stored.has(to.blob) ? await statOrNull(pathOf(store.dir, name)) : null;
+    // Its own two times must agree, since a file server's clock may be behind.
+    return stats !== null && stats.mtimeMs < Math.min(record.startedAt, stats.ctimeMs);
+  };
   const why = async (step: Step): Promise<Held | null> => {
     const { name } = step;
     if (pulled.has(name)) return "git";

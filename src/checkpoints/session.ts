@@ -118,7 +118,7 @@ async function finishFolder(
   const { changes: unstored, hasLost, hasWork } = await surveyAfter(store, leftOutOf(after), record.always);
   const ended = { ...record, before, after, movedHead, endHead, isLate, unstored };
   const fromGit = await broughtByGit(store, record.head, endHead);
-  const held = record.held ?? (await findHeld(store, ended, steps, { calls, fromGit, hasLost }));
+  const held = record.held ?? (await findHeld(store, ended, steps, { calls, fromGit, hasLost, hasJustEnded: true }));
   if (!record.after) await writeRecord(store, number, { ...ended, held });
   const settings = steps.filter(({ name }) => SETTINGS_FILE.test(name));
   const settingsDiff =

@@ -84,6 +84,14 @@ test("a session that was recorded without the reasons is judged by its transcrip
   expect([folder.exists("its"), folder.exists("mine")]).toEqual([false, true]);
 });
 
+test("an only copy is kept also for a session that was recorded without the reasons", async () => {
+  const folder = makeFolder({ ".gitignore": "/data/\n", "data/results": "r" });
+  await folder.session(1, "mv data sets");
+  const store = await findStore(folder.paths);
+  await writeRecord(store, 1, { ...(await readRecord(store, 1)), held: undefined });
+  expect(reasons((await undoOf(folder)).held)).toEqual({ "sets/results": "only_copy" });
+});
+
 test.each(["--rebase", "--no-rebase"])(
   "what a pull %s brought is left, and what the session committed is not",
   async (how) => {
