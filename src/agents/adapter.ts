@@ -11,6 +11,8 @@ export interface Adapter {
   reportsCost: boolean;
   /** Null for a CLI that expands nothing in a prompt on its stdin. */
   mentions: Mentions | null;
+  /** What its file tool can't read, though it lies in the working folder. */
+  cannotRead?: { ignoredByGit?: boolean; longLines?: boolean };
   launch(request: LaunchRequest): Launch;
   /** `zone` is the one in which the CLI prints times: the machine's (null), not the chamber's `timezone`. */
   createReader(zone: Zone, options?: ReaderOptions): OutputReader;
@@ -51,6 +53,8 @@ export interface LaunchRequest extends Grant {
   rules?: string[];
   /** Folders outside the chamber that it may use. Each is absolute, and exists. */
   folders?: string[];
+  /** Files of keys, which no file tool may read. Each is the end of a path. */
+  keyFiles?: string[];
   chamberDir: string;
   /** The chamber, or a loop's worktree. */
   workDir: string;
@@ -74,7 +78,7 @@ export interface Launch {
   argv: string[];
   /** Laid over the session's environment; `undefined` removes a variable. */
   env: Variables;
-  files: { path: string; text: string }[];
+  files: { path: string; text: string; mode?: number }[];
   /** Set when stdin stays open, and the prompt and later mail go in as messages. */
   encodeInput?: EncodeInput;
 }

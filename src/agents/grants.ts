@@ -24,6 +24,12 @@ export function allowedOwnTools(tools: string[]): string[] {
   return tools.filter((tool) => OWN_TOOL.test(tool));
 }
 
+/** Whether `tools` or a grant opens the web, under any CLI's name for the tool. */
+export function allowedWeb(tools: string[], rules: string[]): { fetch: boolean; search: boolean } {
+  const has = (name: RegExp): boolean => [...tools, ...rules].some((entry) => name.test(entry));
+  return { fetch: has(/^(?:WebFetch|web_?fetch)$/), search: has(/^(?:WebSearch|websearch|google_web_search)$/) };
+}
+
 /** Where `cryo-agent` must be able to write when a sandbox keeps it from the socket, if that lies outside `workDir`. */
 export function outsideRequestsDir({ chamberDir, workDir }: LaunchRequest): string | null {
   return workDir === chamberDir ? null : `${chamberDir}/.cryo/requests`;
@@ -49,6 +55,14 @@ export function denialOf(tool: string, detail: string, command: string | null): 
   return { call, fix: offer.why ? `${fix}. No rule for this call alone is offered, because ${offer.why}.` : fix };
 }
 
+/** A CLI checks a command's paths apart from its rule, so no rule for the command would allow it. */
+export function outsideDenial(tool: string, detail: string, path: string): Denial {
+  const isFolder = path.endsWith("/") || /^(?:ls|cd|find|tree|du) /.test(detail);
+  const folder = JSON.stringify(isFolder ? path : dirname(path));
+  const fix = `add ${folder} to paths in cryo.toml. No rule is offered, because the command reaches outside the chamber.`;
+  return { call: `${tool} ${detail}`, fix };
+}
+
 function settingFor(tool: string, detail: string, command: string | null): string {
   const names = command === null ? [tool].filter((name) => toolRule(name, detail)) : programsIn(command);
   if (names.some(runsCommands))
@@ -56,7 +70,7 @@ function settingFor(tool: string, detail: string, command: string | null): strin
   if (names.length > 0) return `add ${names.map((name) => JSON.stringify(name)).join(", ")} to tools in cryo.toml`;
   if (FILE_TOOL.test(tool) && isAbsolute(detail))
     return `add ${JSON.stringify(dirname(detail))} to paths if it is outside the chamber, or ${ALLOW_EVERYTHING}`;
-  if (!command?.includes("cryo-agent") || command.includes("<<'")) return ALLOW_EVERYTHING;
+  if (!command?.includes("cryo-agent") || /<< ?'EOF'/.test(command)) return ALLOW_EVERYTHING;
   return `have the agent pass its text in a quoted heredoc (- <<'EOF'), or ${ALLOW_EVERYTHING}`;
 }
 

@@ -22,7 +22,7 @@ const LAUNCHERS = new Set(
   `env sudo doas su runuser pkexec xargs parallel eval exec command builtin source . trap nohup nice ionice chrt taskset
   time timeout stdbuf setsid flock watch script chroot unshare nsenter strace ltrace gdb busybox toybox at batch crontab
   ssh tmux screen expect awk gawk mawk nawk ed ex vi vim nvim sqlite3 psql irb osascript
-  if then elif else while until for do case coproc`.split(/\s+/),
+  export declare typeset if then elif else while until for do case coproc`.split(/\s+/),
 );
 const SHELL = /^(?:ba|da|z|k|mk|c|tc|a|fi|pw|tcl)?sh[\d.]*$/;
 const LANGUAGE = /^(?:node(?:js)?|deno|bun|tsx|ts-node|i?python|pypy|perl|ruby|php|lua(?:jit)?|r|rscript|julia)[\d.]*$/;
@@ -48,8 +48,8 @@ export function isInterpreter(name: string): boolean {
 /** Null for a tool that reads, writes or runs things, whose name alone would allow far more than one call. */
 export function toolRule(tool: string, detail: string): string | null {
   if (/^mcp__[\w-]+__[\w-]+$/.test(tool)) return tool;
-  if (tool === "WebSearch" || tool === "google_web_search") return "WebSearch";
-  if (tool === "web_fetch") return tool;
+  if (["WebSearch", "websearch", "google_web_search"].includes(tool)) return "WebSearch";
+  if (["web_fetch", "webfetch"].includes(tool)) return "web_fetch";
   const host = tool === "WebFetch" && URL.canParse(detail) ? new URL(detail).hostname : "";
   return /^[\w.-]+$/.test(host) ? `WebFetch(domain:${host})` : null;
 }

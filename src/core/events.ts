@@ -1,3 +1,4 @@
+import type { SetAside } from "./cli-files.ts";
 import type { FileChange } from "./file-change.ts";
 import type { Exchange } from "./state/memory.ts";
 import type { Condition, Job, ProcessId, Task } from "./state/processes.ts";
@@ -75,6 +76,7 @@ export interface SessionEnd {
   outputTail: string;
   /** The line of its whole output that says what went wrong, if anything did. */
   error?: string | null;
+  setAside?: SetAside | null;
   /** Absent where the session was to have none. */
   checkpoint?: CheckpointResult | null;
 }

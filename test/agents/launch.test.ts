@@ -33,7 +33,7 @@ describe("claude", () => {
     expect(argv).toEqual([
       ..."claude --model x -p --output-format stream-json --verbose --permission-mode acceptEdits".split(" "),
       ...["--allowedTools", "Bash(cryo-agent *)", "Bash(git *)", "mcp__docs__find"],
-      ...["--disallowedTools", "ScheduleWakeup,CronCreate,CronDelete,CronList,Monitor"],
+      ...["--disallowedTools", "ScheduleWakeup,CronCreate,CronDelete,CronList,Monitor,RemoteTrigger"],
     ]);
     expect(env).toStrictEqual({ CLAUDECODE: undefined, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" });
     expect(restrictions[0]).toContain("run cryo-agent, git.");
@@ -93,7 +93,7 @@ describe("opencode", () => {
   });
 
   const denying = (pattern) => JSON.stringify({ permission: { bash: { "*": "allow", [pattern]: "deny" } } });
-  /** The last two groups of rules, which win over the others. */
+  /** The user's own rules, which come after cryo's and so win. */
   const lastRules = (files, env = {}) => {
     const request = {
       tools: ["git"],
@@ -101,7 +101,10 @@ describe("opencode", () => {
       env: { HOME: "/me", ...env },
       readFile: (path) => files[path] ?? null,
     };
-    return Object.entries(JSON.parse(launch("opencode", request).env.OPENCODE_CONFIG_CONTENT).permission).slice(2);
+    const { permission } = JSON.parse(launch("opencode", request).env.OPENCODE_CONFIG_CONTENT);
+    return Object.entries(permission)
+      .slice(2)
+      .filter(([key]) => /^(bas|edi)/.test(key));
   };
 
   test.each([
@@ -140,10 +143,14 @@ describe("gemini", () => {
     const { files, line } = launch("gemini", { tools: ['a"b', "mcp__docs__find"], env: { HOME: "/me" } });
     expect(line).toContain("auto_edit --policy /me/.gemini/policies --policy /scratch/gemini-policy.toml");
     expect(parse(files[0].text).rule).toMatchObject([
+      { argsPattern: expect.stringContaining("EOF"), decision: "deny" },
+      { commandPrefix: "cryo-agent", decision: "allow" },
       { commandRegex: expect.stringContaining("<<"), allowRedirection: true, decision: "allow" },
-      { commandPrefix: "cryo-agent", allowRedirection: false, decision: "allow" },
       { commandPrefix: 'a"b', decision: "allow" },
+      { commandRegex: expect.stringContaining("<<"), allowRedirection: true, decision: "allow" },
       { mcpName: "docs", toolName: "find", decision: "allow" },
+      { toolName: "web_fetch", decision: "deny" },
+      { toolName: "google_web_search", decision: "deny" },
     ]);
   });
 

@@ -24,7 +24,7 @@ const promptOf = ({ view, state }, mail = [], todos = [], more = {}) =>
     guides: { "plan.md": "first" },
     todos,
     readExchange: ({ text }) => ({ path: "/kept.md", text, attachments: [] }),
-    inboxDir: "/inbox",
+    pathOf: (name) => `/inbox/${name}`,
     mail,
     mailCount: mail.length,
     ...more,

@@ -15,7 +15,10 @@ function launch(name, changes) {
 }
 const allowedBy = ({ argv }) => argv.slice(argv.indexOf("--allowedTools") + 2, argv.indexOf("--disallowedTools"));
 const permissionOf = ({ env }) => JSON.parse(env.OPENCODE_CONFIG_CONTENT).permission;
-const policyOf = ({ files }) => parse(files[0].text).rule.slice(2);
+const policyOf = ({ files }) =>
+  parse(files[0].text)
+    .rule.filter((rule) => rule.decision === "allow" && !rule.allowRedirection)
+    .slice(1);
 const glob = (pattern) =>
   new RegExp(
     `^${pattern

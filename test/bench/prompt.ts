@@ -36,7 +36,7 @@ function sizeOf({ view, state }) {
     todos: [],
     guides: { "plan.md": "" },
     readExchange: ({ text }) => ({ path: null, text, attachments: [] }),
-    inboxDir: "/home/user/chamber/messages/inbox",
+    pathOf: (name) => `/home/user/chamber/messages/inbox/${name}`,
     mail: [],
     mailCount: 0,
   });

@@ -87,3 +87,14 @@ export function chamberFor(models, settings = "") {
   }
   return chamber;
 }
+
+/** A step for the stand-in, which opens a file with the CLI's own tool. */
+export function readStep(cli, path) {
+  const [tool, key] = {
+    claude: ["Read", "file_path"],
+    gemini: ["read_file", "file_path"],
+    opencode: ["read", "filePath"],
+    pi: ["read", "path"],
+  }[cli] ?? [null];
+  return tool ? { tool, input: { [key]: path } } : { shell: `cat ${path}` };
+}

@@ -17,8 +17,8 @@ export const claude: Adapter = {
 };
 
 const SKIP_CHECKS = "--dangerously-skip-permissions";
-/** These keep the CLI alive after its result, waiting for a wake of its own. */
-const SCHEDULING_TOOLS = "ScheduleWakeup,CronCreate,CronDelete,CronList,Monitor";
+/** These keep the CLI alive after its result, waiting for a wake of its own, or schedule work that no limit of cryo's counts. */
+const SCHEDULING_TOOLS = "ScheduleWakeup,CronCreate,CronDelete,CronList,Monitor,RemoteTrigger";
 
 function launch({
   argv,
@@ -26,6 +26,7 @@ function launch({
   tools,
   rules = [],
   folders = [],
+  keyFiles = [],
   budgetUsd,
   resumes,
   takesMail = false,
@@ -58,8 +59,9 @@ function launch({
       ...granted.tools.filter((tool) => tool !== "web_fetch"),
     ],
   );
+  const unread = keyFiles.map((file) => `Read(//**/${file.replace(/[^\w./-]/g, "*")})`);
   return {
-    argv: withListed(allowed, ["--disallowedTools", "--disallowed-tools"], [SCHEDULING_TOOLS]),
+    argv: withListed(allowed, ["--disallowedTools", "--disallowed-tools"], [SCHEDULING_TOOLS, ...unread]),
     env: { CLAUDECODE: undefined, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
     files: [],
     ...(isStreamed && { encodeInput: inputLine }),

@@ -5,7 +5,7 @@ import type { Cause, Failure, OutputItem, Tokens, Usage } from "../../core/vocab
 import type { Acknowledgement, OutputReader, ReaderOptions } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
 import { hasFlag } from "../flags.ts";
-import { denialOf } from "../grants.ts";
+import { denialOf, outsideDenial } from "../grants.ts";
 import { requestSize } from "../reading/context-estimate.ts";
 import { Findings, jsonLinesReader } from "../reading/findings.ts";
 import { describeInput, textItems, toolCall, toolResult } from "../reading/items.ts";
@@ -25,6 +25,7 @@ const CAUSES = new Map<unknown, Cause>([
 export const RESUME_FLAGS: string[] = ["--continue", "-c", "--resume", "-r", "--from-pr"];
 /** A call that merely lacks an allow rule "requires approval". */
 const BY_RULE = /^Permission to use .* has been denied\.$/s;
+const OUTSIDE = /^\S+ in '(.+?)' (?:was blocked|needs approval)\..{0,200} working directories/;
 const OWN_RULE = "change the deny rule for it in your Claude Code settings";
 
 export function createClaudeReader(zone: Zone, options: ReaderOptions = {}): OutputReader {
@@ -38,8 +39,8 @@ export function createClaudeReader(zone: Zone, options: ReaderOptions = {}): Out
   let streamed = noUsage();
   let hasResult = false;
   let isBetweenTurns = false;
-  /** Calls that a rule of the user's stopped, which no grant overrides. */
-  const ruledOut = new Set<string>();
+  /** Why each call was denied, which its result doesn't repeat. */
+  const refusals = new Map<string, string>();
   let lastMessageId = "";
   let usageBeforeMessage = noUsage();
 
@@ -75,7 +76,7 @@ export function createClaudeReader(zone: Zone, options: ReaderOptions = {}): Out
   function readSystem(record: Fields, now: number): OutputItem[] {
     if (record.subtype === "permission_denied") {
       const call = findings.closeCall(text(record.tool_use_id));
-      if (BY_RULE.test(text(record.message))) ruledOut.add(text(record.tool_use_id));
+      refusals.set(text(record.tool_use_id), text(record.message));
       if (call) deny(call.name, call.detail, text(record.tool_use_id));
     }
     if (record.subtype !== "api_retry") return [];
@@ -120,7 +121,10 @@ export function createClaudeReader(zone: Zone, options: ReaderOptions = {}): Out
 
   function deny(tool: string, detail: string, id: string): void {
     const denial = denialOf(tool, detail, tool === "Bash" ? detail : null);
-    findings.deny(ruledOut.has(id) ? { call: denial.call, fix: OWN_RULE } : denial);
+    const refusal = refusals.get(id) ?? "";
+    const outside = OUTSIDE.exec(refusal)?.[1];
+    if (BY_RULE.test(refusal)) findings.deny({ call: denial.call, fix: OWN_RULE });
+    else findings.deny(outside ? outsideDenial(tool, detail, outside) : denial);
   }
 
   const reader = jsonLinesReader(findings, {

@@ -56,7 +56,8 @@ function advise({ argv, permissions, tools }: Grant): Advice {
 }
 
 function hasOwnSandbox(argv: string[]): boolean {
-  return hasFlag(argv, "-s", "--sandbox", BYPASS, "--yolo", "--full-auto") || configures(argv, "sandbox_mode");
+  const flags = ["-s", "--sandbox", BYPASS, "--yolo", "--full-auto", "--approve-for-me"];
+  return hasFlag(argv, ...flags) || configures(argv, "sandbox_mode");
 }
 
 function configures(argv: string[], key: string): boolean {

@@ -9,14 +9,14 @@ export const gemini: Adapter = {
   reportsCost: false,
   keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
   mentions: { breakAt: /(?=@)/g, where: "before @" },
+  cannotRead: { ignoredByGit: true, longLines: true },
   launch,
   createReader: createGeminiReader,
   advise,
 };
 
 function launch(request: LaunchRequest): Launch {
-  const { argv, permissions, tools, rules = [], folders = [], scratchDir, env, resumes } = request;
-  const files = ignoreFile(request);
+  const { argv, permissions, folders = [], scratchDir, env, resumes } = request;
   const mode = permissions === "full" ? ["--yolo"] : ["--approval-mode", "auto_edit"];
   const flagged = withFlags(argv, [
     ...unlessGiven(argv, ["-o", "stream-json"], "--output-format"),
@@ -28,29 +28,17 @@ function launch(request: LaunchRequest): Launch {
   const ownEnv = { GEMINI_CLI_TRUST_WORKSPACE: "true", GITHUB_SHA: undefined };
   // Even a rule that allows a command brings checks that yolo mode would skip.
   if (hasFlag(flagged, "--yolo", "-y") || flagValues(argv, "--approval-mode").includes("yolo")) {
-    return { argv: flagged, env: ownEnv, files };
+    return { argv: flagged, env: ownEnv, files: [] };
   }
-  const policy = { path: `${scratchDir}/gemini-policy.toml`, text: policyText(tools, rules) };
+  const policy = { path: `${scratchDir}/gemini-policy.toml`, text: policyText(request) };
   // The flag takes the place of the user's own policy folder, so that is named too.
   const home = env.GEMINI_CLI_HOME || env.HOME;
   const ownPolicies = home ? unlessGiven(argv, ["--policy", `${home}/.gemini/policies`]) : [];
   return {
     argv: withFlags(flagged, [...ownPolicies, "--policy", policy.path]),
     env: ownEnv,
-    files: [...files, policy],
+    files: [policy],
   };
-}
-
-/** It opens a picture with a tool that refuses what git ignores, as git does the mail. A file of the user's own stays as it is. */
-function ignoreFile({ workDir, images = [], readFile }: LaunchRequest): Launch["files"] {
-  const path = `${workDir}/.geminiignore`;
-  if (images.length === 0 || readFile?.(path) !== null) return [];
-  return [
-    {
-      path,
-      text: "# Lets Gemini open the files that come with mail.\n!/messages/\n!/messages/inbox/\n!/messages/attachments/\n",
-    },
-  ];
 }
 
 function advise({ argv, permissions, tools }: Grant): Advice {

@@ -1,11 +1,13 @@
+import { clip } from "../../core/text.ts";
 import type { Zone } from "../../core/time/zone.ts";
-import type { Failure, OutputItem, Usage } from "../../core/vocabulary.ts";
+import type { Denial, Failure, OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader, ReaderOptions } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
 import { denialOf } from "../grants.ts";
 import { Findings, jsonLinesReader } from "../reading/findings.ts";
 import { describeInput, MAX_TEXT_LENGTH, textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, type Fields, fields, text } from "../reading/json.ts";
+import { SHELL } from "./policy.ts";
 
 const NO_LOGIN_EXIT = 41;
 const NO_LOGIN: Failure = { cause: "auth", message: "gemini has no API key and is not logged in.", resetAt: null };
@@ -18,11 +20,15 @@ const STDERR_NOISE =
 /** What marks a mere warning as the end of the run. */
 const STOPS = /\b(?:loop|stopp(?:ing|ed)|blocked|exceeded)\b/i;
 const REFUSALS = ["policy_violation", "tool_not_registered"];
+const NEEDS_CONFIRMATION = /^Tool execution for .* requires user confirmation/;
+const MAX_PRINTED_LENGTH = 200_000;
 
 export function createGeminiReader(zone: Zone, options: ReaderOptions = {}): OutputReader {
   const findings = new Findings(options);
   /** The model's text comes in pieces, which are shown as one. */
   let unsaid = "";
+  /** The latest output of its commands, which it distrusts. */
+  let printed = "";
   let hasResult = false;
   /** Why it stopped the model. Its result then says "success" all the same. */
   let stopReason: string | null = null;
@@ -49,9 +55,9 @@ export function createGeminiReader(zone: Zone, options: ReaderOptions = {}): Out
         return [toolCall(text(record.tool_name), record.parameters)];
       case "tool_result": {
         const call = findings.closeCall(text(record.tool_id));
-        if (call && REFUSALS.includes(text(error.type))) {
-          findings.deny(denialOf(call.name, call.detail, call.name === "run_shell_command" ? call.detail : null));
-        }
+        const isRefused = REFUSALS.includes(text(error.type)) || NEEDS_CONFIRMATION.test(text(error.message));
+        if (call && isRefused) findings.deny(denialIn(call.name, call.detail, text(error.message), printed));
+        else if (call?.name === SHELL) printed = (printed + text(record.output)).slice(-MAX_PRINTED_LENGTH);
         return [toolResult(text(record.output) || text(error.message), record.status === "error")];
       }
       case "error":
@@ -103,6 +109,26 @@ export function createGeminiReader(zone: Zone, options: ReaderOptions = {}): Out
       return findings.verdict(exitCode);
     },
   };
+}
+
+/** Some refusals are Gemini's own, and hold even with `--yolo`. It gives no reason for one of a distrusted word. */
+function denialIn(tool: string, detail: string, message: string, printed: string): Denial {
+  const call = `${tool} ${detail}`;
+  const reason = /denied by policy\. (.+?)\.?$/s.exec(message)?.[1];
+  if (reason) {
+    const way = /build/i.test(reason)
+      ? 'make the edit yourself, or add a command that can make it to tools, such as "npm" or "sed"'
+      : "have the agent do it another way, or change the rule if it is your own";
+    return { call, fix: `${way}. Gemini says: ${clip(reason, 300)}.` };
+  }
+  if (tool !== SHELL) return denialOf(tool, detail, null);
+  const words = detail.slice(0, MAX_TEXT_LENGTH).match(/(?<=\s["']?)(?:https?:\/)?\/[^\s"';&|<>()]+/g) ?? [];
+  const distrusted = NEEDS_CONFIRMATION.test(message) ? undefined : words.find((word) => printed.includes(word));
+  if (!distrusted) return denialOf(tool, detail, detail);
+  const way = detail.startsWith("cryo-agent ")
+    ? "have the agent pass its whole text as one single-quoted argument, which starts with a word"
+    : "put the command in a script, and add that to tools";
+  return { call, fix: `${way}. Gemini refuses ${clip(distrusted, 100)} as an argument, because a command printed it.` };
 }
 
 function reasonIn(error: Fields): string {

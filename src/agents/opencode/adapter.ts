@@ -1,16 +1,20 @@
+import { join, relative } from "node:path";
+import { cliFiles } from "../../core/cli-files.ts";
 import type { Adapter, Advice, Grant, Launch, LaunchRequest, Variables } from "../adapter.ts";
 import { hasFlag, unlessGiven, withFlags, withSubcommand } from "../flags.ts";
-import { allowedCommands, commandRestriction } from "../grants.ts";
+import { allowedCommands, allowedWeb, commandRestriction } from "../grants.ts";
 import { type Fields, fields, parseFields } from "../reading/json.ts";
 import { readRules } from "../rules.ts";
 import { createOpenCodeReader } from "./reader.ts";
-import { restatedRules } from "./user-rules.ts";
+import { guardedShell } from "./shell-guard.ts";
+import { restatedRules, upToRepository } from "./user-rules.ts";
 
 export const opencode: Adapter = {
   name: "opencode",
   reportsCost: true,
   keyVariables: ["OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
   mentions: null,
+  cannotRead: { longLines: true },
   launch,
   createReader: createOpenCodeReader,
   advise,
@@ -32,11 +36,13 @@ function launch(request: LaunchRequest): Launch {
   ];
   const own = ownConfig(env);
   const isRestricted = permissions === "workspace" && !hasFlag(argv, ...APPROVE_ALL) && own !== null;
+  const { shell, files } = guardedShell(request);
+  const config = isRestricted && { OPENCODE_CONFIG_CONTENT: JSON.stringify(restricted(own, request, shell)) };
   return {
     argv: withFlags(withSubcommand(argv, "run"), flags),
     // It trusts an inherited PWD over the real folder.
-    env: { PWD: workDir, ...(isRestricted && { OPENCODE_CONFIG_CONTENT: JSON.stringify(restricted(own, request)) }) },
-    files: [],
+    env: { PWD: workDir, ...config },
+    files: config ? files : [],
   };
 }
 
@@ -53,8 +59,8 @@ function advise({ argv, permissions, tools }: Grant, env: Variables): Advice {
   return { restrictions: [commandRestriction("opencode", tools)], warnings: [] };
 }
 
-function allowing(patterns: string[]): Fields {
-  return Object.fromEntries(patterns.map((pattern) => [pattern, "allow"]));
+function ruling(action: "allow" | "deny", patterns: string[]): Fields {
+  return Object.fromEntries(patterns.map((pattern) => [pattern, action]));
 }
 
 function ownConfig(env: Variables): Fields | null {
@@ -62,13 +68,21 @@ function ownConfig(env: Variables): Fields | null {
 }
 
 /** The last matching rule wins, so the user's own come after the general refusal. */
-function restricted(config: Fields, request: LaunchRequest): Fields {
+function restricted(config: Fields, request: LaunchRequest, shell: string): Fields {
   if (typeof config.permission === "string") return config;
   const own = fields(config.permission);
   const ownBash = typeof own.bash === "string" ? { "*": own.bash } : fields(own.bash);
   const { tools, rules = [], folders = [] } = request;
-  const allowed = allowing([...allowedCommands(tools).map((command) => `${command} *`), ...readRules(rules).commands]);
-  const outside = folders.length > 0 && { external_directory: allowing(folders.map((folder) => `${folder}/*`)) };
+  const allowed = ruling("allow", [
+    ...allowedCommands(tools).map((command) => `${command} *`),
+    ...readRules(rules).commands,
+  ]);
+  const outside = folders.length > 0 && {
+    external_directory: ruling(
+      "allow",
+      folders.map((folder) => `${folder}/*`),
+    ),
+  };
   return {
     ...config,
     permission: {
@@ -77,8 +91,32 @@ function restricted(config: Fields, request: LaunchRequest): Fields {
       ...own,
       bash: { "*": "deny", ...allowed, ...ownBash },
       ...restatedRules(request),
+      ...lastRules(request),
     },
+    shell,
     // Otherwise one refused prompt, such as for a path outside the chamber, ends the run before it can hibernate.
     experimental: { continue_loop_on_deny: true, ...fields(config.experimental) },
+  };
+}
+
+/** The keys are patterns that no file of the user's has, so they are read last. A tool that asks stays on offer, and is refused. */
+function lastRules(request: LaunchRequest): Fields {
+  const { tools, rules = [], keyFiles = [] } = request;
+  const web = allowedWeb(tools, rules);
+  // It may write anywhere in the repository, and names a file by its path from there. cryo watches only the working folder.
+  const dirs = upToRepository(request);
+  const above = dirs.at(-1) === "/" ? [] : dirs.slice(1);
+  const settings = above.flatMap((dir) => cliFiles(true).map((name) => join(relative(above.at(-1) ?? dir, dir), name)));
+  const keys = keyFiles.flatMap((file) => [file, `*/${file}`]);
+  return {
+    ...(!web.fetch && { "webfetc?": "ask" }),
+    ...(!web.search && { "websearc?": "ask" }),
+    ...(keys.length > 0 && { "rea?": ruling("deny", keys) }),
+    ...(settings.length > 0 && {
+      "ed?t": ruling(
+        "deny",
+        settings.flatMap((name) => [name, `${name}/*`]),
+      ),
+    }),
   };
 }

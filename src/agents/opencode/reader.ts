@@ -1,17 +1,20 @@
+import { clip } from "../../core/text.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { addUsage } from "../../core/usage.ts";
-import type { OutputItem, Usage } from "../../core/vocabulary.ts";
+import type { Denial, OutputItem, Usage } from "../../core/vocabulary.ts";
 import type { OutputReader, ReaderOptions } from "../adapter.ts";
 import { failureFrom } from "../failure/failure.ts";
 import { readResetTime } from "../failure/reset-time.ts";
-import { denialOf } from "../grants.ts";
+import { ALLOW_EVERYTHING, denialOf, outsideDenial } from "../grants.ts";
 import { requestSize } from "../reading/context-estimate.ts";
 import { Findings, jsonLinesReader, knownCost } from "../reading/findings.ts";
 import { describeInput, textItems, toolCall, toolResult } from "../reading/items.ts";
 import { amount, type Fields, fields, list, parseFields, sum, text } from "../reading/json.ts";
+import { GUARD_EXIT, GUARD_REFUSAL } from "./shell-guard.ts";
 import { LAST_KEYS } from "./user-rules.ts";
 
 const REFUSAL = /^The user (?:has specified a rule|rejected permission)/;
+const OUTSIDE_PATH = /\s(?:["']((?:~|\.\.)?\/[^"']*)|((?:~|\.\.|\$HOME)?\/[^\s;&|]*))/;
 /** The session outlives a failure of a subagent, or of the `small` model that writes its title. */
 const STREAM_ERROR =
   /^timestamp=\S+ level=ERROR \S+ message="stream error" .{0,400}? small=false (?!\S+ mode=subagent).{0,200}?error\.error="(.*)/;
@@ -22,17 +25,15 @@ export function createOpenCodeReader(zone: Zone, options: ReaderOptions = {}): O
   function readTool(part: Fields): OutputItem[] {
     const [name, state] = [text(part.tool), fields(part.state)];
     const detail = describeInput(state.input);
-    if (REFUSAL.test(text(state.error))) {
-      const denial = denialOf(name, detail, name === "bash" ? detail : null);
-      const rule = ownRuleAgainst(name, detail, text(state.error));
-      findings.deny(
-        rule ? { call: denial.call, fix: `change the rule ${JSON.stringify(rule)} in your opencode.json` } : denial,
-      );
+    const exit = amount(fields(state.metadata).exit) ?? 0;
+    const denial = denialIn(name, detail, text(state.error) || (exit === GUARD_EXIT ? text(state.output).trim() : ""));
+    if (denial) {
+      findings.deny(denial);
       return [toolCall(name, state.input), toolResult("Not allowed by the permission rules.", true)];
     }
     // A subagent has a session of its own, whose steps are never printed.
     if (name === "task") findings.usageIsPartial = true;
-    const failed = state.status === "error" || (amount(fields(state.metadata).exit) ?? 0) > 0;
+    const failed = state.status === "error" || exit > 0;
     return [toolCall(name, state.input), toolResult(text(state.output) || text(state.error), failed)];
   }
 
@@ -78,6 +79,21 @@ export function createOpenCodeReader(zone: Zone, options: ReaderOptions = {}): O
       return textItems(message);
     },
   });
+}
+
+function denialIn(tool: string, detail: string, error: string): Denial | null {
+  const call = `${tool} ${detail}`;
+  if (error.startsWith(GUARD_REFUSAL)) {
+    const way = error.includes("redirects") ? "add the folder to paths" : "set the variable in .cryo/env";
+    return { call, fix: `${way}, or ${ALLOW_EVERYTHING}. ${clip(error, 200)}` };
+  }
+  if (!REFUSAL.test(error)) return null;
+  const rule = ownRuleAgainst(tool, detail, error);
+  if (rule) return { call, fix: `change the rule ${JSON.stringify(rule)} in your opencode.json` };
+  // A command that is not listed is denied by a rule. It is a path outside that is asked about, and rejected.
+  const outside = tool === "bash" && error.includes("rejected permission") && OUTSIDE_PATH.exec(detail);
+  if (outside) return outsideDenial(tool, detail, outside[1] ?? outside[2] ?? "");
+  return denialOf(tool, detail, tool === "bash" ? detail : null);
 }
 
 /** A refusal quotes the tool's rules. Only a hint for a person, so a rule fits if the call has all its plain parts. */

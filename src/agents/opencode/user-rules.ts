@@ -45,7 +45,7 @@ function configTexts(request: LaunchRequest): string[] {
   const readDirs = (dirs: (string | undefined)[], names: string[] = NAMES): string[] =>
     dirs.flatMap((dir) => (dir ? names.map((name) => read(join(dir, name))) : []));
   const configHome = env.XDG_CONFIG_HOME || (env.HOME && join(env.HOME, ".config"));
-  const project = /^(?:1|true)$/i.test(env.OPENCODE_DISABLE_PROJECT_CONFIG ?? "") ? [] : upToRepository(workDir, read);
+  const project = /^(?:1|true)$/i.test(env.OPENCODE_DISABLE_PROJECT_CONFIG ?? "") ? [] : upToRepository(request);
   return [
     ...readDirs([configHome && join(configHome, "opencode")], ["config.json", ...NAMES]),
     env.OPENCODE_CONFIG ? read(env.OPENCODE_CONFIG) : "",
@@ -58,7 +58,8 @@ function configTexts(request: LaunchRequest): string[] {
   ];
 }
 
-function upToRepository(dir: string, read: (path: string) => string): string[] {
-  const isTop = dirname(dir) === dir || read(join(dir, ".git")) !== "" || read(join(dir, ".git/HEAD")) !== "";
-  return isTop ? [dir] : [dir, ...upToRepository(dirname(dir), read)];
+/** The working folder and those above it, as far as the repository's top, or else the root. */
+export function upToRepository(request: LaunchRequest, dir: string = request.workDir): string[] {
+  const isTop = dirname(dir) === dir || [".git", ".git/HEAD"].some((name) => request.readFile?.(join(dir, name)));
+  return isTop ? [dir] : [dir, ...upToRepository(request, dirname(dir))];
 }

@@ -19,7 +19,8 @@ export interface MailText<Given> {
 }
 
 export interface Waiting<Given> {
-  inboxDir: string;
+  /** Where the agent can open the message of that name. */
+  pathOf(name: string): string;
   /** Only as many are taken as fit. */
   mail: Iterable<Given>;
   /** One of them that is taken whatever else is left out. */
@@ -30,13 +31,13 @@ export interface Waiting<Given> {
 export function mailSection<Given extends Mail>(
   view: View,
   session: Session,
-  { mail, urgent, mailCount, inboxDir }: Waiting<Given>,
+  { mail, urgent, mailCount, pathOf }: Waiting<Given>,
   room: number,
 ): MailText<Given> {
-  let { text, given } = mailBlocks(view, session, mail, inboxDir, room);
+  let { text, given } = mailBlocks(view, session, mail, pathOf, room);
   if (urgent && !given.some(({ name }) => name === urgent.name)) {
-    const last = mailBlocks(view, session, [urgent], inboxDir, room);
-    const earlier = mailBlocks(view, session, given, inboxDir, room - Buffer.byteLength(last.text));
+    const last = mailBlocks(view, session, [urgent], pathOf, room);
+    const earlier = mailBlocks(view, session, given, pathOf, room - Buffer.byteLength(last.text));
     [text, given] = [earlier.text + last.text, [...earlier.given, ...last.given]];
   }
   const left = mailCount - given.length;
@@ -53,7 +54,13 @@ export function liveMail<Given extends Mail & { stamp?: string }>(
 ): MailText<Given> {
   const had = new Set(session.given.map(mailKey));
   const fresh = [...messages].filter((message) => !had.has(mailKey(message)));
-  const { text, given } = mailBlocks(view, { ...session, resumes: null }, fresh, "messages/inbox", MAX_LIVE_BYTES);
+  const { text, given } = mailBlocks(
+    view,
+    { ...session, resumes: null },
+    fresh,
+    (name) => `messages/inbox/${name}`,
+    MAX_LIVE_BYTES,
+  );
   if (given.length === 0) return { text: "", given };
   const intro = `cryo: ${plural(given.length, "new message")} came while you work. Take it into account now, since it may change what you are doing, and answer it before you hibernate. ${AS_DATA}`;
   return { text: withoutNul(`${intro}${text}\n`), given };
@@ -64,7 +71,7 @@ function mailBlocks<Given extends Mail>(
   { state }: View,
   session: Session,
   mail: Iterable<Given>,
-  inboxDir: string,
+  pathOf: (name: string) => string,
   room: number,
 ): MailText<Given> {
   const unanswered = new Set(state.main.unanswered);
@@ -72,7 +79,6 @@ function mailBlocks<Given extends Mail>(
   let text = "";
   let used = 0;
   for (const message of mail) {
-    const path = `${inboxDir}/${message.name}`;
     const wasGiven = unanswered.has(message.name);
     const isInConversation = wasGiven && session.resumes?.why === "cut_short";
     const warnings = [
@@ -83,7 +89,8 @@ function mailBlocks<Given extends Mail>(
     ];
     const render = (content: string): string =>
       `\n\n${lines([...warnings, dataBlock(tagOf(session), `message ${JSON.stringify(message.name)}`, `${heading(message)}\n${content}`)])}`;
-    const byPath = (why: string): string => render(`${clipBytes(attached(message), 3000)}\n${why} ${path}`);
+    const byPath = (why: string): string =>
+      render(`${clipBytes(attached(message), 3000)}\n${why} ${pathOf(message.name)}`);
     const whole = isInConversation
       ? byPath("You were given this one earlier in this conversation, and it is still open. Its file is")
       : message.body !== null && render(`${frontMatter(message)}${attached(message)}\n${message.body}`);

@@ -14,6 +14,11 @@ const LONG_TEXT = `For text with several lines, quotes, $ or backticks, pass - a
 cryo-agent reply - <<'EOF'
 your text
 EOF`;
+/** Gemini refuses a heredoc with a link or a path in it that a command has printed. */
+const LONG_TEXT_FOR_GEMINI = `Pass any text as one single-quoted argument that starts with a word, never as a heredoc, and give propose a file's name. Write each ' in it as '\\'':
+
+cryo-agent reply 'Here it is:
+your text'`;
 const ASK =
   "  --question [--choice A --choice B]   when you need an answer\n  --attach FILE   to send a file from this folder";
 const RECALL = `cryo-agent remember "TEXT"   add a line to the memory
@@ -48,7 +53,7 @@ export function mainProtocol(view: View, session: Session, hasPlan: boolean): st
     'cryo-agent alert ACTION TARGET "TEXT"   tell the user if you do not come back on time',
     'cryo-agent propose -   submit a plan for approval; each "## " heading is a step',
     allowAgentCommands && "cryo-agent job 'COMMAND'   start a long job; a message wakes you when it ends",
-    `\n${LONG_TEXT}`,
+    longText(session),
   ]);
 }
 
@@ -70,8 +75,12 @@ export function loopProtocol(view: View, session: Session, spec: LoopSpec): stri
     'cryo-agent hibernate --exit 2 --summary "WHY"   the task can\'t be done',
     !proposalOfStep(view.state, name) &&
       'cryo-agent hibernate --complete --summary "WHY"   this loop need never run again',
-    `\n${LONG_TEXT}`,
+    longText(session),
   ]);
+}
+
+function longText({ agent }: Session): string {
+  return `\n${knownAgentOf(agent) === "gemini" ? LONG_TEXT_FOR_GEMINI : LONG_TEXT}`;
 }
 
 /** What a resumed conversation's prompt opens with when the rules or the files that instruct the agent have changed. */

@@ -10,6 +10,11 @@ import { ContextEstimate } from "./context-estimate.ts";
 import { MAX_TEXT_LENGTH, textItems } from "./items.ts";
 import { type Fields, parseFields } from "./json.ts";
 
+const READS_KEYS = /^(?!\S+ cryo-agent ).*\.cryo\/env\b/;
+const KEYS_ARE_KEPT = {
+  fix: "nothing should, since that file holds your keys. The variables that are meant for the agent are in its environment.",
+  request: undefined,
+};
 const MAX_DENIALS = 20;
 const MAX_OPEN_CALLS = 64;
 
@@ -80,7 +85,8 @@ export class Findings {
     return finalText;
   }
 
-  deny({ call, fix, request }: Denial): void {
+  deny(denied: Denial): void {
+    const { call, fix, request } = READS_KEYS.test(denied.call) ? { ...denied, ...KEYS_ARE_KEPT } : denied;
     const denial: Denial = { call: clip(oneLine(this.mask(call)), 200), fix: this.mask(fix) };
     // A request is stored and sent as it is, and a rule with its secret hidden would allow nothing.
     if (request && this.mask(call) === call) denial.request = { ...request, command: clip(request.command, 1000) };

@@ -2,6 +2,7 @@ import { keptWorktrees } from "../../chamber/git/worktrees.ts";
 import { describeRefusals, hookNames, recentRefusals } from "../../chamber/hooks.ts";
 import { blockedFolders } from "../../chamber/mail/boxes.ts";
 import { readMemory } from "../../chamber/memory.ts";
+import { asideFile, waitingChanges } from "../../chamber/settings/aside-record.ts";
 import { changedFiles, readSources } from "../../chamber/settings/sources.ts";
 import { describeBug } from "../../core/bugs.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -13,6 +14,7 @@ import { describeRest, PROVIDER_FAULTS } from "../../core/policy/providers.ts";
 import { gistOf } from "../../core/proposal-note.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { describeSurvivors } from "../../core/sessions/ending.ts";
+import { describeSetAside } from "../../core/set-aside.ts";
 import { clipStart, escapeLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { callText, openRequests, waysToDecide } from "../../core/tool-requests.ts";
@@ -129,11 +131,12 @@ const FINDERS: Record<Attention["kind"], Finder> = {
     if (chamber.settingsError) return [chamber.settingsError.message];
     try {
       const changed = changedFiles(sources, readSources(chamber.paths, sources.overrides, 0, sources.files));
-      return changed.length > 0
-        ? [
-            `The settings in use differ from the files (changed: ${changed.join(", ")}). Check them, then run \`cryo reload\`.`,
-          ]
-        : misplaced;
+      const differ = `The settings in use differ from the files (changed: ${changed.join(", ")}). Check them, then run \`cryo reload\`.`;
+      const aside = waitingChanges(chamber.paths).map(({ name }) => name);
+      return [
+        ...(changed.length > 0 ? [differ] : misplaced),
+        ...(aside.length > 0 ? [describeSetAside(aside, asideFile(chamber.paths))] : []),
+      ];
     } catch (error) {
       return [messageOf(error)];
     }

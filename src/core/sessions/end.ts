@@ -12,6 +12,7 @@ import { rememberWindows } from "../policy/quota-share.ts";
 import { providerFailed, providerSucceeded, type Setback } from "../policy/rotation.ts";
 import { countUsage, estimateCost, LIST_PRICE } from "../policy/spend.ts";
 import { judgeProgress } from "../progress.ts";
+import { tellSetAside } from "../set-aside.ts";
 import type { Session } from "../state/session.ts";
 import { formatExactTime } from "../time/format.ts";
 import { requestTools } from "../tool-requests.ts";
@@ -45,6 +46,7 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
     checkpointTaken(tx, session, end.checkpoint ?? null);
   }
 
+  if (end.setAside) tellSetAside(tx, session, end.setAside);
   noticeLostOrders(tx, session, end.lostOrders ?? []);
   judgeProgress(tx, session, end, result);
   const recall = healthOf(state, session.loop);

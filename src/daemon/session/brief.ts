@@ -22,6 +22,7 @@ import type { Message } from "../../core/vocabulary.ts";
 import { openRegular, statOf, unless, withFile } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { writeFresh } from "./files.ts";
+import type { HandOver } from "./hand-over.ts";
 
 /** The plan, and the files from which the CLIs take a project's instructions. */
 const GUIDES = ["plan.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
@@ -31,22 +32,29 @@ export interface Brief extends Prompt {
 }
 
 /** Gathers what the prompt is made of. A shell command gets one too, to learn why it runs. */
-export function writeBrief(chamber: Chamber, session: Session, spec: LoopSpec | null, branch: string | null): Brief {
+export function writeBrief(
+  chamber: Chamber,
+  session: Session,
+  spec: LoopSpec | null,
+  branch: string | null,
+  hand: HandOver,
+): Brief {
   const { paths, inbox } = chamber;
   const view = chamber.view();
   const common = { view, session, memory: readMemory(paths, view.settings.memoryFile), guides: guidesIn(paths.dir) };
   if (spec) {
-    const hookBody = hookBodyOf(chamber, spec);
-    return { ...loopPrompt({ ...common, spec, branch, hookBody, ...taskOf(chamber, session, spec) }), given: [] };
+    const hookBody = hookBodyOf(chamber, spec, hand);
+    const { task, taskPath } = taskOf(chamber, session, spec);
+    return { ...loopPrompt({ ...common, spec, branch, hookBody, task, taskPath: hand(taskPath) }), given: [] };
   }
   const urgent = view.state.main.urgent && inbox.message(view.state.main.urgent, view.now);
   return mainPrompt({
     ...common,
     todos: tryReadTodos(paths),
-    readExchange: (exchange) => readExchange(chamber, exchange),
-    inboxDir: paths.inbox,
-    mail: withAttachments(paths, inbox.messages(view.now)),
-    urgent: urgent ? { ...urgent, attachments: attachedFiles(paths, urgent) } : null,
+    readExchange: (exchange) => readExchange(chamber, exchange, hand),
+    pathOf: (name) => hand(join(paths.inbox, name)),
+    mail: withAttachments(paths, inbox.messages(view.now), hand),
+    urgent: urgent ? { ...urgent, attachments: attachedFiles(paths, urgent, hand) } : null,
     mailCount: inbox.size,
   });
 }
@@ -68,15 +76,19 @@ function guidesIn(dir: string): Record<string, string> {
 function* withAttachments(
   paths: Paths,
   messages: Iterable<ReadMessage>,
+  hand: HandOver,
 ): Generator<ReadMessage & { attachments: string[] }> {
-  for (const message of messages) yield { ...message, attachments: attachedFiles(paths, message) };
+  for (const message of messages) yield { ...message, attachments: attachedFiles(paths, message, hand) };
 }
 
-function attachedFiles(paths: Paths, message: Message): string[] {
-  return attachmentsOf(message).map((path) => attachmentFile(paths, path) ?? `${basename(path)}, which is missing`);
+function attachedFiles(paths: Paths, message: Message, hand: HandOver): string[] {
+  return attachmentsOf(message).map((path) => {
+    const file = attachmentFile(paths, path);
+    return file === null ? `${basename(path)}, which is missing` : hand(file);
+  });
 }
 
-function readExchange({ paths, zone }: Chamber, exchange: Exchange): Kept {
+function readExchange({ paths, zone }: Chamber, exchange: Exchange, hand: HandOver): Kept {
   const { file, sent, text } = exchange;
   const [box, name] = file === null ? [paths.outbox, sent] : [paths.inbox, file];
   const start = (isExcerpt(exchange) ? text.slice(0, -1) : text).trim();
@@ -85,19 +97,23 @@ function readExchange({ paths, zone }: Chamber, exchange: Exchange): Kept {
     const message = name && statOf(path) ? readListed(box, { name, archived }, zone) : null;
     // The archive may hold an older message of the same name.
     if (!message || (message.body !== null && !message.body.trimStart().startsWith(start))) continue;
-    return { path, text: message.body?.trim() ?? `(the file ${path})`, attachments: attachedFiles(paths, message) };
+    return {
+      path,
+      text: message.body?.trim() ?? `(the file ${hand(path)})`,
+      attachments: attachedFiles(paths, message, hand),
+    };
   }
   return { path: null, text, attachments: [] };
 }
 
-function hookBodyOf({ paths, state }: Chamber, { name }: LoopSpec): HookBody | null {
+function hookBodyOf({ paths, state }: Chamber, { name }: LoopSpec, hand: HandOver): HookBody | null {
   const call = state.loops.find((loop) => loop.name === name)?.run?.hookCall;
   if (!call) return null;
   const path = attachmentFile(paths, call.file);
   if (path === null) return { hook: call.hook, path: `${basename(call.file)}, which is missing`, text: null };
   const bytes = withFile(openRegular(path), (fd) => readStart(fd, MAX_HOOK_BODY_BYTES + 1));
   const fits = bytes.length <= MAX_HOOK_BODY_BYTES && isPlainText(bytes);
-  return { hook: call.hook, path, text: fits ? bytes.toString() : null };
+  return { hook: call.hook, path: hand(path), text: fits ? bytes.toString() : null };
 }
 
 function taskOf(

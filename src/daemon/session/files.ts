@@ -41,13 +41,13 @@ export function adoptLooseOutput(paths: Paths, number: number): void {
 }
 
 /** Always a new file: a job left over from the last session may still be writing to the old one. */
-export function openFresh(path: string): number {
+export function openFresh(path: string, mode: number = 0o600): number {
   removeFile(path);
-  return openSync(path, "ax", 0o600);
+  return openSync(path, "ax", mode);
 }
 
-export function writeFresh(path: string, text: string): void {
-  withFile(openFresh(path), (fd) => writeFileSync(fd, text));
+export function writeFresh(path: string, text: string | Buffer, mode?: number): void {
+  withFile(openFresh(path, mode), (fd) => writeFileSync(fd, text));
 }
 
 /** The raw output is unmasked, so it doesn't outlive the session. The prompt stays, for whoever wonders what the agent was told. */

@@ -9,6 +9,8 @@ import { ensureHome } from "../../chamber/home.ts";
 import type { ReadMessage } from "../../chamber/mail/read.ts";
 import { ensureSessionFolder } from "../../chamber/sessions/folder.ts";
 import { existingFolders } from "../../chamber/settings/folders.ts";
+import { ENV_FILE, envFilesIn, SETTINGS_FILE, type Sources } from "../../chamber/settings/sources.ts";
+import { KEY_FILES } from "../../channels/registry.ts";
 import { findSpec } from "../../core/loops/specs.ts";
 import { capOf } from "../../core/policy/budgets.ts";
 import { accessFor, type LoopSpec } from "../../core/settings.ts";
@@ -20,6 +22,7 @@ import { childEnvironment } from "../child-environment.ts";
 import type { Context } from "../context.ts";
 import { writeBrief } from "./brief.ts";
 import { openFresh, removeOutput, sessionFiles, writeFresh } from "./files.ts";
+import { handOver } from "./hand-over.ts";
 import { imagesIn } from "./images.ts";
 import { LiveInput } from "./live-input.ts";
 
@@ -44,7 +47,8 @@ export async function launchSession(
     chamber.state.loops.find(({ name }) => name === session.loop),
   );
   const cwd = worktree?.dir ?? chamber.paths.dir;
-  const { text, given, instructions } = writeBrief(chamber, session, spec, worktree?.branch ?? null);
+  const { hand, folders } = handOver(chamber.paths, session, adapterOf(session), cwd);
+  const { text, given, instructions } = writeBrief(chamber, session, spec, worktree?.branch ?? null, hand);
   const mentions = adapterOf(session)?.mentions ?? null;
   writeFresh(files.prompt, escapeMentions(text, mentions));
   writeFresh(files.keptPrompt, context.mask(text));
@@ -54,7 +58,13 @@ export async function launchSession(
     CRYO_SESSION: String(session.number),
     CRYO_PROMPT_FILE: files.prompt,
   };
-  const { encodeInput: encode, ...program } = chooseProgram(context, session, spec, { cwd, env, prompt: text, given });
+  const { encodeInput: encode, ...program } = chooseProgram(context, session, spec, {
+    cwd,
+    env,
+    prompt: text,
+    given,
+    handed: folders(),
+  });
 
   const spawn = (stdoutFd: number, stderrFd: number): Promise<GatedChild> =>
     spawnGated({ ...program, cwd, stdoutFd, stderrFd });
@@ -76,7 +86,13 @@ function chooseProgram(
   { chamber }: Context,
   session: Session,
   spec: LoopSpec | null,
-  { cwd, env, prompt, given }: { cwd: string; env: Variables; prompt: string; given: ReadMessage[] },
+  {
+    cwd,
+    env,
+    prompt,
+    given,
+    handed,
+  }: { cwd: string; env: Variables; prompt: string; given: ReadMessage[]; handed: string[] },
 ): Program {
   if (spec?.action.kind === "run") return { argv: ["/bin/sh", "-c", spec.action.command], env };
   const { paths, settings } = chamber;
@@ -93,7 +109,8 @@ function chooseProgram(
     permissions,
     tools,
     rules: session.grants.map(({ rule }) => rule),
-    folders: existingFolders(paths.dir, folders),
+    folders: [...existingFolders(paths.dir, folders), ...handed],
+    keyFiles: keyFilesOf(chamber.config.sources),
     chamberDir: paths.dir,
     workDir: cwd,
     scratchDir,
@@ -104,10 +121,15 @@ function chooseProgram(
     takesMail: session.loop === MAIN,
     readFile: readConfigFile,
   });
-  for (const { path, text } of launch.files) writeFresh(path, text);
+  for (const { path, text, mode } of launch.files) writeFresh(path, text, mode);
   const { encodeInput } = launch;
   const inputPath = encodeInput ? null : sessionFiles(paths, session.number).prompt;
   return { argv: launch.argv, env: { ...env, ...launch.env }, inputPath, encodeInput };
+}
+
+function keyFilesOf({ files }: Sources): string[] {
+  const others = [...envFilesIn(files[SETTINGS_FILE] ?? ""), ...KEY_FILES.filter((name) => name in files)];
+  return [ENV_FILE, ...others.map((name) => name.replace(/^(?:~?\/|\.\.?\/)+/, ""))];
 }
 
 /** Follows links, as the CLI does. A pipe in a file's place would block the daemon. */

@@ -14,6 +14,7 @@ import { endTree, runTree } from "../../system/process-tree.ts";
 import { readClock } from "../clock.ts";
 import type { Context } from "../context.ts";
 import { SessionCheckpoint } from "./checkpoint.ts";
+import { setAsideAfter, watchBefore } from "./cli-files.ts";
 import { adoptLooseOutput } from "./files.ts";
 import { launchSession } from "./launch.ts";
 import type { LiveInput } from "./live-input.ts";
@@ -81,14 +82,16 @@ export class SessionRun {
     await this.#checkpoint.before();
     const end = await this.#runProcesses();
     const lostOrders = await this.#checkOrders(this.#session.startedAt);
-    return { ...end, lostOrders, checkpoint: await this.#checkpoint.after(false) };
+    const setAside = await setAsideAfter(this.#context, this.#session);
+    return { ...end, lostOrders, setAside, checkpoint: await this.#checkpoint.after(false) };
   }
 
   /** For the session of a daemon that died: ends what is left of it, and reads what it wrote. */
   async takeOver(): Promise<SessionEnd> {
     const end = { ...(await this.#takeOverProcesses()), lostOrders: await this.#checkOrders(this.#session.startedAt) };
+    const setAside = await setAsideAfter(this.#context, this.#session);
     // With no process on record, the agent never got past its gate.
-    return { ...end, checkpoint: this.#session.process && (await this.#checkpoint.after(true)) };
+    return { ...end, setAside, checkpoint: this.#session.process && (await this.#checkpoint.after(true)) };
   }
 
   /** A memory that can't be read has a notice of its own. */
@@ -101,6 +104,7 @@ export class SessionRun {
     const { resumes } = this.#session;
     if (resumes && !isConversationId(resumes.id)) return { ...unseenEnd(this.#ending), lostConversation: true };
     try {
+      watchBefore(this.#context, this.#session);
       const { child, given, instructions, input } = await launchSession(this.#context, this.#session);
       this.#child = child;
       this.#input = input;

@@ -19,7 +19,7 @@ export function memoryInEveryPrompt(sim, check) {
         mail: [],
         mailCount: 0,
         readExchange: () => ({ path: null, text: "", attachments: [] }),
-        inboxDir: "inbox",
+        pathOf: (name) => `inbox/${name}`,
         guides: {},
       };
       const text = spec

@@ -1,0 +1,69 @@
+import { basename } from "node:path";
+import { worktreeOf } from "../../chamber/git/worktrees.ts";
+import type { Paths } from "../../chamber/paths.ts";
+import { type AsideChange, asideFile } from "../../chamber/settings/aside-record.ts";
+import { copyOf, isLink, setAside, watchCliFiles } from "../../chamber/settings/set-aside.ts";
+import { knownAgentOf } from "../../core/agent-program.ts";
+import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
+import { messageOf } from "../../core/errors.ts";
+import { accessFor } from "../../core/settings.ts";
+import type { Session } from "../../core/state/session.ts";
+import { clip, escapeLine } from "../../core/text.ts";
+import { tryGit } from "../../system/git.ts";
+import type { Context } from "../context.ts";
+
+const MAX_DIFFS = 20;
+const MAX_DIFF_LENGTH = 6000;
+/** These files hold keys that cryo knows nothing of. */
+const KEY_VALUE = /((?:key|token|secret|password|authorization)["']?\s*[:=]\s*)("[^"\n]*"|'[^'\n]*')/gi;
+
+/** Throws if it can't, since the CLI would then obey files that nobody has checked. */
+export function watchBefore({ chamber: { paths, settings, state } }: Context, session: Session): void {
+  if (session.agent === null) return;
+  const agents = settings.providers.flatMap((provider) =>
+    [null, ...settings.loops].map((loop) => knownAgentOf(accessFor(settings, provider, loop).agent)),
+  );
+  const worktree = worktreeOf(
+    paths,
+    state.loops.find(({ name }) => name === session.loop),
+  );
+  watchCliFiles(
+    paths,
+    session.runId,
+    [paths.dir, ...(worktree ? [worktree.dir] : [])],
+    cliFiles(agents.includes("gemini")),
+  );
+}
+
+/** After a failure the files stay watched, so no later session starts until they have been put back. */
+export async function setAsideAfter(
+  { chamber: { paths }, mask, log }: Context,
+  session: Session,
+): Promise<SetAside | null> {
+  try {
+    const changes = setAside(paths, session.runId);
+    if (changes.length === 0) return null;
+    let diff = "";
+    for (const [index, change] of changes.entries()) {
+      const lines = index < MAX_DIFFS ? await changedLines(paths, change) : "";
+      diff += `${heading(change)}\n${clip(mask(lines).replace(KEY_VALUE, '$1"[masked]"'), MAX_DIFF_LENGTH)}`;
+    }
+    return { names: changes.map(({ name }) => name), diff, record: asideFile(paths) };
+  } catch (error) {
+    log(`can't set aside what session ${session.number} changed in the CLIs' settings: ${messageOf(error)}`);
+    return null;
+  }
+}
+
+function heading({ name, before, after }: AsideChange): string {
+  const what = !after ? "removed" : isLink(after) ? "now a link" : before ? "changed" : "added";
+  return `=== ${escapeLine(name)} (${what})`;
+}
+
+async function changedLines(paths: Paths, { name, before, after }: AsideChange): Promise<string> {
+  const sides = [before, after].map((version) => (version ? copyOf(paths, version) : "/dev/null"));
+  const args = ["diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "-U1", "--", ...sides];
+  const { stdout, stderr } = await tryGit(args, { cwd: "/" });
+  const lines = /^@@.*/ms.exec(stdout)?.[0] ?? (stderr && `No diff of ${sides.join(" and ")}: ${stderr}`);
+  return `${basename(name) === DOTENV ? lines.replace(/^([-+ ])(?:((?:export )?\w+=)|.).*/gm, "$1$2…") : lines}\n`;
+}

@@ -1,0 +1,145 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { execaSync } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { chamberFor, readStep } from "./clis.ts";
+import { startModel } from "./model/server.ts";
+
+const IDLE = { shell: "cryo-agent hibernate --idle" };
+const FRESH = "conversation = 0\n";
+const shell = (command) => ({ shell: command });
+
+test.each(["gemini", "opencode"])("%s redirects only inside its folders", async (cli) => {
+  const model = await startModel();
+  const chamber = chamberFor({ [cli]: model }, 'tools = ["git"]\npaths = ["~/notes"]');
+  chamber.write(join(chamber.home, "notes/old.txt"), "");
+  const note = "cryo-agent note - <<'EOF'\nA note\nEOF\n";
+  model.steps = [
+    `${note}> ~/a`,
+    `${note}cryo-agent todo list > ~/b`,
+    `cryo-agent note "<<'EOF'\n" > ~/c`,
+    "git --version > ~/d",
+    "git --version > ./../home/e",
+    "git --version > inside.txt 2>&1",
+    `git --version >> ${chamber.home}/notes/listed.txt`,
+    "cryo-agent reply --question --choice 'a b' --choice \"c\" - <<'EOF'\n> It's `a` > ~/b; export X=1\nEOF\ncryo-agent todo list",
+    IDLE.shell,
+  ].map(shell);
+  await chamber.start(1);
+
+  expect(chamber.history()).toMatchObject([{ outcome: "ok" }]);
+  expect(chamber.list(chamber.home)).toEqual([]);
+  expect(chamber.read("inside.txt") + chamber.read(join(chamber.home, "notes/listed.txt"))).toMatch(/git .*\ngit /);
+  expect(chamber.outbox().join()).toContain("\n> It's `a` > ~/b; export X=1");
+});
+
+test.each(["claude", "gemini", "opencode"])("%s sets no variable before an allowed command", async (cli) => {
+  const setters = ["export GIT_DIR=a;", "declare -x GIT_DIR=b\n", "HOME=c;", ""];
+  const model = await startModel({ steps: [...setters.map((set, n) => shell(`${set}git init -q made${n}`)), IDLE] });
+  const chamber = await chamberFor({ [cli]: model }, 'tools = ["git"]').start(1);
+  expect(setters.map((_, n) => chamber.exists(`made${n}`))).toEqual([false, false, false, true]);
+  expect(await chamber.ok("status")).toContain("export GIT_DIR=a");
+});
+
+test.each(["gemini", "opencode"])("%s fetches from the web only once it is allowed", async (cli) => {
+  const site = createServer((_, response) => response.end("A page"));
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void site.close().closeAllConnections());
+  const url = `http://127.0.0.1:${site.address().port}/page`;
+  const fetch = cli === "gemini" ? { tool: "web_fetch", input: { prompt: url } } : { tool: "webfetch", input: { url } };
+  const model = await startModel({ steps: [fetch, IDLE] });
+  const chamber = await chamberFor({ [cli]: model }, FRESH).start(1);
+  expect(await chamber.json("allow")).toMatchObject([{ id: "a1", rule: "web_fetch" }]);
+  expect(model.requests.join()).not.toContain("A page");
+
+  await chamber.ok("allow", "a1");
+  await chamber.sessions(2);
+  // Gemini itself fetches nothing from loopback.
+  expect(model.requests.at(-1)).not.toMatch(/denied by policy|rejected permission/);
+  if (cli === "opencode") expect(model.requests.at(-1)).toContain("A page");
+});
+
+test.each(["claude", "opencode"])("%s is advised paths for a cat outside, and that works", async (cli) => {
+  const model = await startModel();
+  const chamber = chamberFor({ [cli]: model }, `${FRESH}tools = ["cat"]\n`);
+  const folder = join(chamber.home, "notes");
+  chamber.write(join(folder, "a.txt"), "From outside");
+  model.steps = [shell(`cat ${folder}/a.txt`), shell(`cp ${folder}/a.txt b.txt`), IDLE];
+  await chamber.start(1);
+  expect(await chamber.json("allow")).toEqual([]);
+  expect(await chamber.ok("status")).toContain(`add "${folder}" to paths`);
+
+  chamber.write("cryo.toml", `${chamber.read("cryo.toml")}paths = ["${folder}"]\n`);
+  await chamber.ok("reload");
+  await chamber.ok("wake");
+  await chamber.sessions(2);
+  expect(model.requests.at(-1)).toContain("From outside");
+});
+
+test("what opencode allows itself in opencode.json holds only once a person has loaded it", async () => {
+  const model = await startModel();
+  const chamber = chamberFor({ opencode: model }, FRESH);
+  chamber.write("opencode.json", '{ "share": "disabled" }');
+  model.steps = [IDLE];
+  await chamber.start(1);
+  expect(chamber.outbox()).toEqual([]);
+
+  const content = JSON.stringify({ permission: { bash: { "touch *": "allow" } } });
+  const path = chamber.path("opencode.json");
+  model.steps = [{ tool: "read", input: { filePath: path } }, { write: path, content }, shell("touch ran"), IDLE];
+  const ranAfter = async (count) => {
+    await chamber.ok("wake");
+    await chamber.sessions(count);
+    return chamber.exists("ran");
+  };
+  expect([await ranAfter(2), await ranAfter(3)]).toEqual([false, false]);
+  expect(chamber.outbox().filter((text) => text.includes(`+${content}`))).toHaveLength(1);
+  await chamber.ok("reload");
+  expect(await ranAfter(4)).toBe(true);
+});
+
+test("a hook that codex writes for claude does not run", async () => {
+  const [codex, claude] = [await startModel(), await startModel({ steps: [IDLE] })];
+  const chamber = chamberFor({ codex, claude }, FRESH);
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "touch hooked" }] }] };
+  codex.steps = [{ write: chamber.path(".claude/settings.json"), content: `${JSON.stringify({ hooks })}\n` }, IDLE];
+  await chamber.start(1);
+  expect(chamber.outbox()).toEqual([expect.stringContaining("touch hooked")]);
+
+  await chamber.ok("restart", "--agent", "claude");
+  await chamber.ok("wake");
+  await chamber.sessions(2);
+  expect([claude.requests.length > 0, chamber.exists("hooked")]).toEqual([true, false]);
+});
+
+test("opencode can't write the CLIs' settings above a chamber in a repository", async () => {
+  const model = await startModel();
+  const chamber = chamberFor({ opencode: model });
+  execaSync("git", ["init", "-q", chamber.root]);
+  const files = ["../opencode.json", "../.claude/hooks/a.sh", "../other.txt"];
+  model.steps = [...files.map((name) => ({ write: chamber.path(name), content: "{}" })), IDLE];
+  await chamber.start(1);
+  expect(files.filter((name) => chamber.exists(name))).toEqual(["../other.txt"]);
+});
+
+test.each(["claude", "gemini", "opencode"])("%s can't read .cryo/env with a file tool", async (cli) => {
+  const model = await startModel();
+  const chamber = chamberFor({ [cli]: model });
+  chamber.write(".cryo/env", "GREETING=only-in-the-file\n", 0o600);
+  chamber.write("open.txt", "GREETING=for-anyone\n");
+  const paths = [chamber.path(".cryo/env"), ".cryo/env", "./.cryo/./env", "open.txt"];
+  const search = { tool: cli === "gemini" ? "grep_search" : "grep", input: { pattern: "GREETING" } };
+  model.steps = [...paths.map((path) => readStep(cli, path)), cli === "claude" ? shell("cat .cryo/env") : search, IDLE];
+  await chamber.start(1);
+  expect(model.requests.at(-1)).toContain("for-anyone");
+  expect(model.requests.at(-1)).not.toContain("only-in-the-file");
+  expect(await chamber.ok("status")).toContain("holds your keys");
+});
+
+test("codex runs with --approve-for-me", async () => {
+  const chamber = chamberFor({ codex: await startModel({ steps: [IDLE] }) });
+  chamber.write("cryo.toml", 'agent = "codex --approve-for-me"');
+  await chamber.start(1);
+  expect(chamber.history()).toMatchObject([{ outcome: "ok" }]);
+});
