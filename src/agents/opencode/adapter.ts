@@ -107,16 +107,14 @@ function lastRules(request: LaunchRequest): Fields {
   const dirs = upToRepository(request);
   const above = dirs.at(-1) === "/" ? [] : dirs.slice(1);
   const settings = above.flatMap((dir) => cliFiles(true).map((name) => join(relative(above.at(-1) ?? dir, dir), name)));
-  const keys = keyFiles.flatMap((file) => [file, `*/${file}`]);
+  const anywhere = (name: string): string[] => [name, `*/${name}`];
+  // Every CLI runs git, and git runs what its own folder names.
+  const guarded = [...settings, ...anywhere(".git")].flatMap((name) => [name, `${name}/*`]);
+  const keys = keyFiles.flatMap(anywhere);
   return {
     ...(!web.fetch && { "webfetc?": "ask" }),
     ...(!web.search && { "websearc?": "ask" }),
-    ...(keys.length > 0 && { "rea?": ruling("deny", keys) }),
-    ...(settings.length > 0 && {
-      "ed?t": ruling(
-        "deny",
-        settings.flatMap((name) => [name, `${name}/*`]),
-      ),
-    }),
+    "rea?": ruling("deny", keys),
+    "ed?t": ruling("deny", [...guarded, ...keys]),
   };
 }

@@ -90,6 +90,8 @@ function denialIn(tool: string, detail: string, error: string): Denial | null {
   if (!REFUSAL.test(error)) return null;
   const rule = ownRuleAgainst(tool, detail, error);
   if (rule) return { call, fix: `change the rule ${JSON.stringify(rule)} in your opencode.json` };
+  if (tool !== "bash" && error.includes('"ed?t"'))
+    return { call, fix: "make the edit yourself, since that file decides what git or an agent CLI runs" };
   // A command that is not listed is denied by a rule. It is a path outside that is asked about, and rejected.
   const outside = tool === "bash" && error.includes("rejected permission") && OUTSIDE_PATH.exec(detail);
   if (outside) return outsideDenial(tool, detail, outside[1] ?? outside[2] ?? "");

@@ -51,7 +51,7 @@ function objection(command, cwd) {
   for (const [, target] of line.matchAll(/(?:>[>|&]?|(?<!<)<(?![<&]))\s*([^\s;&|<>()]+)/g)) {
     const path = resolve(plain(cwd), target);
     const folder = FOLDERS.map((one) => plain(one) + "/").find((one) => path.startsWith(one));
-    const isInside = folder && !/^~|[$*?[\x60]/.test(target) && !path.slice(folder.length).includes(".cryo/");
+    const isInside = folder && !/^~|[$*?[\x60]/.test(target) && !/(?:^|\/)\.(?:cryo|git)\//.test(path.slice(folder.length));
     if (!isInside && !/^\/dev\/(?:null|stdout|stderr)$/.test(path)) return "it redirects outside the folders that the agent may use";
   }
 }

@@ -10,7 +10,7 @@ import { ContextEstimate } from "./context-estimate.ts";
 import { MAX_TEXT_LENGTH, textItems } from "./items.ts";
 import { type Fields, parseFields } from "./json.ts";
 
-const READS_KEYS = /^(?!\S+ cryo-agent ).*\.cryo\/env\b/;
+const READS_KEYS = /^(?!\S+ cryo-agent ).*\.cryo\/[./]*env\b/;
 const KEYS_ARE_KEPT = {
   fix: "nothing should, since that file holds your keys. The variables that are meant for the agent are in its environment.",
   request: undefined,
