@@ -60,6 +60,8 @@ test("launchd's second job starts the daemon for mail, and one that can't wake d
   };
   await chamber.start(1);
   await asleep(chamber);
+  await ring();
+  expect(manager.calls()).not.toContain("kickstart");
   chamber.drop("note.md", "Hello");
   await ring();
   expect((await chamber.sessions(2))[1].messages).toEqual(["note.md"]);
@@ -67,6 +69,7 @@ test("launchd's second job starts the daemon for mail, and one that can't wake d
 
   const timer = chamber.read("timer.json");
   chamber.write("timer.json", "{");
+  chamber.write("todo.json", "[]");
   await ring();
   await manager.exit();
   chamber.write("timer.json", timer);

@@ -14,7 +14,7 @@ export const CRYO_AGENT = join(ROOT, "dist/cryo-agent.cjs");
 /** The only programs on a test's PATH, so that no test can reach an agent CLI or a service manager of the machine. */
 const TOOLS =
   "sh bash env cat cp mv rm ls ln mkdir rmdir touch chmod sleep date echo printf test true false head tail grep sed awk sort tr cut wc tee seq " +
-  "yes find xargs dirname basename readlink mktemp mkfifo nohup setsid kill ps uname id git openssl";
+  "cksum yes find xargs dirname basename readlink mktemp mkfifo nohup setsid kill ps uname id git openssl";
 
 /** A script agent that answers whatever mail it has and sleeps until more comes. */
 export const IDLE_AGENT = 'cryo-agent hibernate --idle --summary "done $CRYO_SESSION"';

@@ -45,11 +45,11 @@ test("a plist parser reads odd paths as written", () => {
 
 test("launchd's alarm is in the machine's zone, and rounds down to the minute", () => {
   const order = { id: "odd-1", at: Date.parse("2030-12-31T15:07:59Z"), inbox: ODD[5], files: [ODD[1]] };
-  expect(parse(renderAlarm(order, order.at - 600_500, "Asia/Tokyo"))).toMatchObject({
+  expect(parse(renderAlarm(order, order.at - 600_500, "Asia/Tokyo", ""))).toMatchObject({
     Label: "cryo.odd-1.alarm",
     WatchPaths: [ODD[5], ODD[1]],
     StartCalendarInterval: { Month: 1, Day: 1, Hour: 0, Minute: 7 },
-    StartInterval: 601,
+    StartInterval: 60,
   });
 });
 
@@ -95,4 +95,19 @@ test.each([
   const shell = { [name]: value };
   expect(savedEnvironment(shell)[name]).toBe(fate === "kept" ? value : undefined);
   expect(notSaved(shell)).toEqual(fate === "named" ? [name] : []);
+});
+
+test("launchd's alarm rings at its time, and otherwise only when the clock was put back or a path has changed", async () => {
+  const chamber = makeChamber({ bare: true });
+  chamber.addProgram("launchctl", '[ "$1" != kickstart ] || echo rang');
+  chamber.addProgram("cksum", "echo unchanged");
+  const ring = async (setInMs, dueInMs, seen) => {
+    const order = { id: "odd-1", at: Date.now() + dueInMs, inbox: ODD[3], files: [] };
+    const [program, ...args] = parse(renderAlarm(order, Date.now() + setInMs, "UTC", seen)).ProgramArguments;
+    return (await execa(program, args, { env: chamber.env, extendEnv: false })).stdout;
+  };
+  expect(await ring(0, 3_600_000, "unchanged")).toBe("");
+  expect(await ring(0, 3_600_000, "other")).toBe("rang");
+  expect(await ring(-3_600_000, 0, "unchanged")).toBe("rang");
+  expect(await ring(3_600_000, 7_200_000, "unchanged")).toBe("rang");
 });

@@ -9,8 +9,17 @@ import type { Alarm, AlarmOrder, Armed } from "./manager.ts";
 import { array, renderJob, string } from "./plist.ts";
 
 const ZONE_LINK = "/etc/localtime";
-/** Starting a job that still runs does nothing, so this waits until the daemon that set the alarm has gone. */
-const RING = 'while kill -0 "$0" 2>/dev/null; do sleep 0.1; done; launchctl kickstart "$1"';
+const LOOK_EVERY_SECONDS = 60;
+/** Prints a sum that changes with any of the paths that it is given. */
+const LOOK = 'LC_ALL=C TZ=UTC0 ls -ilnL "$@" 2>/dev/null | cksum';
+/**
+ * launchd may miss a change to a watched path, so this also runs each minute, and rings only if there is cause.
+ * Starting a job that still runs does nothing, so it first waits until the daemon that set the alarm has gone.
+ */
+const RING = `job=$0 since=$1 until=$2 seen=$3 now=$(date +%s); shift 3
+[ "$now" -ge "$since" ] && [ "$now" -lt "$until" ] && [ "$(${LOOK})" = "$seen" ] && exit
+while launchctl print "$job" | grep -q 'state = running'; do sleep 0.1; done
+launchctl kickstart "$job"`;
 
 /** A second job, since a job can't change its own triggers without being ended. */
 export const launchdAlarm: Alarm = {
@@ -23,7 +32,8 @@ export const launchdAlarm: Alarm = {
     const file = fileOf(order.id);
     await launchdAlarm.clear(order.id);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    replaceFile(file, renderAlarm(order, Date.now(), machineZone()));
+    const { output: seen } = await ask("/bin/sh", "-c", LOOK, "sh", order.inbox, ...order.files);
+    replaceFile(file, renderAlarm(order, Date.now(), machineZone(), seen));
     await bootstrap(file);
     return { socket: null, readyWhile: file };
   },
@@ -39,23 +49,29 @@ export const launchdAlarm: Alarm = {
 };
 
 /** The calendar follows the wall clock, through a suspend too. The interval covers a clock or zone that moves under it. */
-export function renderAlarm({ id, at, inbox, files }: AlarmOrder, now: number, timeZone: string | undefined): string {
+export function renderAlarm(
+  { id, at, inbox, files }: AlarmOrder,
+  now: number,
+  timeZone: string | undefined,
+  seen: string,
+): string {
   const numeric = { month: "numeric", day: "numeric", hour: "numeric", minute: "numeric" } as const;
   const parts = new Intl.DateTimeFormat("en-US", { ...numeric, hourCycle: "h23", timeZone }).formatToParts(at);
   const calendar = ["Month", "Day", "Hour", "Minute"].map((key) => {
     const value = Number(parts.find(({ type }) => type === key.toLowerCase())?.value);
     return `<key>${key}</key><integer>${value}</integer>`;
   });
+  const [since, until] = [Math.floor(now / 1000), Math.floor(at / 60_000) * 60];
   return renderJob(
     labelOf(`${id}.alarm`),
-    ["/bin/sh", "-c", RING, String(process.pid), targetOf(id)],
+    ["/bin/sh", "-c", RING, targetOf(id), String(since), String(until), seen, inbox, ...files],
     `  <key>EnvironmentVariables</key>
   <dict><key>PATH</key>${string(process.env.PATH ?? "/usr/bin:/bin")}</dict>
   <key>WatchPaths</key>
 ${array([inbox, ...files])}
   <key>StartCalendarInterval</key>
   <dict>${calendar.join("")}</dict>
-  <key>StartInterval</key><integer>${Math.ceil((at - now) / 1000)}</integer>`,
+  <key>StartInterval</key><integer>${LOOK_EVERY_SECONDS}</integer>`,
   );
 }
 
