@@ -17,6 +17,9 @@ COPY examples /opt/cryo/examples
 RUN for name in cryo cryo-agent cryo-gh cryo-zulip; do ln -s "/opt/cryo/dist/$name.cjs" "/usr/local/bin/$name"; done \
   && install -d -o node -g node /data /data/chamber /data/home
 
+# ssh takes its home from the user's entry, whatever HOME says.
+RUN usermod --home /data/home node
+
 USER 1000:1000
 ENV HOME=/data/home CRYO_NO_SERVICE=1
 WORKDIR /data

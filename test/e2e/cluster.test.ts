@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { identify, isAlive, sendSignal } from "../../src/system/processes.ts";
-import { makeChamber } from "../support/chamber.ts";
+import { CRYO, makeChamber } from "../support/chamber.ts";
 import { until } from "../support/until.ts";
 
 const WITH_KEYS = `
@@ -112,4 +112,50 @@ test("the first files are the plan, the memory and the scripts that the settings
   const { stdout, stderr } = await chamber.cryo("kubernetes", "--image", "cryo:1");
   expect(names.filter((name) => stdout.includes(`Text of ${name}`))).toEqual(names.slice(0, 4));
   expect(stderr).toContain("starts with plan.md, memory.md, job.sh, news.mjs, open.sh.");
+});
+
+test("the Secrets have each key as cryo reads it, and are refused to a session", async () => {
+  const env = `export SHARED_KEY="two words" # a comment\nHOST='db'\nPEM="a\\nb"\n`;
+  const chamber = makeChamber({ settings: WITH_KEYS, files: { ".cryo/env": env, "one.env": "C_KEY=c\n" } });
+  const decode = (data) => Object.entries(data).map(([key, value]) => [key, atob(value)]);
+  const { items } = await chamber.json("kubernetes", "--secret");
+  expect(
+    Object.fromEntries(items.map(({ metadata, data }) => [metadata.name, Object.fromEntries(decode(data))])),
+  ).toEqual({
+    "cryo-chamber-keys": {
+      SHARED_KEY: "two words",
+      HOST: "db",
+      PEM: "a\nb",
+      PROVIDERS_ONE_A_KEY: "hidden-inline",
+      PROVIDERS_ONE_DATABASE: "db://u:hidden@db",
+      NOTIFY_WEBHOOK: "http://127.0.0.1:9/hidden-hook",
+    },
+    "cryo-chamber-files": { "provider-1.env": "C_KEY=c\n" },
+  });
+  const inSession = await chamber.run(CRYO, ["kubernetes", "--secret"], { env: { CRYO_SESSION: "1" } });
+  expect(inSession).toMatchObject({ stdout: "", stderr: expect.stringContaining("refused inside a session") });
+});
+
+test("Codex needs full permissions in a pod, and a CronJob gets its zone's canonical name", async () => {
+  const files = { "loops/review.toml": 'prompt = "Review"\nagent = "codex"\n' };
+  const chamber = makeChamber({ settings: 'timezone = "europe/rome"', files });
+  const args = ["kubernetes", "--image", "cryo:1", "--tick", "@hourly"];
+  expect((await chamber.cryo(...args)).stderr).toContain('permissions = "full"');
+  chamber.write("loops/review.toml", `${files["loops/review.toml"]}permissions = "full"\n`);
+  expect((await chamber.json(...args)).items.at(-1).spec.timeZone).toBe("Europe/Rome");
+});
+
+test("a corrected first file reaches the pod, and no edit of the pod's is lost", async () => {
+  const chamber = makeChamber({ bare: true });
+  const start = (text) => {
+    chamber.write("../mounted/settings/cryo.toml", 'agent = "true"\n');
+    for (const name of ["a.md", "b.md"]) chamber.write(`../mounted/first/${name}`, text);
+    return chamber.cryo("pod", "../mounted", "--tick");
+  };
+  chamber.write("../mounted/settings/loops/rest.toml", 'run = "true"\n');
+  await start("first");
+  chamber.write("b.md", "the agent's");
+  expect((await start("first")).stderr).not.toContain("b.md");
+  expect((await start("second")).stderr).toContain("b.md.new");
+  expect(["a.md", "b.md", "b.md.new"].map((name) => chamber.read(name))).toEqual(["second", "the agent's", "second"]);
 });

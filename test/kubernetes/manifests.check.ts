@@ -3,7 +3,14 @@ import { parseAllDocuments } from "yaml";
 import { makeChamber } from "../support/chamber.ts";
 import { startApiServer } from "./api-server.ts";
 
-const APPLY = ["--namespace=chambers", "apply", "--validate=strict", "--warnings-as-errors", "--filename=-"];
+const APPLY = [
+  "--namespace=chambers",
+  "apply",
+  "--server-side",
+  "--validate=strict",
+  "--warnings-as-errors",
+  "--filename=-",
+];
 let server = null;
 
 beforeAll(async () => {
@@ -27,16 +34,19 @@ test.for([
 ])("the %s passes strict validation, and its pod is restricted", async ([kind, flags]) => {
   const chamber = makeChamber({
     settings:
-      'timezone = "Europe/Berlin"\n[[providers]]\nname = "one"\nenv_file = "one.env"\nenv = { A_KEY = "a-fake-key" }',
+      'timezone = "europe/berlin"\n[[providers]]\nname = "one"\nenv_file = "one.env"\nenv = { A_KEY = "a-fake-key" }',
     files: {
       "one.env": "B_KEY=another-fake-key\n",
       "loops/news.toml": 'every = "1h"\nprompt_file = "a/é b.md"',
       "a/é b.md": "on",
+      "plan.md": "A long plan.\n".repeat(32_000),
     },
   });
   const text = await chamber.ok("kubernetes", "--image", "registry.example.com/cryo:1", ...flags);
   const applied = await server.kubectl(APPLY, text);
   expect(applied.exitCode, applied.stderr).toBe(0);
+  const secrets = await server.kubectl(APPLY, await chamber.ok("kubernetes", "--secret"));
+  expect(secrets.exitCode, secrets.stderr).toBe(0);
 
   const workload = parseAllDocuments(text).at(-1).toJS();
   expect(workload.kind).toBe(kind);

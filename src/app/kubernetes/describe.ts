@@ -1,11 +1,13 @@
 import { existsSync, openSync, statSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
-import { quote, split } from "shlex";
+import { split } from "shlex";
 import { stringify } from "smol-toml";
 import { isInterpreter } from "../../agents/rules.ts";
 import { decodeText } from "../../chamber/decode.ts";
+import type { Paths } from "../../chamber/paths.ts";
 import { type Config, parseConfig } from "../../chamber/settings/config.ts";
-import { readEnvFile } from "../../chamber/settings/env-file.ts";
+import { readEnvFile, type Variables } from "../../chamber/settings/env-file.ts";
+import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { ownName } from "../../chamber/settings/name.ts";
 import { knownSecrets } from "../../chamber/settings/secrets.ts";
 import { ENV_FILE, readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
@@ -13,14 +15,16 @@ import { parseTable } from "../../chamber/settings/toml.ts";
 import { readSharedConfig, sharedConfigPath } from "../../chamber/shared/config.ts";
 import { formatSize, MIB, readWithin } from "../../chamber/size-limits.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
+import { knownAgentOf } from "../../core/agent-program.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
+import { type Access, accessFor } from "../../core/settings.ts";
 import { NO_OVERRIDES } from "../../core/state/state.ts";
 import { cronProblem } from "../../core/time/cron.ts";
 import type { Requests } from "../../protocol/requests.ts";
 import { withFile } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
 import { type Keyless, withoutKeys } from "./keys.ts";
-import { buildManifests, MOUNTED, type PackedFile } from "./manifests.ts";
+import { buildManifests, buildSecret, type Manifest, MOUNTED, type PackedFile } from "./manifests.ts";
 import { FIRST, SETTINGS } from "./unpack.ts";
 
 type Request = Requests["kubernetes"];
@@ -33,6 +37,69 @@ const MAX_CONFIG_MAP_BYTES = MIB;
 export function describeCluster({ paths }: Chamber, { image, tick, name, files }: Request["params"]): Request["data"] {
   if (!/^[A-Za-z0-9][\w.:/@-]*$/.test(image))
     throw refusal(`"${image}" is not an image's name. Write it as registry.example.com/cryo:1.`);
+  const { config, objectName, keyless, keyFiles, shared, variables } = readDeployment(paths, name ?? null);
+  refuseCodexSandbox(config);
+  const secretFiles = [ENV_FILE, ...keyFiles.map(({ source }) => source)];
+  const first = firstFiles(paths.dir, config, files ?? [], secretFiles);
+  const packed = [...settingsFiles(config, keyless, secretFiles), ...first];
+  checkPacked(packed, config, keyless);
+
+  const manifests = buildManifests({
+    name: objectName,
+    image,
+    schedule: typeof tick === "string" ? checkSchedule(tick) : null,
+    timeZone: tick && config.file.timezone ? canonicalZone(config.file.timezone) : undefined,
+    files: packed,
+    keyFiles,
+    needsKeys: variables.length > 0,
+  });
+  const origin = (variable: string): string =>
+    keyless.moved.find((one) => one.variable === variable)?.setting ?? (variable in shared ? ENV_FILE : "");
+  const secrets = [
+    ...variables.map((variable) => `  ${variable}${origin(variable) && `  (from ${origin(variable)})`}`),
+    ...keyFiles.map(({ source }) => `  the file ${source}`),
+  ];
+  const command = `cryo kubernetes --secret${name ? ` --name ${name}` : ""} | kubectl apply --server-side -f -`;
+  const steps = [
+    [
+      `The pod takes its keys from Secrets. Put any that the agent needs in ${ENV_FILE}, and run: ${command}`,
+      ...secrets,
+    ].join("\n"),
+  ];
+  const names = first.map(({ path }) => path.slice(FIRST.length + 1)).join(", ") || "no file";
+  steps.push(`Beside its settings, the pod starts with ${names}. Name any other that the job needs with --file.`);
+  return { manifests, steps: [...steps, ...leftBehind(config)] };
+}
+
+/** The Secrets that the manifests name. It is no request, so that no agent can ask its daemon for the keys. */
+export function describeSecrets(paths: Paths, name: string | null): Manifest[] {
+  const { config, objectName, keyless, keyFiles, shared, variables } = readDeployment(paths, name);
+  const environment = resolveEnvironment(config, process.env);
+  const values = variables.map((variable): [string, string] => [
+    variable,
+    keyless.moved.find((one) => one.variable === variable)?.filled(environment) ??
+      shared[variable] ??
+      process.env[variable] ??
+      "",
+  ]);
+  const files = keyFiles.map(({ key, source }): [string, string] => [key, config.sources.files[source] ?? ""]);
+  return [
+    buildSecret(`${objectName}-keys`, values),
+    ...(files.length > 0 ? [buildSecret(`${objectName}-files`, files)] : []),
+  ];
+}
+
+interface Parts {
+  config: Config;
+  objectName: string;
+  keyless: Keyless;
+  keyFiles: { source: string; key: string; path: string }[];
+  shared: Variables;
+  /** The names that the pod needs from its Secret. */
+  variables: string[];
+}
+
+function readDeployment(paths: Paths, name: string | null): Parts {
   const config = parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []);
   const chamber = ownName(paths, config);
   const objectName = checkName(name ?? nameFrom(chamber));
@@ -45,37 +112,33 @@ export function describeCluster({ paths }: Chamber, { image, tick, name, files }
       path: `${SETTINGS}/${source}`,
     })),
   ];
-  const secretFiles = [ENV_FILE, ...keyFiles.map(({ source }) => source)];
-  const first = firstFiles(paths.dir, config, files ?? [], secretFiles);
-  const packed = [...settingsFiles(config, keyless, secretFiles), ...first];
-  checkPacked(packed, config, keyless);
-
-  const shared = Object.keys(readEnvFile(config.sources.files[ENV_FILE] ?? "", {}));
+  const shared = readEnvFile(config.sources.files[ENV_FILE] ?? "", {});
   const named = [...keyless.text.matchAll(/"\$\{(\w+)\}"/g)].flatMap(([, variable]) => variable ?? []);
-  const variables = [...new Set([...shared, ...named])].filter((variable) => !/^(PATH|HOME)$/.test(variable));
-  const manifests = buildManifests({
-    name: objectName,
-    image,
-    schedule: typeof tick === "string" ? checkSchedule(tick) : null,
-    timeZone: config.file.timezone,
-    files: packed,
-    keyFiles,
-    needsKeys: variables.length > 0,
-  });
-  const origin = (variable: string): string =>
-    keyless.moved.find((one) => one.variable === variable)?.setting ?? (shared.includes(variable) ? ENV_FILE : "");
-  const steps = [
-    [
-      `The pod takes its variables from the Secret ${objectName}-keys. Put ${variables.length > 0 ? "these and " : ""}any key that the agent needs in a file of NAME=value lines${variables.length > 0 ? ":" : "."}`,
-      ...variables.map((variable) => `  ${variable}${origin(variable) && `  (from ${origin(variable)})`}`),
-      `Then run: kubectl create secret generic ${objectName}-keys --from-env-file=FILE`,
-    ].join("\n"),
-  ];
-  const fromFiles = keyFiles.map(({ key, source }) => quote(`--from-file=${key}=${source}`)).join(" ");
-  if (fromFiles) steps.push(`In the chamber, also run: kubectl create secret generic ${objectName}-files ${fromFiles}`);
-  const names = first.map(({ path }) => path.slice(FIRST.length + 1)).join(", ") || "no file";
-  steps.push(`Beside its settings, the pod starts with ${names}. Name any other that the job needs with --file.`);
-  return { manifests, steps: [...steps, ...leftBehind(config)] };
+  const variables = [...new Set([...Object.keys(shared), ...named])].filter((one) => !/^(PATH|HOME)$/.test(one));
+  return { config, objectName, keyless, keyFiles, shared, variables };
+}
+
+/** Codex would start, have every command fail, and be paid for it. */
+function refuseCodexSandbox({ settings }: Config): void {
+  const isSandboxed = ({ agent, permissions }: Access): boolean =>
+    knownAgentOf(agent) === "codex" &&
+    permissions !== "full" &&
+    !/danger-full-access|--dangerously-bypass|--yolo/.test(agent);
+  const loops = settings.loops.filter(({ action }) => action.kind !== "run");
+  const uses = settings.providers.flatMap((provider) =>
+    [null, ...loops].map((loop) => accessFor(settings, provider, loop)),
+  );
+  if (uses.some(isSandboxed))
+    throw refusal(
+      `Codex's sandbox can't start in a restricted pod, so it could run no command. Set permissions = "full" for it, and let the pod be its sandbox.`,
+    );
+}
+
+/** Kubernetes looks a zone up letter for letter, and takes no offset. */
+function canonicalZone(timeZone: string): string {
+  const name = new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
+  if (/^[A-Z]/.test(name)) return name;
+  throw refusal(`A CronJob can't follow the timezone "${timeZone}". Name a place, such as "Europe/Rome".`);
 }
 
 /** A chamber that leaned on the shared file would otherwise run with no budget, and tell nobody. */

@@ -7,7 +7,7 @@ const CRYO = ["cryo", "-C", `${DATA}/chamber`];
 /** The user `node` of the image. */
 const USER = 1000;
 
-type Manifest = Record<string, unknown>;
+export type Manifest = Record<string, unknown>;
 
 export interface PackedFile {
   /** Below the mounted folder. */
@@ -71,6 +71,11 @@ export function buildManifests(deployment: Deployment): Manifest[] {
     { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata, spec: volume },
     workload,
   ];
+}
+
+export function buildSecret(name: string, entries: [key: string, value: string][]): Manifest {
+  const data = Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value).toString("base64")]));
+  return { apiVersion: "v1", kind: "Secret", metadata: { name }, data };
 }
 
 function podSpec(deployment: Deployment): Manifest {

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { ensureHome } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { withoutCursors } from "../../chamber/settings/channels.ts";
 import { ENV_FILE, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
@@ -7,14 +8,16 @@ import { syncFile } from "../../channels/channel.ts";
 import { CHANNELS, KEY_FILES } from "../../channels/registry.ts";
 import { CryoError } from "../../core/errors.ts";
 import { readOwnFile, statOf } from "../../system/files.ts";
-import { createFile, replaceFile } from "../../system/safe-write.ts";
+import { hashOf } from "../../system/hash.ts";
+import { replaceFile } from "../../system/safe-write.ts";
 
-/** In the mounted folder: what is put back at every start, and what is only given to a chamber that lacks it. */
+/** In the mounted folder: what is put back at every start, and what is given only when it is new or has changed. */
 export const SETTINGS = "settings";
 export const FIRST = "first";
 
-/** Makes the chamber's settings exactly those that are mounted, so that nothing an agent wrote is ever loaded. */
-export function unpack(mounted: string, { dir, loops }: Paths): void {
+/** Makes the chamber's settings exactly those that are mounted, so that nothing an agent wrote is ever loaded. Returns warnings. */
+export function unpack(mounted: string, paths: Paths): string[] {
+  const { dir, loops } = paths;
   const settings = filesIn(join(mounted, SETTINGS));
   if (!settings.has(SETTINGS_FILE))
     throw new CryoError(
@@ -31,12 +34,25 @@ export function unpack(mounted: string, { dir, loops }: Paths): void {
     mkdirSync(dirname(path), { recursive: true });
     replaceFile(path, text, 0o600);
   }
-  for (const [name, { text, isProgram }] of filesIn(join(mounted, FIRST))) {
-    const path = join(dir, name);
-    if (statOf(path)) continue;
+  return unpackFirst(join(mounted, FIRST), paths);
+}
+
+/** A file that the user has corrected replaces the pod's, unless that was edited too. Then both are kept. */
+function unpackFirst(folder: string, paths: Paths): string[] {
+  const warnings: string[] = [];
+  for (const [name, { text, isProgram }] of filesIn(folder)) {
+    const [path, record] = [join(paths.dir, name), join(ensureHome(paths, FIRST), hashOf(name))];
+    const [given, stats] = [readOwnFile(record), statOf(path)];
+    if (stats && given === hashOf(text)) continue;
+    const present = stats?.isFile() ? hashOf(readOwnFile(path) ?? "") : "";
+    const isEdited = stats !== undefined && present !== given && present !== hashOf(text);
     mkdirSync(dirname(path), { recursive: true });
-    createFile(path, text, { mode: isProgram ? 0o755 : 0o644 });
+    replaceFile(isEdited ? `${path}.new` : path, text, isProgram ? 0o755 : 0o644);
+    replaceFile(record, hashOf(text));
+    if (isEdited)
+      warnings.push(`${name} was edited in the pod, so it is kept, and yours is ${name}.new. Merge the two.`);
   }
+  return warnings;
 }
 
 /** A channel also keeps its position in its file. */

@@ -11,10 +11,10 @@ import { warn } from "../output.ts";
 export async function pod(invocation: Invocation): Promise<void> {
   mkdirSync(invocation.folder, { recursive: true });
   const paths = chamberPaths(realpathSync(invocation.folder));
-  const { warnings } = await withOwnedChamber(paths, (host) => {
-    unpack(invocation.args[0] ?? "", paths);
-    return loadSettings(host);
-  });
+  const warnings = await withOwnedChamber(paths, async (host) => [
+    ...unpack(invocation.args[0] ?? "", paths),
+    ...(await loadSettings(host)).warnings,
+  ]);
   for (const warning of warnings) warn(warning);
   await serve(paths, { mode: invocation.flag("tick") ? "tick" : "daemon", echo: echoToStdout() });
   process.exit();

@@ -90,9 +90,10 @@ export const RUN: Definition[] = [
   {
     name: "kubernetes",
     summary: "Print the manifests that run this chamber on a cluster",
-    example: "cryo kubernetes --image registry.example.com/cryo:1 | kubectl apply -f -",
+    example: "cryo kubernetes --image registry.example.com/cryo:1 | kubectl apply --server-side -f -",
     options: [
-      ["--image <image>", "an image with cryo and the agent (required)"],
+      ["--image <image>", "an image with cryo and the agent (required, except with --secret)"],
+      ["--secret", "print the Secrets with the chamber's keys instead"],
       ["--tick <cron>", "a CronJob on this schedule, in place of a StatefulSet"],
       ["--name <name>", "the name of the objects (default: the chamber's)"],
       ["--file <path>", "another file of the chamber for the first start; may be repeated"],
