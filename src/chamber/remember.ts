@@ -7,9 +7,10 @@ import { oneLine } from "../core/text.ts";
 import { openForAppend, openRegular, unless, withFile, writeAll } from "../system/files.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import { decodeText } from "./decode.ts";
+import { readDocument } from "./documents.ts";
 import { withEditLock } from "./edit-lock.ts";
 import { refuseLinkedFolder } from "./memory.ts";
-import { editOrders, readOrders } from "./orders.ts";
+import { editOrders, type Order, readOrders } from "./orders.ts";
 import type { Paths } from "./paths.ts";
 import { formatSize, MIB, readStart, readWithin } from "./size-limits.ts";
 
@@ -64,6 +65,33 @@ export function notePersonsEdit(paths: Paths, before: string, after: string, day
     ...orders.filter(({ text }) => whole.includes(text) && !added.includes(text)),
     ...added.map((text) => ({ text, day, givenAt: Date.now() })),
   ]);
+}
+
+/** As `notePersonsEdit`, for the plan. */
+export function notePlanEdit(paths: Paths, before: string, after: string, day: string): void {
+  const [old, kept] = [stepsIn(before), stepsIn(after)];
+  const added = after.split(/\r\n?|\n/).filter((line) => stepOf(line) && !old.has(stepOf(line)));
+  const orders = added.map((text): Order => ({ text, day, givenAt: Date.now(), of: "plan" }));
+  editOrders(paths, (earlier) => [...earlier.filter(({ text }) => kept.has(stepOf(text))), ...orders], "plan");
+}
+
+/** The lines that a person saved in the plan after `sinceAt`, and that have gone. Older ones were the agent's to change, and are forgotten. */
+export async function checkPlan(paths: Paths, sinceAt: number): Promise<string[]> {
+  if (readOrders(paths, "plan").length === 0) return [];
+  return withEditLock(paths, "memory", () => {
+    editOrders(paths, (orders) => orders.filter(({ givenAt }) => givenAt >= sinceAt), "plan");
+    const steps = stepsIn(readDocument(paths, "plan.md").text);
+    return readOrders(paths, "plan").flatMap(({ text }) => (steps.has(stepOf(text)) ? [] : text));
+  });
+}
+
+function stepsIn(plan: string): Set<string> {
+  return new Set(plan.split(/\r\n?|\n/).map(stepOf));
+}
+
+/** A line of the plan stays the same when it is ticked, renumbered or indented. */
+function stepOf(line: string): string {
+  return oneLine(line).replace(/^(?:[-*+] |\d+[.)] )?(?:\[[ xX]\] )?/, "");
 }
 
 function addLine(paths: Paths, file: string, fact: string, day: string): boolean {

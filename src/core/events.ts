@@ -71,6 +71,8 @@ export interface SessionEnd {
   calledTools?: boolean;
   /** The lines that a person had given, and that the session took out of the memory. */
   lostOrders?: string[];
+  /** The lines that a person saved in the plan during the session, and that are gone from it. */
+  lostPlanLines?: string[];
   /** The agent's closing words, where its output has any. */
   finalText: string | null;
   outputTail: string;

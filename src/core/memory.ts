@@ -62,3 +62,16 @@ export function noticeLostOrders(tx: Transaction, { number }: Session, orders: s
     fields: { session: String(number) },
   });
 }
+
+/** Not clipped, since it may be the only copy. The editor's size limit bounds it. */
+export function noticeLostPlanLines(tx: Transaction, { number }: Session, lines: string[]): void {
+  if (lines.length === 0) return;
+  post(tx, {
+    from: "cryo",
+    subject: `Session ${number} changed what you saved in the plan`,
+    body:
+      `You saved these lines in plan.md while session ${number} ran, and they are no longer there as you wrote them. ` +
+      `Add them again if they should still hold.\n\n${fenced(lines.join("\n"))}`,
+    fields: { session: String(number) },
+  });
+}

@@ -84,3 +84,18 @@ test("a person's mail goes before a backlog of automated mail", async () => {
   await until("the session starts", () => chamber.exists(".cryo/sessions/1/prompt.md"));
   expect(chamber.prompt(1)).toMatch(/wrong branch.*ci-10\.md.*more messages will come/s);
 });
+
+async function addToPlan(chamber, lines) {
+  const { text, sha256 } = (await chamber.request("document.read", { name: "plan" })).data;
+  await chamber.request("document.write", { name: "plan", text: `${text}\n${lines}\n`, sha256 });
+}
+
+test("lines that a person saves in the plan during a session are quoted once if a stale copy replaces them", async () => {
+  const stale = "cp ../plan plan.md; printf '\\n- [x] Water\\n' >> plan.md";
+  const chamber = makeChamber({ agent: waiting("cp plan.md ../plan", stale) });
+  await during(chamber, () => addToPlan(chamber, "- [ ] Water\n- [ ] Prune\n  not the pear"));
+  await chamber.ok("wake");
+  await chamber.sessions(2);
+  expect(chamber.outbox()).toEqual([expect.stringMatching(/plan\.md.*```\n- \[ \] Prune\n {2}not the pear\n```/s)]);
+  expect(chamber.exists("memory.md") && chamber.read("memory.md").includes("Prune")).toBe(false);
+});

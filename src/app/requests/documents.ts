@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { readDocument, writeDocument } from "../../chamber/documents.ts";
-import { notePersonsEdit } from "../../chamber/remember.ts";
+import { notePersonsEdit, notePlanEdit } from "../../chamber/remember.ts";
 import { dayOf } from "../../core/time/format.ts";
 import { DOCUMENTS, type DocumentName } from "../../protocol/documents.ts";
 import type { Host } from "../host.ts";
@@ -22,7 +22,8 @@ export const HANDLERS: Handlers<"document.read" | "document.write"> = {
     async (host, params) => {
       const { paths, zone } = host.chamber;
       const data = await writeDocument(paths, pathOf(host, params.name), params.text, params.sha256, (before) => {
-        if (params.name === "memory") notePersonsEdit(paths, before, params.text, dayOf(Date.now(), zone));
+        const note = params.name === "memory" ? notePersonsEdit : notePlanEdit;
+        note(paths, before, params.text, dayOf(Date.now(), zone));
       });
       return { message: `Saved ${data.path}. The next session has it.`, data };
     },

@@ -4,7 +4,7 @@ import { healthOf } from "../health.ts";
 import { loopSessionEnded } from "../loops/sessions.ts";
 import { findSpec } from "../loops/specs.ts";
 import { mainSessionEnded } from "../main/end.ts";
-import { noticeLostOrders } from "../memory.ts";
+import { noticeLostOrders, noticeLostPlanLines } from "../memory.ts";
 import { budgets, isUsedUp, priceFor } from "../policy/budgets.ts";
 import { chargeFor } from "../policy/charge.ts";
 import { deadManSawEnd } from "../policy/dead-man.ts";
@@ -48,6 +48,7 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
 
   if (end.setAside) tellSetAside(tx, session, end.setAside);
   noticeLostOrders(tx, session, end.lostOrders ?? []);
+  noticeLostPlanLines(tx, session, end.lostPlanLines ?? []);
   judgeProgress(tx, session, end, result);
   const recall = healthOf(state, session.loop);
   if (recall && result.summary) rememberSaid(recall, result.summary);

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { isConversationId } from "../../agents/conversation-id.ts";
 import { describeGiven } from "../../app/queries/waiting-mail.ts";
-import { checkOrders } from "../../chamber/remember.ts";
+import { checkOrders, checkPlan } from "../../chamber/remember.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Ending, SessionEnd } from "../../core/events.ts";
 import { unseenEnd } from "../../core/sessions/end.ts";
@@ -81,17 +81,25 @@ export class SessionRun {
     for (const order of await this.#checkOrders(Infinity)) this.#context.log(`taken out of the memory: ${order}`);
     await this.#checkpoint.before();
     const end = await this.#runProcesses();
-    const lostOrders = await this.#checkOrders(this.#session.startedAt);
+    const lost = await this.#lostLines();
     const setAside = await setAsideAfter(this.#context, this.#session);
-    return { ...end, lostOrders, setAside, checkpoint: await this.#checkpoint.after(false) };
+    return { ...end, ...lost, setAside, checkpoint: await this.#checkpoint.after(false) };
   }
 
   /** For the session of a daemon that died: ends what is left of it, and reads what it wrote. */
   async takeOver(): Promise<SessionEnd> {
-    const end = { ...(await this.#takeOverProcesses()), lostOrders: await this.#checkOrders(this.#session.startedAt) };
+    const end = { ...(await this.#takeOverProcesses()), ...(await this.#lostLines()) };
     const setAside = await setAsideAfter(this.#context, this.#session);
     // With no process on record, the agent never got past its gate.
     return { ...end, setAside, checkpoint: this.#session.process && (await this.#checkpoint.after(true)) };
+  }
+
+  async #lostLines(): Promise<Pick<SessionEnd, "lostOrders" | "lostPlanLines">> {
+    const { startedAt } = this.#session;
+    return {
+      lostOrders: await this.#checkOrders(startedAt),
+      lostPlanLines: await checkPlan(this.#context.chamber.paths, startedAt).catch(() => []),
+    };
   }
 
   /** A memory that can't be read has a notice of its own. */
