@@ -1,50 +1,98 @@
+import wrap from "wrap-ansi";
 import { LoopSchema } from "../../src/chamber/settings/loops.ts";
+import { SECTIONS, SettingsSchema } from "../../src/chamber/settings/schema.ts";
+import { describeKeys, type Key, keysOf, type SchemaShape } from "../../src/chamber/settings/values.ts";
 import { SharedSchema } from "../../src/chamber/shared/config.ts";
 import { LOOP_FLAGS } from "../../src/cli/definitions/loop-flags.ts";
-import { chamberSections, type DescribedKey, defaultsOf } from "./defaults.ts";
-import { SHARED_KEYS } from "./keys.ts";
-import { code, paragraphs, requireSame, sentence, table } from "./markdown.ts";
+import { code, paragraphs, sentence, table } from "./markdown.ts";
 
-const STATED_DEFAULT = / \(default: (.*)\)$/;
+const OPENING = `# Every setting of cryo.toml. All are optional, so copy only what you change, and then run \`cryo reload\`.
+# A line that is in force shows its default. One that is commented out is unset by default, and shows an example.
+# A duration is a number of seconds, or text such as "90s", "5m", "1h30m" or "2 days".
+# Top-level keys must come before the first [table]. There, a table's key can be written as limits.cost_per_day = 5.`;
+
+interface Section {
+  title: string;
+  /** The header of the TOML table that holds its keys. */
+  header?: string;
+  intro?: string;
+  keys: Key[];
+}
+
+const CHAMBER_SECTIONS: Section[] = [
+  ...Object.entries(SECTIONS).map(([title, entries]) => ({ title, keys: describeKeys(entries) })),
+  ...Object.entries<SchemaShape>(SettingsSchema.entries).flatMap(([name, entry]) => {
+    const { title, about: intro } = entry.help ?? {};
+    const header = entry.wrapped?.item ? `[[${name}]]` : `[${name}]`;
+    return title ? { title, header, intro, keys: describeKeys(keysOf(entry)) } : [];
+  }),
+];
 
 /** The blocks of docs/reference/settings.md. */
 export function settingsBlocks(): Record<string, string> {
-  const sections = chamberSections().map(([{ title, header, intro }, keys]) =>
+  const sections = CHAMBER_SECTIONS.map(({ title, header, intro, keys }) =>
     paragraphs(`### ${header ? code(header) : title}`, intro, keyTable(keys)),
   );
-  return { "cryo.toml": paragraphs(...sections), "loop files": loopTable(), "config.toml": sharedTable() };
+  return {
+    "cryo.toml": paragraphs(...sections),
+    "loop files": loopTable(),
+    "config.toml": keyTable(describeKeys(SharedSchema.entries)),
+  };
 }
 
-function keyTable(keys: DescribedKey[]): string {
-  const rows = keys.map(({ name, value, unset = "none", about, example }) => [
-    code(name),
-    value === null ? unset : code(value),
+function keyTable(keys: Key[]): string {
+  const rows = keys.map((key) => [
+    code(key.name),
+    shownDefault(key),
     // The form of a number or a flag needs no showing.
-    example && /^["[{]/.test(example) ? `${about} Example: ${code(example)}.` : about,
+    key.example && /^["[{]/.test(key.example) ? `${key.about} Example: ${code(key.example)}.` : key.about,
   ]);
   return table(["Key", "Default", "Meaning"], rows);
 }
 
 function loopTable(): string {
-  const defaults = defaultsOf(LoopSchema, ["git"]);
-  const flagged = LOOP_FLAGS.map(({ key }) => key);
-  requireSame("The keys in loop-flags.ts", Object.keys(defaults), flagged);
-  const rows = LOOP_FLAGS.map(({ key, flag, value, description }) => {
-    const [actual, stated] = [defaults[key] ?? (value ? null : "false"), STATED_DEFAULT.exec(description)?.[1]];
-    if (actual && stated && ![actual, `${actual}s`, JSON.parse(actual)].includes(stated))
-      throw new Error(`The help of --${flag} says that its default is ${stated}, but it is ${actual}.`);
-    return [
-      code(key),
-      code(`--${flag} ${value}`.trim()),
-      actual ? code(actual) : (stated ?? "none"),
-      sentence(description.replace(STATED_DEFAULT, "")),
-    ];
-  });
+  const rows = describeKeys(LoopSchema.entries).map((key) => [
+    code(key.name),
+    code(`--${LOOP_FLAGS.find((flag) => flag.key === key.name)?.flag} ${key.takes ?? ""}`.trim()),
+    shownDefault(key),
+    sentence(key.about),
+  ]);
   return table(["Key", "Flag", "Default", "Meaning"], rows);
 }
 
-function sharedTable(): string {
-  const defaults = defaultsOf(SharedSchema, ["limits"]);
-  requireSame("The keys of config.toml in scripts/reference/keys.ts", Object.keys(defaults), Object.keys(SHARED_KEYS));
-  return keyTable(Object.entries(SHARED_KEYS).map(([name, key]) => ({ ...key, name, value: defaults[name] ?? null })));
+function shownDefault(key: Key): string {
+  const value = tomlDefault(key);
+  return value === null ? (key.unset ?? "none") : code(value);
+}
+
+/** JSON spells texts, numbers and lists as TOML does. An empty table is as good as no default. */
+function tomlDefault({ default: value }: Key): string | null {
+  return value === undefined || JSON.stringify(value) === "{}" ? null : JSON.stringify(value);
+}
+
+/** The text of cryo.toml.example. */
+export function exampleFile(): string {
+  const sections = CHAMBER_SECTIONS.map(({ title, header, intro, keys }) =>
+    paragraphs(
+      `## ${title}`,
+      intro && comment(intro),
+      // A header in double brackets would add an entry to its list.
+      header?.startsWith("[[") ? `# ${header}` : header,
+      ...keys.map(exampleLine),
+    ),
+  );
+  return `${paragraphs(OPENING, ...sections)}\n`;
+}
+
+function exampleLine(key: Key): string {
+  const { name, about, example, unset } = key;
+  const value = tomlDefault(key);
+  if (value !== null) return `${comment(about)}\n${name} = ${value}`;
+  if (!example) throw new Error(`${name} has no default, so give it an example.`);
+  return `${comment(unset ? `${about} Default: ${unset}.` : about)}\n# ${name} = ${example}`;
+}
+
+function comment(markdown: string): string {
+  const text = markdown.replace(/\[([^\]]+)\]\([^)]+\)/g, "$1").replace(/`(["[][^`]*)`/g, "$1");
+  return wrap(text, 118).replace(/^/gm, "# ");
 }

@@ -31,7 +31,8 @@ export interface TwoWayChannel<Name extends string = string, Own extends Target 
   fields: Record<string, FieldKind>;
   /** The fields that say how far it has been read. They change with every post, and so are no part of the settings. */
   cursorKeys: string[];
-  pollSeconds: number;
+  /** Its `NAME_poll_interval` in `cryo.toml`, with the default in seconds. */
+  poll: { default: number; about: string };
   /** What cryo's hints begin a command with, if not `!`. Some clients keep `/` for themselves. */
   commandMark?: "/";
   /** Files in `.cryo/` that hold its keys. They load with the settings, `cryo doctor` checks them and `cryo clean` keeps them. */

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { commandLine } from "../chamber/settings/schema.ts";
+import { commandLine } from "../chamber/settings/values.ts";
 import { CryoError } from "../core/errors.ts";
 import type { Invocation } from "./invocation.ts";
 

@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandBlocks } from "../../scripts/reference/commands.ts";
-import { exampleFile } from "../../scripts/reference/example.ts";
 import { fillBlocks } from "../../scripts/reference/markdown.ts";
-import { settingsBlocks } from "../../scripts/reference/settings.ts";
+import { exampleFile, settingsBlocks } from "../../scripts/reference/settings.ts";
 import { ROOT } from "../support/chamber.ts";
 
 test.each([

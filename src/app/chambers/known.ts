@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { chamberId, homeWithId } from "../../chamber/home.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
-import { chamberName } from "../../chamber/settings/name.ts";
 import { keptChamberIn, keptChambers } from "../../chamber/settings/read-kept.ts";
 import { SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { parseTable } from "../../chamber/settings/toml.ts";
+import { chamberName } from "../../chamber/settings/values.ts";
 import { CryoError } from "../../core/errors.ts";
 import { matchName, nameChambers, type Unnamed } from "./names.ts";
 

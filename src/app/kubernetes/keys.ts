@@ -2,10 +2,10 @@ import { stringify } from "smol-toml";
 import * as v from "valibot";
 import type { Config } from "../../chamber/settings/config.ts";
 import type { Environment } from "../../chamber/settings/environment.ts";
-import { chamberName } from "../../chamber/settings/name.ts";
 import { SettingsSchema } from "../../chamber/settings/schema.ts";
 import { isSecret } from "../../chamber/settings/secrets.ts";
 import { SETTINGS_FILE, settingsTable } from "../../chamber/settings/sources.ts";
+import { chamberName } from "../../chamber/settings/values.ts";
 
 const REFERENCE = /^\$\{[A-Za-z_]\w*\}$/;
 /** Any other value may hold a key, as the address of a database does. */

@@ -5,6 +5,7 @@ import type { Target } from "../../channels/target.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { webAddress } from "../../core/web-address.ts";
 import { duration, parseJson, readBy } from "../schema.ts";
+import { setting } from "./values.ts";
 
 /** Null for a channel that is not set up. */
 export type Targets = Record<TwoWayName, Target | null>;
@@ -29,8 +30,8 @@ const SHARED_FIELDS = {
 
 /** The keys that the channels have in `cryo.toml`. */
 export const POLL_SETTINGS = Object.fromEntries(
-  CHANNELS.map(({ name, pollSeconds }) => [`${name}_poll_interval`, v.optional(pollInterval, pollSeconds)]),
-) as Record<`${TwoWayName}_poll_interval`, v.OptionalSchema<typeof pollInterval, number>>;
+  CHANNELS.map(({ name, poll }) => [`${name}_poll_interval`, setting(pollInterval, poll)]),
+) as Record<`${TwoWayName}_poll_interval`, ReturnType<typeof setting<typeof pollInterval, number>>>;
 
 export function parseTargets(files: Record<string, string>, warnings: string[]): Targets {
   const entries = CHANNELS.map((channel) => {

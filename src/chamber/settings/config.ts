@@ -32,12 +32,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
     remarks.warnings.push(...envFileWarnings(name, sources.files[name] ?? ""));
   const { agent, maxRetries, maxSessionDuration } = sources.overrides;
   const settings: Settings = {
-    access: {
-      agent: agent ?? file.agent ?? "opencode",
-      permissions: file.permissions ?? "workspace",
-      tools: file.tools ?? [],
-      paths: file.paths ?? [],
-    },
+    access: { ...accessOf(file), ...(agent !== null && { agent }) },
     sessionTimeoutMs:
       maxSessionDuration === null ? file.max_session_duration : Math.round(maxSessionDuration * SECOND_MS),
     maxSilenceMs: file.max_silence ?? null,
@@ -60,7 +55,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
     allowAgentCommands: file.allow_agent_commands,
     validate: file.validate ?? null,
     stuckAfter: file.stuck_after ?? null,
-    onStuck: file.on_stuck ?? "alert",
+    onStuck: file.on_stuck,
     activeHours: file.active_hours ?? null,
     grants: [],
     memoryFile: file.memory_file,

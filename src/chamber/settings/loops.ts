@@ -1,12 +1,22 @@
 import * as v from "valibot";
-import { optional } from "valibot";
 import { type Access, LOOP_DEFAULTS, type LoopAction, type LoopSpec, type LoopTrigger } from "../../core/settings.ts";
 import { cronProblem } from "../../core/time/cron.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { amount, duration, flag, readBy, wholeNumber, words } from "../schema.ts";
 import type { Remarks } from "./remarks.ts";
-import { accessKeys, trackKeys, zoneName } from "./schema.ts";
 import { badSetting, checkTable, parseTable } from "./toml.ts";
+import {
+  commandLine,
+  folders,
+  hours,
+  onStuck,
+  permissions,
+  required,
+  sessionCount,
+  setting,
+  tools,
+  zoneName,
+} from "./values.ts";
 
 const LOOP_FILE = /^loops\/(.*)\.toml$/s;
 
@@ -15,43 +25,110 @@ const patterns = readBy('a list of paths or globs, such as ["docs/**/*.md"]', (i
   return list.every((entry) => v.is(words, entry)) ? list.map(String) : null;
 });
 
-/** `loops/NAME.toml`. */
+const GIT = {
+  ref: required(words, { takes: "<ref>", about: "run when this ref moves, such as origin/main" }),
+  paths: setting(patterns, {
+    default: [],
+    takes: "<paths...>",
+    about: "run only if the ref changed these paths; with none, any change counts",
+  }),
+  every: setting(duration(100), { default: "1m", takes: "<duration>", about: "how often to fetch the ref" }),
+};
+
+/** `loops/NAME.toml`. Each key is also a flag of `cryo loop add`. */
 export const LoopSchema = v.object({
-  prompt: optional(words),
-  prompt_file: optional(words),
-  run: optional(words),
-  every: optional(duration(100)),
-  cron: optional(words),
-  timezone: optional(zoneName),
-  watch: optional(patterns),
-  git: optional(
-    v.object(
-      { ref: words, paths: optional(patterns, []), every: optional(duration(100), "1m") },
-      'a table, such as { ref = "origin/main" }',
-    ),
-  ),
-  continuous: optional(flag),
-  on_success: optional(words),
-  on_failure: optional(words),
-  when: optional(words),
-  validate: optional(words),
-  max_iterations: optional(wholeNumber(1), LOOP_DEFAULTS.maxIterations),
-  max_retries: optional(wholeNumber(), LOOP_DEFAULTS.maxRetries),
-  retry_delay: optional(duration(), LOOP_DEFAULTS.retryDelayMs / 1000),
-  circuit_breaker: optional(wholeNumber(), LOOP_DEFAULTS.circuitBreaker),
-  worktree: optional(flag, false),
-  deliver: optional(flag, false),
-  max_open_prs: optional(wholeNumber(), 0),
-  setup: optional(words),
-  publish: optional(words),
-  ...accessKeys,
-  ...trackKeys,
-  cost_per_day: optional(amount, 0),
-  timeout: optional(duration()),
+  prompt: setting(words, { takes: "<text>", about: "run an agent session with this task; as a flag, - reads stdin" }),
+  prompt_file: setting(words, {
+    takes: "<path>",
+    about: "the same, with the task read from this file for each session",
+  }),
+  run: setting(words, { takes: "<command>", about: "run a shell command, and no agent" }),
+  every: setting(duration(100), { takes: "<duration>", about: "run at start, and then this often" }),
+  cron: setting(words, { takes: "<line>", about: 'run by a cron line, such as "0 9 * * *"' }),
+  timezone: setting(zoneName, { takes: "<zone>", about: "the cron line's time zone", unset: "the chamber's" }),
+  watch: setting(patterns, { takes: "<globs...>", about: "run when these files change" }),
+  git: v.optional(v.object(GIT, 'a table, such as { ref = "origin/main" }')),
+  continuous: setting(flag, { default: false, about: "run again as soon as a run ends" }),
+  on_success: setting(words, { takes: "<loop>", about: "the loop to run after a run that passed" }),
+  on_failure: setting(words, { takes: "<loop>", about: "the loop to run after a run that failed" }),
+  when: setting(words, {
+    takes: "<command>",
+    about: "skip the run unless this exits 0; its output goes into the prompt",
+  }),
+  validate: setting(words, { takes: "<command>", about: "repeat the session until this exits 0" }),
+  max_iterations: setting(wholeNumber(1), {
+    default: LOOP_DEFAULTS.maxIterations,
+    takes: "<count>",
+    about: "how many sessions may try to pass that check",
+  }),
+  max_retries: setting(wholeNumber(), {
+    default: LOOP_DEFAULTS.maxRetries,
+    takes: "<count>",
+    about: "how often one run retries a failed session or setup",
+  }),
+  retry_delay: setting(duration(), {
+    default: `${LOOP_DEFAULTS.retryDelayMs / 1000}s`,
+    takes: "<duration>",
+    about: "the wait before a retry",
+  }),
+  circuit_breaker: setting(wholeNumber(), {
+    default: LOOP_DEFAULTS.circuitBreaker,
+    takes: "<count>",
+    about: "stop the loop after this many failed runs in a row; 0 is off",
+  }),
+  worktree: setting(flag, { default: false, about: "give each run a git worktree, on a new branch" }),
+  max_open_prs: setting(wholeNumber(), {
+    default: 0,
+    takes: "<count>",
+    about: "wait while this many of the loop's pull requests are open; 0 is off",
+  }),
+  setup: setting(words, { takes: "<command>", about: "run this before a run's first session" }),
+  publish: setting(words, { takes: "<command>", about: "run this once the session and its check have passed" }),
+  deliver: setting(flag, { default: false, about: "post the result of each run that passes; --prompt turns it on" }),
+  agent: setting(commandLine, { takes: "<command>", about: "the loop's agent", unset: "the chamber's" }),
+  permissions: setting(permissions, {
+    takes: "<workspace|full>",
+    about: "what that agent may do",
+    unset: "the chamber's",
+  }),
+  tools: setting(tools, {
+    takes: "<tools...>",
+    about: "more commands and tools that it may use",
+    unset: "the chamber's",
+  }),
+  paths: setting(folders, {
+    takes: "<dirs...>",
+    about: "folders outside the chamber that it may use",
+    unset: "the chamber's",
+  }),
+  stuck_after: setting(sessionCount, {
+    takes: "<count>",
+    about: "alert after this many sessions with no progress",
+    unset: "the chamber's",
+  }),
+  on_stuck: setting(onStuck, {
+    takes: "<alert|pause>",
+    about: "whether to pause the loop too",
+    unset: "the chamber's",
+  }),
+  active_hours: setting(hours, {
+    takes: "<hours>",
+    about: 'start only within these hours, such as "08:00-22:00"',
+    unset: "the chamber's",
+  }),
+  cost_per_day: setting(amount, {
+    default: 0,
+    takes: "<usd>",
+    about: "the loop's own daily limit, beside the chamber's; 0 is none",
+  }),
+  timeout: setting(duration(), {
+    takes: "<duration>",
+    about: "how long each session and each command may run",
+    unset: "max_session_duration",
+  }),
 });
 
 type LoopFile = v.InferOutput<typeof LoopSchema>;
-export type LoopKey = keyof LoopFile;
 
 export function loopFile(name: string): string {
   return `loops/${name}.toml`;
@@ -86,13 +163,10 @@ export function checkLoopName(name: string): void {
 }
 
 /** Only the keys that are set, so that spreading it overrides no others. */
-export function accessOf({ agent, permissions, tools, paths }: Partial<Access>): Partial<Access> {
-  return {
-    ...(agent && { agent }),
-    ...(permissions && { permissions }),
-    ...(tools && { tools }),
-    ...(paths && { paths }),
-  };
+export function accessOf<Table extends Partial<Access>>(table: Table): Pick<Table, keyof Access> {
+  const { agent, permissions, tools, paths } = table;
+  const entries = Object.entries({ agent, permissions, tools, paths } satisfies Record<keyof Access, unknown>);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Pick<Table, keyof Access>;
 }
 
 function toSpec(name: string, loop: LoopFile): LoopSpec {

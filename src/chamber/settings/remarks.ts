@@ -1,5 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import { clip, escapeLine } from "../../core/text.ts";
+import type { SchemaShape } from "./values.ts";
+import { keysOf } from "./values.ts";
 
 /** For each file. More would only bury the first. */
 export const LISTED_MISTAKES = 20;
@@ -9,14 +11,6 @@ export interface Remarks {
   warnings: string[];
   /** The warnings of known keys in the wrong table. Someone meant those to count, so they stay in status. */
   misplaced: string[];
-}
-
-/** The parts of a valibot schema that say which keys it knows. */
-export interface SchemaShape {
-  entries?: Record<string, SchemaShape>;
-  wrapped?: SchemaShape;
-  item?: SchemaShape;
-  type: string;
 }
 
 interface UnknownKey {
@@ -59,9 +53,4 @@ function placeOf(key: string, root: SchemaShape): string | null {
   if (!table) return null;
   if ((table.wrapped ?? table).item) return `under [[${name}]]`;
   return `under [${name}], or write it as ${name}.${key} above the first [table]`;
-}
-
-function keysOf({ entries, wrapped, item }: SchemaShape): Record<string, SchemaShape> {
-  const inner = wrapped ?? item;
-  return inner ? keysOf(inner) : (entries ?? {});
 }

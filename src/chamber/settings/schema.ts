@@ -1,152 +1,290 @@
-import { split } from "shlex";
+// Every key of `cryo.toml`. Its type, the reference and `cryo.toml.example` follow from its entry: run `npm run docs`.
+
 import * as v from "valibot";
-import { optional } from "valibot";
-import { readHours } from "../../core/time/hours.ts";
-import { readTimeOfDay } from "../../core/time/parse.ts";
-import { isZoneName } from "../../core/time/zone.ts";
-import { amount, duration, flag, oneOf, readBy, wholeNumber, words } from "../schema.ts";
+import { amount, duration, flag, oneOf, wholeNumber, words } from "../schema.ts";
 import { POLL_SETTINGS } from "./channels.ts";
-import { memoryFile } from "./memory-file.ts";
-import { chamberName } from "./name.ts";
-
-const folder = readBy('a folder, such as "~/notes", with no comma, brace or wildcard', (input) =>
-  typeof input === "string" && input.trim() && !/[,*?{]/.test(input) ? input.trim() : null,
-);
-
-export const commandLine = readBy('a command line with its quotes closed, such as "claude"', (input) => {
-  try {
-    return v.is(words, input) && split(String(input))[0] ? String(input) : null;
-  } catch {
-    return null;
-  }
-});
-
-export const zoneName = readBy('a time zone, such as "Europe/Berlin"', (input) =>
-  typeof input === "string" && isZoneName(input) ? input : null,
-);
-
-/** The keys that a provider and a loop may override. */
-export const accessKeys = {
-  agent: optional(commandLine),
-  permissions: optional(oneOf(["workspace", "full"])),
-  tools: optional(v.array(words, 'a list, such as ["git", "npm"]')),
-  paths: optional(v.array(folder, 'a list of folders, such as ["~/notes", "/srv/data"]')),
-};
-
-/** The keys on staying on track, which a loop may override. */
-export const trackKeys = {
-  stuck_after: optional(
-    readBy("a number of sessions, such as 5, or 0 for never", (input) =>
-      v.is(wholeNumber(), input) ? Number(input) : null,
-    ),
-  ),
-  on_stuck: optional(oneOf(["alert", "pause"])),
-  active_hours: optional(
-    readBy('two different times of day, such as "08:00-22:00"', (input) =>
-      typeof input === "string" ? readHours(input) : null,
-    ),
-  ),
-};
-
-/** TOML has times of its own, which smol-toml prints as they were written. */
-function timeText(input: unknown): string | null {
-  return input instanceof Date ? input.toISOString() : typeof input === "string" ? input : null;
-}
-
-const environment = v.record(
-  v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "a variable name of letters, digits and _")),
-  readBy("text in quotes", (input) =>
-    ["string", "number", "boolean"].includes(typeof input) && !String(input).includes("\0") ? String(input) : null,
-  ),
-  'a table, such as { API_KEY = "${MY_KEY}" }',
-);
-
-const provider = v.object(
-  {
-    name: words,
-    env: optional(environment, {}),
-    env_file: optional(words),
-    account: optional(words),
-    ...accessKeys,
-    price: optional(v.object({ input: amount, output: amount }, "a table, such as { input = 3, output = 15 }")),
-  },
-  "a [[providers]] table",
-);
-
-const limits = v.object(
-  {
-    sessions_per_hour: optional(wholeNumber(), 60),
-    sessions_per_day: optional(wholeNumber(), 0),
-    cost_per_day: optional(amount, 0),
-    cost_per_month: optional(amount, 0),
-    tokens_per_day: optional(wholeNumber(), 0),
-    quota_share: optional(
-      readBy("a share from 0 to 1, such as 0.7", (input) =>
-        typeof input === "number" && input >= 0 && input <= 1 ? input : null,
-      ),
-      0,
-    ),
-    stop_at: optional(readBy('a time, such as "2027-03-01T09:00"', (input) => (input === 0 ? "" : timeText(input)))),
-  },
-  "a [limits] table",
-);
-
-const notify = v.object(
-  {
-    webhook: optional(words),
-    format: optional(oneOf(["json", "slack", "discord", "ntfy"]), "json"),
-    command: optional(words),
-    heartbeat_url: optional(words),
-  },
-  "a [notify] table",
-);
+import {
+  chamberName,
+  command,
+  commandLine,
+  environment,
+  folders,
+  hourCount,
+  hours,
+  memoryFile,
+  onStuck,
+  permissions,
+  price,
+  required,
+  sessionCount,
+  setting,
+  share,
+  time,
+  timeOfDay,
+  tools,
+  zoneName,
+} from "./values.ts";
 
 export const DEFAULT_WEB_PORT = 3945;
 
-/** `cryo.toml`. Durations come out in milliseconds. Each message says what was expected. */
-export const SettingsSchema = v.object({
-  ...accessKeys,
-  max_session_duration: optional(duration(), 0),
-  max_silence: optional(duration()),
-  exit_grace: optional(duration(), 60),
-  max_retries: optional(wholeNumber(), 5),
-  backoff_base: optional(duration(10), 5),
-  backoff_cap: optional(duration(10), 3600),
-  circuit_breaker: optional(wholeNumber(), 0),
-  watch_inbox: optional(flag, true),
-  inbox_settle: optional(duration()),
-  account: optional(words),
-  rotate_on: optional(oneOf(["never", "quick-exit", "any-failure", "provider-error"]), "never"),
-  providers: optional(v.array(provider, "[[providers]] tables, with double brackets"), []),
-  fallback_alert: optional(oneOf(["notify", "outbox", "none"]), "notify"),
-  alert_grace: optional(duration(), "1h"),
-  report_time: optional(
-    readBy('a time of day, such as "09:00"', (input) => readTimeOfDay(timeText(input) ?? "")),
-    "09:00",
-  ),
-  report_interval: optional(
-    readBy("a number of hours, or 0 for no reports", (input) =>
-      typeof input === "number" && input >= 0 && input <= 87_600 ? input : null,
-    ),
-    0,
-  ),
-  timezone: optional(zoneName),
-  name: optional(chamberName),
-  allow_agent_commands: optional(flag, false),
-  validate: optional(
-    readBy('a command in quotes, such as "npm test"', (input) => (v.is(words, input) ? String(input) : null)),
-  ),
-  ...trackKeys,
-  memory_file: optional(memoryFile, "memory.md"),
-  conversation: optional(duration(), "30m"),
-  checkpoints: optional(flag),
-  idle_exit: optional(duration()),
-  keep_sessions: optional(duration(), "90d"),
-  limits: optional(limits, {}),
-  notify: optional(notify, {}),
-  web_host: optional(words, "127.0.0.1"),
-  web_port: optional(wholeNumber(0, 65_535), DEFAULT_WEB_PORT),
+const AGENT = {
+  agent: setting(commandLine, {
+    default: "opencode",
+    about:
+      "The command line of the [agent](../agents.md). The known agents, `claude`, `codex`, `opencode`, `gemini` and `pi`, work by name, with any flags. Any other program gets the prompt as its last argument. The line is split as a shell would split it, but no shell runs it.",
+  }),
+  permissions: setting(permissions, {
+    default: "workspace",
+    about:
+      '[What the agent may do](../permissions.md). `"workspace"` allows edits in the chamber, `cryo-agent` and whatever `tools` names. `"full"` lifts the checks of the agent\'s CLI.',
+  }),
+  tools: setting(tools, {
+    default: [],
+    about:
+      'More that `"workspace"` allows. It takes commands, as in `["git", "npm test"]`, and the CLI\'s own tools and MCP tools, such as `WebSearch` or `mcp__docs__search`.',
+  }),
+  paths: setting(folders, {
+    default: [],
+    about: 'Folders outside the chamber that the agent may use, such as `["~/notes"]`.',
+  }),
+  allow_agent_commands: setting(flag, {
+    default: false,
+    about:
+      "Lets the agent [wait for a command](../waiting.md) with `hibernate --until` and `job`. Those commands run outside its sandbox.",
+  }),
+  memory_file: setting(memoryFile, {
+    default: "memory.md",
+    about: "The [memory](../memory.md): a file that every prompt includes whole, and that `remember` adds to.",
+  }),
+  conversation: setting(duration(), {
+    default: "30m",
+    about:
+      "Mail that comes within this long of the last session resumes the CLI's own conversation. With 0, every session starts afresh.",
+  }),
+};
+
+const SESSIONS = {
+  max_session_duration: setting(duration(), {
+    default: 0,
+    about: "How long a [session](../sessions.md) may run. 0 is no limit. `cryo init` writes 3600.",
+  }),
+  max_silence: setting(duration(), {
+    about: "A session with no output and no request for this long has stalled, and is ended.",
+    example: '"10m"',
+    unset: "30 minutes for a known agent, and no limit for others",
+  }),
+  exit_grace: setting(duration(), {
+    default: 60,
+    about: "How long the agent's process may live on after it first hibernates.",
+  }),
+  checkpoints: setting(flag, {
+    about:
+      "Whether the chamber's files are [recorded](../undo.md) before and after each agent session, for `cryo diff` and `cryo undo`.",
+    example: "true",
+    unset: "on for a known agent, and off for others",
+  }),
+  keep_sessions: setting(duration(), {
+    default: "90d",
+    about:
+      "How long a session's folder, its checkpoints and a hook's body are kept. 0 sets no limit of age. `history.jsonl` is never pruned.",
+  }),
+  idle_exit: setting(duration(), {
+    about:
+      "A daemon that runs as a service [exits](../service.md#sleeping-with-no-process) after this long with nothing to do, and is started again when it is needed. 0 is off.",
+    example: '"10m"',
+    unset: "as in the shared `config.toml`, or else off",
+  }),
+  max_retries: setting(wholeNumber(), {
+    default: 5,
+    about: "After this many failures in a row, you get one alert. The retries go on.",
+  }),
+  backoff_base: setting(duration(10), {
+    default: 5,
+    about: "The delay before the first retry. It doubles with each failure.",
+  }),
+  backoff_cap: setting(duration(10), { default: 3600, about: "The longest delay before a retry." }),
+  circuit_breaker: setting(wholeNumber(), {
+    default: 0,
+    about: "After this many failures in a row, the plan's sessions stop until `cryo resume`. 0 is off.",
+  }),
+  rotate_on: setting(oneOf(["never", "quick-exit", "any-failure", "provider-error"]), {
+    default: "never",
+    about:
+      'When to try [the next provider](../agents.md#providers-and-rotation): `"never"`, `"quick-exit"`, `"any-failure"` or `"provider-error"`.',
+  }),
+  account: setting(words, {
+    about:
+      "A name for the first provider's account. Providers with the same account [share their rests](../chambers.md#one-account-in-several-chambers), across all your chambers.",
+    example: '"personal"',
+  }),
+};
+
+const TRACK = {
+  stuck_after: setting(sessionCount, {
+    about: "After this many sessions in a row with [no progress](../on-track.md), you get one alert. 0 is off.",
+    example: "5",
+    unset: "5 for a known agent, and off for others",
+  }),
+  on_stuck: setting(onStuck, {
+    default: "alert",
+    about: '`"alert"` only sends that alert. `"pause"` also pauses the loop that is stuck.',
+  }),
+  validate: setting(command, {
+    about: "A command that must pass before the agent's `hibernate --complete` is accepted.",
+    example: '"npm test"',
+  }),
+  active_hours: setting(hours, {
+    about: "Outside these hours, only your own mail or wake starts an agent.",
+    example: '"08:00-22:00"',
+  }),
+};
+
+const MAIL = {
+  watch_inbox: setting(flag, {
+    default: true,
+    about: "Whether mail starts a session. If not, the mail waits for the next one.",
+  }),
+  inbox_settle: setting(duration(), {
+    about:
+      "How long a new file in the inbox must stay unchanged before it is read. Set it when a sync tool fills the inbox.",
+    example: '"5s"',
+    unset: "1 second, and no wait for a file that was renamed into the inbox",
+  }),
+  fallback_alert: setting(oneOf(["notify", "outbox", "none"]), {
+    default: "notify",
+    about: 'Where alerts go: `"notify"` (the outbox and the desktop), `"outbox"` or `"none"`.',
+  }),
+  alert_grace: setting(duration(), {
+    default: "1h",
+    about: "How long after a missed wake the [dead-man alert](../sessions.md#the-dead-man-alert) fires.",
+  }),
+  report_interval: setting(hourCount, {
+    default: 0,
+    about: "The number of hours between [reports](../sessions.md#reports). 0 is off.",
+  }),
+  report_time: setting(timeOfDay, { default: "09:00", about: "The time of day from which those hours are counted." }),
+  timezone: setting(zoneName, {
+    about: "The zone of times that have no offset, and of the days and months that limits count.",
+    example: '"Europe/Berlin"',
+    unset: "the machine's zone",
+  }),
+  name: setting(chamberName, {
+    about:
+      "The [chamber's name](../chambers.md#names) in `cryo ps` and for `-C`. It has up to 64 letters, digits, spaces, dots, underscores and hyphens.",
+    example: '"news"',
+    unset: "the folder's name",
+  }),
+};
+
+const WEB = {
+  web_host: setting(words, { default: "127.0.0.1", about: "The address on which [`cryo web`](../web.md) listens." }),
+  web_port: setting(wholeNumber(0, 65_535), { default: DEFAULT_WEB_PORT, about: "The port on which it listens." }),
   ...POLL_SETTINGS,
+};
+
+const LIMITS = {
+  sessions_per_hour: setting(wholeNumber(), {
+    default: 60,
+    about: "Agent sessions in an hour. Each loop has a count of its own, and so has mail.",
+  }),
+  sessions_per_day: setting(wholeNumber(), { default: 0, about: "Agent sessions in a day. `cryo init` writes 200." }),
+  tokens_per_day: setting(wholeNumber(), { default: 0, about: "The tokens of all agent sessions in a day." }),
+  cost_per_day: setting(amount, { default: 0, about: "Their cost in a day, in USD." }),
+  cost_per_month: setting(amount, { default: 0, about: "Their cost in a month, in USD." }),
+  quota_share: setting(share, {
+    default: 0,
+    about:
+      "A share from 0 to 1. Once more than this of a quota window is used, the provider rests, which leaves the remainder to you.",
+  }),
+  stop_at: setting(time, {
+    about:
+      "No agent session starts after this time. A relative time counts from the load that first read it, so later edits to other keys don't move it.",
+    example: '"2030-03-01T09:00"',
+  }),
+};
+
+const NOTIFY = {
+  webhook: setting(words, {
+    about:
+      "A URL that gets every outbox message. Here and in the other keys, `${NAME}` is filled in from `.cryo/env` or from the daemon's environment.",
+    example: '"${WEBHOOK_URL}"',
+  }),
+  format: setting(oneOf(["json", "slack", "discord", "ntfy"]), {
+    default: "json",
+    about: 'What the webhook is sent: `"json"`, `"slack"`, `"discord"` or `"ntfy"`.',
+  }),
+  command: setting(words, {
+    about: "A shell command that gets every outbox message as JSON on stdin.",
+    example: '"./forward.sh"',
+  }),
+  heartbeat_url: setting(words, {
+    about:
+      "A URL that is called every five minutes while the chamber is healthy, for a monitor that notices when the calls stop.",
+    example: '"${HEARTBEAT_URL}"',
+  }),
+};
+
+const PROVIDER = {
+  name: required(words, { about: "Each provider needs a name of its own.", example: '"fallback"' }),
+  account: setting(words, { about: "The account whose rests this provider shares.", example: '"work"' }),
+  env: setting(environment, {
+    default: {},
+    about: "Variables for this provider's sessions alone.",
+    example: '{ CODEX_API_KEY = "${FALLBACK_KEY}" }',
+  }),
+  env_file: setting(words, {
+    about: "A dotenv file with more such variables, by its path from the chamber. `env` wins over it.",
+    example: '".cryo/fallback.env"',
+  }),
+  agent: setting(commandLine, { about: "The agent for this provider.", example: '"codex"', unset: "the chamber's" }),
+  permissions: setting(permissions, {
+    about: "That agent's permissions.",
+    example: '"workspace"',
+    unset: "the chamber's",
+  }),
+  tools: setting(tools, { about: "That agent's tools.", example: '["git"]', unset: "the chamber's" }),
+  paths: setting(folders, { about: "That agent's folders.", example: '["~/notes"]', unset: "the chamber's" }),
+  price: setting(price, {
+    about: "The price in USD of a million tokens, to estimate the cost of an agent that reports none.",
+    example: "{ input = 3, output = 15 }",
+  }),
+};
+
+/** The keys that come before the first table, under their headings in the reference. */
+export const SECTIONS: Record<string, v.ObjectEntries> = {
+  "The agent": AGENT,
+  "Sessions and failure": SESSIONS,
+  "Keeping on track": TRACK,
+  "Mail, alerts and reports": MAIL,
+  "The web page and the channels": WEB,
+};
+
+/** Durations come out in milliseconds. Each message says what was expected. */
+export const SettingsSchema = v.object({
+  ...AGENT,
+  ...SESSIONS,
+  ...TRACK,
+  ...MAIL,
+  ...WEB,
+  limits: setting(v.object(LIMITS, "a [limits] table"), {
+    default: {},
+    title: "Limits",
+    about: "[Limits](../sessions.md#limits-and-spend) are checked before each agent session, and 0 is no limit.",
+  }),
+  notify: setting(v.object(NOTIFY, "a [notify] table"), {
+    default: {},
+    title: "Notifications",
+    about: "These keys [forward the outbox](../channels.md), and tell a monitor that the chamber is alive.",
+  }),
+  providers: setting(
+    v.array(v.object(PROVIDER, "a [[providers]] table"), "[[providers]] tables, with double brackets"),
+    {
+      default: [],
+      title: "Providers",
+      about:
+        "Write one table for each [provider](../agents.md#providers-and-rotation), in the order in which to try them. A single `[provider]` table is read as one provider, and needs no name.",
+    },
+  ),
 });
 
 export type SettingsFile = v.InferOutput<typeof SettingsSchema>;

@@ -11,26 +11,32 @@ import type { Remarks } from "../settings/remarks.ts";
 import { type SettingsFile, SettingsSchema } from "../settings/schema.ts";
 import { readSettingsText } from "../settings/sources.ts";
 import { checkTable, parseTable } from "../settings/toml.ts";
+import { setting, share } from "../settings/values.ts";
 import { cachedByStamp, ensureSharedFolder, sharedFolder } from "./folder.ts";
 
 const LAST_GOOD = "config.last-good.toml";
 const LIMIT_KEY = /(?:cost|quota|parallel)[\w-]*/gi;
 
+const LIMITS = {
+  cost_per_day: setting(amount, {
+    default: 0,
+    about: "The cost in USD of all chambers together, in one of the machine's days. A chamber's own limits hold too.",
+  }),
+  cost_per_month: setting(amount, { default: 0, about: "The same for a month." }),
+  quota_share: setting(share, { default: 0, about: "As in a chamber. Where both set it, the smaller share holds." }),
+  parallel_sessions: setting(wholeNumber(0, 1000), {
+    default: 0,
+    about: "How many agents may run at once, up to 1,000. Shell commands and checks don't count.",
+  }),
+};
+
 export const SharedSchema = v.object({
-  idle_exit: v.optional(duration(), 0),
-  limits: v.optional(
-    v.object(
-      {
-        cost_per_day: v.optional(amount, 0),
-        cost_per_month: v.optional(amount, 0),
-        quota_share: SettingsSchema.entries.limits.wrapped.entries.quota_share,
-        parallel_sessions: v.optional(wholeNumber(0, 1000), 0),
-      },
-      "a [limits] table",
-    ),
-    {},
-  ),
-  notify: v.optional(SettingsSchema.entries.notify.wrapped),
+  limits: v.optional(v.object(LIMITS, "a [limits] table"), {}),
+  notify: setting(SettingsSchema.entries.notify.wrapped, {
+    about:
+      "A table with the keys of [`[notify]`](#notify), for chambers that have no such table. Each chamber fills in `${NAME}` from its own keys.",
+  }),
+  idle_exit: setting(duration(), { default: 0, about: "As in a chamber, for those that don't set it." }),
 });
 
 export interface SharedConfig {

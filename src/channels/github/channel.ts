@@ -34,7 +34,7 @@ export const GITHUB: TwoWayChannel<"gh", GithubTarget> = {
     endpoint: "optional address",
   } satisfies FieldsOf<GithubTarget>,
   cursorKeys: ["last_read_cursor", "read_until", "read_ids"],
-  pollSeconds: 30,
+  poll: { default: 30, about: "How often cryo looks for new posts in GitHub Discussions." },
   keyFiles: [],
   tokenVariables: ({ endpoint }) => [tokenVariables(endpoint ?? DEFAULT_ENDPOINT)],
   placeOf: ({ discussion_node_id }) => String(discussion_node_id),

@@ -39,7 +39,11 @@ export const SLACK: TwoWayChannel<"slack", SlackTarget> = {
     endpoint: "optional address",
   } satisfies FieldsOf<SlackTarget>,
   cursorKeys: ["read_to", "seen", "threads_read", "last_post"],
-  pollSeconds: 1,
+  poll: {
+    default: 1,
+    about:
+      "The least time between two waits on the connection to Slack that bring nothing. More than a second counts as one, and it delays no mail.",
+  },
   keyFiles: [],
   tokenVariables: () => [[APP_TOKEN], [BOT_TOKEN]],
   // An app may have several tokens, each of which holds its id.

@@ -28,7 +28,11 @@ export const TELEGRAM: TwoWayChannel<"telegram", TelegramTarget> = {
     endpoint: "optional address",
   } satisfies FieldsOf<TelegramTarget>,
   cursorKeys: ["offset", "polled_at"],
-  pollSeconds: 1,
+  poll: {
+    default: 1,
+    about:
+      "The least time between two polls of Telegram that bring nothing. More than a second counts as one. Each poll waits for the next post, so this delays no mail.",
+  },
   commandMark: "/",
   keyFiles: [],
   tokenVariables: () => [[TOKEN_VARIABLE]],

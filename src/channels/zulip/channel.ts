@@ -32,7 +32,7 @@ export const ZULIP: TwoWayChannel<"zulip", ZulipTarget> = {
     topic: "optional text",
   } satisfies FieldsOf<ZulipTarget>,
   cursorKeys: ["last_message_id"],
-  pollSeconds: 5,
+  poll: { default: 5, about: "How often cryo looks for new posts in Zulip." },
   keyFiles: [ZULIPRC],
   tokenVariables: () => [],
   placeOf: ({ site, stream_id, topic }) => `${site}/${stream_id}/${topic ?? ""}`,
