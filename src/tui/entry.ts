@@ -1,4 +1,4 @@
-import type { AllSource } from "./all/list.ts";
+import type { AllSource } from "./all.tsx";
 import type { Source } from "./store.ts";
 
 /** Ink awaits at its top level, so CommonJS can't require it. It can require this file, which then imports it. */
@@ -7,5 +7,5 @@ export async function runUi(source: Source, firstView: string | undefined): Prom
 }
 
 export async function runUiForAll(source: AllSource, firstView: string | undefined): Promise<void> {
-  return (await import("./all/switcher.ts")).runAll(source, firstView);
+  return (await import("./all.tsx")).runAll(source, firstView);
 }

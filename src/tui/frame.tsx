@@ -1,14 +1,34 @@
 /** @jsxImportSource react */
+
 import { Box } from "ink";
 import type { ReactNode } from "react";
-import { prose } from "./format.ts";
-import { header, ROOMY_HEIGHT, tabs } from "./header.ts";
+import stringWidth from "string-width";
+import { dollars } from "../core/text.ts";
+import type { Status } from "../protocol/status.ts";
+import { nameOf, phaseOf } from "../protocol/status-text.ts";
+import type { Store } from "./store.ts";
 import type { Size } from "./terminal.ts";
-import { firstLines, flow, hang, wrap } from "./text.ts";
-import { bold, cyan, dim, red } from "./theme.ts";
+import {
+  bold,
+  cut,
+  cyan,
+  dim,
+  firstLines,
+  flow,
+  hang,
+  mark,
+  prose,
+  red,
+  relative,
+  runningFor,
+  spread,
+  wrap,
+  yellow,
+} from "./text.ts";
 import type { Ui } from "./ui.ts";
 import type { Control } from "./view.ts";
-import { Lines, PANEL, Panel } from "./widgets/lines.tsx";
+import { attentionLines } from "./views/attention.tsx";
+import { Lines, PANEL, Panel } from "./widgets.tsx";
 
 const SMALLEST: Size = { width: 30, height: 12 };
 export const MARGINS = 2;
@@ -60,4 +80,81 @@ export function keyHints(controls: Control[], width: number): string[] {
     "  ",
     width,
   );
+}
+
+const ROOMY_HEIGHT = 24;
+
+/** Above every view: what the chamber is doing, what it has cost, and what waits on the user. */
+function header({ status, problem }: Store, { width, height }: Size, name?: string): string[] {
+  const isRoomy = height >= ROOMY_HEIGHT;
+  const trouble = problem ? firstLines(hang(red("✗ "), prose(problem, status), width), status ? 3 : 8, width) : [];
+  if (!status) return [bold(cut(name ?? "cryo", width)), ...(problem ? trouble : [dim("Loading…")])];
+  return [
+    title(status, name ?? nameOf(status), width),
+    ...firstLines(wrap(dim(doing(status)), width), isRoomy ? 2 : 1, width),
+    ...trouble,
+    ...(status.limit
+      ? firstLines(hang(yellow("◐ "), yellow(prose(status.limit.reason, status)), width), isRoomy ? 2 : 1, width)
+      : []),
+    ...waiting(status, isRoomy ? 3 : 1, width),
+    ...(isRoomy ? [""] : []),
+  ];
+}
+
+/** The views' names, over a rule that is heavy under the open one. */
+function tabs({ views, view: open }: Ui, status: Status, width: number): string[] {
+  const labelled = (isShort: boolean): string[] =>
+    views.map((view) => {
+      const count = view.waiting?.(status) ?? 0;
+      const badge = count === 0 ? "" : yellow(isShort ? "!" : ` (${count})`);
+      return (view === open ? bold : dim)(isShort ? view.shortTitle : view.title) + badge;
+    });
+  const choices = [
+    { labels: labelled(false), gap: "   " },
+    { labels: labelled(false), gap: "  " },
+    { labels: labelled(true), gap: "  " },
+    { labels: labelled(true), gap: " " },
+  ];
+  const index = views.indexOf(open);
+  const fitting = choices.find(({ labels, gap }) => stringWidth(labels.join(gap)) <= width);
+  if (!fitting) return [`${bold(open.title)} ${dim(`${index + 1}/${views.length}`)}`, dim("─".repeat(width))];
+  const { labels, gap } = fitting;
+  const start = stringWidth(labels.slice(0, index).join("")) + index * gap.length;
+  const length = stringWidth(labels[index] ?? "");
+  return [
+    labels.join(gap),
+    dim("─".repeat(start)) + cyan("━".repeat(length)) + dim("─".repeat(width - start - length)),
+  ];
+}
+
+function title(status: Status, name: string, width: number): string {
+  const { phase, next_wake, spend, running } = status;
+  const left = `${bold(cut(name, Math.floor(width / 3)))}  ${mark(phase, phaseOf(status))}`;
+  const facts = [
+    running && next_wake && `${dim("wakes")} ${relative(next_wake).replace(/.* ago/, "now")}`,
+    spend.month.cost_usd !== null && `${dollars(spend.month.cost_usd)} ${dim("this month")}`,
+    spend.today.cost_usd !== null && `${dollars(spend.today.cost_usd)} ${dim("today")}`,
+  ].filter(Boolean);
+  while (facts.length > 0 && stringWidth(`${left}  ${facts.join(" · ")}`) > width) facts.shift();
+  return spread(left, facts.join(dim(" · ")), width);
+}
+
+function doing(status: Status): string {
+  const { current, limit, reason } = status;
+  // A limit has a line of its own.
+  if (!current) return prose(limit ? reason.replace(limit.reason, "").trim() || "Work is due." : reason, status);
+  return `Session ${current.session} of ${current.loop} (${current.trigger}) has run for ${runningFor(current.started_at)}.`;
+}
+
+function waiting(status: Status, rows: number, width: number): string[] {
+  const { attention } = status;
+  return attention.slice(0, rows).map((item, index) => {
+    const rest = index === rows - 1 ? attention.length - rows : 0;
+    const line = `${bold(yellow("!"))} ${yellow(
+      attentionLines(item, status, 2 * width)
+        .slice(0, 4)
+        .join("\n"),
+    )}`;
+    return rest > 0 ? spread(line, bold(yellow(`+${rest} more`)), width) : cut(line, width);
+  });
 }

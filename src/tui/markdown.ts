@@ -1,7 +1,6 @@
 import markdownIt, { type Token } from "markdown-it";
 import stringWidth from "string-width";
-import { cell, memoize, wrap } from "./text.ts";
-import { bold, cyan, dim, italic, underline } from "./theme.ts";
+import { bold, cell, cyan, dim, italic, memoize, underline, wrap } from "./text.ts";
 
 /** Measuring styled text is slow, so a longer message is shown as it is. */
 const MAX_PARSED_LENGTH = 20_000;

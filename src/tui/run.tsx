@@ -1,10 +1,10 @@
 /** @jsxImportSource react */
 import { Frame } from "./frame.tsx";
-import { type Screen, showScreen } from "./screen.ts";
 import { type Source, Store } from "./store.ts";
 import type { Terminal } from "./terminal.ts";
+import { type Screen, showScreen } from "./terminal.ts";
 import { Ui } from "./ui.ts";
-import { attentionPage } from "./views/attention.ts";
+import { attentionPage } from "./views/attention.tsx";
 import { ChatView } from "./views/chat.tsx";
 import { LogView } from "./views/log.tsx";
 import { LoopsView } from "./views/loops.tsx";

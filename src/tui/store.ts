@@ -1,11 +1,12 @@
 import type { LiveFeed, LiveListener } from "../app/queries/live.ts";
 import { messageOf } from "../core/errors.ts";
+import { clip, clipStart } from "../core/text.ts";
+import type { HistoryRecord, OutputItem } from "../core/vocabulary.ts";
 import { withoutRepeats } from "../protocol/attention.ts";
 import type { ChamberEvent } from "../protocol/events.ts";
 import type { Call, Command, Data, Params } from "../protocol/requests.ts";
 import type { Status } from "../protocol/status.ts";
 import { asText } from "./text.ts";
-import { Transcripts } from "./transcripts.ts";
 
 const TICK_MS = 1000;
 const MAX_ANSWERS = 16;
@@ -135,5 +136,46 @@ export class Store {
     // Any request makes the daemon reconcile, and announce its status if that has changed.
     if (this.status?.running) this.call("ping").catch(() => undefined);
     this.#outdate([...this.#answers.values()].flatMap(({ cmd, error }) => (error ? cmd : [])));
+  }
+}
+
+const MAX_SESSIONS = 20;
+const MAX_ITEMS = 200;
+const MAX_ITEM_LENGTH = 8000;
+
+export interface Transcript {
+  session: number;
+  loop: string;
+  startedAt: number;
+  items: OutputItem[];
+  record: HistoryRecord | null;
+}
+
+/** The end of what the latest sessions printed while the view was open. */
+class Transcripts {
+  all: Transcript[] = [];
+
+  take(event: ChamberEvent): void {
+    if (event.event === "status" && event.current) {
+      this.#of(event.current, event.current.started_at);
+    } else if (event.event === "session.started") {
+      this.#of(event, event.at);
+    } else if (event.event === "session.ended") {
+      this.#of(event, event.started_at).record = event;
+    } else if (event.event === "session.output" && (event.text || event.kind !== "text")) {
+      const transcript = this.#of(event, event.at);
+      const item = { ...event, text: (event.kind === "text" ? clipStart : clip)(event.text, MAX_ITEM_LENGTH) };
+      transcript.items = [...transcript.items.slice(1 - MAX_ITEMS), item];
+    }
+  }
+
+  #of({ session, loop }: { session: number; loop: string }, startedAt: string): Transcript {
+    const known = this.all.find((transcript) => transcript.session === session);
+    if (known) return known;
+    const transcript = { session, loop, startedAt: Date.parse(startedAt), items: [], record: null };
+    // Quiet ones go first, so that a busy loop doesn't push out what the agent said.
+    const kept = this.all.filter(({ items, record }) => items.length > 0 || record?.outcome !== "ok");
+    this.all = [...kept.slice(1 - MAX_SESSIONS), transcript];
+    return transcript;
   }
 }

@@ -1,5 +1,42 @@
 import { constants } from "node:os";
 import { emitKeypressEvents, type Interface, type Key as NodeKey } from "node:readline";
+import { renderToString } from "ink";
+import type { ReactNode } from "react";
+
+/** However fast events come, they share frames. */
+const FRAME_MS = 16;
+
+/** Whatever has the whole terminal. */
+export interface Screen {
+  render(size: Size): ReactNode;
+  press(key: Key): void;
+  close(): void;
+}
+
+/** Resolves when the user quits, and rejects on any error. Either way the terminal has been restored by then. */
+export async function showScreen(open: (terminal: Terminal, changed: () => void) => Screen): Promise<void> {
+  let frame: NodeJS.Timeout | undefined;
+  let restUntilMs = 0;
+  const draw = (): void => {
+    frame = undefined;
+    const { size } = terminal;
+    const startedMs = performance.now();
+    terminal.paint(renderToString(screen.render(size), { columns: size.width }));
+    // As long again is left for reading keys and events.
+    restUntilMs = 2 * performance.now() - startedMs;
+  };
+  const changed = (): void => {
+    frame ??= setTimeout(draw, Math.max(FRAME_MS, restUntilMs - performance.now()));
+  };
+  const terminal = new Terminal({ key: (key) => screen.press(key), resized: changed });
+  const screen = open(terminal, changed);
+  try {
+    await terminal.over;
+  } finally {
+    screen.close();
+    clearTimeout(frame);
+  }
+}
 
 /** The alternate screen, no cursor, no wrapping at the edge, and pastes marked as such. */
 const ENTER = "\u001b[?1049h\u001b[?25l\u001b[?7l\u001b[?2004h";
@@ -20,7 +57,7 @@ export interface Key {
   text: string;
 }
 
-export interface TerminalHooks {
+interface TerminalHooks {
   key(key: Key): void;
   resized(): void;
 }

@@ -1,7 +1,54 @@
+import chalk, { Chalk } from "chalk";
 import cliTruncate from "cli-truncate";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { printable } from "../core/text.ts";
+import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS } from "../core/time/duration.ts";
+import { onClockOf, spokenDay, spokenTime, withSpokenTimes } from "../core/time/spoken.ts";
+import type { LoopStatus, Outcome, Phase, ProposalStatus } from "../core/vocabulary.ts";
+import type { StepInfo } from "../protocol/proposals.ts";
+import type { Status } from "../protocol/status.ts";
+
+export type Style = (text: string) => string;
+type State = Phase | Outcome | LoopStatus | ProposalStatus | StepInfo["status"];
+
+// Ink draws its borders with this same chalk. The terminal's own sixteen colours suit light and dark themes alike.
+chalk.level = process.env.NO_COLOR ? 0 : 1;
+export const { cyan, green, magenta, red, yellow } = chalk;
+/** These are no colours, and the cursor and the open tab can't be seen without them. */
+export const { bold, dim, inverse, italic, underline } = new Chalk({ level: 1 });
+
+/** Each state has a shape as well as a colour. */
+const LOOKS: Record<State, [symbol: string, style: Style]> = {
+  running: ["●", cyan],
+  approved: ["●", cyan],
+  hibernating: ["●", green],
+  ok: ["✓", green],
+  done: ["✓", green],
+  complete: ["✓", green],
+  idle: ["○", green],
+  pending: ["○", yellow],
+  waiting: ["◐", yellow],
+  revising: ["◐", yellow],
+  backoff: ["◐", yellow],
+  held: ["◐", yellow],
+  paused: ["‖", yellow],
+  stopped: ["■", red],
+  failed: ["✗", red],
+  timeout: ["✗", red],
+  interrupted: ["✗", red],
+  tripped: ["✗", red],
+  cancelled: ["–", dim],
+  rejected: ["–", dim],
+  skipped: ["–", dim],
+};
+
+/** The state's symbol, then `text`, in the state's colour. */
+export function mark(state: State, text: string = state): string {
+  // History is a plain file, so an outcome may be anything.
+  const [symbol, style] = LOOKS[state] ?? ["?", dim];
+  return style(`${symbol} ${text}`.trimEnd());
+}
 
 const MEMO_LENGTH = 4_000_000;
 /** Up to 500 characters, ending neither in a space nor inside one of our styles. */
@@ -93,4 +140,49 @@ export function memoize(layOut: (text: string, width: number) => string[]): type
     known.set(text, { width, lines });
     return lines;
   };
+}
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+/** The present on the chamber's clock, `daysAgo` days back. Every time from the chamber is on that clock already. */
+function wallNow({ now }: Status, daysAgo: number = 0): string {
+  return onClockOf(now, Date.now() - daysAgo * DAY_MS);
+}
+
+export function chamberDay(status: Status, daysAgo: number = 0): string {
+  return wallNow(status, daysAgo).slice(0, 10);
+}
+
+export function dayName(time: string, status: Status): string {
+  return spokenDay(time, wallNow(status));
+}
+
+export function clock(time: string): string {
+  return time.slice(11, 16);
+}
+
+export function dayAndClock(time: string, status: Status): string {
+  return spokenTime(time, wallNow(status));
+}
+
+/** To the minute at best, so that a sleeping chamber's screen can stay still. */
+export function relative(time: string): string {
+  const aheadMs = Date.parse(time) - Date.now();
+  const stepMs = Math.abs(aheadMs) > DAY_MS ? HOUR_MS : MINUTE_MS;
+  const span = Math.abs(aheadMs) < MINUTE_MS ? "<1m" : formatDuration(Math.round(aheadMs / stepMs) * stepMs);
+  return aheadMs > 0 ? `in ${span}` : `${span} ago`;
+}
+
+/** One of cryo's own sentences, with its times as people say them and its commands picked out. */
+export function prose(text: string, status: Status | null): string {
+  const spoken = status ? withSpokenTimes(text, wallNow(status), relative) : text;
+  return spoken.replace(/`([^`\n]+)`/g, (_all, command) => cyan(command));
+}
+
+export function compact(count: number | null): string {
+  return count === null ? "" : COMPACT.format(count);
+}
+
+export function runningFor(startedAt: string): string {
+  return formatDuration(Math.max(1000, Date.now() - Date.parse(startedAt)));
 }

@@ -1,11 +1,10 @@
 import { messageOf } from "../core/errors.ts";
 import type { Success } from "../protocol/requests.ts";
-import { Presses } from "./presses.ts";
+import { Editor } from "./editor.ts";
 import type { Store } from "./store.ts";
 import type { Key, Terminal } from "./terminal.ts";
 import { asText } from "./text.ts";
-import { action, type Control, control, type Pane, type View } from "./view.ts";
-import { Editor } from "./widgets/editor.ts";
+import { action, type Control, control, type Pane, Presses, type View } from "./view.ts";
 
 const NOTICE_MS = 8000;
 

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Overview } from "../../src/tui/all/overview.tsx";
+import { Overview } from "../../src/tui/all.tsx";
 import { chamberScreen } from "../../src/tui/run.tsx";
 
 const SIZE = { width: 100, height: 30 };

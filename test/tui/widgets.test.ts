@@ -2,11 +2,10 @@ import { stripVTControlCharacters } from "node:util";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
+import { Editor } from "../../src/tui/editor.ts";
 import { markdown } from "../../src/tui/markdown.ts";
 import { asText, wrap } from "../../src/tui/text.ts";
-import { Editor } from "../../src/tui/widgets/editor.ts";
-import { Picker } from "../../src/tui/widgets/picker.ts";
-import { Scroller } from "../../src/tui/widgets/scroller.ts";
+import { Picker, Scroller } from "../../src/tui/widgets.tsx";
 
 const PIECES = [
   "\u001b[2J",

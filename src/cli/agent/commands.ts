@@ -2,7 +2,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { CryoError } from "../../core/errors.ts";
 import type { Call, Success } from "../../protocol/requests.ts";
 import { readText, textOf } from "../input.ts";
-import { describeHits } from "../views/search.ts";
+import { describeHits } from "../views/session.ts";
 
 export interface AgentInput {
   words: string[];

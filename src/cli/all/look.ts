@@ -8,8 +8,7 @@ import type { Status } from "../../protocol/status.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
 import { bold, dim, plain } from "../style.ts";
-import { renderMetrics } from "../views/metrics.ts";
-import { renderPrometheus } from "../views/prometheus.ts";
+import { renderMetrics, renderPrometheus } from "../views/metrics.ts";
 import { renderStatus } from "../views/status.ts";
 import { askEach, type ChamberResult, NO_CHAMBERS, reportFailures } from "./each.ts";
 

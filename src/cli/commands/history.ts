@@ -4,7 +4,7 @@ import { clip, oneLine } from "../../core/text.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
 import { table } from "../style.ts";
-import { describeUsage } from "../views/history.ts";
+import { describeUsage } from "../views/session.ts";
 
 /** Reads the file itself, since all of a long history is more than a daemon should put in one reply. */
 export async function history(invocation: Invocation): Promise<void> {

@@ -1,7 +1,6 @@
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
-import { renderMetrics } from "../views/metrics.ts";
-import { renderPrometheus } from "../views/prometheus.ts";
+import { renderMetrics, renderPrometheus } from "../views/metrics.ts";
 
 export async function metrics(invocation: Invocation): Promise<void> {
   const { call } = invocation;

@@ -3,7 +3,7 @@ import type { ChamberSummary } from "../../protocol/chambers.ts";
 import { NO_CHAMBERS, reportFailures } from "../all/each.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
-import { renderChambers } from "../views/chambers.ts";
+import { renderChambers } from "../views/status.ts";
 
 export async function ps(invocation: Invocation): Promise<void> {
   if (invocation.flag("killAll")) await killAll(invocation.flag("json"));

@@ -5,7 +5,7 @@ import { listUnread, markRead } from "../../chamber/mail/unread.ts";
 import type { Message } from "../../core/vocabulary.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
-import { renderMessage } from "../views/message.ts";
+import { renderMessage } from "../views/session.ts";
 
 /** Includes what a channel has archived. With `--follow`, JSON comes as one object a line. */
 export async function receive(invocation: Invocation): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Invocation } from "../invocation.ts";
-import { describeHits } from "../views/search.ts";
+import { describeHits } from "../views/session.ts";
 
 export async function search(invocation: Invocation): Promise<void> {
   const query = { text: invocation.args.join(" "), since: invocation.text("since"), limit: invocation.count("limit") };

@@ -9,7 +9,7 @@ import type { Status } from "../../protocol/status.ts";
 import { textOf } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { fail, print, printJson } from "../output.ts";
-import { extrasOf } from "../views/message.ts";
+import { extrasOf } from "../views/session.ts";
 
 /** Writes the file itself, so that a message of any size is safe whatever state the daemon is in. */
 export async function send(invocation: Invocation): Promise<void> {

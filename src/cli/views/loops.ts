@@ -5,8 +5,7 @@ import { onClockOf, spokenTime } from "../../core/time/spoken.ts";
 import type { LoopDetails, LoopInfo } from "../../protocol/loops.ts";
 import { hiddenHold } from "../../protocol/status-text.ts";
 import { bold, dim, plain, table } from "../style.ts";
-import { block, paragraphs } from "./blocks.ts";
-import { checkBlock } from "./session.ts";
+import { block, checkBlock, paragraphs } from "./session.ts";
 
 const SHOWN_OUTPUT = 1500;
 

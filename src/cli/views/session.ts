@@ -1,13 +1,12 @@
 import type { CheckRecord } from "../../core/check-record.ts";
 import { type FileChange, heldGroups } from "../../core/file-change.ts";
-import { durationOf } from "../../core/record-text.ts";
-import { clip, oneLine } from "../../core/text.ts";
-import { isFailure, type Message, type OutputItem } from "../../core/vocabulary.ts";
-import type { SessionRecord } from "../../protocol/sessions.ts";
+import { costOf, durationOf } from "../../core/record-text.ts";
+import { clip, oneLine, plural } from "../../core/text.ts";
+import { totalTokens } from "../../core/usage.ts";
+import { type HistoryRecord, isFailure, type Message, type OutputItem } from "../../core/vocabulary.ts";
+import type { Success } from "../../protocol/requests.ts";
+import type { SearchHit, SessionRecord } from "../../protocol/sessions.ts";
 import { bold, cyan, dim, plain, red } from "../style.ts";
-import { block, paragraphs } from "./blocks.ts";
-import { describeUsage } from "./history.ts";
-import { extrasOf } from "./message.ts";
 
 const LAST_LINES = 20;
 const SHOWN_CHANGES = 50;
@@ -81,4 +80,44 @@ function lastLines(text: string): string {
   const lines = text.trimEnd().split("\n");
   const last = lines.slice(-LAST_LINES).map((line) => clip(line, 500));
   return (lines.length > LAST_LINES ? ["…", ...last] : last).join("\n");
+}
+
+export function describeUsage(record: Pick<HistoryRecord, "tokens" | "cost_usd" | "cost_estimated">): string {
+  const count = totalTokens(record.tokens);
+  return [count !== null && plural(count, "token"), costOf(record)].filter(Boolean).join(", ");
+}
+
+export function renderMessage({ name, from, subject, timestamp, body, ...rest }: Message): string {
+  const text = [body ?? `(the file messages/outbox/${name})`, ...extrasOf(rest)].filter(Boolean).join("\n");
+  return `${bold(subject)} ${dim(`from ${from}, ${timestamp}`)}\n${plain(text)}\n`;
+}
+
+/** A line for each attachment, and one for a question's id and choices. */
+export function extrasOf({
+  fields,
+  attachments = [],
+  choices = [],
+}: Pick<Message, "fields" | "attachments" | "choices">): string[] {
+  const id = fields.question_id;
+  const question = id ? ` for ${id}` : "";
+  return [
+    ...attachments.map((path) => `Attached: ${path}`),
+    ...(choices.length > 0 ? [`Choices${question}: ${choices.join(" | ")}`] : id ? [`Question ${id}`] : []),
+  ];
+}
+
+export function describeHits({ data, message }: Success<SearchHit[]>): string {
+  const hits = data.map(({ kind, session, at, path, excerpt }) => {
+    const place = [at.replace(/\.\d+/, ""), session === null ? kind : `${kind} of session ${session}`, path];
+    return `${place.join("  ")}\n  ${excerpt}`;
+  });
+  return [...hits, message].join("\n");
+}
+
+export function block(title: string, text: string): string {
+  return text.trim() && `${bold(title)}\n${plain(text.trimEnd()).replace(/^/gm, "  ")}`;
+}
+
+export function paragraphs(parts: string[]): string {
+  return parts.filter(Boolean).join("\n\n");
 }

@@ -3,12 +3,10 @@ import type { ReactNode } from "react";
 import { onClockOf } from "../../core/time/spoken.ts";
 import type { Status } from "../../protocol/status.ts";
 import type { Size } from "../terminal.ts";
-import { memoize, wrap } from "../text.ts";
-import { bold, dim, red } from "../theme.ts";
+import { bold, dim, memoize, red, wrap } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import type { Control, View } from "../view.ts";
-import { Empty, Lines } from "../widgets/lines.tsx";
-import { Scroller } from "../widgets/scroller.ts";
+import { Empty, Lines, Scroller } from "../widgets.tsx";
 
 const PAGE = 300;
 const BAD_NEWS =

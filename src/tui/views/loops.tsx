@@ -5,18 +5,26 @@ import type { LoopInfo } from "../../protocol/loops.ts";
 import type { ProposalInfo } from "../../protocol/proposals.ts";
 import type { Status } from "../../protocol/status.ts";
 import { hiddenHold } from "../../protocol/status-text.ts";
-import { dayAndClock, prose, relative } from "../format.ts";
 import type { Size } from "../terminal.ts";
-import { cell, cut, firstLines, spread } from "../text.ts";
-import { bold, dim, green, mark, red, yellow } from "../theme.ts";
+import {
+  bold,
+  cell,
+  cut,
+  dayAndClock,
+  dim,
+  firstLines,
+  green,
+  mark,
+  prose,
+  red,
+  relative,
+  spread,
+  yellow,
+} from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { action, type Control, control, type View } from "../view.ts";
-import { Empty, Lines, PANEL, Panel } from "../widgets/lines.tsx";
-import { facts, page } from "../widgets/page.tsx";
-import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
-import { stepLine } from "../widgets/steps.ts";
-import { outputEnd } from "./output.ts";
-import { sessionPage } from "./session/page.tsx";
+import { Empty, facts, Lines, PANEL, Panel, Picker, POINTER_WIDTH, page, type Row, stepLine } from "../widgets.tsx";
+import { outputEnd, sessionPage } from "./session.tsx";
 
 const TABLE_WIDTH = 74;
 const DETAIL_ROWS = 7;

@@ -7,15 +7,11 @@ import type { ProposalInfo, ProposalPreview } from "../../protocol/proposals.ts"
 import type { Success } from "../../protocol/requests.ts";
 import type { Status } from "../../protocol/status.ts";
 import type { Size } from "../terminal.ts";
-import { cut, hang, wrap } from "../text.ts";
-import { bold, cyan, dim, mark } from "../theme.ts";
+import { bold, cut, cyan, dim, hang, mark, wrap } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { action, type Control, control, type View } from "../view.ts";
-import { Empty, Lines } from "../widgets/lines.tsx";
-import { page } from "../widgets/page.tsx";
-import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
-import { stepLine } from "../widgets/steps.ts";
-import { sessionPage } from "./session/page.tsx";
+import { Empty, Lines, Picker, POINTER_WIDTH, page, type Row, stepLine } from "../widgets.tsx";
+import { sessionPage } from "./session.tsx";
 
 const NOTE_LINES = 5;
 const ADVICE = "Press n to ask the agent for a plan. Nothing in it runs until you approve it.";

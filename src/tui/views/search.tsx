@@ -1,14 +1,11 @@
 /** @jsxImportSource react */
 import type { SearchHit } from "../../protocol/sessions.ts";
 import type { Status } from "../../protocol/status.ts";
-import { dayAndClock } from "../format.ts";
-import { cut, firstLines, wrap } from "../text.ts";
-import { bold, dim, inverse } from "../theme.ts";
+import { bold, cut, dayAndClock, dim, firstLines, inverse, wrap } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { type Control, control, type Pane } from "../view.ts";
-import { Empty, Lines } from "../widgets/lines.tsx";
-import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
-import { sessionPage } from "./session/page.tsx";
+import { Empty, Lines, Picker, POINTER_WIDTH, type Row } from "../widgets.tsx";
+import { sessionPage } from "./session.tsx";
 
 const MAX_HITS = 200;
 const EXCERPT_LINES = 3;

@@ -7,14 +7,11 @@ import { totalTokens } from "../../core/usage.ts";
 import { limitNotes } from "../../protocol/limit-notes.ts";
 import type { Metrics, Totals } from "../../protocol/metrics.ts";
 import type { Status } from "../../protocol/status.ts";
-import { chamberDay, compact, prose } from "../format.ts";
 import type { Size } from "../terminal.ts";
-import { cell, flow, hang } from "../text.ts";
-import { bold, cyan, dim, green, red, yellow } from "../theme.ts";
+import { bold, cell, chamberDay, compact, cyan, dim, flow, green, hang, prose, red, yellow } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { type Control, control, type View } from "../view.ts";
-import { Lines } from "../widgets/lines.tsx";
-import { Scroller } from "../widgets/scroller.ts";
+import { Lines, Scroller } from "../widgets.tsx";
 
 const PERIODS_DAYS = [7, 30, 90, 1];
 const MAX_WIDTH = 100;

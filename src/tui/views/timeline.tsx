@@ -2,21 +2,32 @@
 import { Box } from "ink";
 import type { ReactNode } from "react";
 import { costOf, durationOf, outcomeOf } from "../../core/record-text.ts";
-import { type HistoryRecord, MAIN } from "../../core/vocabulary.ts";
+import { calendarDay } from "../../core/time/spoken.ts";
+import { type HistoryRecord, isFailure, MAIN } from "../../core/vocabulary.ts";
 import type { Status } from "../../protocol/status.ts";
-import { chamberDay, clock, dayAndClock, dayName, relative } from "../format.ts";
 import type { Answer } from "../store.ts";
 import type { Size } from "../terminal.ts";
-import { cell, cut, spread } from "../text.ts";
-import { bold, cyan, dim, mark, red } from "../theme.ts";
+import {
+  bold,
+  cell,
+  chamberDay,
+  clock,
+  cut,
+  cyan,
+  dayAndClock,
+  dayName,
+  dim,
+  green,
+  mark,
+  red,
+  relative,
+  spread,
+} from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { action, type Control, control, type View } from "../view.ts";
-import { Empty, Lines } from "../widgets/lines.tsx";
-import { pending } from "../widgets/page.tsx";
-import { Picker, POINTER_WIDTH, type Row } from "../widgets/picker.ts";
+import { Empty, Lines, Picker, POINTER_WIDTH, pending, type Row } from "../widgets.tsx";
 import { searchControl } from "./search.tsx";
-import { sessionPage } from "./session/page.tsx";
-import { WEEK, weekLines } from "./week.ts";
+import { sessionPage } from "./session.tsx";
 
 const PAGE = 1000;
 const WEEK_LIMIT = 20_000;
@@ -182,4 +193,37 @@ function rows(records: HistoryRecord[], status: Status, width: number): Row[] {
       ...(error ? [{ line: () => `      ${red(cut(error, width - 6))}` }] : []),
     ];
   });
+}
+
+const DAYS = 7;
+const HOURS = Array.from({ length: 24 }, (_, hour) => String(hour).padStart(2, "0"));
+
+const WEEK = { days: DAYS, height: DAYS + 1, narrowWidth: 38, wideWidth: 63 };
+
+/** A row for each day and a cell for each hour. `records` are newest first, and `isCut` says that older ones exist. */
+function weekLines(records: HistoryRecord[], isCut: boolean, status: Status, width: number): string[] {
+  const cellWidth = width >= WEEK.wideWidth ? 2 : 1;
+  const knownFrom = isCut ? (records.at(-1)?.started_at.slice(0, 13) ?? "") : "";
+  const scale = HOURS.filter((_, hour) => hour % 6 === 0).map((hour) => hour.padEnd(6 * cellWidth));
+  const days = Array.from({ length: DAYS }, (_, index) => chamberDay(status, DAYS - 1 - index)).map((day) => {
+    const ofDay = records.filter(({ started_at }) => started_at.startsWith(day));
+    const cells = HOURS.map((hour) => {
+      const slot = `${day}T${hour}`;
+      const ofHour = ofDay.filter(({ started_at }) => started_at.startsWith(slot));
+      const isUnknown = slot < knownFrom || slot > status.now;
+      const symbol = ofHour.some(({ outcome }) => isFailure(outcome))
+        ? red("✗")
+        : ofHour.length > 0
+          ? green("■")
+          : status.next_wake?.startsWith(slot)
+            ? cyan("◇")
+            : dim(isUnknown ? " " : "·");
+      return symbol + " ".repeat(cellWidth - 1);
+    });
+    const costs = ofDay.flatMap(({ cost_usd }) => cost_usd ?? []);
+    const total = costs.length > 0 && day > knownFrom ? costs.reduce((a, b) => a + b) : null;
+    const label = (day === chamberDay(status) ? bold : dim)(calendarDay(day).slice(0, 6));
+    return `${label} ${cells.join("")}${dim(cell(costOf({ cost_usd: total }), 7, "right"))}`;
+  });
+  return [dim(`       ${scale.join("")}`), ...days];
 }

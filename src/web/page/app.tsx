@@ -1,17 +1,26 @@
-import type { VNode } from "preact";
-import { useEffect, useErrorBoundary } from "preact/hooks";
+import type { FunctionComponent, VNode } from "preact";
+import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../core/errors.ts";
+import type { Attention } from "../../protocol/status.ts";
 import { nameOf } from "../../protocol/status-text.ts";
-import { type Address, useAddress } from "./data/address.ts";
-import { ChamberContext, useLive } from "./data/live.ts";
+import { type Address, linkTo, useAddress, useStored } from "./data/browser.ts";
+import { ChamberContext, useChamber, useLive } from "./data/live.ts";
 import { useViewScroll } from "./data/scroll.ts";
 import { IS_ALL, useListedName } from "./data/site.ts";
-import { Attention } from "./parts/attention.tsx";
-import { Navigation } from "./parts/navigation.tsx";
-import { Empty, Problem, problemOf } from "./parts/states.tsx";
+import { Waiting } from "./parts/attention.tsx";
+import { Toasts } from "./parts/controls.tsx";
+import { Empty, Icon, type IconName, Problem, problemOf } from "./parts/layout.tsx";
 import { StatusBar } from "./parts/status-bar.tsx";
-import { Toasts } from "./parts/toasts.tsx";
-import { useShortcuts, type View, viewAt } from "./views/index.ts";
+import { Chat } from "./views/chat.tsx";
+import { Files } from "./views/files.tsx";
+import { Log } from "./views/log.tsx";
+import { Loops } from "./views/loops.tsx";
+import { Overview } from "./views/overview.tsx";
+import { Proposals } from "./views/proposals.tsx";
+import { Search } from "./views/search.tsx";
+import { Session } from "./views/session.tsx";
+import { Spend } from "./views/spend.tsx";
+import { Timeline } from "./views/timeline.tsx";
 
 export function App({ api }: { api: string }): VNode {
   const live = useLive(api);
@@ -41,7 +50,7 @@ export function App({ api }: { api: string }): VNode {
         <h1 class="unseen">{view.title}</h1>
         <StatusBar name={name} />
         {problem && <Problem text={problem} />}
-        <Attention key={view.id} isOpen={view.id === "overview"} />
+        <Waiting key={view.id} isOpen={view.id === "overview"} />
         <Guarded key={`${view.id}/${address.id}`} view={view} address={address} />
       </main>
       <Toasts connection={live.connection} />
@@ -57,5 +66,115 @@ function Guarded({ view: { id, Content }, address }: { view: View; address: Addr
     <Problem text={`This view can't be shown: ${messageOf(error)}`} retry={retry} />
   ) : (
     <Content address={address} />
+  );
+}
+
+interface View {
+  id: string;
+  title: string;
+  Content: FunctionComponent<{ address: Address }>;
+  /** What is counted beside its name. */
+  waiting?: Attention["kind"];
+  /** For a view with no entry in the navigation: the one that it belongs under. */
+  under?: string;
+}
+
+type ListedView = View & { id: IconName };
+
+const VIEWS: [ListedView, ...ListedView[]] = [
+  { id: "overview", title: "Overview", Content: Overview },
+  { id: "chat", title: "Chat", Content: Chat, waiting: "question" },
+  { id: "timeline", title: "Timeline", Content: Timeline },
+  { id: "loops", title: "Loops", Content: Loops, waiting: "tripped" },
+  { id: "proposals", title: "Proposals", Content: Proposals, waiting: "proposal" },
+  { id: "spend", title: "Spend", Content: Spend },
+  { id: "log", title: "Log", Content: Log },
+  { id: "search", title: "Search", Content: Search },
+  { id: "files", title: "Files", Content: Files },
+];
+
+function viewAt({ view, id }: Address): View {
+  if (view === "session") return { id: view, title: `Session ${id}`.trim(), Content: Session, under: "timeline" };
+  return VIEWS.find((listed) => listed.id === view) ?? VIEWS[0];
+}
+
+/** The digits choose a view. "/" goes to the view's message box or search box, and from elsewhere to the search. */
+function useShortcuts(): void {
+  useEffect(() => {
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+}
+
+function onKeyDown(event: KeyboardEvent): void {
+  const target = event.target instanceof Element ? event.target : null;
+  if (event.ctrlKey || event.metaKey || event.altKey || target?.closest("dialog")) return;
+  if (target?.closest("textarea, input, select")) {
+    if (event.key === "Escape") document.getElementById("main")?.focus();
+    return;
+  }
+  const box = event.key === "/" && document.querySelector<HTMLElement>("#draft, input[type=search]");
+  const view = event.key === "/" ? "search" : VIEWS[Number(event.key) - 1]?.id;
+  if (!view) return;
+  event.preventDefault();
+  (box || document.getElementById("main"))?.focus();
+  if (!box) location.hash = linkTo(view);
+}
+
+const NEXT_THEME: Record<string, string> = { system: "light", light: "dark", dark: "system" };
+
+function Navigation({ current, name }: { current: View; name: string }): VNode {
+  const { status } = useChamber();
+  return (
+    <>
+      <button type="button" class="skip" onClick={() => document.getElementById("main")?.focus()}>
+        Skip to the content
+      </button>
+      <header class="brand">
+        {IS_ALL ? (
+          <a class="button back" href="/" aria-label="All chambers" title="All chambers">
+            <Icon name="chevron" />
+          </a>
+        ) : (
+          <img src="/icon.svg" alt="" width="30" height="30" />
+        )}
+        <div>
+          <strong title={status.dir}>{name}</strong>
+          <span>{[status.agent.split(" ")[0]?.split("/").at(-1), status.provider].filter(Boolean).join(" · ")}</span>
+        </div>
+        <ThemeSwitch />
+      </header>
+      <nav aria-label="Views">
+        {VIEWS.map(({ id, title, waiting }, index) => {
+          const count = status.attention.filter(({ kind }) => kind === waiting).length;
+          return (
+            <a
+              key={id}
+              href={linkTo(id)}
+              aria-current={id === (current.under ?? current.id) ? "page" : undefined}
+              aria-keyshortcuts={`${index + 1}`}
+            >
+              <Icon name={id} />
+              <span>{title}</span>
+              {count > 0 && <b class="count">{count}</b>}
+              <kbd>{index + 1}</kbd>
+            </a>
+          );
+        })}
+      </nav>
+    </>
+  );
+}
+
+export function ThemeSwitch(): VNode {
+  const [stored, store] = useStored("localStorage", "theme");
+  const theme = stored || "system";
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+  }, [theme]);
+  return (
+    <button type="button" class="quiet" title={`Theme: ${theme}`} onClick={() => store(NEXT_THEME[theme] ?? "")}>
+      <Icon name="theme" />
+    </button>
   );
 }

@@ -1,5 +1,5 @@
 import { render } from "preact";
-import { AllChambers } from "./all/page.tsx";
+import { AllChambers } from "./all.tsx";
 import { App } from "./app.tsx";
 import { pageToken } from "./data/api.ts";
 import { apiOf, IS_ALL, OPEN_CHAMBER, pageOf } from "./data/site.ts";

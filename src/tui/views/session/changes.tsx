@@ -2,13 +2,10 @@
 import { heldGroups, named, remarksOn, toggled } from "../../../core/file-change.ts";
 import { escapeLine, plural } from "../../../core/text.ts";
 import type { FileChange, SessionDiff, UndoResult } from "../../../protocol/changes.ts";
-import { hang, memoize, wrap } from "../../text.ts";
-import { bold, cyan, dim, green, red, type Style, yellow } from "../../theme.ts";
+import { bold, cyan, dim, green, hang, memoize, red, type Style, wrap, yellow } from "../../text.ts";
 import type { Ui } from "../../ui.ts";
 import { control } from "../../view.ts";
-import { Lines } from "../../widgets/lines.tsx";
-import { page, section } from "../../widgets/page.tsx";
-import { Picker, POINTER_WIDTH, type Row } from "../../widgets/picker.ts";
+import { Lines, Picker, POINTER_WIDTH, page, type Row, section } from "../../widgets.tsx";
 
 const CHANGE_STYLES: Record<FileChange["change"], Style> = { added: green, changed: yellow, removed: red };
 const DIFF_STYLES: Record<string, Style> = { "+": green, "-": red, "@": cyan, d: bold };

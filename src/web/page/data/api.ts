@@ -1,6 +1,6 @@
 import { CryoError } from "../../../core/errors.ts";
 import type { Call, Reply, Success } from "../../../protocol/requests.ts";
-import { readStored, writeStored } from "./hooks.ts";
+import { readStored, writeStored } from "./browser.ts";
 
 /** Longer than the server waits for the daemon, so that its better message comes first. */
 const TIMEOUT_MS = 45_000;

@@ -1,20 +1,18 @@
 import type { VNode } from "preact";
+import { printable } from "../../../core/text.ts";
 import { MAIN } from "../../../core/vocabulary.ts";
-import type { Attention as Item } from "../../../protocol/status.ts";
-import { linkTo, sessionLink } from "../data/address.ts";
+import type { Attention, OpenQuestion } from "../../../protocol/status.ts";
+import { linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
-import { ActionButton } from "./actions.tsx";
-import { Answer, Choices } from "./choices.tsx";
-import { Icon, type IconName } from "./icon.tsx";
-import { Markdown, withoutMarks } from "./markdown.tsx";
-import { Sentence } from "./text.tsx";
-import { ToolChoices, ToolRequest } from "./tool-request.tsx";
+import { ActionButton, AskButton } from "./controls.tsx";
+import { Icon, type IconName } from "./layout.tsx";
+import { Markdown, Sentence, withoutMarks } from "./text.tsx";
 
-const ICONS: Partial<Record<Item["kind"], IconName>> = { question: "question", proposal: "proposals" };
+const ICONS: Partial<Record<Attention["kind"], IconName>> = { question: "question", proposal: "proposals" };
 const ASKS = "The agent asks:";
 
 /** What waits on the user. It heads every view, folded to one line where it isn't `isOpen`. */
-export function Attention({ isOpen }: { isOpen: boolean }): VNode | null {
+export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
   const { attention, running, questions } = useChamber().status;
   const [first] = attention;
   if (!first) {
@@ -53,7 +51,7 @@ export function Attention({ isOpen }: { isOpen: boolean }): VNode | null {
 }
 
 /** What is the matter, and the ways to deal with it. */
-export function Entry({ item }: { item: Item }): VNode {
+export function Entry({ item }: { item: Attention }): VNode {
   return (
     <>
       {item.kind === "permission" ? <ToolRequest item={item} /> : <Matter item={item} />}
@@ -62,7 +60,7 @@ export function Entry({ item }: { item: Item }): VNode {
   );
 }
 
-export function Matter({ item }: { item: Item }): VNode {
+export function Matter({ item }: { item: Attention }): VNode {
   const question = useChamber().status.questions.find(({ id }) => item.kind === "question" && id === item.id);
   return question ? (
     <div class="matter">
@@ -77,7 +75,7 @@ export function Matter({ item }: { item: Item }): VNode {
   );
 }
 
-function Ways({ item: { kind, id, session, denial } }: { item: Item }): VNode {
+function Ways({ item: { kind, id, session, denial } }: { item: Attention }): VNode {
   const { call, status, page } = useChamber();
   const isPaused =
     id === MAIN ? status.main_status === "paused" : status.loops.some(({ name, paused }) => name === id && paused);
@@ -98,5 +96,73 @@ function Ways({ item: { kind, id, session, denial } }: { item: Item }): VNode {
         <ActionButton label="Resume" send={() => call("loop.resume", { name: id ?? MAIN })} />
       )}
     </>
+  );
+}
+
+/** The call and its rule letter for letter, since that is what a person decides on. */
+function ToolRequest({ item: { text, tool, command, rule } }: { item: Attention }): VNode {
+  return (
+    <div class="matter">
+      <p>{text.split("\n")[0]}</p>
+      <p class="muted small">The call</p>
+      <pre class="call">{printable(`${tool} ${command}`)}</pre>
+      <p class="muted small">The rule that allows it</p>
+      <pre class="call">{printable(rule ?? "")}</pre>
+    </div>
+  );
+}
+
+function ToolChoices({ item: { id: request = "", rule } }: { item: Attention }): VNode {
+  const { call } = useChamber();
+  return (
+    <>
+      <ActionButton label="Allow" subject={rule} look="primary" send={() => call("tool.allow", { request, rule })} />
+      <ActionButton label="Allow once" subject={rule} send={() => call("tool.allow", { request, rule, once: true })} />
+      <AskButton
+        label="Deny"
+        title={`Deny request ${request}?`}
+        detail="The agent is told, and you are not asked for this rule again."
+        confirm="Deny it"
+        field={{ label: "Why (optional)", isRequired: false }}
+        send={(reason) => call("tool.deny", { request, reason })}
+      />
+    </>
+  );
+}
+
+/** A button for each choice of a question that is open. */
+export function Choices({ question }: { question: OpenQuestion | undefined }): VNode | null {
+  const { call } = useChamber();
+  if (!question?.choices.length) return null;
+  return (
+    <fieldset class="choices" aria-label="Choices">
+      {question.choices.map((text) => (
+        <ActionButton
+          key={text}
+          label={printable(text)}
+          subject={question.id}
+          send={() => call("answer", { question: question.id, text })}
+        />
+      ))}
+    </fieldset>
+  );
+}
+
+/** Answers this question and no other, as a message in the chat would not. `whose` names the chamber among several. */
+export function Answer({ question, whose }: { question: OpenQuestion | undefined; whose?: string }): VNode | null {
+  const { call } = useChamber();
+  if (!question) return null;
+  return (
+    <AskButton
+      key={question.id}
+      label="Answer"
+      title={`Answer ${printable(whose ?? "the agent")}`}
+      detail="The agent gets this question with your answer."
+      field={{ label: "Your answer", isRequired: true }}
+      confirm="Send the answer"
+      send={(text) => call("answer", { question: question.id, text })}
+    >
+      <Markdown text={question.text} />
+    </AskButton>
   );
 }

@@ -1,8 +1,13 @@
 import type { VNode } from "preact";
 import { clip, oneLine, printable } from "../../../core/text.ts";
-import type { OutputItem } from "../../../core/vocabulary.ts";
+import { MAIN, type OutputItem } from "../../../core/vocabulary.ts";
+import type { CheckInfo } from "../../../protocol/loops.ts";
+import { sessionLink } from "../data/browser.ts";
+import { useChamber } from "../data/live.ts";
 import { useTail } from "../data/scroll.ts";
-import { Marked } from "./text.tsx";
+import { dayAndTime } from "../format.ts";
+import { AskButton } from "./controls.tsx";
+import { Marked, Relative } from "./text.tsx";
 
 /** One item of a transcript. A tool's call or result is folded to a line, unless it holds the text to `find`. */
 export function Output({ item, find = "" }: { item: OutputItem; find?: string }): VNode {
@@ -27,5 +32,65 @@ export function CommandOutput({ text }: { text: string }): VNode {
     <section class="command-output" ref={box}>
       <pre>{printable(text.trimEnd()) || "(no output)"}</pre>
     </section>
+  );
+}
+
+/** The latest result of a check that is still being tried. */
+export function CheckResult({ check: { ok, at, output } }: { check: CheckInfo }): VNode {
+  return (
+    <>
+      <p class="small">
+        <span class={`toned ${ok ? "tone-good" : "tone-bad"}`}>{ok ? "Passed" : "Did not pass"}</span> ·{" "}
+        {dayAndTime(at)}
+      </p>
+      {output.trim() && <CommandOutput text={output} />}
+    </>
+  );
+}
+
+/** The running session's output and tool calls, as they come. */
+export function LiveSession(): VNode | null {
+  const { status, output } = useChamber();
+  const box = useTail(null);
+  if (!status.current) return null;
+  const { session, loop, started_at } = status.current;
+  const items = output.session === session ? output.items : [];
+  return (
+    <section class="live tone-busy" aria-label="Running session">
+      <header>
+        <i class="dot" />
+        <p>
+          <strong>
+            <a href={sessionLink(session)}>Session {session}</a>
+            {loop !== MAIN && ` of ${loop}`}
+          </strong>{" "}
+          <span class="muted">
+            started <Relative time={started_at} />
+          </span>
+        </p>
+        <CancelSession session={session} />
+      </header>
+      <section class="output" ref={box}>
+        {items.length === 0 && <p class="muted">No output yet.</p>}
+        {items.map((item) => (
+          <Output key={item.number} item={item} />
+        ))}
+      </section>
+    </section>
+  );
+}
+
+export function CancelSession({ session }: { session: number }): VNode {
+  const { call } = useChamber();
+  return (
+    <AskButton
+      key={session}
+      label="Cancel"
+      look="danger"
+      title={`Cancel session ${session}?`}
+      detail="The agent is ended now, and the mail that you sent it from here is archived. Other mail goes to the next session. Nothing is paused."
+      confirm="Cancel the session"
+      send={() => call("session.cancel", { seen: session })}
+    />
   );
 }

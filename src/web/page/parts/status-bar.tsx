@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import { isFailure, MAIN } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { linkTo, sessionLink } from "../data/address.ts";
+import { post } from "../data/api.ts";
+import { linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { IS_ALL } from "../data/site.ts";
-import { ActionButton } from "./actions.tsx";
-import { Power } from "./power.tsx";
+import { ActionButton, AskButton } from "./controls.tsx";
 import { Badge, Sentence } from "./text.tsx";
 
 const NAMED_LOOPS = 5;
@@ -78,5 +78,28 @@ function LatestFailure({ status: { latest, reason } }: { status: Status }): VNod
       <a href={sessionLink(latest.session)}>Session {latest.session}</a>{" "}
       <span class="toned tone-bad">failed{latest.error && `: ${printable(latest.error)}`}</span>
     </p>
+  );
+}
+
+interface PowerProps {
+  api: string;
+  name: string;
+  isRunning: boolean;
+  changed?(): void;
+}
+
+/** Starts or stops a chamber's daemon, which only the page for all can do. */
+export function Power({ api, name, isRunning, changed }: PowerProps): VNode {
+  const send = (action: string): Promise<{ message: string }> => post(`${api}/${action}`, {}).finally(changed);
+  return isRunning ? (
+    <AskButton
+      label="Stop"
+      title={`Stop ${name}?`}
+      detail="A running session is ended. The schedule is kept, and nothing runs until you start the chamber again."
+      confirm="Stop the chamber"
+      send={() => send("stop")}
+    />
+  ) : (
+    <ActionButton label="Start" look="primary" send={() => send("start")} />
   );
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { plural, printable } from "../../../core/text.ts";
 import type { FileChange } from "../../../protocol/changes.ts";
-import { More } from "../parts/states.tsx";
+import { More } from "../parts/layout.tsx";
 import { Badge } from "../parts/text.tsx";
 
 const PAGE = 1000;

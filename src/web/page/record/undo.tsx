@@ -6,8 +6,8 @@ import { plural, printable } from "../../../core/text.ts";
 import type { FileChange, UndoResult } from "../../../protocol/changes.ts";
 import type { Success } from "../../../protocol/requests.ts";
 import { useChamber } from "../data/live.ts";
-import { AskButton } from "../parts/actions.tsx";
-import { Problem } from "../parts/states.tsx";
+import { AskButton } from "../parts/controls.tsx";
+import { Problem } from "../parts/layout.tsx";
 import { Badge, Sentence } from "../parts/text.tsx";
 
 const LISTED_FILES = 200;

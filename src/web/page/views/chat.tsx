@@ -5,9 +5,9 @@ import { usePages } from "../data/query.ts";
 import { useTail } from "../data/scroll.ts";
 import { dayName } from "../format.ts";
 import { Composer } from "../parts/composer.tsx";
-import { LiveSession } from "../parts/live-session.tsx";
+import { Empty, Loaded, More } from "../parts/layout.tsx";
 import { Message } from "../parts/message.tsx";
-import { Empty, Loaded, More } from "../parts/states.tsx";
+import { LiveSession } from "../parts/output.tsx";
 
 const PAGE = 50;
 

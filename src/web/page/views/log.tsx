@@ -2,14 +2,14 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { printable } from "../../../core/text.ts";
 import type { Call } from "../../../protocol/requests.ts";
-import { sessionLink } from "../data/address.ts";
+import { sessionLink } from "../data/browser.ts";
 import { useChamber, useKeptState } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { isAtEnd, useTail } from "../data/scroll.ts";
 import { dayAndTime, exactClockTime, withLocalTimes } from "../format.ts";
 import { type LogLine, lastIndexOfRun, readLogLines } from "../log-lines.ts";
-import { useAction } from "../parts/actions.tsx";
-import { Empty, Loaded, More } from "../parts/states.tsx";
+import { useAction } from "../parts/controls.tsx";
+import { Empty, Loaded, More } from "../parts/layout.tsx";
 
 const PAGE = 300;
 const TROUBLE = /^(ALERT|--- CRYO INTERRUPTED|agent exited without|quick exit|session timeout)|retries failed|tripped/;

@@ -1,20 +1,17 @@
 import type { VNode } from "preact";
 import { plural, printable } from "../../../core/text.ts";
-import { MAIN } from "../../../core/vocabulary.ts";
+import { type LoopStatus, MAIN } from "../../../core/vocabulary.ts";
 import type { LoopInfo } from "../../../protocol/loops.ts";
+import type { StepInfo } from "../../../protocol/proposals.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { latestSessionLink, sessionLink } from "../data/address.ts";
+import { latestSessionLink, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { dayAndTime } from "../format.ts";
-import { Card } from "../parts/card.tsx";
-import { CheckResult } from "../parts/check.tsx";
-import { Facts } from "../parts/facts.tsx";
-import { LoopControls, mainAsLoop } from "../parts/loop-controls.tsx";
-import { CommandOutput } from "../parts/output.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
-import { Steps } from "../parts/steps.tsx";
-import { Badge, Relative, Sentence } from "../parts/text.tsx";
+import { ActionButton, AskButton } from "../parts/controls.tsx";
+import { Card, Empty, Facts, Icon, Loaded } from "../parts/layout.tsx";
+import { CheckResult, CommandOutput } from "../parts/output.tsx";
+import { Badge, Relative, Sentence, toneOf } from "../parts/text.tsx";
 
 const ACTIONS: Record<LoopInfo["action"]["kind"], string> = {
   prompt: "Prompt",
@@ -151,5 +148,90 @@ function LastResult({ result: { ok, at, session, error } }: { result: NonNullabl
       </p>
       {error && <p class="error-line">{printable(error)}</p>}
     </>
+  );
+}
+
+/** A proposal's steps as the branches of a tree. The current one is a loop, and has a loop's controls. */
+export function Steps({ steps }: { steps: StepInfo[] }): VNode {
+  const { loops } = useChamber().status;
+  return (
+    <ol class="steps">
+      {steps.map(({ title, validate, status, loop: name }, index) => {
+        const loop = loops.find((candidate) => candidate.name === name);
+        return (
+          <li key={name} class={toneOf(status === "pending" ? "" : status)}>
+            <span class="step-mark">
+              {status === "done" || status === "failed" ? (
+                <Icon name={status === "done" ? "check" : "cross"} />
+              ) : (
+                index + 1
+              )}
+            </span>
+            <div>
+              <p>
+                {printable(title)}{" "}
+                {status !== "pending" && <Badge state={status === "running" ? (loop?.status ?? status) : status} />}{" "}
+                {status === "running" && loop?.paused && loop.status !== "paused" && (
+                  <Badge state="paused" label="pauses after this" />
+                )}
+              </p>
+              <p class="muted">
+                {validate ? <code>{printable(validate)}</code> : "No check"}{" "}
+                {loop?.reason && <Sentence text={loop.reason} />}{" "}
+                {(["done", "failed", "stopped"].includes(status) || loop?.last_run) && (
+                  <a href={latestSessionLink(name)}>Open its session</a>
+                )}
+              </p>
+              {loop?.check && !loop.check.ok && <CheckResult check={loop.check} />}
+            </div>
+            {loop && <LoopControls loop={loop} />}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+type Control = [verb: "pause" | "resume" | "start", label: string];
+
+const PAUSE: Control = ["pause", "Pause"];
+const RESUME: Control = ["resume", "Resume"];
+const SWITCHES: Record<LoopStatus, Control> = {
+  idle: PAUSE,
+  waiting: PAUSE,
+  running: PAUSE,
+  paused: RESUME,
+  tripped: RESUME,
+  complete: ["start", "Reopen"],
+};
+
+type Steered = Pick<LoopInfo, "name" | "status" | "proposal" | "paused" | "tripped">;
+
+export function mainAsLoop({ main_status: status }: Status): Steered {
+  return { name: MAIN, status, proposal: null, paused: status === "paused", tripped: status === "tripped" };
+}
+
+export function LoopControls({ loop }: { loop: Steered }): VNode {
+  const { call } = useChamber();
+  const { name, status, proposal, paused, tripped } = loop;
+  // A complete main is reopened by running it.
+  const [verb, label] = paused || tripped ? RESUME : name === MAIN && status === "complete" ? PAUSE : SWITCHES[status];
+  return (
+    <div class="actions">
+      {status === "running" ? (
+        <AskButton
+          key="stop"
+          label="Stop"
+          look="danger"
+          title={`Stop ${name}?`}
+          detail="Its session is ended now, and the loop is paused until you resume it."
+          confirm="Stop the loop"
+          send={() => call("loop.stop", { name })}
+        />
+      ) : (
+        !proposal && <ActionButton key="run" label="Run now" subject={name} send={() => call("loop.run", { name })} />
+      )}
+      <ActionButton key="switch" label={label} subject={name} send={() => call(`loop.${verb}`, { name })} />
+    </div>
   );
 }

@@ -2,12 +2,11 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable } from "../../../core/text.ts";
 import type { SearchHit } from "../../../protocol/sessions.ts";
-import { type Address, linkTo, replaceAddress } from "../data/address.ts";
+import { type Address, linkTo, replaceAddress } from "../data/browser.ts";
 import { useChamber, useKeptState } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { dayAndTime } from "../format.ts";
-import { Card } from "../parts/card.tsx";
-import { Empty, Loaded, More } from "../parts/states.tsx";
+import { Card, Empty, Loaded, More } from "../parts/layout.tsx";
 import { Marked } from "../parts/text.tsx";
 
 const PAGE = 50;

@@ -1,19 +1,21 @@
-import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
-import { printable } from "../../../core/text.ts";
-import type { SessionRecord } from "../../../protocol/sessions.ts";
-import { type Address, linkTo, replaceAddress, sessionLink } from "../data/address.ts";
+import type { RefObject, VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { WHY } from "../../../core/sessions/why.ts";
+import { plural, printable } from "../../../core/text.ts";
+import { formatDuration } from "../../../core/time/duration.ts";
+import { type Cause, isFailure, MAIN, type OutputItem, type Trigger } from "../../../core/vocabulary.ts";
+import type { CheckRecord, SessionRecord } from "../../../protocol/sessions.ts";
+import { type Address, linkTo, replaceAddress, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
-import { Card } from "../parts/card.tsx";
-import { Icon } from "../parts/icon.tsx";
+import { isAtEnd, useTail } from "../data/scroll.ts";
+import { cost, dayAndTime, tokenDetail } from "../format.ts";
+import { Card, Empty, Facts, Icon, Loaded, More } from "../parts/layout.tsx";
 import { Message } from "../parts/message.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
+import { CancelSession, CommandOutput, Output } from "../parts/output.tsx";
+import { Badge, Sentence } from "../parts/text.tsx";
 import { Changes } from "../record/changes.tsx";
-import { Checks } from "../record/checks.tsx";
-import { Failure } from "../record/failure.tsx";
-import { Heading } from "../record/heading.tsx";
-import { Transcript } from "../record/transcript.tsx";
+import { LoopControls, mainAsLoop } from "./loops.tsx";
 
 /** `#session/12` is that session. With no number it is the latest one, or with `?loop=NAME` the latest of that loop. */
 export function Session({ address: { id, options } }: { address: Address }): VNode {
@@ -91,6 +93,183 @@ function Mail({ record: { mail, replies } }: { record: SessionRecord }): VNode |
           <Message key={message.name} message={{ ...message, direction: "outbox", archived: true }} />
         ))}
       </div>
+    </Card>
+  );
+}
+
+/** Which session this is, why it woke and what it cost. */
+function Heading({ record }: { record: SessionRecord }): VNode {
+  const { status } = useChamber();
+  const { session, loop, trigger, started_at, ended_at, tokens, files_changed } = record;
+  const took = ended_at && `, for ${formatDuration(Date.parse(ended_at) - Date.parse(started_at))}`;
+  const spent = [record.cost_usd !== null && cost(record), tokens.input !== null && `tokens: ${tokenDetail(tokens)}`]
+    .filter(Boolean)
+    .join(" · ");
+  return (
+    <section class="card record" aria-label="Session">
+      <header>
+        <h2>
+          Session {session} <span class="muted">of {loop}</span> <Badge state={record.outcome ?? "running"} />
+        </h2>
+        <div class="actions">
+          {status.current?.session === session && <CancelSession session={session} />}
+          {session > 1 && (
+            <a class="button" rel="prev" href={sessionLink(session - 1)}>
+              Earlier
+            </a>
+          )}
+          {session < status.session && (
+            <a class="button" rel="next" href={sessionLink(session + 1)}>
+              Later
+            </a>
+          )}
+        </div>
+      </header>
+      <Facts
+        facts={[
+          ["Started", `${dayAndTime(started_at)}${took ?? ""}`],
+          ["Why", WHY[trigger as Trigger] ?? trigger],
+          ["Summary", record.summary],
+          ["Notes", record.notes?.join("\n")],
+          ["Agent", [record.agent, record.provider].filter(Boolean).join(" · ")],
+          ["Cost", spent && record.usage_partial ? `At least ${spent}` : spent],
+          ["Changed", files_changed ? plural(files_changed, "file") : null],
+        ]}
+      />
+    </section>
+  );
+}
+
+const ADVICE: Record<Cause, string> = {
+  quota: "The provider's quota was used up. cryo waits for it to reset, so there is nothing to mend.",
+  auth: "The provider refused the key or the login. Renew it, then run `cryo reload`.",
+  credit: "The account has no credit left. Add some, then try again.",
+  model: "The provider does not offer this model. Name another in the settings, then run `cryo reload`.",
+  rate_limit: "The provider asked for fewer requests. cryo waits, and tries again by itself.",
+  overloaded: "The provider was overloaded. cryo waits, and tries again by itself.",
+  network: "The network could not be reached. Check the machine's connection.",
+  crash: "The transcript below has the whole output. Mend the cause, then try again.",
+  no_hibernate:
+    "The agent stopped without saying when to wake it. cryo asks it once more, so there is nothing to mend.",
+  budget: "It passed a limit of cost or tokens. Its mail is kept, and work goes on when the limit allows.",
+  stalled: "It was ended for taking too long. The transcript below shows where it was.",
+  validation: "A check did not pass. Its whole output is below.",
+};
+
+/** What went wrong, and what can be done about it. */
+function Failure({ record }: { record: SessionRecord }): VNode | null {
+  const { outcome, cause, exit_code, checks } = record;
+  const failedCheck = checks.find(({ ok }) => !ok);
+  if (!failedCheck && !(outcome && isFailure(outcome))) return null;
+  const error = record.error ?? failedCheck?.error;
+  const advice = ADVICE[cause ?? (failedCheck ? "validation" : "crash")];
+  return (
+    <section class="card failure tone-bad" aria-label="What went wrong">
+      <header>
+        <h2>What went wrong</h2>
+        <span class="muted small">
+          {[cause?.replace("_", " "), exit_code && `exit code ${exit_code}`].filter(Boolean).join(" · ")}
+        </span>
+      </header>
+      {error && <p class="error-line">{printable(error)}</p>}
+      {record.kept && advice && (
+        <p>
+          <Sentence text={advice} />
+        </p>
+      )}
+      <NextStep record={record} />
+    </section>
+  );
+}
+
+function NextStep({ record: { loop: name, session } }: { record: SessionRecord }): VNode | null {
+  const { status } = useChamber();
+  const [, proposal] = /^(p\d+)\.\d+$/.exec(name) ?? [];
+  if (proposal) {
+    return (
+      <div class="actions">
+        <a class="button" href={linkTo("proposals", proposal)}>
+          Open proposal {proposal}
+        </a>
+      </div>
+    );
+  }
+  const loop = name === MAIN ? mainAsLoop(status) : status.loops.find((candidate) => candidate.name === name);
+  const later = status.loops.find((candidate) => candidate.name === name)?.last_result ?? null;
+  const { latest } = status;
+  const wentWell = later?.ok ? later.session : latest?.loop === name && latest.outcome === "ok" && latest.session;
+  if (wentWell && wentWell > session) {
+    return (
+      <p>
+        Since then, <a href={sessionLink(wentWell)}>session {wentWell}</a> went well.
+      </p>
+    );
+  }
+  return loop ? <LoopControls loop={loop} /> : null;
+}
+
+function Checks({ checks }: { checks: CheckRecord[] }): VNode {
+  return (
+    <Card title="Checks">
+      {checks.map(({ name, ok, exit_code, output }) => (
+        <details key={name} class="folded" open={!ok}>
+          <summary>
+            <Icon name="chevron" />
+            <b>{name}</b>
+            <Badge state={ok ? "passed" : "failed"} />
+            {!ok && <span class="muted small">{exit_code === null ? "cut short" : `exit code ${exit_code}`}</span>}
+          </summary>
+          <CommandOutput text={output} />
+        </details>
+      ))}
+    </Card>
+  );
+}
+
+const PAGE = 300;
+
+interface Stretch {
+  items: (OutputItem & { number: number })[];
+  earlier: number;
+}
+
+/** Opens at its end, where a failure is, and follows a running session. With `find`, it has only what holds that text. */
+export function Transcript({ record: { session, running }, find }: { record: SessionRecord; find: string }): VNode {
+  const { call, output } = useChamber();
+  const [count, setCount] = useState(PAGE);
+  const last = useRef({ count: 0, from: 0 }).current;
+  const query = useQuery(async (): Promise<Stretch> => {
+    // New output must not push out what is being read.
+    const isReading: boolean = last.count === count && box.current !== null && !isAtEnd(box.current);
+    const from = find ? 0 : isReading ? last.from : -count;
+    const { transcript, transcript_from } = (await call("show", { number: session, from })).data;
+    Object.assign(last, { count, from: transcript_from });
+    const numbered = transcript.map((item, index) => ({ ...item, number: transcript_from + index }));
+    if (!find) return { items: numbered, earlier: transcript_from };
+    const found = numbered.filter(({ text }) => text.toLowerCase().includes(find.toLowerCase()));
+    return { items: found.slice(-count), earlier: Math.max(0, found.length - count) };
+  }, [count, running && !find && (output.items.at(-1)?.number ?? -1)]);
+  const box: RefObject<HTMLElement | null> = useTail(query.data?.earlier);
+  return (
+    <Card
+      title={find ? "Found in the transcript" : "Transcript"}
+      aside={find && <a href={sessionLink(session)}>Show the whole session</a>}
+    >
+      <section class="output transcript" ref={box}>
+        <Loaded query={query}>
+          {({ items, earlier }) => (
+            <>
+              {earlier > 0 && (
+                <More label={`Show earlier (${plural(earlier, "item")})`} load={() => setCount(count * 3)} />
+              )}
+              {items.length === 0 && <p class="muted">{running ? "No output yet." : "There is no output."}</p>}
+              {items.map((item) => (
+                <Output key={item.number} item={item} find={find} />
+              ))}
+            </>
+          )}
+        </Loaded>
+      </section>
     </Card>
   );
 }

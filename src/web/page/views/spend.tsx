@@ -3,16 +3,14 @@ import { useState } from "preact/hooks";
 import { dollars, plural } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
 import { totalTokens } from "../../../core/usage.ts";
+import { limitNotes } from "../../../protocol/limit-notes.ts";
 import type { Metrics, Totals } from "../../../protocol/metrics.ts";
 import type { CostLimit, Status } from "../../../protocol/status.ts";
 import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { chamberDay, compact, cost } from "../format.ts";
-import { Allowance } from "../parts/allowance.tsx";
-import { BarChart } from "../parts/bar-chart.tsx";
-import { Card, Choice } from "../parts/card.tsx";
-import { Limits } from "../parts/limits.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
+import { Allowance, Card, Choice, Empty, Loaded } from "../parts/layout.tsx";
+import { Sentence } from "../parts/text.tsx";
 
 const DATE = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", timeZone: "UTC" });
 
@@ -175,4 +173,69 @@ function describe(totals: Totals): string {
   ]
     .filter(Boolean)
     .join(", ");
+}
+
+/** Cost limits that are near, the loops' own, the quota's windows and the active hours. */
+export function Limits({ onlyWarnings = false }: { onlyWarnings?: boolean }): VNode | null {
+  const notes = limitNotes(useChamber().status).filter(({ isWarning }) => isWarning || !onlyWarnings);
+  if (notes.length === 0) return null;
+  return (
+    <Card title="Limits">
+      {notes.map(({ text, isWarning }) => (
+        <p key={text} class={isWarning ? "toned tone-warn" : undefined}>
+          <Sentence text={text} />
+        </p>
+      ))}
+    </Card>
+  );
+}
+
+const GRID_LINES = 4;
+const MAX_LABELS = 7;
+
+interface Bar {
+  label: string;
+  value: number;
+  /** All that is known of it, for a pointer and for a screen reader. */
+  detail: string;
+}
+
+function BarChart({ bars, limit, format }: { bars: Bar[]; limit: number; format: (value: number) => string }): VNode {
+  const highest = Math.max(...bars.map(({ value }) => value));
+  // A limit far above the bars would flatten them.
+  const showsLimit = limit > 0 && limit <= highest * 3;
+  const step = roundStep(Math.max(highest, showsLimit ? limit : 0) / GRID_LINES);
+  const lines = Math.max(1, Math.ceil(Math.max(highest, showsLimit ? limit : 0) / step));
+  const height = (value: number): string => `${(value / (step * lines)) * 100}%`;
+  const labelEvery = Math.ceil(bars.length / MAX_LABELS);
+  return (
+    <div class="chart">
+      {Array.from({ length: lines + 1 }, (_, line) => (
+        <span key={line} class="grid-line" style={{ bottom: height(line * step) }}>
+          <b>{format(line * step)}</b>
+        </span>
+      ))}
+      {showsLimit && (
+        <span class="limit-line tone-warn" style={{ bottom: height(limit) }}>
+          <b>daily limit</b>
+        </span>
+      )}
+      <ol>
+        {bars.map(({ label, value, detail }, index) => (
+          <li key={label} title={detail} aria-label={detail}>
+            {value > 0 && (
+              <i style={{ height: height(value) }}>{bars.length <= MAX_LABELS && <b>{format(value)}</b>}</i>
+            )}
+            {(bars.length - 1 - index) % labelEvery === 0 && <span>{label}</span>}
+          </li>
+        ))}
+      </ol>
+    </div>
+  );
+}
+
+/** The next of 1, 2, 5, 10, 20 and so on. */
+function roundStep(rough: number): number {
+  const magnitude = 10 ** Math.floor(Math.log10(rough || 1));
+  return magnitude * ([1, 2, 5].find((factor) => factor * magnitude >= rough) ?? 10);
 }

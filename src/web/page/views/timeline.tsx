@@ -1,15 +1,14 @@
 import type { VNode } from "preact";
+import { durationOf, outcomeOf } from "../../../core/record-text.ts";
+import { clip, oneLine, printable } from "../../../core/text.ts";
 import { type HistoryRecord, MAIN } from "../../../core/vocabulary.ts";
-import { type Address, linkTo, replaceAddress, sessionLink } from "../data/address.ts";
+import { type Address, linkTo, replaceAddress, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { usePages } from "../data/query.ts";
-import { clockTime, dayName, runsOf } from "../format.ts";
-import { Activity } from "../parts/activity.tsx";
-import { Card, Choice } from "../parts/card.tsx";
-import { upcoming } from "../parts/lanes.tsx";
-import { SessionRow } from "../parts/session-row.tsx";
-import { Empty, Loaded, More } from "../parts/states.tsx";
-import { Relative } from "../parts/text.tsx";
+import { clockTime, cost, dayName, runsOf } from "../format.ts";
+import { Activity, upcoming } from "../parts/activity.tsx";
+import { Card, Choice, Empty, Loaded, More } from "../parts/layout.tsx";
+import { Relative, toneOf } from "../parts/text.tsx";
 
 const PAGE = 100;
 const PERIODS: [string, string][] = [
@@ -118,5 +117,24 @@ function Ahead({ only }: { only: string }): VNode | null {
         </div>
       )}
     </section>
+  );
+}
+
+/** An ended session as one line, which leads to its record. */
+function SessionRow({ record }: { record: HistoryRecord }): VNode {
+  const { session, loop, outcome, summary, error, started_at } = record;
+  const gist = error ?? summary;
+  return (
+    <a class={`session row ${toneOf(outcome)}`} href={sessionLink(session)}>
+      <time dateTime={started_at}>{clockTime(started_at)}</time>
+      <i class="dot" />
+      <b class="loop-name">{loop}</b>
+      <span class="gist">
+        {outcome !== "ok" && <span class="toned">{outcomeOf(record).replace("_", " ")} </span>}
+        {gist ? <bdi>{printable(oneLine(clip(gist, 500)))}</bdi> : <span class="muted">Session {session}</span>}
+      </span>
+      <span class="figure duration">{durationOf(record)}</span>
+      <span class="figure">{cost(record)}</span>
+    </a>
   );
 }

@@ -1,7 +1,6 @@
 import stringWidth from "string-width";
-import type { Key, Size } from "../terminal.ts";
-import { cut } from "../text.ts";
-import { dim, inverse } from "../theme.ts";
+import type { Key, Size } from "./terminal.ts";
+import { cut, dim, inverse } from "./text.ts";
 
 const SEGMENTER = new Intl.Segmenter();
 /** How much text on each side of the cursor is looked at, so that a huge paste costs no more than a line. */
