@@ -80,7 +80,7 @@ test("a service stays one with a new token, and none is left by a failed start o
   const web = await startWeb(chamber, "--service");
   const renewed = await chamber.json("web", "--new-token");
   expect(renewed).toMatchObject({ port: web.port, service: web.service });
-  expect((await web.get("/")).status).toBe(401);
+  expect((await web.get("/api/status")).status).toBe(401);
   await chamber.ok("clean", "--force");
   expect(manager.files()).toEqual([]);
 
