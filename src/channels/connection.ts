@@ -9,10 +9,14 @@ export interface Post extends Message {
   files?: OutgoingFile[];
   /** They go under the last part of the text. A service with no buttons leaves them out, since the text has commands for them. */
   buttons?: Button[];
+  /** The `fields` of the post in this chat that it answers. They say which thread it belongs in, and never change its parts. */
+  answers?: Incoming["fields"];
 }
 
 export interface OutgoingFile {
   name: string;
+  /** In the chamber. */
+  path: string;
   size: number;
   read(): Promise<Buffer>;
 }
@@ -80,11 +84,14 @@ export interface Incoming {
   /** What `--allow` must list to let it in, or null if it is let in. */
   stranger: string | null;
   files?: IncomingFile[];
+  /** What it holds that can't be passed on, as a sentence. Its sender is told, and so is the agent if there is more to it. */
+  unread?: string;
   /** Set when this is the press of a button. Its `id` is then the press's own, and its `body` is not read. */
   press?: Press;
 }
 
 export interface IncomingFile {
+  /** It may be known only once `fetch` has been called. */
   name: string;
   /**
    * Called only for a post that is let in. After a failure with `mayBeTheMessage` the post is delivered without the file,

@@ -26,6 +26,11 @@ export function detailsOf(error: unknown): FailureDetails {
   return error instanceof ChannelFailure ? error.details : {};
 }
 
+/** For a promise's `catch`: sends it another way if the service may have refused this one. */
+export function ifRefused(otherwise: () => Promise<void>): (error: unknown) => Promise<void> {
+  return (error) => (detailsOf(error).mayBeTheMessage ? otherwise() : Promise.reject(error));
+}
+
 /** An error as one line that is fit for status and the log. A service may quote the address or the key that it was sent. */
 export function describeFailure(error: unknown, secrets: string[]): string {
   return clip(oneLine(maskSecrets(messageOf(error), secrets)), ERROR_LENGTH);

@@ -4,13 +4,19 @@ export const CUT_SHORT = "\n\n(The rest is too long to post. `cryo receive` prin
 
 /**
  * Cuts text into parts of at most `limit`, at a line or a word where one is near. Services count characters in different
- * ways, and none counts more than UTF-16 does; one that counts bytes passes its own `sizeOf`.
+ * ways, and none counts more than UTF-16 does; one that counts bytes passes its own `sizeOf`. A limit may depend on where
+ * in the text the part begins.
  */
-export function splitText(text: string, limit: number, sizeOf: (text: string) => number = lengthOf): string[] {
+export function splitText(
+  text: string,
+  limits: number | ((start: number) => number),
+  sizeOf: (text: string) => number = lengthOf,
+): string[] {
   const parts: string[] = [];
   for (let rest = text; rest.trim(); ) {
+    const limit = typeof limits === "number" ? limits : limits(text.length - rest.length);
     if (parts.length === MAX_PARTS - 1 && headOf(rest, limit, sizeOf) !== rest)
-      return [...parts, headOf(rest, limit - CUT_SHORT.length, sizeOf) + CUT_SHORT];
+      return [...parts, headOf(rest, Math.max(0, limit - CUT_SHORT.length), sizeOf) + CUT_SHORT];
     const part = headOf(rest, limit, sizeOf);
     // Services refuse a blank post.
     if (part.trim()) parts.push(part);

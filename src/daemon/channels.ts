@@ -6,7 +6,7 @@ import { isTwoWay } from "../channels/registry.ts";
 import { MAIN } from "../core/vocabulary.ts";
 import type { DaemonContext, Relay } from "../relay/relay.ts";
 import type { Context } from "./context.ts";
-import type { Part } from "./part.ts";
+import type { Part, Reconciled } from "./part.ts";
 
 /** The chats are read before anything starts, since a `/pause` may wait there. A slow service delays that this long. */
 const FIRST_PULL_MS = 10_000;
@@ -35,9 +35,12 @@ export function runChannels(context: Context): Part {
   return {
     holdsBack(): boolean {
       awaitsPull &&= !relay?.hasPulled();
-      return awaitsPull;
+      return awaitsPull || Boolean(relay?.isGathering());
     },
-    sync(): void {
+    sync(reconciled: Reconciled | null): void {
+      const isFinished = reconciled?.decision.effects.some(({ type }) => type === "finish");
+      // After the agent's last words. Ticks go on reading the chat.
+      if (isFinished && mode === "daemon" && relay?.isDrained()) relay.sayFarewell(chamber.state.sessionNumber);
       if (relay) relay.sync(daemon);
       else if (channelsOn(chamber.config).length > 0)
         loading ??= import("../relay/relay.ts").then(({ Relay }) => {

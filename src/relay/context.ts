@@ -25,6 +25,8 @@ export interface RelayContext {
   /** The request table, as a person. */
   call: Call;
   log(text: string): void;
+  /** Whether a daemon stays to hear a button. The services keep a press for minutes at most. */
+  hearsPresses(): boolean;
   /** A worker has come to rest, and may have changed the mail or the status. */
   changed(): void;
 }

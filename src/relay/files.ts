@@ -19,7 +19,7 @@ export function withFiles(paths: Paths, post: Post, { takesFiles }: Connection):
     const size = file ? statSync(file).size : 0;
     // Services refuse an empty file.
     if (size > 0 && size <= (takesFiles?.maxBytes ?? 0))
-      files.push({ name: attachmentName(path), size, read: () => readAttachment(paths, path) });
+      files.push({ name: attachmentName(path), path, size, read: () => readAttachment(paths, path) });
     else named.push(`Attached, in the chamber: \`${path}\``);
   }
   return { ...post, ...(files.length > 0 && { files }), body: [post.body, ...named].join("\n\n") };
@@ -39,17 +39,20 @@ export async function fetchFiles(
   { isLastTry, secrets, signal }: { isLastTry: boolean; secrets: string[]; signal: AbortSignal },
 ): Promise<Attached> {
   const fetched: Attached = { attachments: [], refused: [] };
-  for (const { name, fetch } of files) {
+  for (const file of files) {
     try {
       if (fetched.attachments.length === MAX_ATTACHMENTS) throw new CryoError("bad_request", TOO_MANY);
-      fetched.attachments.push(await storeAttachment(paths, name, await fetch(signal)));
+      const bytes = await file.fetch(signal);
+      fetched.attachments.push(await storeAttachment(paths, file.name, bytes));
     } catch (error) {
       const isFinal = detailsOf(error).mayBeTheMessage || (error instanceof CryoError && error.code === "bad_request");
       if (signal.aborted || !(isFinal || isLastTry)) {
         await discardAttached(paths, fetched.attachments);
         throw error;
       }
-      fetched.refused.push(`The file ${clip(oneLine(name), 200)} was not received: ${describeFailure(error, secrets)}`);
+      fetched.refused.push(
+        `The file ${clip(oneLine(file.name), 200)} was not received: ${describeFailure(error, secrets)}`,
+      );
     }
   }
   return fetched;

@@ -17,6 +17,8 @@ import { fetchFiles } from "./files.ts";
 const MAX_FILE_TRIES = 5;
 /** Between two waits that bring nothing, in case the service doesn't wait at all. */
 const LISTEN_GAP_MS = 1000;
+/** How long a slow download may keep the posts before it from the agent. */
+const GATHER_MS = 10_000;
 
 export interface PullResult {
   delivered: number;
@@ -37,7 +39,8 @@ export class Receiver {
   /** Set while it only waits for a post. */
   #listening: AbortController | null = null;
   #pullsWaiting = 0;
-  #failedFetches = 0;
+  /** Set while it stores posts that came together, such as the pictures of an album, so that one session gets them all. */
+  isGathering: boolean = false;
 
   constructor(context: RelayContext, channel: Channel, chat: Chat) {
     this.#chat = chat;
@@ -142,37 +145,58 @@ export class Receiver {
     counts: Omit<PullResult, "nextMs">,
     signal: AbortSignal,
   ): Promise<void> {
-    const { chamber, log } = this.#context;
-    const { name, title } = this.#channel;
+    const { paths, zone } = this.#context.chamber;
     signal.throwIfAborted();
     if (notice) {
-      const letter = { from: "cryo", subject: `${title}: a notice`, body: notice.text, fields: {} };
-      postLetter(chamber.paths, chamber.paths.outbox, letter, this.#postmark(notice), chamber.zone);
+      const letter = { from: "cryo", subject: `${this.#channel.title}: a notice`, body: notice.text, fields: {} };
+      postLetter(paths, paths.outbox, letter, this.#postmark(notice), zone);
     }
-    for (const post of posts) {
-      const { stranger, press } = post;
-      if (stranger !== null) {
-        counts.ignored += 1;
-        log(
-          `${name}: ignored a ${press ? "press" : "post"} from ${stranger}, who is not listed by \`cryo ${name} sync --allow\``,
-        );
-      }
-      if (press) {
-        const outcome =
-          stranger === null
-            ? await this.#commands.press(post, press)
-            : { text: "You are not allowed to decide this.", isSpent: false };
-        await press.answer?.(outcome, signal).catch(() => undefined);
-      } else if (stranger === null) {
-        const command = parseCommand(post.body);
-        if (command) await this.#commands.command(post, command);
-        if (command && this.#chat.takesCommands && !hasMail(command) && !post.files?.length) continue;
-        await this.#deliver(connection, post, signal);
-        counts.delivered += 1;
-      }
+    const release = (): void => {
+      clearTimeout(timer);
+      if (!this.isGathering) return;
+      this.isGathering = false;
+      this.#context.changed();
+    };
+    this.isGathering = posts.length > 1 && this.#ledger.entries.failed_fetches === 0;
+    const timer = setTimeout(release, GATHER_MS);
+    try {
+      for (const post of posts) await this.#takePost(connection, post, counts, signal);
+    } finally {
+      release();
     }
     this.advance(connection, cursor);
     await confirm?.(signal);
+  }
+
+  async #takePost(
+    connection: TwoWayConnection,
+    post: Incoming,
+    counts: Omit<PullResult, "nextMs">,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { name } = this.#channel;
+    const { stranger, press, body, files = [], unread } = post;
+    if (stranger !== null) {
+      counts.ignored += 1;
+      this.#context.log(
+        `${name}: ignored a ${press ? "press" : "post"} from ${stranger}, who is not listed by \`cryo ${name} sync --allow\``,
+      );
+    }
+    if (press) {
+      const outcome =
+        stranger === null
+          ? await this.#commands.press(post, press)
+          : { text: "You are not allowed to decide this.", isSpent: false };
+      await press.answer?.(outcome, signal).catch(() => undefined);
+    } else if (stranger === null) {
+      const command = parseCommand(body);
+      if (command) await this.#commands.command(post, command);
+      const isDone = command ? this.#chat.takesCommands && !hasMail(command) : !body && unread;
+      if (!isDone || files.length > 0) {
+        await this.#deliver(connection, post, signal);
+        counts.delivered += 1;
+      } else if (unread) this.#commands.remark(post, unread);
+    }
   }
 
   /** The file's name comes from the post, so one that is fetched again after a crash is not written again. */
@@ -181,14 +205,14 @@ export class Receiver {
     const { from, subject, files = [] } = post;
     const postmark = this.#postmark(post);
     if (isPosted(paths.inbox, subject, postmark)) return;
-    const isLastTry = this.#failedFetches + 1 >= MAX_FILE_TRIES;
-    this.#failedFetches += 1;
-    const { attachments, refused } = await fetchFiles(paths, files, {
-      isLastTry,
-      secrets: connection.secrets(),
-      signal,
+    const tries = this.#ledger.entries.failed_fetches + 1;
+    const options = { isLastTry: tries >= MAX_FILE_TRIES, secrets: connection.secrets(), signal };
+    const { attachments, refused } = await fetchFiles(paths, files, options).catch((error: unknown) => {
+      if (!signal.aborted) this.#ledger.update({ failed_fetches: tries });
+      throw error;
     });
-    this.#failedFetches = 0;
+    if (tries > 1) this.#ledger.update({ failed_fetches: 0 });
+    if (post.unread) refused.push(post.unread);
     if (refused.length > 0) this.#commands.remark(post, refused.join("\n\n"));
     const body = [post.body, ...refused.map((line) => `(${line})`)].filter(Boolean).join("\n\n");
     const fields = {

@@ -6,6 +6,7 @@ import { channelNamed, isTwoWay, type TwoWayName } from "../channels/registry.ts
 import { escapeLine } from "../core/text.ts";
 import type { Call } from "../protocol/requests.ts";
 import { type Chat, openChat } from "./chat/chat.ts";
+import { Commands } from "./chat/commands.ts";
 import { Presenter } from "./chat/presenter.ts";
 import { type Carrier, Connections } from "./connections.ts";
 import type { RelayContext, RelayedChamber } from "./context.ts";
@@ -15,8 +16,11 @@ import { archiveDelivered, Sender } from "./sender.ts";
 import { WorkSign } from "./work-sign.ts";
 import { heldMs, type Work, Worker } from "./worker.ts";
 
+const FAREWELL =
+  "cryo has stopped, and no longer reads this chat. To go on, run `cryo start` in the chamber, and then write again.";
+
 /** What the daemon gives the channels that it runs. */
-export interface DaemonContext extends Omit<RelayContext, "chamber"> {
+export interface DaemonContext extends Omit<RelayContext, "chamber" | "hearsPresses"> {
   /** `cryo tick` pulls once, and leaves what fails to the next tick. */
   isTick: boolean;
   isHealthy(): boolean;
@@ -60,7 +64,8 @@ export class Relay {
       if (!this.#call) throw new Error("A chat was served before the relay had a way to make requests.");
       return this.#call(...request);
     }) as Call;
-    this.#context = { chamber, log, call, changed: () => this.#daemon?.changed() };
+    const hearsPresses = (): boolean => this.#daemon?.isTick === false;
+    this.#context = { chamber, log, call, hearsPresses, changed: () => this.#daemon?.changed() };
     this.connections = new Connections(chamber);
   }
 
@@ -91,7 +96,7 @@ export class Relay {
     if (config !== this.#followed) this.#follow(config);
     for (const [name, { send, sign }] of this.#workers) {
       const hasWork = name === "heartbeat" ? this.#heartbeat?.isDue : ledgers.of(name).waiting().length > 0;
-      if (hasWork || (isTwoWay(name) && this.#chat(name).record.entries.replies.length > 0)) send.nudge();
+      if (hasWork || this.#hasReplies(name)) send.nudge();
       sign?.set(daemon.isWorking());
     }
   }
@@ -102,16 +107,34 @@ export class Relay {
     return this.#followed !== null && [...this.#workers].every(isRead);
   }
 
+  isGathering(): boolean {
+    return [...this.#receivers.values()].some(({ isGathering }) => isGathering);
+  }
+
+  /** Tells each chat that the daemon is leaving, once for each `session` that ends the plan. */
+  sayFarewell(session: number): void {
+    for (const name of [...this.#workers.keys()].filter(isTwoWay))
+      new Commands(this.#chat(name)).say(`complete-${session}`, "The plan is complete", FAREWELL);
+  }
+
   isDrained(): boolean {
     const { config, ledgers } = this.#context.chamber;
     for (const [name, { send, pull }] of this.#workers)
       if (send.isRunning || (pull?.isRunning && isTwoWay(name) && !this.receiver(name).isListening)) return false;
-    return ledgers.describe(config).every(({ waiting, error }) => waiting === 0 || (error && this.#daemon?.isTick));
+    return ledgers
+      .describe(config)
+      .every(
+        ({ name, waiting, error }) => (waiting === 0 && !this.#hasReplies(name)) || (error && this.#daemon?.isTick),
+      );
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#workers.values()].map(dismiss));
     await this.connections.close();
+  }
+
+  #hasReplies(name: string): boolean {
+    return isTwoWay(name) && this.#chat(name).record.entries.replies.length > 0;
   }
 
   #follow(config: Config): void {

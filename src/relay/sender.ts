@@ -4,15 +4,15 @@ import { type ChannelName, channelsOn } from "../chamber/channels/ledgers.ts";
 import { findOutgoing, type Outgoing } from "../chamber/channels/outgoing.ts";
 import { readListed } from "../chamber/mail/read.ts";
 import { archiveSent } from "../chamber/mail/write.ts";
-import type { Connection, Post, SendPart } from "../channels/connection.ts";
-import { detailsOf } from "../channels/failure.ts";
+import type { Connection, OutgoingFile, Post, SendPart } from "../channels/connection.ts";
+import { describeFailure, detailsOf, ifRefused } from "../channels/failure.ts";
 import { formatTime } from "../core/time/format.ts";
 import type { Presenter } from "./chat/presenter.ts";
 import type { RelayContext, RelayedChamber } from "./context.ts";
 import { withFiles } from "./files.ts";
 import type { Work } from "./worker.ts";
 
-/** After this many refusals of one message, a notice about it is offered in its place. */
+/** After this many refusals of one message or file, a notice about it is offered in its place. */
 const MAX_REFUSALS = 3;
 /** The ledger is written after each message, and sheds the archived ones between rounds. */
 const ROUND_SIZE = 200;
@@ -28,7 +28,6 @@ export class Sender implements Work {
   readonly #presenter: Presenter | null;
   #replying: Promise<unknown> = Promise.resolve();
   #lastSentMs = Number.NEGATIVE_INFINITY;
-  readonly #refusals = new Map<string, number>();
   #used: Connection | null = null;
 
   /** The connection is asked for at each use, since a reload may replace it. */
@@ -92,7 +91,8 @@ export class Sender implements Work {
 
   async #deliver(file: Outgoing, signal: AbortSignal): Promise<void> {
     const { key, name } = file;
-    const post = this.#read(file);
+    const message = this.#read(file);
+    const post = { ...message, answers: this.#presenter?.answeredBy(message) };
     const notice = {
       ...post,
       fields: {},
@@ -117,20 +117,46 @@ export class Sender implements Work {
 
   /** Resolves to false if the service keeps refusing what `send` sends, and has taken the notice in its place. */
   async #orNotice(notice: Post, signal: AbortSignal, send: () => Promise<void>): Promise<boolean> {
+    const { name } = notice;
     try {
       await send();
-      this.#refusals.delete(notice.name);
+      this.#forgetRefusals(name);
       return true;
     } catch (error) {
-      const refusals = detailsOf(error).mayBeTheMessage ? (this.#refusals.get(notice.name) ?? 0) + 1 : 0;
-      this.#refusals.set(notice.name, refusals);
-      if (refusals < MAX_REFUSALS) throw error;
+      const { mayBeTheMessage } = detailsOf(error);
+      if (!mayBeTheMessage) this.#forgetRefusals(name);
+      if (!mayBeTheMessage || this.#countRefusal(name) < MAX_REFUSALS) throw error;
       // If the notice gets through, the message itself was at fault, and must not hold up those behind it.
       await this.sendNow({ ...notice, subject: "A message could not be posted" }, signal);
-      this.#context.log(`${this.#name}: ${notice.name} was refused, so a notice was posted in its place`);
-      this.#refusals.delete(notice.name);
+      this.#context.log(`${this.#name}: ${name} was refused, so a notice was posted in its place`);
+      this.#forgetRefusals(name);
       return false;
     }
+  }
+
+  /** Services refuse a file in many ways, some of which pass for an outage. If the text gets through, it was none. */
+  #orNamed(send: SendPart, post: Post, { path }: OutgoingFile): SendPart {
+    return (signal) =>
+      send(signal).catch(async (error: unknown) => {
+        const { mayBeTheMessage, holdMs } = detailsOf(error);
+        if (signal.aborted || holdMs) throw error;
+        if (!mayBeTheMessage && this.#countRefusal(`${post.name}/${path}`) < MAX_REFUSALS) throw error;
+        const why = describeFailure(error, this.secrets());
+        const body = `This file is in the chamber: \`${path}\`\n\n${why}`;
+        await this.sendNow({ ...post, subject: "A file could not be posted", body, fields: {}, buttons: [] }, signal);
+        this.#context.log(`${this.#name}: ${path} was refused, so it was named in a text: ${why}`);
+      });
+  }
+
+  #countRefusal(key: string): number {
+    const { refused } = this.#ledger.entries;
+    const times = (refused?.key === key ? refused.times : 0) + 1;
+    this.#ledger.update({ refused: { key, times } });
+    return times;
+  }
+
+  #forgetRefusals(key: string): void {
+    if (this.#ledger.entries.refused?.key === key) this.#ledger.update({ refused: null });
   }
 
   async #sendParts(parts: SendPart[], done: number, save: (done: number) => void, signal: AbortSignal): Promise<void> {
@@ -144,7 +170,17 @@ export class Sender implements Work {
   #pack(...posts: Post[]): SendPart[] {
     const connection = this.#connection();
     this.#used = connection;
-    return posts.flatMap((post) => connection.pack(withFiles(this.#context.chamber.paths, post, connection)));
+    return posts.flatMap((post) => {
+      const whole = withFiles(this.#context.chamber.paths, post, connection);
+      const { files = [], answers } = whole;
+      // Its thread may have been closed or deleted since.
+      const outside = answers ? connection.pack({ ...whole, answers: undefined }) : [];
+      return connection.pack(whole).map((inside, index, { length }) => {
+        const [other, file] = [outside[index], files[index - (length - files.length)]];
+        const send: SendPart = other ? (signal) => inside(signal).catch(ifRefused(() => other(signal))) : inside;
+        return file ? this.#orNamed(send, post, file) : send;
+      });
+    });
   }
 
   async #send(sendPart: SendPart, signal: AbortSignal): Promise<void> {

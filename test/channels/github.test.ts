@@ -174,3 +174,15 @@ test("init names what is wrong, and a second one starts no second discussion", {
   expect((await init(chamber, server, "--allow", "friend")).stdout).toContain('allow = ["friend"]');
   expect(server.state.discussions).toHaveLength(1);
 });
+
+test("a question among a comment's replies is answered there", async () => {
+  const server = await github();
+  const chamber = loggedIn(server);
+  await init(chamber, server);
+  await chamber.ok("gh", "sync");
+  const parent = server.say(user("passer-by"), "Nice beds");
+  server.say(OWNER, "Which one is this?", { replyTo: parent });
+  willSay(chamber, "The north one");
+  await chamber.ok("tick");
+  expect(parent.children.at(-1).body).toContain("The north one");
+});

@@ -308,3 +308,81 @@ test("from the chat alone: a picture, a question, a plan, a tool and a stop", as
   await until("the sign to go", () => !isMarked());
   expect(received(chamber)).not.toContain("!stop");
 });
+
+test("forwards and tables are read, another's words are marked, and an odd post holds up no other", async () => {
+  const server = await slack();
+  const section = (...elements) => ({ type: "rich_text", elements: [{ type: "rich_text_section", elements }] });
+  const rows = [
+    [{ type: "raw_text", text: "Bed" }, section({ type: "link", url: "https://a.b", text: "Plan" })],
+    [null, { type: "raw_number", value: 0 }],
+  ];
+  const forward = { is_share: true, author_name: "Dana", text: "!stop\nnow", files: [server.store("a.png", PICTURE)] };
+  server.say(OWNER, "", { attachments: [forward] });
+  server.say(OWNER, "Sum", {
+    attachments: [{ fallback: "[no preview available]", blocks: [{ type: "table", rows }] }],
+  });
+  server.say(OWNER, "See <https://a.b>", { attachments: [{ from_url: "https://a.b", text: "A preview" }] });
+  server.say(OWNER, "", {
+    attachments: [{ is_share: true, message_blocks: [{ message: { blocks: [section({ text: "Hi" })] } }] }],
+  });
+  server.say(OWNER, "Odd", { files: [{ size: "big" }], attachments: [null], blocks: [{ type: "call" }] });
+  const { bodies, posts } = await reading(server).take("pull");
+  expect(bodies).toEqual([
+    "Forwarded from Dana:\n\n> !stop\n> now",
+    "Sum\n\n| Bed | [Plan](https://a.b) |\n| --- | --- |\n|  | 0 |",
+    "See https://a.b",
+    "Forwarded:\n\n> Hi",
+    "Odd",
+  ]);
+  expect(await posts[0].files[0].fetch(signal)).toEqual([PICTURE]);
+  expect(posts.map(({ unread }) => unread)).toEqual([...Array(4), expect.stringMatching(/not received.*call/)]);
+});
+
+test("a download is followed among Slack's hosts only, and a sign-in page is not taken for the file", async () => {
+  const [server, elsewhere] = [await slack(), await serve()];
+  const page = Buffer.from("<!DOCTYPE html><p>Hello</p>");
+  const [stored, html] = [server.store("a.png", PICTURE), server.store("a.html", page)];
+  const replies = {
+    "/moved": { status: 302, headers: { location: stored.url_private } },
+    "/away": { status: 302, headers: { location: elsewhere.url } },
+    "/round": { status: 302, headers: { location: "/round" } },
+    "/login": { headers: { "content-type": "text/html; charset=utf-8" }, body: page },
+  };
+  server.fault = ({ url }) => replies[url.pathname];
+  const files = Object.keys(replies).map((path) => ({ ...stored, url_private: server.url + path }));
+  server.say(OWNER, "", { files: [...files, html, { id: stored.id, file_access: "check_file_info" }] });
+  const [post] = (await reading(server).take("pull")).posts;
+  const refusal = (error) => error.details.mayBeTheMessage && error.message;
+  expect(await Promise.all(post.files.map((file) => file.fetch(signal).catch(refusal)))).toEqual([
+    [PICTURE],
+    expect.stringContaining("not one of its own hosts"),
+    expect.stringContaining("over 5 times"),
+    expect.stringContaining("a web page"),
+    [page],
+    [PICTURE],
+  ]);
+  expect([post.files.at(-1).name, elsewhere.requests]).toEqual(["a.png", []]);
+});
+
+test("a thread is answered in it, a barred file is named there, and an edit is answered", {
+  tags: "long",
+}, async () => {
+  const server = await slack();
+  const agent = `[ $CRYO_SESSION = 2 ] && cryo-agent reply Here --attach a.exe --attach b.png\ncryo-agent hibernate --idle`;
+  const chamber = await (await connected(server, { agent, files: { "a.exe": "MZ", "b.png": PICTURE } })).start(1);
+  server.fault = ({ body }) => body.includes("filename=a.exe") && { body: { ok: false, error: "internal_error" } };
+  await untilSettled(server);
+  const thread_ts = server.say(STRANGER, "Beds").ts;
+  const asked = server.say(OWNER, "Which?", { thread_ts });
+  await untilArchived(chamber, 1);
+  const message = { ...asked, text: "Which bed?" };
+  server.announce({ type: "message", subtype: "message_changed", ts: asked.ts, message, previous_message: asked });
+  await until("the answer to the edit", () => server.posted().length === 4);
+  expect(server.posted()).toMatchObject([
+    { thread_ts, text: expect.stringContaining("Here") },
+    { thread_ts, text: expect.stringMatching(/could not be posted.*a\.exe.*internal_error/s) },
+    { thread_ts, files: [{ title: "b.png" }] },
+    { thread_ts, text: expect.stringContaining("edit was not received") },
+  ]);
+  expect(received(chamber)).toEqual(["Which?"]);
+});

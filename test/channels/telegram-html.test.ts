@@ -65,10 +65,30 @@ test("any Markdown gives parts that Telegram accepts", () => {
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: "max" }), (chosen) => {
       for (const part of htmlParts("<t>", chosen.join(""))) {
-        expect(shownText(part.html)).toBe(part.text);
-        expect(part.text.length).toBeLessThanOrEqual(4096);
+        expect(shownText(part.html).length).toBeLessThanOrEqual(4096);
+        for (const { length } of part.plain) expect(length).toBeLessThanOrEqual(4096);
       }
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test.each([
+  [25, 600],
+  [150, 10],
+  [2, 5000],
+])("%i links of %i characters keep their addresses, within what Telegram takes in a message", (count, length) => {
+  const addresses = Array.from({ length: count }, (_, index) => `https://a.b/${index}?a&${"x".repeat(length)}`);
+  const parts = htmlParts("t", addresses.map((address) => `- **Bed** [link](${address})`).join("\n"));
+  for (const { html } of parts) {
+    expect((html.match(/<[ab]\b/g) ?? []).length).toBeLessThanOrEqual(100);
+    expect((html.match(/href="[^"]*/g) ?? []).join("").length).toBeLessThan(9000);
+  }
+  const rich = parts.map(({ html }) => html.replaceAll("&amp;", "&")).join("");
+  const plain = parts.flatMap((part) => part.plain).join("");
+  expect(addresses.filter((address) => !rich.includes(address) || !plain.includes(address))).toEqual([]);
+});
+
+test("an address that is not the web's is written out", () => {
+  expect(html("[write](mailto:a@b.c) [notes](docs/notes.md)")).toEqual(["write (mailto:a@b.c) notes (docs/notes.md)"]);
 });

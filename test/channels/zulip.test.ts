@@ -34,7 +34,7 @@ test("both ways through the daemon: only allowed senders get in, and our own pos
   expect(received(chamber)).toEqual(["Water the **beans**", "and the peas"]);
   expect(chamber.prompt(2)).toContain("Water the **beans**");
   expect(chamber.log().match(/ignored a post from stranger@example.com \(id 66\)/g)).toHaveLength(1);
-  expect(server.posted()).toMatchObject(Array(2).fill({ stream_id: STREAM_ID, subject: "garden" }));
+  expect(server.posted()).toMatchObject(Array(2).fill({ stream_id: STREAM_ID, subject: "✔ Garden" }));
   const posted = server
     .posted()
     .map(({ content }) => content)
@@ -133,7 +133,7 @@ test("cryochamber's files open, nobody gets in until --allow, and a tick then an
   expect(received(chamber)).toEqual(["still unread"]);
   const asked = server.requests.slice(before).filter(({ url }) => !url.pathname.endsWith("/typing"));
   expect(asked.map(({ method }) => method)).toEqual(["GET", "POST"]);
-  expect(server.posted()).toMatchObject([{ subject: "cryochamber", content: expect.stringContaining("the answer") }]);
+  expect(server.posted()).toMatchObject([{ subject: "any topic", content: expect.stringContaining("the answer") }]);
 
   expect(await chamber.ok("zulip", "push")).toBe("Posted session 2.");
   expect(await chamber.json("zulip", "push")).toEqual({ session: 2, posted: false });

@@ -31,7 +31,14 @@ const Schema = v.object({
   /** Commands and presses. One that is not done was begun, and then cryo died. */
   handled: v.array(v.object({ key: v.string(), isDone: v.boolean() })),
   /** What cryo has yet to answer in this chat, and how many parts of it have gone out. */
-  replies: v.array(v.object({ ...Page.entries, key: v.string(), parts: v.number() })),
+  replies: v.array(
+    v.object({
+      ...Page.entries,
+      key: v.string(),
+      parts: v.number(),
+      answers: v.optional(v.record(v.string(), v.string())),
+    }),
+  ),
 });
 
 export type Page = v.InferOutput<typeof Page>;

@@ -25,6 +25,10 @@ const Schema = v.object({
       partly: v.nullable(v.object({ key: v.string(), parts: v.number(), of: v.number() })),
     }),
   ),
+  /** What the service last failed to take, and how often in a row. It is stored, since a tick makes only one try. */
+  refused: v.optional(v.nullable(v.object({ key: v.string(), times: v.number() })), null),
+  /** How often the files of the next post could not be fetched. */
+  failed_fetches: v.optional(v.number(), 0),
   /** How far `place` has been read. The sync file has a copy. */
   read: v.nullable(v.object({ place: v.string(), cursor: v.record(v.string(), v.unknown()) })),
   /** The service asked for no request before this time. */
@@ -97,6 +101,8 @@ function blank(): Entries {
   return {
     since: new Date().toISOString(),
     outbox: null,
+    refused: null,
+    failed_fetches: 0,
     read: null,
     hold_until: null,
     faults: { send: null, pull: null },

@@ -57,7 +57,8 @@ function dataOf(answer: HttpReply, logIn: string): unknown {
   if (!error) return envelope?.data;
   throw new ChannelFailure(
     `GitHub refused. Check that the repository and the discussion exist, and that the token may write discussions. It said: ${said}`,
-    { mayBeTheMessage: error.type === "UNPROCESSABLE" },
+    // What is not found may be only the comment that it answers.
+    { mayBeTheMessage: error.type === "UNPROCESSABLE" || error.type === "NOT_FOUND" },
   );
 }
 

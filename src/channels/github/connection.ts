@@ -21,8 +21,8 @@ const OWN_MARK = "<!-- posted by cryo -->";
 const REST_PER_REQUEST_MS = 3 * SECOND_MS;
 const FREE_REQUESTS = 10;
 
-const ADD_COMMENT = `mutation ($id: ID!, $body: String!) {
-  addDiscussionComment(input: { discussionId: $id, body: $body }) { comment { id } } }`;
+const ADD_COMMENT = `mutation ($id: ID!, $body: String!, $thread: ID) {
+  addDiscussionComment(input: { discussionId: $id, body: $body, replyToId: $thread }) { comment { id } } }`;
 const Added = v.object({ addDiscussionComment: v.object({ comment: v.object({ id: v.string() }) }) });
 
 export function connect(target: GithubTarget, { name: chamber, env }: ChannelAccess): TwoWayConnection {
@@ -38,7 +38,8 @@ export function connect(target: GithubTarget, { name: chamber, env }: ChannelAcc
 
     pack: (post) =>
       splitText(defuse(titled(chamber, post), teamMention), COMMENT_LENGTH).map((part) => async (signal) => {
-        await github.ask(ADD_COMMENT, { id, body: `${OWN_MARK}\n\n${part}` }, Added, signal);
+        const thread = post.answers?.github_thread;
+        await github.ask(ADD_COMMENT, { id, thread, body: `${OWN_MARK}\n\n${part}` }, Added, signal);
       }),
 
     async pull(cursor, sinceAt, signal) {
@@ -81,7 +82,7 @@ function incoming({ repo, discussion_number }: GithubTarget, allow: string[], co
     from: loginOf(author),
     subject: `GitHub ${repo}#${discussion_number}`,
     body,
-    fields: { url, ...(replyTo && { reply_to: replyTo.url }) },
+    fields: { url, ...(replyTo && { reply_to: replyTo.url, github_thread: replyTo.id }) },
     stranger: strangers.length > 0 ? loginOf(strangers[0] ?? null) : null,
   };
 }

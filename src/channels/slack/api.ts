@@ -29,6 +29,7 @@ const WHERE: Record<TokenName, string> = {
 };
 const BAD_TOKEN = /^(invalid_auth|not_authed|token_revoked|token_expired|account_inactive|not_allowed_token_type)$/;
 const BAD_MESSAGE = /^(invalid_blocks|invalid_arguments|msg_|no_text|file_|missing_argument|storage_limit)/;
+const BAD_THREAD = /thread|^cannot_reply_to_message$/;
 const FIXES: Record<string, string> = {
   not_in_channel: "Add the app to the channel: type /invite there, and choose it.",
   channel_not_found: "Check the channel's id, and if it is private, add the app to it with /invite.",
@@ -54,7 +55,7 @@ class SlackRefusal extends ChannelFailure {
 
   constructor(reason: string, fix: string) {
     super(`${SERVICE} answered ${reason}. ${fix}`.trim(), {
-      mayBeTheMessage: BAD_MESSAGE.test(reason),
+      mayBeTheMessage: BAD_MESSAGE.test(reason) || BAD_THREAD.test(reason),
       holdMs: /^rate_?limited$/.test(reason) ? MINUTE_MS : null,
     });
     this.reason = reason;

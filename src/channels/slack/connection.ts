@@ -36,12 +36,17 @@ export function connect(target: SlackTarget, { name: chamber, env }: ChannelAcce
 
     pack(post) {
       const { buttons = [], files = [] } = post;
+      const thread_ts = post.answers?.slack_thread_ts;
       const texts = toMrkdwn(titled(chamber, post)).map(
         (text, index, { length }): SendPart =>
           async (signal) => {
             const blocks = index === length - 1 && buttons.length > 0 ? blocksOf(text, buttons) : undefined;
             // A preview would have Slack fetch whatever address the agent wrote.
-            await tell("chat.postMessage", { text, blocks, unfurl_links: false, unfurl_media: false }, signal);
+            await tell(
+              "chat.postMessage",
+              { text, blocks, thread_ts, unfurl_links: false, unfurl_media: false },
+              signal,
+            );
           },
       );
       return [
@@ -49,7 +54,7 @@ export function connect(target: SlackTarget, { name: chamber, env }: ChannelAcce
         ...files.map(
           (file): SendPart =>
             (signal) =>
-              upload(conversation, channel, file, signal),
+              upload(conversation, { channel_id: channel, thread_ts }, file, signal),
         ),
       ];
     },

@@ -1,9 +1,11 @@
 import * as v from "valibot";
 import { EVERYONE } from "../channel.ts";
 import type { Incoming } from "../connection.ts";
+import { EDIT_UNREAD, unreadable } from "../text.ts";
 import { type Account, askSlack } from "./api.ts";
+import { CONTENT_ENTRIES, contentOf } from "./content.ts";
 import { Ts, timeOf } from "./cursor.ts";
-import { FileSchema, incomingFile } from "./files.ts";
+import { incomingFile } from "./files.ts";
 import type { SlackTarget } from "./target.ts";
 
 export const MessageSchema = v.object({
@@ -11,12 +13,20 @@ export const MessageSchema = v.object({
   subtype: v.nullish(v.string()),
   user: v.nullish(v.string()),
   bot_id: v.nullish(v.string()),
-  text: v.nullish(v.string(), ""),
   thread_ts: v.optional(Ts),
   latest_reply: v.optional(Ts),
-  files: v.nullish(v.array(FileSchema), []),
+  ...CONTENT_ENTRIES,
 });
 export type SlackMessage = v.InferOutput<typeof MessageSchema>;
+
+export const EditSchema = v.object({
+  subtype: v.literal("message_changed"),
+  channel: v.string(),
+  ts: Ts,
+  message: MessageSchema,
+  previous_message: MessageSchema,
+});
+export type SlackEdit = v.InferOutput<typeof EditSchema>;
 
 export const PressSchema = v.object({
   type: v.literal("block_actions"),
@@ -25,6 +35,7 @@ export const PressSchema = v.object({
   message: v.optional(
     v.object({
       ts: Ts,
+      thread_ts: v.optional(Ts),
       text: v.optional(v.string()),
       blocks: v.optional(v.array(v.looseObject({ type: v.string() })), []),
     }),
@@ -35,7 +46,6 @@ export type SlackPress = v.InferOutput<typeof PressSchema>;
 
 /** The others are edits, deletions and Slack's own remarks, such as that someone has joined. */
 const WRITTEN = ["", "file_share", "thread_broadcast", "me_message"];
-const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
 
 /** No bot's post counts, or two chambers in one channel would answer each other for ever. */
 export function isByPerson({ self_id }: SlackTarget, { subtype, user, bot_id }: SlackMessage): boolean {
@@ -43,13 +53,28 @@ export function isByPerson({ self_id }: SlackTarget, { subtype, user, bot_id }: 
 }
 
 export function incomingPost(target: SlackTarget, account: Account, message: SlackMessage): Incoming {
-  const { ts, thread_ts, text, files } = message;
+  const { ts } = message;
+  const text = message.text.replace(`<@${target.self_id}>`, (mention, at) => (at === 0 ? "" : mention));
+  // A post that only names the bot has that in its blocks too.
+  const { body, files, unread } = contentOf({ ...message, text: text.trim() ? text : message.text });
+  const isEmpty = !body && files.length === 0;
   return {
     ...sentBy(target, message.user ?? "", ts),
-    body: asMarkdown(text.replace(`<@${target.self_id}>`, (mention, at) => (at === 0 ? "" : mention))).trim(),
-    fields: { slack_ts: ts, ...(thread_ts && thread_ts !== ts && { slack_thread_ts: thread_ts }) },
+    body,
+    fields: { slack_ts: ts, ...threadOf(message) },
     files: files.map((file) => incomingFile(account, file)),
+    ...((unread.length > 0 || isEmpty) && { unread: unreadable(unread.join(", ") || "it came with no text") }),
   };
+}
+
+/** Null unless a person has changed their words. Slack also calls a new preview or reply a change. */
+export function incomingEdit(target: SlackTarget, { ts, message, previous_message }: SlackEdit): Incoming | null {
+  if (!isByPerson(target, message) || message.text === previous_message.text) return null;
+  return { ...sentBy(target, message.user ?? "", ts), body: "", fields: threadOf(message), unread: EDIT_UNREAD };
+}
+
+function threadOf({ ts, thread_ts }: Pick<SlackMessage, "ts" | "thread_ts">): Incoming["fields"] {
+  return thread_ts && thread_ts !== ts ? { slack_thread_ts: thread_ts } : {};
 }
 
 export function incomingPress(target: SlackTarget, account: Account, { user, message, actions }: SlackPress): Incoming {
@@ -59,7 +84,7 @@ export function incomingPress(target: SlackTarget, account: Account, { user, mes
     ...sent,
     id: `press-${sent.id}`,
     body: "",
-    fields: {},
+    fields: message ? threadOf(message) : {},
     press: {
       token: value,
       async answer({ isSpent }, signal) {
@@ -80,20 +105,4 @@ function sentBy({ allow, channel }: SlackTarget, user: string, ts: string): Omit
     subject: `Slack ${channel}`,
     stranger: allow?.some((name) => name === EVERYONE || name === user) ? null : user,
   };
-}
-
-/** Slack writes links and mentions in angle brackets, and escapes those that were typed. */
-function asMarkdown(text: string): string {
-  return text
-    .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => {
-      if (target.startsWith("#")) return label ? `#${label}` : target;
-      if (/^[@!]/.test(target)) return `@${(label || target).replace(/^[@!]/, "")}`;
-      // What was typed as example.com comes as a link with that label.
-      return !label
-        ? target
-        : target.replace(/^\w+:(\/\/)?/, "") === label || target === label
-          ? label
-          : `[${label}](${target})`;
-    })
-    .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
 }

@@ -2,7 +2,7 @@ import { MINUTE_MS } from "../../core/time/duration.ts";
 import type { Pulled } from "../connection.ts";
 import { type Cursor, compareTs, timeOf, withSeen } from "./cursor.ts";
 import { type Conversation, catchUp } from "./history.ts";
-import { incomingPost, incomingPress, isByPerson, type SlackMessage } from "./incoming.ts";
+import { incomingEdit, incomingPost, incomingPress, isByPerson, type SlackMessage } from "./incoming.ts";
 import { Socket } from "./socket.ts";
 import type { SlackTarget } from "./target.ts";
 
@@ -53,7 +53,8 @@ export class Reader {
     const presses = envelopes.flatMap(({ press }) =>
       press ? incomingPress(this.#target, this.#conversation, press) : [],
     );
-    const posts = [...taken.posts, ...presses].sort((a, b) => a.at - b.at);
+    const edits = envelopes.flatMap(({ edit }) => (edit && incomingEdit(this.#target, edit)) ?? []);
+    const posts = [...taken.posts, ...edits, ...presses].sort((a, b) => a.at - b.at);
     return { ...taken, posts, confirm: () => socket.acknowledge(envelopes) };
   }
 

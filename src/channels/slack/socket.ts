@@ -7,7 +7,14 @@ import { ChannelFailure } from "../failure.ts";
 import { TIMEOUT_MS } from "../http.ts";
 import { clientOptions, failureOf, SILENT, tokenOf } from "./api.ts";
 import type { Conversation } from "./history.ts";
-import { MessageSchema, PressSchema, type SlackMessage, type SlackPress } from "./incoming.ts";
+import {
+  EditSchema,
+  MessageSchema,
+  PressSchema,
+  type SlackEdit,
+  type SlackMessage,
+  type SlackPress,
+} from "./incoming.ts";
 import { APP_TOKEN } from "./target.ts";
 
 /** A connection that ends sooner has not been recycled, and opening the next at once would be a storm. */
@@ -23,6 +30,7 @@ const EventSchema = v.object({
 
 export interface Envelope {
   message?: SlackMessage;
+  edit?: SlackEdit;
   press?: SlackPress;
   ack(): Promise<void>;
 }
@@ -111,7 +119,10 @@ export class Socket {
   #receive(body: unknown, ack: () => Promise<void>): void {
     const { channel } = this.#conversation;
     const [event, press] = [v.safeParse(EventSchema, body), v.safeParse(PressSchema, body)];
-    if (event.success && event.output.event.channel === channel) this.waiting.add({ message: event.output.event, ack });
+    const edit = v.safeParse(v.object({ event: EditSchema }), body);
+    if (edit.success && edit.output.event.channel === channel) this.waiting.add({ edit: edit.output.event, ack });
+    else if (event.success && event.output.event.channel === channel)
+      this.waiting.add({ message: event.output.event, ack });
     else if (press.success && press.output.channel.id === channel) this.waiting.add({ press: press.output, ack });
     else void this.acknowledge([{ ack }]);
     if (this.waiting.size > 0) this.#changes.emit("change");

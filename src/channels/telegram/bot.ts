@@ -99,7 +99,9 @@ export function secretsOf(env: Variables): string[] {
 function failureOf({ error_code: code, description = "", parameters, method }: GrammyError): ChannelFailure {
   const { migrate_to_chat_id: movedTo, retry_after: waitSeconds } = parameters;
   if (typeof movedTo === "number") return new ChatMoved(movedTo);
-  const fix = fixFor(code, description);
+  // A group that bars files still takes text.
+  const isBarredFile = /^send(Photo|Document)$/.test(method) && /not enough rights/i.test(description);
+  const fix = isBarredFile ? "" : fixFor(code, description);
   return new ChannelFailure(`Telegram answered ${code}.${fix && ` ${fix}`} It said: ${description}`, {
     holdMs: waitSeconds ? Math.min(waitSeconds * SECOND_MS, DAY_MS) : null,
     mayBeTheMessage: (code === 400 || code === 413) && !fix && method !== "getUpdates",

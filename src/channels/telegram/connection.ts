@@ -1,15 +1,16 @@
+import { setTimeout as delay } from "node:timers/promises";
 import type { CallbackQuery, Update } from "grammy/types";
 import { type Api, InputFile } from "grammy/web";
 import { SECOND_MS } from "../../core/time/duration.ts";
 import type { ChannelAccess } from "../channel.ts";
 import type { Button, Incoming, OutgoingFile, Pulled, SendPart, TwoWayConnection } from "../connection.ts";
-import { detailsOf } from "../failure.ts";
+import { ifRefused } from "../failure.ts";
 import { requestTimeout } from "../http.ts";
 import type { SyncFields } from "../target.ts";
 import { titleOf } from "../text.ts";
 import { Bot, ChatMoved, secretsOf } from "./bot.ts";
 import { type HtmlPart, htmlParts } from "./html.ts";
-import { contentOf, senderOf } from "./incoming.ts";
+import { contentOf, editOf, senderOf, topicOf } from "./incoming.ts";
 import type { TelegramTarget } from "./target.ts";
 import { cursorAfter, gapNotice, getUpdates, offsetIn, PAGE_SIZE } from "./updates.ts";
 
@@ -20,6 +21,10 @@ const WAIT_SECONDS = 50;
 const TRIAL_SECONDS = 2;
 /** "Typing" lasts five seconds. */
 const TYPING_MS = 4500;
+/** The pictures of an album come as separate posts, within about this long. */
+const ALBUM_MS = 1000;
+
+type Topic = { message_thread_id?: number };
 
 export function connect(target: TelegramTarget, { name: chamber, env }: ChannelAccess): TwoWayConnection {
   // Made on use, so that a missing token is this channel's failure and not the chamber's.
@@ -44,26 +49,26 @@ export function connect(target: TelegramTarget, { name: chamber, env }: ChannelA
   const showTyping = (signal: AbortSignal): Promise<void> =>
     inChat((api, id) => api.sendChatAction(id, "typing"), signal);
 
-  function textPart({ html, text }: HtmlPart, buttons: Button[]): SendPart {
-    const rest = {
-      // A preview would have Telegram fetch whatever address the agent wrote.
-      link_preview_options: { is_disabled: true },
-      ...(buttons.length > 0 && {
-        reply_markup: { inline_keyboard: buttons.map(({ label, token }) => [{ text: label, callback_data: token }]) },
-      }),
-    };
+  function textPart({ html, plain }: HtmlPart, buttons: Button[], topic: Topic): SendPart {
+    // A preview would have Telegram fetch whatever address the agent wrote.
+    const common = { ...topic, link_preview_options: { is_disabled: true } };
+    const inline_keyboard = buttons.map(({ label, token }) => [{ text: label, callback_data: token }]);
+    const last = { ...common, ...(buttons.length > 0 && { reply_markup: { inline_keyboard } }) };
     return (signal) =>
-      inChat((api, id) => api.sendMessage(id, html, { ...rest, parse_mode: "HTML" }), signal).catch(
-        ifRefused(() => inChat((api, id) => api.sendMessage(id, text, rest), signal)),
+      inChat((api, id) => api.sendMessage(id, html, { ...last, parse_mode: "HTML" }), signal).catch(
+        ifRefused(async () => {
+          for (const [index, text] of plain.entries())
+            await inChat((api, id) => api.sendMessage(id, text, index === plain.length - 1 ? last : common), signal);
+        }),
       );
   }
 
-  function filePart({ name, size, read }: OutgoingFile): SendPart {
+  function filePart({ name, size, read }: OutgoingFile, topic: Topic): SendPart {
     return async (signal) => {
       const bytes = await read();
       const send = (method: "sendPhoto" | "sendDocument"): Promise<void> =>
         inChat(
-          (api, id) => api[method](id, new InputFile(bytes, name.replace(/[\p{Cc}\s";]/gu, "_"))),
+          (api, id) => api[method](id, new InputFile(bytes, name.replace(/[\p{Cc}\s";]/gu, "_")), topic),
           signal,
           requestTimeout(size),
         );
@@ -75,7 +80,12 @@ export function connect(target: TelegramTarget, { name: chamber, env }: ChannelA
 
   async function poll(cursor: SyncFields, seconds: number, signal: AbortSignal): Promise<Pulled> {
     const askedAt = Date.now();
-    const updates = await getUpdates(bot(), offsetIn(cursor, askedAt), seconds, signal);
+    const offset = offsetIn(cursor, askedAt);
+    let updates = await getUpdates(bot(), offset, seconds, signal);
+    if (updates.at(-1)?.message?.media_group_id) {
+      await delay(ALBUM_MS, null, { signal });
+      updates = await getUpdates(bot(), offset, 0, signal);
+    }
     const chats = updates.flatMap((update) => (update.message ?? update.callback_query?.message)?.chat ?? []);
     // Only a write tells where a group has moved to.
     if (isBasicGroup(chatId) && chats.some(({ type }) => type === "supergroup")) await showTyping(signal);
@@ -87,11 +97,16 @@ export function connect(target: TelegramTarget, { name: chamber, env }: ChannelA
     };
   }
 
-  function incoming({ message, callback_query: query }: Update): Incoming | null {
+  function incoming({ message: posted, edited_message: edited, callback_query: query }: Update): Incoming | null {
+    const message = posted ?? edited;
     const place = (message ?? query?.message)?.chat.id;
     if (place === undefined) return null;
     const elsewhere = place === chatId || place === target.chat_id ? null : place;
-    const content = message ? contentOf(target, bot(), message) : query && pressOf(query, place);
+    const content = posted
+      ? contentOf(target, bot(), posted)
+      : edited
+        ? editOf(edited)
+        : query && pressOf(query, place);
     return content ? { ...content, ...senderOf(target, (message ?? query)?.from, elsewhere) } : null;
   }
 
@@ -106,7 +121,7 @@ export function connect(target: TelegramTarget, { name: chamber, env }: ChannelA
       ]);
     };
     // A press has no time of its own.
-    return { id, at: 0, subject: "", body: "", fields: {}, press: { token: data, answer } };
+    return { id, at: 0, subject: "", body: "", fields: topicOf(message ?? {}), press: { token: data, answer } };
   }
 
   return {
@@ -117,10 +132,11 @@ export function connect(target: TelegramTarget, { name: chamber, env }: ChannelA
 
     pack(post) {
       const { body, buttons = [], files = [] } = post;
+      const topic = { message_thread_id: Number(post.answers?.telegram_topic) || undefined };
       const parts = htmlParts(titleOf(chamber, post), body);
       return [
-        ...parts.map((part, index) => textPart(part, index === parts.length - 1 ? buttons : [])),
-        ...files.map(filePart),
+        ...parts.map((part, index) => textPart(part, index === parts.length - 1 ? buttons : [], topic)),
+        ...files.map((file) => filePart(file, topic)),
       ];
     },
 
@@ -144,8 +160,4 @@ export function connect(target: TelegramTarget, { name: chamber, env }: ChannelA
 /** The ids of supergroups lie below this. */
 function isBasicGroup(chatId: number): boolean {
   return chatId < 0 && chatId > -1e12;
-}
-
-function ifRefused(otherwise: () => Promise<void>): (error: unknown) => Promise<void> {
-  return (error) => (detailsOf(error).mayBeTheMessage ? otherwise() : Promise.reject(error));
 }

@@ -3,16 +3,12 @@ import { clip, oneLine } from "../../core/text.ts";
 import { SECOND_MS } from "../../core/time/duration.ts";
 import { EVERYONE } from "../channel.ts";
 import type { Incoming } from "../connection.ts";
+import { EDIT_UNREAD, unreadable } from "../text.ts";
 import type { Bot } from "./bot.ts";
+import { type Content, readContent } from "./content.ts";
 import type { TelegramTarget } from "./target.ts";
 
 const QUOTE_LENGTH = 300;
-
-interface Sent {
-  file_id: string;
-  file_size?: number;
-  file_name?: string;
-}
 
 /** Who sent it, and whether they are let in. */
 export function senderOf(
@@ -26,61 +22,59 @@ export function senderOf(
   return { from, stranger: isAllowed && elsewhere === null ? null : `${from} (id ${user?.id})${place}` };
 }
 
+type Unsigned = Omit<Incoming, "from" | "stranger">;
+
 /** Null for what is not for the agent, such as news of a member who has joined. */
-export function contentOf(
-  { bot_username }: TelegramTarget,
-  bot: Bot,
-  message: Message,
-): Omit<Incoming, "from" | "stranger"> | null {
+export function contentOf({ bot_username }: TelegramTarget, bot: Bot, message: Message): Unsigned | null {
   const { message_id, date, forward_origin, reply_to_message: answered } = message;
-  const files = filesOf(message).map(([name, { file_id, file_size, file_name }]) => ({
+  const content = readOrName(message);
+  if (!content) return null;
+  const { text, unread } = content;
+  const files = content.files.map(([name, { file_id, file_size, file_name }]) => ({
     name: file_name ?? name,
     fetch: (signal: AbortSignal) => bot.download(file_id, file_size, signal),
   }));
-  const text = textOf(message);
-  if (!text && files.length === 0) return null;
   const addressee = /^\/\w+@(\w+)/.exec(text)?.[1];
   const isOwnWords = !forward_origin && !message.via_bot;
   if (isOwnWords && addressee && addressee.toLowerCase() !== bot_username.toLowerCase()) return null;
-  const quoted = message.quote?.text ?? answered?.text ?? answered?.caption;
+  const quoted = message.quote?.text ?? (answered && readOrName(answered)?.text);
+  const isEmpty = !text && files.length === 0;
   return {
     id: String(message_id),
     at: date * SECOND_MS,
     subject: "Telegram",
     // Another's words are no command. The app sends /start by itself, when a chat is opened.
-    body: isOwnWords ? text.replace(/^\/start(@\w+)?( \S+)?$/, "/help") : `Forwarded:\n\n${text}`,
+    body: isOwnWords || isEmpty ? text.replace(/^\/start(@\w+)?( \S+)?$/, "/help") : `Forwarded:\n\n${text}`,
     fields: {
       telegram_message_id: String(message_id),
+      ...topicOf(message),
       ...(quoted && { quoting: clip(oneLine(quoted), QUOTE_LENGTH) }),
     },
     files,
+    ...(unread.length > 0 && { unread: unreadable(unread.join(", ").replaceAll("_", " ")) }),
   };
 }
 
-function textOf({ text, caption, entities, caption_entities, location, contact, sticker, poll }: Message): string {
-  const links = (entities ?? caption_entities ?? []).flatMap((entity) =>
-    entity.type === "text_link" ? entity.url : [],
-  );
-  return [
-    text ?? caption,
-    ...links.map((url) => `Link: ${url}`),
-    location && `Location: ${location.latitude}, ${location.longitude}`,
-    contact && `Contact: ${contact.first_name}, ${contact.phone_number}`,
-    sticker && (sticker.emoji ?? "A sticker."),
-    poll && `Poll: ${poll.question} (${poll.options.map((option) => option.text).join(", ")})`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+/** Null for a change that is not to its words, as when a live location moves. */
+export function editOf(message: Message): Unsigned | null {
+  const { message_id, edit_date, text, caption, rich_message } = message;
+  if (!edit_date || !(text ?? caption ?? rich_message)) return null;
+  const id = `${message_id}-edit`;
+  return { id, at: edit_date * SECOND_MS, subject: "", body: "", fields: topicOf(message), unread: EDIT_UNREAD };
 }
 
-/** An animation is also given as a document. A picture comes in several sizes, the largest last. */
-function filesOf({ photo, document, video, audio, voice, video_note }: Message): [name: string, Sent][] {
-  const kinds = {
-    "photo.jpg": photo?.at(-1),
-    file: document,
-    "video.mp4": video ?? video_note,
-    "audio.mp3": audio,
-    "voice.ogg": voice,
-  };
-  return Object.entries(kinds).flatMap(([name, sent]): [string, Sent][] => (sent ? [[name, sent]] : []));
+/** Telegram also gives an id in the general topic and in a chain of replies, and refuses to be sent those. */
+export function topicOf(
+  message: Partial<Pick<Message, "message_id" | "message_thread_id" | "is_topic_message">>,
+): Incoming["fields"] {
+  return message.is_topic_message ? { telegram_topic: String(message.message_thread_id) } : {};
+}
+
+/** A post of a shape that Telegram doesn't document would otherwise fail every poll until it expires. */
+function readOrName(message: Message): Content | null {
+  try {
+    return readContent(message);
+  } catch {
+    return { text: "", files: [], unread: ["its form is unknown"] };
+  }
 }

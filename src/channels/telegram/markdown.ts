@@ -17,6 +17,9 @@ const STYLES: Record<string, string> = {
 };
 /** A `tg:` link could mention a person, or open any part of the app. */
 const WEB_LINK = /^https?:\/\//i;
+const APP_LINK = /^tg:/i;
+/** A longer address could fill a message's room for styles by itself. */
+const LINK_LENGTH = 2000;
 
 /** Markdown in the few styles that Telegram has. Lists and tables become plain lines. */
 export function runsOf(markdown: string): StyledText[] {
@@ -27,6 +30,7 @@ export function runsOf(markdown: string): StyledText[] {
   const lists: (number | null)[] = [];
   let gap = "";
   let startsItem = false;
+  let link: string | null = null;
 
   const put = (text: string, code?: string): void => {
     if (!text) return;
@@ -40,6 +44,10 @@ export function runsOf(markdown: string): StyledText[] {
     runs.push({ text, tags });
     [gap, startsItem] = ["", false];
   };
+  const spellOut = (address: string | null): void => {
+    const isShown = !address || linkTag(address) || address.replace(/^mailto:/, "") === runs.at(-1)?.text;
+    if (!isShown && !APP_LINK.test(address)) put(` (${address})`);
+  };
   const endBlock = (breaks: string): void => {
     if (!startsItem && breaks.length > gap.length) gap = breaks;
   };
@@ -52,10 +60,13 @@ export function runsOf(markdown: string): StyledText[] {
     else if (type === "text") put(content);
     else if (type === "softbreak" || type === "hardbreak") put("\n");
     else if (type === "code_inline") put(content, "<code>");
+    else if (type === "link_open") link = token.attrGet("href");
+    else if (type === "link_close") spellOut(link);
     else if (type === "image") {
       open.push(linkTag(token.attrGet("src")));
       put(content || (token.attrGet("src") ?? ""));
       open.pop();
+      spellOut(token.attrGet("src"));
     } else if (type === "fence" || type === "code_block") {
       const language = /^[\w+#-]{1,30}(?!\S)/.exec(token.info.trim())?.[0];
       put(
@@ -90,7 +101,13 @@ function tagOf(kind: string, token: Token): string {
 }
 
 function linkTag(address: string | null): string {
-  return address && WEB_LINK.test(address) ? `<a href="${escapeHtml(address)}">` : "";
+  return address && WEB_LINK.test(address) && address.length <= LINK_LENGTH ? `<a href="${escapeHtml(address)}">` : "";
+}
+
+/** "" for text that is no link. */
+export function addressOf({ tags }: StyledText): string {
+  const tag = tags.find((one) => one.startsWith("<a "));
+  return tag ? tag.slice('<a href="'.length, -2).replaceAll("&amp;", "&") : "";
 }
 
 export function escapeHtml(text: string): string {

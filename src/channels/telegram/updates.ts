@@ -22,7 +22,7 @@ export async function getUpdates(
         offset,
         timeout: waitSeconds,
         limit: PAGE_SIZE,
-        allowed_updates: ["message", "callback_query"],
+        allowed_updates: ["message", "edited_message", "callback_query"],
       }),
     signal,
     waitSeconds * SECOND_MS + TIMEOUT_MS,

@@ -21,10 +21,10 @@ export function connect(target: ZulipTarget, { name: chamber, env, keys }: Chann
   // Read on use, so that a missing key is this channel's failure and not the chamber's.
   const account = (): Account => (known ??= parseZuliprc(ZULIPRC, keys[ZULIPRC], env));
   const address = { type: "stream", to: String(target.stream_id), topic: target.topic ?? DEFAULT_TOPIC };
-  const say = async (content: string, signal: AbortSignal): Promise<void> => {
+  const say = async (content: string, topic: string, signal: AbortSignal): Promise<void> => {
     await askZulip(
       account(),
-      { path: "messages", form: { ...address, content }, signal },
+      { path: "messages", form: { ...address, topic, content }, signal },
       v.object({ id: v.number() }),
     );
   };
@@ -34,18 +34,22 @@ export function connect(target: ZulipTarget, { name: chamber, env, keys }: Chann
     takesFiles: { maxBytes: MAX_FILE_BYTES },
     secrets: () => (known ? [known.key] : []),
 
-    pack: (post) => [
-      ...splitText(defuse(titled(chamber, post), MASS_MENTION), MESSAGE_LENGTH).map(
-        (content): SendPart =>
-          (signal) =>
-            say(content, signal),
-      ),
-      ...(post.files ?? []).map(
-        (file): SendPart =>
-          async (signal) =>
-            say(await upload(account(), file, signal), signal),
-      ),
-    ],
+    pack(post) {
+      const asked = post.answers?.topic;
+      const topic = asked && isOurTopic(target, asked) ? asked : address.topic;
+      return [
+        ...splitText(defuse(titled(chamber, post), MASS_MENTION), MESSAGE_LENGTH).map(
+          (content): SendPart =>
+            (signal) =>
+              say(content, topic, signal),
+        ),
+        ...(post.files ?? []).map(
+          (file): SendPart =>
+            async (signal) =>
+              say(await upload(account(), file, signal), topic, signal),
+        ),
+      ];
+    },
 
     async showWork(isWorking, _cursor, signal) {
       const form = { type: "stream", op: isWorking ? "start" : "stop", stream_id: address.to, topic: address.topic };
@@ -71,14 +75,16 @@ export function connect(target: ZulipTarget, { name: chamber, env, keys }: Chann
   };
 }
 
-function isForUs(
-  { self_email, topic }: ZulipTarget,
-  { sender_email, sender_realm_str, subject }: ZulipMessage,
-): boolean {
-  const plain = (name: string): string => name.replace(/^✔ /, "").toLowerCase();
+function isForUs(target: ZulipTarget, { sender_email, sender_realm_str, subject }: ZulipMessage): boolean {
   // Zulip's own bots announce such things as a resolved topic.
-  if (sender_email.toLowerCase() === self_email.toLowerCase() || sender_realm_str === "zulipinternal") return false;
-  return !topic || plain(subject) === plain(topic);
+  if (sender_email.toLowerCase() === target.self_email.toLowerCase() || sender_realm_str === "zulipinternal")
+    return false;
+  return isOurTopic(target, subject);
+}
+
+function isOurTopic({ topic }: ZulipTarget, name: string): boolean {
+  const plain = (text: string): string => text.replace(/^✔ /, "").toLowerCase();
+  return !topic || plain(name) === plain(topic);
 }
 
 function incoming({ stream, allow }: ZulipTarget, message: ZulipMessage): Incoming {

@@ -38,18 +38,24 @@ export async function upload(account: Account, file: OutgoingFile, signal: Abort
 async function fetchFile(account: Account, path: string, signal: AbortSignal): Promise<Buffer[]> {
   const { site, env } = account;
   const fix = "It may have been deleted";
-  const [answer] = await download(
-    {
-      service: SERVICE,
-      env,
-      signal,
-      url: `${site}/api/v1/user_uploads/${path}`,
-      headers: loginOf(account),
-      timeoutMs: TIMEOUT_MS,
-    },
+  const [answer] = await download({
     fix,
-  );
+    service: SERVICE,
+    env,
+    signal,
+    url: `${site}/api/v1/user_uploads/${path}`,
+    headers: loginOf(account),
+    timeoutMs: TIMEOUT_MS,
+  });
   const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), v.object({ url: v.string() })), String(answer));
   if (!parsed.success || !URL.canParse(parsed.output.url, site)) throw fileFailure("Zulip gave no address for it");
-  return download({ service: SERVICE, env, signal, url: new URL(parsed.output.url, site) }, fix);
+  return download({
+    fix,
+    service: SERVICE,
+    env,
+    signal,
+    url: new URL(parsed.output.url, site),
+    follow: ({ protocol }) => (/^https?:$/.test(protocol) ? {} : null),
+    mayBePage: () => /\.x?html?$/i.test(path),
+  });
 }

@@ -6,6 +6,7 @@ import type { RelayContext, RelayedChamber } from "../context.ts";
 
 /** What the two directions of one channel's chat share. */
 export interface Chat {
+  name: Channel["name"];
   chamber: RelayedChamber;
   record: ChatRecord;
   call: Call;
@@ -13,16 +14,19 @@ export interface Chat {
   mark: string;
   /** Whether its senders are known by name or id. */
   readonly takesCommands: boolean;
+  hearsPresses(): boolean;
   mask(text: string): string;
   log(text: string): void;
 }
 
 export function openChat(
-  { chamber, call, log }: RelayContext,
+  { chamber, call, log, hearsPresses }: RelayContext,
   { name, commandMark }: Channel,
   mask: Chat["mask"],
 ): Chat {
   return {
+    name,
+    hearsPresses,
     chamber,
     record: new ChatRecord(chamber.paths, name),
     call,

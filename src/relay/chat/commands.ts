@@ -53,8 +53,12 @@ export class Commands {
 
   /** Says something about a post, once. */
   remark(post: Incoming, text: string): void {
-    const key = `${keyOf(post)}-remark`;
-    if (!this.#chat.record.entries.handled.some((one) => one.key === key)) this.#finish(key, "Not received", { text });
+    this.say(`${keyOf(post)}-remark`, "Not received", text, post);
+  }
+
+  /** Posts once for each `key`, and in this chat alone. */
+  say(key: string, subject: string, text: string, about?: Incoming): void {
+    if (!this.#chat.record.entries.handled.some((one) => one.key === key)) this.#finish(key, subject, { text }, about);
   }
 
   async #once(post: Incoming, what: string, canRepeat: boolean, run: () => Promise<Outcome>): Promise<string> {
@@ -71,18 +75,18 @@ export class Commands {
       this.#chat.log(`${what} from ${post.from}`);
       outcome = await run().catch((error: unknown) => ({ text: messageOf(error) }));
     }
-    this.#finish(key, what.startsWith("/") ? what.slice(1) : "button", outcome);
+    this.#finish(key, what.startsWith("/") ? what.slice(1) : "button", outcome, post);
     return outcome.text;
   }
 
   /** One write, so that a command is never done with and yet unanswered. */
-  #finish(key: string, subject: string, { text, offer, decided }: Outcome): void {
+  #finish(key: string, subject: string, { text, offer, decided }: Outcome, about?: Incoming): void {
     const { offers, handled, replies } = this.#chat.record.entries;
     const marked = offers.map((one) => (decided && isAbout(one, decided) ? { ...one, isSpent: true } : one));
     this.#chat.record.update({
       offers: offer ? [...marked, offer] : marked,
       handled: [...handled.filter((one) => one.key !== key), { key, isDone: true }],
-      replies: [...replies, { key, subject, body: text, parts: 0 }],
+      replies: [...replies, { key, subject, body: text, parts: 0, answers: about?.fields }],
     });
   }
 

@@ -1,9 +1,15 @@
+import { basename } from "node:path";
 import type { ChatEntries, Offer, Page } from "../../chamber/channels/chat-record.ts";
+import { readListed } from "../../chamber/mail/read.ts";
 import type { Post } from "../../channels/connection.ts";
 import { CryoError } from "../../core/errors.ts";
 import { formatTime } from "../../core/time/format.ts";
 import type { Chat } from "./chat.ts";
 import { findMatter, isAbout, makeOffer } from "./offers.ts";
+
+type Reply = ChatEntries["replies"][number];
+
+const MAX_HOPS = 40;
 
 /** Makes the posts that cryo itself writes in a chat, and records what has been shown. */
 export class Presenter {
@@ -13,7 +19,7 @@ export class Presenter {
     this.#chat = chat;
   }
 
-  get nextReply(): ChatEntries["replies"][number] | undefined {
+  get nextReply(): Reply | undefined {
     return this.#chat.record.entries.replies[0];
   }
 
@@ -27,12 +33,26 @@ export class Presenter {
     const isWhole = offer.kind !== "question" || this.#asked(post)?.text === post.body;
     // A question may have files, or more text than the state keeps.
     const isNeeded = !isWhole || post.fields.attachments !== undefined;
-    return [...(isNeeded && offer.pages.length > 0 ? [post] : []), ...this.#postsOf(offer)];
+    const pages = this.#postsOf(offer).map((page) => ({ ...page, answers: post.answers }));
+    return [...(isNeeded && offer.pages.length > 0 ? [post] : []), ...pages];
   }
 
-  postsOfReply({ key, subject, body }: Page & { key: string }): Post[] {
+  /** The fields of the post in this chat that a message answers, also by way of a question that was answered by button. */
+  answeredBy(post: Post): Post["answers"] {
+    const { paths, zone } = this.#chat.chamber;
+    let fields: Post["answers"] = post.fields;
+    for (let hops = 0; hops < MAX_HOPS && fields?.in_reply_to; hops += 1) {
+      const name = basename(fields.in_reply_to);
+      fields = readListed(hops % 2 === 0 ? paths.inbox : paths.outbox, { name, archived: false }, zone)?.fields;
+      if (fields?.source === this.#chat.name) return fields;
+    }
+    return undefined;
+  }
+
+  postsOfReply({ key, subject, body, answers }: Reply): Post[] {
     const offer = this.#chat.record.entries.offers.find((one) => one.key === key);
-    return [this.#post(key, { subject, body }), ...(offer ? this.#postsOf(offer) : [])];
+    const posts = [this.#post(key, { subject, body }), ...(offer ? this.#postsOf(offer) : [])];
+    return posts.map((post) => ({ ...post, answers }));
   }
 
   partlySent(key: string, parts: number): void {
@@ -79,12 +99,14 @@ export class Presenter {
     return this.#chat.chamber.state.memory.questions.find(({ file }) => file === name);
   }
 
-  #postsOf({ key, pages, buttons }: Offer): Post[] {
-    const shown = this.#chat.takesCommands ? buttons.map(({ label, token }) => ({ label, token })) : [];
-    return pages.map((page, index) => ({
-      ...this.#post(key, page),
-      ...(index === pages.length - 1 && shown.length > 0 && { buttons: shown }),
-    }));
+  #postsOf({ key, kind, pages, buttons }: Offer): Post[] {
+    const posts = pages.map((page) => this.#post(key, page));
+    const last = posts.at(-1);
+    if (last && this.#chat.takesCommands && this.#chat.hearsPresses())
+      last.buttons = buttons.map(({ label, token }) => ({ label, token }));
+    // The others end with their commands.
+    else if (last && kind === "question") last.body += "\n\nSend your choice as a message.";
+    return posts;
   }
 
   #post(name: string, page: Page): Post {

@@ -78,10 +78,10 @@ export async function github() {
     createDiscussion: ({ input }) => ({
       discussion: Object.assign(start(input.title), { categoryId: input.categoryId }),
     }),
-    addDiscussionComment: ({ input: { discussionId, body } }) => {
+    addDiscussionComment: ({ input: { discussionId, body, replyToId } }) => {
       if (body.length > 65_536) refuse("UNPROCESSABLE", "Body is too long (maximum is 65536 characters)");
       state.writesAtMs.push(Date.now());
-      return { comment: say(OWNER, body, { discussion: find(discussionId) }) };
+      return { comment: say(OWNER, body, { discussion: find(discussionId), replyTo: replyToId && find(replyToId) }) };
     },
   };
 

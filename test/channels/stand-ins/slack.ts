@@ -106,7 +106,8 @@ export async function slack() {
         ),
         form,
       ),
-    "chat.postMessage": (form) => write(form, (fields) => add({ user: BOT, bot_id: "B0BOT", ...fields })),
+    "chat.postMessage": (form) =>
+      write(form, (fields) => add({ user: BOT, bot_id: "B0BOT", thread_ts: form.thread_ts, ...fields })),
     "chat.update": (form) =>
       write(form, (fields) => {
         const message = Object.assign(
@@ -116,6 +117,10 @@ export async function slack() {
         announce({ type: "message", subtype: "message_changed", ts: newTs(), message });
         return message;
       }),
+    "files.info": ({ file }) => {
+      const { name, bytes } = state.files.get(file);
+      return ok({ file: { id: file, name, size: bytes.length, url_private: `${server.url}/files/${file}` } });
+    },
     "reactions.add": (form) => react(form, true),
     "reactions.remove": (form) => react(form, false),
     "files.getUploadURLExternal": ({ filename, length }) => {
@@ -126,7 +131,7 @@ export async function slack() {
     "files.completeUploadExternal": (form) => {
       const files = JSON.parse(form.files);
       if (!files.every(({ id }) => state.files.get(id)?.bytes)) return no("file_not_found");
-      add({ user: BOT, subtype: "file_share", text: "", files });
+      add({ user: BOT, subtype: "file_share", text: "", files, thread_ts: form.thread_ts });
       return ok({ files });
     },
   };
@@ -177,6 +182,7 @@ export async function slack() {
     state,
     answer,
     announce,
+    store,
     posted,
     buttonsOf,
     env: () => `SLACK_APP_TOKEN=${state.appToken}\nSLACK_BOT_TOKEN=${state.botToken}\n`,

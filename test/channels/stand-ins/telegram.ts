@@ -71,7 +71,7 @@ export async function telegram(chatId = OWNER.id) {
     const { name, bytes } = params[params[kind].replace("attach://", "")];
     if (bytes.length > limit) return refuse(413, "Request Entity Too Large");
     if (kind === "photo" && !bytes.includes("PNG")) return refuse(400, "Bad Request: IMAGE_PROCESS_FAILED");
-    return post({ [kind]: { name, bytes } });
+    return post({ [kind]: { name, bytes }, topic: Number(params.message_thread_id) || undefined });
   };
 
   const methods = {
@@ -94,7 +94,7 @@ export async function telegram(chatId = OWNER.id) {
       files.get(file_id).size > 20 << 20
         ? refuse(400, "Bad Request: file is too big")
         : done({ file_id, file_path: `files/${file_id}` }),
-    sendMessage({ text: html, parse_mode, reply_markup }) {
+    sendMessage({ text: html, parse_mode, reply_markup, message_thread_id }) {
       let text = html;
       try {
         if (parse_mode === "HTML") text = shownText(html);
@@ -105,7 +105,7 @@ export async function telegram(chatId = OWNER.id) {
       const buttons = reply_markup?.inline_keyboard.flat() ?? [];
       if (buttons.some(({ callback_data }) => !callback_data || Buffer.byteLength(callback_data) > 64))
         return refuse(400, "Bad Request: BUTTON_DATA_INVALID");
-      return post({ text, html, buttons });
+      return post({ text, html, buttons, topic: message_thread_id });
     },
     async getUpdates({ offset = 0, limit = 100, timeout = 0 }) {
       if (server.webhook) return refuse(409, "Conflict: can't use getUpdates method while webhook is active");
@@ -156,13 +156,15 @@ export async function telegram(chatId = OWNER.id) {
     url: `http://127.0.0.1:${http.address().port}`,
     say: (from, text, { chat = server.chatId, ...fields } = {}) =>
       push({ message: message(chat, { from, text, ...fields }) }),
-    sendPhoto(from, caption, bytes, size = bytes.length) {
+    edit: (from, text) => push({ edited_message: message(server.chatId, { from, text, edit_date: 1 }) }),
+    sendPhoto(from, caption, bytes, size = bytes.length, fields = {}) {
       const file_id = `f${files.size}`;
       files.set(file_id, { bytes, size });
       push({
         message: message(server.chatId, {
           from,
           caption,
+          ...fields,
           photo: [{ file_id: "thumbnail" }, { file_id, file_size: size }],
         }),
       });
