@@ -19,6 +19,7 @@ export function loopSessionEnded(tx: Transaction, { session, end, result, record
   const active = { loop, run, spec: findSpec(tx, loop.name) };
   run.record = record;
   run.summary = result.summary ?? clipStart(end.outputTail.trim(), OUTPUT_LENGTH);
+  run.summaryIsChat = session.agent !== null && !session.hibernate?.summary;
 
   if (result.summary) loop.lastSummary = clip(result.summary, EXCERPT_LENGTH);
   const hasSpoken = run.delivery === null || session.replied || session.hibernate?.quiet;

@@ -140,6 +140,7 @@ function beginRun(tx: Transaction, spec: LoopSpec, loop: Loop, { dueAt, trigger 
     whenOutput: null,
     feedback: null,
     summary: null,
+    summaryIsChat: false,
     endsLoop: false,
     delivery: spec.deliver ? "" : null,
     record: null,

@@ -72,6 +72,8 @@ export interface Run extends RunRequest {
   /** Why the last attempt did not pass. */
   feedback: string | null;
   summary: string | null;
+  /** The agent gave no summary, so that is only the last thing that it said. */
+  summaryIsChat: boolean;
   endsLoop: boolean;
   /** What `deliver` will post. Null once the agent has sent something itself, or asked for quiet. */
   delivery: string | null;

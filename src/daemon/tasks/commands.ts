@@ -29,7 +29,9 @@ export async function runLoopCommand(run: TaskRunner, key: CheckName): Promise<T
   // A reload may have dropped the key since the run began.
   if (command === null) return passed();
   const { loop, worktree } = run;
-  const summary = (spec ? loop?.run : state.main.validation?.record)?.summary;
+  // What `publish` is given ends up in commits and pull requests.
+  const isWithheld = key === "publish" && loop?.run?.summaryIsChat;
+  const summary = isWithheld ? "" : (spec ? loop?.run : state.main.validation?.record)?.summary;
   const timeoutMs = timeoutFor(settings, spec) || WORK_TIMEOUT_MS;
   const result = await run.shell({
     command,

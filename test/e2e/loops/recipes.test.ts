@@ -54,6 +54,7 @@ test("each recipe of the page works as written", { tags: "long" }, async () => {
 test.each([
   ["commits its work", "touch new; git add new; git commit -qm Own", "Own"],
   ["commits on a branch of its own", "git checkout -qb mine; touch new; git add new; git commit -qm Own", "Own"],
+  ["gives no summary", "touch new; echo 'Sure! Anything else?'", "Tidy up"],
   ["changes nothing", "true", ""],
 ])("the pull-request recipe publishes what there is when the agent %s", async (_, agent, subjects) => {
   const chamber = loopChamber({}, { agent, files: { "loops/tidy.toml": RECIPES["loops/tidy.toml"] } });
