@@ -48,6 +48,7 @@ describe("a refusal that may be a passing throttle", () => {
     expect(core.alerts).toEqual([]);
     core.advance(150 * MINUTE);
     expect(core.seconds()).toEqual([0, 60, 180, 420, 4020, 7620]);
+    expect(core.history.slice(2, 4)).toMatchObject([{ cause: "rate_limit" }, { cause: "credit" }]);
     expect(core.alerts).toMatchObject([{ subject: "The agent is out of credit" }]);
   });
 });

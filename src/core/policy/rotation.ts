@@ -4,7 +4,7 @@ import type { LoopSpec } from "../settings.ts";
 import type { Rest } from "../state/providers.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, type Transaction } from "../transaction.ts";
-import type { Failure } from "../vocabulary.ts";
+import type { Cause, Failure } from "../vocabulary.ts";
 import { backoffMs } from "./backoff.ts";
 import {
   describeRest,
@@ -24,6 +24,8 @@ export interface Setback {
   /** False when a rest paces the next try, or another provider is tried at once. */
   counts: boolean;
   minDelayMs: number;
+  /** What the provider now rests for, which for a vague refusal is not yet what its words suggest. */
+  cause?: Cause;
 }
 
 /** Who used a provider. `spec` is null for main. */
@@ -59,8 +61,7 @@ export function providerFailed(tx: Transaction, attempt: Attempt): Setback {
   const { cause } = attempt.failure;
   const resetAt = attempt.failure.resetAt && Math.min(attempt.failure.resetAt, tx.now + LONGEST_WAIT_MS);
   if (restsProvider(cause)) {
-    rest(tx, attempt, { ...attempt.failure, resetAt });
-    return { counts: false, minDelayMs: 0 };
+    return { counts: false, minDelayMs: 0, cause: rest(tx, attempt, { ...attempt.failure, resetAt }) };
   }
   const statedDelayMs = Math.max(0, (resetAt ?? tx.now) - tx.now);
   if (!rotates(tx, attempt)) return { counts: true, minDelayMs: statedDelayMs };
@@ -84,7 +85,7 @@ function rotates({ settings }: Transaction, { failure: { cause }, quickExit, int
   return byMode[settings.rotateOn];
 }
 
-function rest(tx: Transaction, use: ProviderUse, { resetAt, message, mayPass, cause: named }: Failure): void {
+function rest(tx: Transaction, use: ProviderUse, { resetAt, message, mayPass, cause: named }: Failure): Cause {
   const { state, now } = tx;
   const { provider, agent, spec } = use;
   const earlier = state.providers.rests.find((other) => holdsAgent(other, provider, agent));
@@ -125,6 +126,7 @@ function rest(tx: Transaction, use: ProviderUse, { resetAt, message, mayPass, ca
       { subject: "Waiting for a quota to reset", body: hold.reason, action: "held" },
     );
   }
+  return cause;
 }
 
 function faultKey({ provider, agent }: ProviderUse): string {

@@ -73,6 +73,7 @@ function unfinishedBy(
   if (failure?.cause === "no_hibernate") return resumes?.why === "no_hibernate" ? null : "no_hibernate";
   const isCutShort =
     failure?.cause === "quota" ||
+    failure?.mayPass ||
     failure?.cause === "budget" ||
     ending === "stop" ||
     ending === "interrupt" ||

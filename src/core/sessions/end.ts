@@ -39,7 +39,8 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
   keepConversation(tx, session, end, result);
   // Asking for the hibernate that it forgot is no retry, and no reason to change providers.
   const isAsked = healthOf(state, session.loop)?.conversation?.unfinished === "no_hibernate";
-  const setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, session, result, record);
+  const setback: Setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, session, result, record);
+  record.cause = setback.cause ?? record.cause;
   if (session.agent !== null) {
     rememberWindows(tx, session, end.windows ?? []);
     requestTools(tx, session, end, result);
