@@ -60,7 +60,7 @@ test.for([
   expect((await applyPod("root", { ...spec, securityContext: {} })).stderr).toContain(
     'violates PodSecurity "restricted',
   );
-  expect((await applyPod("typo", { ...spec, restartPolice: "Never" })).stderr).toContain("unknown field");
+  expect((await applyPod("typo", { ...spec, restartPolice: "Never" })).stderr).toContain("not declared");
 
   const names = [
     `configmap/${workload.metadata.name}`,
