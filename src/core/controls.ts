@@ -1,6 +1,6 @@
 import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
-import { healthOf, pauseLoop, resumeLoop } from "./health.ts";
+import { healthHold, healthOf, pauseLoop, resumeLoop } from "./health.ts";
 import { liftKeyRests } from "./policy/providers.ts";
 import { endSession } from "./sessions/ending.ts";
 import { log, type Transaction } from "./transaction.ts";
@@ -27,17 +27,38 @@ export function wake(tx: Transaction, { force, byAgent = false }: EventOf<"wake"
   log(tx, force ? "forced wake requested" : "wake requested");
 }
 
-export function pause(tx: Transaction): void {
+export function pause(tx: Transaction, { all = false }: EventOf<"pause">): void {
   const { state } = tx;
+  state.pausedWithAll = all && (state.pausedWithAll || !state.paused);
   state.paused = true;
   log(tx, "paused");
   const running = state.session ? ` Session ${state.session.number} will finish; \`cryo abort\` ends it now.` : "";
   tx.answer = `Paused. Nothing new starts until \`cryo resume\`.${running}`;
 }
 
-export function resume(tx: Transaction): void {
+export function resume(tx: Transaction, { all = false }: EventOf<"resume">): void {
+  if (all) resumeWithAll(tx);
+  else resumeOne(tx);
+}
+
+/** Takes back `pause --all`, and nothing that was decided for this chamber in particular. */
+function resumeWithAll(tx: Transaction): void {
   const { state } = tx;
-  state.paused = false;
+  if (state.paused && !state.pausedWithAll) {
+    tx.answer = "It was paused separately, and stays so until you run `cryo resume` in it.";
+    return;
+  }
+  if (state.paused) log(tx, "resumed");
+  const holds = [{ ...state.main, name: MAIN }, ...state.loops].flatMap(
+    (loop) => healthHold(loop.name, loop)?.reason ?? [],
+  );
+  tx.answer = [state.paused ? "Resumed." : "`pause --all` had not paused it.", ...holds].join(" ");
+  Object.assign(state, { paused: false, pausedWithAll: false });
+}
+
+function resumeOne(tx: Transaction): void {
+  const { state } = tx;
+  Object.assign(state, { paused: false, pausedWithAll: false });
   resumeNamed(tx, MAIN);
   for (const loop of state.loops) if (loop.pausedBy === "abort") loop.pausedBy = null;
   liftKeyRests(tx);

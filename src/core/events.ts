@@ -189,8 +189,8 @@ export type Event =
   | { type: "start" }
   | { type: "stop" }
   | { type: "wake"; force: boolean; byAgent?: boolean }
-  | { type: "pause" }
-  | { type: "resume" }
+  | { type: "pause"; all?: boolean }
+  | { type: "resume"; all?: boolean }
   | { type: "abort"; ending: "abort" | "dismiss"; withdraws?: string[] }
   | { type: "cancel" }
   | { type: "interrupt"; mail: string }

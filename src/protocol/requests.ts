@@ -30,8 +30,9 @@ export interface Requests {
     { image: string } & Maybe<{ tick: string; name: string; files: string[] }>,
     { manifests: Record<string, unknown>[]; steps: string[] }
   >;
-  pause: Request;
-  resume: Request;
+  pause: Request<Maybe<{ all: boolean }>>;
+  /** With `all`, it lifts only a pause that was made with `all`. */
+  resume: Request<Maybe<{ all: boolean }>>;
   /** `seen`, here and below, is the session that the person saw. No other is ended in its place. */
   abort: Request<Maybe<{ seen: number }>>;
   /** Ends the session without pausing, and archives the mail that it had from `from`, with a notice. */

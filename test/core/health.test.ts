@@ -191,3 +191,21 @@ test("a loop finishes its round of providers before mail has its turn", () => {
   core.fail("overloaded");
   expect(core.starts.map(({ loop, provider }) => `${loop} ${provider}`)).toEqual(["job a", "job b"]);
 });
+
+test.each([
+  ["no other pause", [], [], 1, /^Resumed\.$/],
+  ["an earlier pause", [{ type: "pause" }], [], 0, /paused separately/],
+  ["a later pause", [], [{ type: "pause" }], 0, /paused separately/],
+  ["an abort", [{ type: "abort", ending: "abort" }], [], 0, /The agent is paused/],
+])("resume --all takes back only pause --all, with %s", (_, before, after, sessions, said) => {
+  const core = new Core({ agent: () => undefined });
+  core.advance(1000);
+  const all = { type: "pause", all: true };
+  for (const event of [...before, all, ...after, all]) core.send(event);
+  core.agent = idles;
+  if (core.state.session) core.exit({ exitCode: 1, ending: before[0]?.ending ?? null });
+  core.boot();
+  expect(core.send({ type: "resume", all: true })).toMatch(said);
+  core.advance(3_600_000);
+  expect(core.starts).toHaveLength(1 + sessions);
+});

@@ -3,7 +3,7 @@ import type { Event } from "../../core/events.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import { requireSeen } from "../../core/sessions/running.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, maybeCount, maybeText, type Rules, whenStopped } from "./handler.ts";
+import { type Handlers, handler, maybeCount, maybeFlag, maybeText, type Rules, whenStopped } from "./handler.ts";
 
 const OWNS: Rules = { from: "anyone", needs: "ownership" };
 const LIVE: Rules = { from: "anyone", needs: "daemon" };
@@ -12,9 +12,11 @@ const LOCAL_USER = ["human", "operator"];
 
 export const HANDLERS: Handlers<"stop" | "pause" | "resume" | "abort" | "session.cancel" | "chat.clear"> = {
   stop: handler("stop", LIVE, {}, dispatching({ type: "stop" })),
-  pause: handler("pause", OWNS, {}, dispatching({ type: "pause" })),
-  resume: handler("resume", { ...OWNS, from: "person" }, {}, (host) => ({
-    message: host.dispatch({ type: "resume" }) + whenStopped(host),
+  pause: handler("pause", OWNS, { all: maybeFlag }, (host, { all }) => ({
+    message: host.dispatch({ type: "pause", all: all === true }),
+  })),
+  resume: handler("resume", { ...OWNS, from: "person" }, { all: maybeFlag }, (host, { all }) => ({
+    message: host.dispatch({ type: "resume", all: all === true }) + whenStopped(host),
   })),
   abort: handler("abort", LIVE, { seen: maybeCount }, (host, { seen }) => {
     requireSeen(host.chamber.state, seen);

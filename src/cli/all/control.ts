@@ -10,6 +10,6 @@ export function resumeAll(): Promise<void> {
 }
 
 async function sendToAll(cmd: "pause" | "resume"): Promise<void> {
-  printLines(await askEach(async (call) => (await call(cmd)).message));
+  printLines(await askEach(async (call) => (await call(cmd, { all: true })).message));
   process.exit();
 }

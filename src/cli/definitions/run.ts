@@ -54,7 +54,7 @@ export const RUN: Definition[] = [
     name: "resume",
     summary: "Go on after a pause, an abort or a tripped breaker",
     example: "cryo resume",
-    options: [["--all", "resume every chamber"]],
+    options: [["--all", "take back `pause --all`, and no other pause"]],
     load: async () => (await import("../commands/control.ts")).resume,
     loadAll: async () => (await import("../all/control.ts")).resumeAll,
   },

@@ -23,6 +23,8 @@ export interface State {
   sequence: number;
   overrides: Overrides;
   paused: boolean;
+  /** The pause came from `pause --all` alone, so `resume --all` may lift it. */
+  pausedWithAll: boolean;
   session: Session | null;
   /** An undo has the folder. */
   undoing: boolean;
@@ -70,6 +72,7 @@ export function initialState(now: number): State {
     sequence: 0,
     overrides: { ...NO_OVERRIDES },
     paused: false,
+    pausedWithAll: false,
     session: null,
     undoing: false,
     checkpointProblem: null,

@@ -89,6 +89,7 @@ export const StateSchema: v.GenericSchema<unknown, State> = object({
   sequence: count,
   overrides: object({ agent: maybeText, maxRetries: nullable(count), maxSessionDuration: maybeNumber }),
   paused: yesNo,
+  pausedWithAll: no,
   session: nullable(session),
   undoing: no,
   checkpointProblem: newText,
