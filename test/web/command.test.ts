@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "../../src/web/server/listen.ts";
+import { listen } from "../../src/web/server/serve.ts";
 import { CRYO, makeChamber } from "../support/chamber.ts";
 import { until } from "../support/until.ts";
 import { startWeb } from "./server.ts";

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { isOwnHost } from "../../src/web/server/address.ts";
+import { isOwnHost } from "../../src/web/server/site.ts";
 import { WEB_COMMANDS } from "../../src/web/wire.ts";
 import { IDLE_AGENT, makeChamber, TestChamber } from "../support/chamber.ts";
 import { until } from "../support/until.ts";

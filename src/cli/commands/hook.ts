@@ -1,9 +1,7 @@
 import { chamberWithId } from "../../app/chambers/known.ts";
 import { chamberId } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
-import { linkTo } from "../../web/server/address.ts";
-import { runningServer } from "../../web/server/record.ts";
-import { ALL } from "../../web/server/site.ts";
+import { ALL, linkTo, runningServer } from "../../web/server/site.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
 import { table } from "../style.ts";

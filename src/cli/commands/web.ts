@@ -1,9 +1,16 @@
 import { isRunByCryo, sessionAround } from "../../app/call.ts";
 import { CryoError } from "../../core/errors.ts";
 import { availableManager } from "../../system/service/managers.ts";
-import { isLoopback, linkTo } from "../../web/server/address.ts";
-import { forgetToken, readToken, type ServerRecord } from "../../web/server/record.ts";
-import { ALL, commandOf, type Site } from "../../web/server/site.ts";
+import {
+  ALL,
+  commandOf,
+  forgetToken,
+  isLoopback,
+  linkTo,
+  readToken,
+  type ServerRecord,
+  type Site,
+} from "../../web/server/site.ts";
 import type { Invocation } from "../invocation.ts";
 import { takeManager } from "../lifecycle/service.ts";
 import { warn } from "../output.ts";

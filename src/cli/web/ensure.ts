@@ -2,15 +2,17 @@ import { CryoError } from "../../core/errors.ts";
 import { programPath } from "../../system/installation.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import {
+  ALL,
+  commandOf,
   forgetToken,
   lastServer,
   outputPathOf,
   readToken,
   runningServer,
   type ServerRecord,
+  type Site,
   serverProcess,
-} from "../../web/server/record.ts";
-import { ALL, commandOf, type Site } from "../../web/server/site.ts";
+} from "../../web/server/site.ts";
 import { detach } from "../lifecycle/detach.ts";
 import { endProcess } from "../lifecycle/halt.ts";
 import { type Flags, serverArgs } from "./flags.ts";

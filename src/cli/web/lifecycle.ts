@@ -1,6 +1,6 @@
 import { presentPaths } from "../../app/chambers/known.ts";
 import { printable } from "../../core/text.ts";
-import type { Lifecycle } from "../../web/server/all-routes.ts";
+import type { Lifecycle } from "../../web/server/routes.ts";
 
 /** What the page's Start and Stop do. Starting loads no settings: the page shows no changes, and the agent may have made some. */
 export const LIFECYCLE: Lifecycle = {

@@ -2,8 +2,7 @@ import { CryoError, messageOf } from "../../core/errors.ts";
 import { programPath } from "../../system/installation.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import { installService, managerOf } from "../../system/service/managers.ts";
-import { runningServer } from "../../web/server/record.ts";
-import { commandOf, type Site, siteId } from "../../web/server/site.ts";
+import { commandOf, runningServer, type Site, siteId } from "../../web/server/site.ts";
 import { awaitService, serviceRunning } from "../lifecycle/service.ts";
 
 export function managerOfSite(site: Site): Manager | null {

@@ -11,7 +11,7 @@ import { bold, compact, cut, cyan, dayAndClock, dim, hang, mark, red, runningFor
 import type { Ui } from "../ui.ts";
 import { type Control, control, type Pane } from "../view.ts";
 import { facts, Lines, page, pending, Scroller, section } from "../widgets.tsx";
-import { changeLines, openDiff, openUndo } from "./session/changes.tsx";
+import { changeLines, openDiff, openUndo } from "./changes.tsx";
 
 const OVERVIEW_ITEMS = 12;
 const TRANSCRIPT_ITEMS = 200;

@@ -1,8 +1,7 @@
 import { render } from "preact";
 import { AllChambers } from "./all.tsx";
 import { App } from "./app.tsx";
-import { pageToken } from "./data/api.ts";
-import { apiOf, IS_ALL, OPEN_CHAMBER, pageOf } from "./data/site.ts";
+import { apiOf, IS_ALL, OPEN_CHAMBER, pageOf, pageToken } from "./data/api.ts";
 
 const manifest = `/manifest.webmanifest?${new URLSearchParams({ token: pageToken() })}`;
 if (pageToken()) document.querySelector("link[rel=manifest]")?.setAttribute("href", manifest);

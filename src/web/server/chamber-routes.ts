@@ -1,11 +1,22 @@
+import { closeSync, createReadStream, fstatSync } from "node:fs";
+import { Readable } from "node:stream";
 import { type Context, Hono } from "hono";
 import { caller } from "../../app/call.ts";
+import { followChamber } from "../../app/queries/live.ts";
+import { ATTACHMENTS, openAttachment } from "../../chamber/mail/attachments.ts";
+import { storeAttachment } from "../../chamber/mail/store-attachment.ts";
 import type { Paths } from "../../chamber/paths.ts";
+import { sessionFolder } from "../../chamber/sessions/folder.ts";
+import { readTranscript } from "../../chamber/sessions/transcript.ts";
+import { readStart } from "../../chamber/size-limits.ts";
+import { attachmentName, MAX_ATTACHMENT_BYTES, TOO_LARGE } from "../../core/attachments.ts";
 import { CryoError } from "../../core/errors.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import type { OutputItem } from "../../core/vocabulary.ts";
+import type { ChamberEvent } from "../../protocol/events.ts";
 import type { Success } from "../../protocol/requests.ts";
-import { WEB_COMMANDS } from "../wire.ts";
-import { download, upload } from "./attachments.ts";
-import { eventStream } from "./events.ts";
+import { OUTPUT_ITEMS, PING_MS, shortened, WEB_COMMANDS } from "../wire.ts";
+import { refuse } from "./guards.ts";
 
 const LOG_TAIL_LINES = 100;
 
@@ -49,4 +60,105 @@ async function paramsOf({ req }: Context): Promise<object> {
   const params: unknown = (await req.text()).trim() ? await req.json().catch(() => null) : {};
   if (typeof params === "object" && params !== null && !Array.isArray(params)) return params;
   throw new CryoError("bad_request", 'The body must be a JSON object, such as {"body": "Hello"} for /api/send.');
+}
+
+const MAX_UNREAD_BYTES = 8 * 1024 * 1024;
+
+/** Server-sent events for one reader. The chamber is followed only while somebody reads, and a reader who falls behind is dropped. */
+function eventStream(paths: Paths): ReadableStream<Uint8Array> {
+  let isStopped = false;
+  let stop = (): void => undefined;
+  return new ReadableStream<Uint8Array>(
+    {
+      start(stream): void {
+        const send = (name: string, data: object): void => {
+          if (isStopped) return;
+          stream.enqueue(Buffer.from(`event: ${name}\ndata: ${JSON.stringify(data)}\n\n`));
+          if ((stream.desiredSize ?? 0) > 0) return;
+          stop();
+          stream.close();
+        };
+        const feed = followChamber(paths, {
+          event: relay(paths, send),
+          stale: () => send("stale", {}),
+          trouble: (message) => send("trouble", { message }),
+        });
+        const pings = setInterval(() => send("ping", {}), PING_MS);
+        stop = (): void => {
+          isStopped = true;
+          clearInterval(pings);
+          feed.close();
+        };
+      },
+      cancel: () => stop(),
+    },
+    new ByteLengthQueuingStrategy({ highWaterMark: MAX_UNREAD_BYTES }),
+  );
+}
+
+function relay(paths: Paths, send: (name: string, data: object) => void): (event: ChamberEvent) => void {
+  let followed: number | null = null;
+  return (event) => {
+    if (event.event === "session.started") followed = event.session;
+    if (event.event === "status" && event.current && event.current.session !== followed) {
+      followed = event.current.session;
+      send("session.backlog", { session: followed, items: sessionBacklog(paths, followed) });
+    }
+    send(event.event.startsWith("message.") ? "message" : event.event, event);
+  };
+}
+
+/** What a running session has printed so far, for a page that opens in the middle of it. */
+function sessionBacklog(paths: Paths, session: number): OutputItem[] {
+  try {
+    return readTranscript(sessionFolder(paths, session), -OUTPUT_ITEMS).items.map(shortened);
+  } catch {
+    // Live output still comes, so an unreadable transcript costs little.
+    return [];
+  }
+}
+
+/** The only kinds that are shown, each by how its bytes begin. None of them can hold a script. */
+const IMAGES: [type: string, start: RegExp][] = [
+  ["image/png", /^89504e470d0a1a0a/],
+  ["image/jpeg", /^ffd8ff/],
+  ["image/gif", /^474946383[79]61/],
+  ["image/webp", /^52494646.{8}57454250/],
+];
+
+/** The request's body is the file. It goes to the disk as it comes. */
+async function upload(paths: Paths, context: Context): Promise<Response> {
+  const { req } = context;
+  const name = req.query("name") ?? "file";
+  const tooLarge = (): Response =>
+    refuse(context, 413, "bad_request", `${clip(oneLine(name), 200)} was not attached: ${TOO_LARGE}.`);
+  if (Number(req.header("content-length")) > MAX_ATTACHMENT_BYTES) return tooLarge();
+  try {
+    // Cancelling the body would close the connection before the refusal is sent.
+    const path = await storeAttachment(paths, name, req.raw.body?.values({ preventCancel: true }) ?? []);
+    return context.json({ ok: true, message: `Saved as ${path}.`, data: { path } });
+  } catch (error) {
+    if (error instanceof CryoError && error.message === TOO_LARGE) return tooLarge();
+    throw error;
+  }
+}
+
+function download(paths: Paths, context: Context): Response {
+  const path = `${ATTACHMENTS}/${context.req.param("name")}`;
+  const fd = openAttachment(paths, path);
+  const start = readStart(fd, 12).toString("hex");
+  const [image] = IMAGES.find(([, pattern]) => pattern.test(start)) ?? [];
+  const { size } = fstatSync(fd);
+  const name = encodeURIComponent(attachmentName(path)).replace(/['()*]/g, "_");
+  const headers = {
+    "Content-Type": image ?? "application/octet-stream",
+    "Content-Length": String(size),
+    "Content-Disposition": `${image ? "inline" : "attachment"}; filename*=UTF-8''${name}`,
+  };
+  if (context.req.method === "HEAD" || size === 0) {
+    closeSync(fd);
+    return context.body(null, 200, headers);
+  }
+  const bytes = createReadStream("", { fd, start: 0, end: size - 1 });
+  return context.body(Readable.toWeb(bytes) as ReadableStream, 200, headers);
 }

@@ -9,7 +9,7 @@ import type { ErrorCode } from "../../core/errors.ts";
 import { MAX_LINE_BYTES } from "../../protocol/requests.ts";
 import { LINE_TOO_LONG } from "../../protocol/socket.ts";
 import { matchesSecret } from "../../system/hash.ts";
-import { isOwnHost } from "./address.ts";
+import { isOwnHost } from "./site.ts";
 
 const EVENTS = /^\/api(\/chambers\/[^/]+)?\/events$/;
 /** Where files are posted, and under which each is fetched by its name. */

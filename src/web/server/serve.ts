@@ -1,19 +1,28 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { CryoError } from "../../core/errors.ts";
+import { CryoError, messageOf } from "../../core/errors.ts";
+import { codeOf } from "../../system/files.ts";
 import { awaitOwnership } from "../../system/ownership.ts";
 import { identify } from "../../system/processes.ts";
-import type { Lifecycle } from "./all-routes.ts";
-import { listen } from "./listen.ts";
-import { ensureToken, ensureWebFolder, readToken, type ServerRecord, writeServerRecord } from "./record.ts";
-import { createApp } from "./routes.ts";
-import { ALL, commandOf, type Site } from "./site.ts";
+import { createApp, type Lifecycle } from "./routes.ts";
+import {
+  ALL,
+  commandOf,
+  ensureToken,
+  ensureWebFolder,
+  readToken,
+  type ServerRecord,
+  type Site,
+  writeServerRecord,
+} from "./site.ts";
 
 const CHECK_MS = 1000;
 const ENDING_SIGNALS = ["SIGTERM", "SIGINT"];
 
-export interface ServeOptions {
+interface ServeOptions {
   host: string;
   port: number;
   /** How many of the ports after `port` may be tried. */
@@ -26,7 +35,7 @@ export interface ServeOptions {
   lifecycle: Lifecycle;
 }
 
-export interface Serving {
+interface Serving {
   record: ServerRecord;
   /** Frees the port and the site for another server, and leaves the process running. */
   close(): void;
@@ -62,4 +71,19 @@ export async function serve(site: Site, options: ServeOptions): Promise<Serving>
     claim.ownership.release();
   };
   return { record, close };
+}
+
+/** Listens on `port`, or on the first free one of the `spare` ports after it. Returns the port. */
+export async function listen(server: Server, host: string, port: number, spare: number): Promise<number> {
+  try {
+    await once(server.listen(port, host), "listening");
+    return (server.address() as AddressInfo).port;
+  } catch (error) {
+    if (codeOf(error) !== "EADDRINUSE") {
+      const fix = "Name an address of this machine with --host, and a port over 1023 with --port.";
+      throw new CryoError("failed", `Can't listen on ${host}, port ${port} (${messageOf(error)}). ${fix}`);
+    }
+    if (spare > 0) return listen(server, host, port + 1, spare - 1);
+    throw new CryoError("failed", `Port ${port} is in use. Name another with --port; --port 0 picks a free one.`);
+  }
 }

@@ -5,15 +5,14 @@ import type { OutputItem } from "../../../core/vocabulary.ts";
 import { withoutRepeats } from "../../../protocol/attention.ts";
 import type { Call } from "../../../protocol/requests.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { OUTPUT_ITEMS, shortened } from "../../wire.ts";
-import { callerAt } from "./api.ts";
-import { type Connection, openStream } from "./stream.ts";
+import { OUTPUT_ITEMS, PING_MS, shortened, type WebEvents } from "../../wire.ts";
+import { callerAt, fetchWithToken, passOf } from "./api.ts";
 
 /** Events come in bursts, and the page is drawn once for each. */
 const DRAW_MS = 50;
 const MAX_KEPT = 60;
 
-export type NumberedOutput = OutputItem & { number: number };
+type NumberedOutput = OutputItem & { number: number };
 
 export interface Live {
   status: Status | null;
@@ -36,7 +35,7 @@ export interface Handle {
   kept: Map<string, unknown>;
 }
 
-export type LiveChamber = Live & Handle & { status: Status };
+type LiveChamber = Live & Handle & { status: Status };
 
 export const ChamberContext = createContext<LiveChamber | null>(null);
 
@@ -143,5 +142,69 @@ function follow(api: string, call: Call, show: (live: Live) => void): () => void
   return () => {
     clearTimeout(periodTimer);
     close();
+  };
+}
+
+const RETRY_MS = 1000;
+
+export type Connection = "open" | "lost" | "refused" | "gone";
+type Listeners = { [Name in keyof WebEvents]: (data: WebEvents[Name]) => void };
+
+/**
+ * Follows the server's events, and comes back by itself. Returns a function that ends it.
+ * A hidden tab lets go, since a browser allows a host only six connections, and catches up when it is shown.
+ */
+function openStream(api: string, listeners: Listeners, changed: (connection: Connection) => void): () => void {
+  let source: EventSource | undefined;
+  let timer: number | undefined;
+  /** Counts the tries, so that one which was overtaken while it waited does nothing. */
+  let tries = 0;
+
+  function connectIn(delayMs: number): void {
+    clearTimeout(timer);
+    timer = setTimeout(connect, delayMs);
+  }
+
+  function hangUp(): void {
+    tries++;
+    clearTimeout(timer);
+    source?.close();
+  }
+
+  function retry(connection: Connection): void {
+    hangUp();
+    changed(connection);
+    connectIn(RETRY_MS);
+  }
+
+  async function connect(): Promise<void> {
+    hangUp();
+    if (document.hidden && source) return;
+    const thisTry = tries;
+    const request = { method: "HEAD", signal: AbortSignal.timeout(PING_MS) };
+    const probe = await fetchWithToken(`${api}/events`, request).catch(() => null);
+    if (thisTry !== tries) return;
+    const address = passOf(probe);
+    if (!address) return retry(probe?.status === 401 ? "refused" : probe?.status === 404 ? "gone" : "lost");
+    const opened = new EventSource(address);
+    source = opened;
+    // A connection can die without a word, as over a suspend.
+    const heard = (): void => connectIn(PING_MS * 2.5);
+    heard();
+    opened.onopen = () => changed("open");
+    opened.onerror = () => retry("lost");
+    for (const [name, listener] of Object.entries(listeners)) {
+      opened.addEventListener(name, ({ data }) => {
+        heard();
+        listener(JSON.parse(data));
+      });
+    }
+  }
+
+  void connect();
+  document.addEventListener("visibilitychange", connect);
+  return () => {
+    document.removeEventListener("visibilitychange", connect);
+    hangUp();
   };
 }

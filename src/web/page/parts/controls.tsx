@@ -3,7 +3,7 @@ import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hook
 import { messageOf } from "../../../core/errors.ts";
 import { STEADY_MS } from "../../../protocol/presses.ts";
 import { NO_ANSWER, newSendKey } from "../data/api.ts";
-import type { Connection } from "../data/stream.ts";
+import type { Connection } from "../data/live.ts";
 import { isPutOff } from "../words.ts";
 import { Icon } from "./layout.tsx";
 import { Sentence } from "./text.tsx";

@@ -1,10 +1,9 @@
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import type { CostLimit } from "../../../protocol/status.ts";
-import { pageToken } from "../data/api.ts";
+import { COMMAND, pageToken } from "../data/api.ts";
 import { type Live, useChamber } from "../data/live.ts";
 import type { Query } from "../data/query.ts";
-import { COMMAND } from "../data/site.ts";
 import { compact } from "../format.ts";
 import { Sentence } from "./text.tsx";
 

@@ -2,10 +2,9 @@ import type { VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import { isFailure, MAIN } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { post } from "../data/api.ts";
+import { IS_ALL, post } from "../data/api.ts";
 import { linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
-import { IS_ALL } from "../data/site.ts";
 import { ActionButton, AskButton } from "./controls.tsx";
 import { Badge, Sentence } from "./text.tsx";
 

@@ -2,9 +2,9 @@ import markdownIt, { type Token } from "markdown-it";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import { printable } from "../../../core/text.ts";
+import { IS_ALL } from "../data/api.ts";
 import { sessionLink, useNow } from "../data/browser.ts";
 import { ChamberContext } from "../data/live.ts";
-import { IS_ALL } from "../data/site.ts";
 import { dayAndTime, relativeTime, timeInSentence, WRITTEN_TIME } from "../format.ts";
 import { inBrowserWords } from "../words.ts";
 

@@ -14,7 +14,7 @@ import { Card, Empty, Facts, Icon, Loaded, More } from "../parts/layout.tsx";
 import { Message } from "../parts/message.tsx";
 import { CancelSession, CommandOutput, Output } from "../parts/output.tsx";
 import { Badge, Sentence } from "../parts/text.tsx";
-import { Changes } from "../record/changes.tsx";
+import { Changes } from "./changes.tsx";
 import { LoopControls, mainAsLoop } from "./loops.tsx";
 
 /** `#session/12` is that session. With no number it is the latest one, or with `?loop=NAME` the latest of that loop. */

@@ -1,11 +1,11 @@
 /** @jsxImportSource react */
-import { heldGroups, named, remarksOn, toggled } from "../../../core/file-change.ts";
-import { escapeLine, plural } from "../../../core/text.ts";
-import type { FileChange, SessionDiff, UndoResult } from "../../../protocol/changes.ts";
-import { bold, cyan, dim, green, hang, memoize, red, type Style, wrap, yellow } from "../../text.ts";
-import type { Ui } from "../../ui.ts";
-import { control } from "../../view.ts";
-import { Lines, Picker, POINTER_WIDTH, page, type Row, section } from "../../widgets.tsx";
+import { heldGroups, named, remarksOn, toggled } from "../../core/file-change.ts";
+import { escapeLine, plural } from "../../core/text.ts";
+import type { FileChange, SessionDiff, UndoResult } from "../../protocol/changes.ts";
+import { bold, cyan, dim, green, hang, memoize, red, type Style, wrap, yellow } from "../text.ts";
+import type { Ui } from "../ui.ts";
+import { control } from "../view.ts";
+import { Lines, Picker, POINTER_WIDTH, page, type Row, section } from "../widgets.tsx";
 
 const CHANGE_STYLES: Record<FileChange["change"], Style> = { added: green, changed: yellow, removed: red };
 const DIFF_STYLES: Record<string, Style> = { "+": green, "-": red, "@": cyan, d: bold };

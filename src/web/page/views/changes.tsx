@@ -3,14 +3,105 @@ import { useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
 import { heldGroups, named, remarksOn, toggled } from "../../../core/file-change.ts";
 import { plural, printable } from "../../../core/text.ts";
-import type { FileChange, UndoResult } from "../../../protocol/changes.ts";
+import type { FileChange, SessionDiff, UndoResult } from "../../../protocol/changes.ts";
 import type { Success } from "../../../protocol/requests.ts";
 import { useChamber } from "../data/live.ts";
+import { useQuery } from "../data/query.ts";
 import { AskButton } from "../parts/controls.tsx";
-import { Problem } from "../parts/layout.tsx";
+import { Card, Loaded, More, Problem } from "../parts/layout.tsx";
 import { Badge, Sentence } from "../parts/text.tsx";
 
+/** What a session did to the files, with the way to take that back. */
+export function Changes({ session }: { session: number }): VNode {
+  const { call, status } = useChamber();
+  const query = useQuery(async () => {
+    const { data: diff } = await call("diff", { number: session });
+    // It is refused when this session has not been undone.
+    const redo =
+      diff.changes.length > 0 && (await call("undo", { number: session, redo: true, preview: true }).catch(() => null));
+    return { diff, isUndone: Boolean(redo) };
+  }, [status.phase === "running"]);
+  const { diff, isUndone = false } = query.data ?? {};
+  // Two buttons, each of one direction, so that an open dialog never turns into the other.
+  const buttons = (
+    <div class="actions">
+      {diff?.can_undo && <UndoButton key="undo" session={session} isRedo={false} done={query.refresh} />}
+      {isUndone && <UndoButton key="redo" session={session} isRedo={true} done={query.refresh} />}
+    </div>
+  );
+  return (
+    <Card title="Changed files" aside={buttons}>
+      {isUndone && (
+        <p class="toned tone-warn">{diff?.can_undo ? "Some of these" : "These"} changes have been undone.</p>
+      )}
+      <Loaded query={query}>{(data) => <Details diff={data.diff} hidesReason={isUndone} />}</Loaded>
+    </Card>
+  );
+}
+
+function Details(props: { diff: SessionDiff; hidesReason: boolean }): VNode {
+  const { changes, diff, left_out, unrestorable, branch, reason } = props.diff;
+  return (
+    <div class="stack">
+      {branch && (
+        <p class="muted">
+          On the branch <code>{printable(branch)}</code>
+        </p>
+      )}
+      {reason && !props.hidesReason && (
+        <p class="muted">
+          <Sentence text={reason} />
+        </p>
+      )}
+      {changes.length > 0 ? <ChangeList changes={changes} /> : !reason && <p class="muted">No file was changed.</p>}
+      {remarksOn(changes, unrestorable).map((remark) => (
+        <p key={remark} class="toned tone-warn">
+          {remark}
+        </p>
+      ))}
+      {diff && <Diff text={diff} />}
+      {left_out.length > 0 && <p class="muted small">Left out: {printable(left_out.join(", "))}</p>}
+    </div>
+  );
+}
+
+const PAGE = 1000;
 const LISTED_FILES = 200;
+const LOOKS: Record<string, string> = { "+": "plus", "-": "minus", "@": "hunk" };
+
+function ChangeList({ changes }: { changes: FileChange[] }): VNode {
+  return (
+    <ul class="changes">
+      {changes.slice(0, LISTED_FILES).map(({ path, change }) => (
+        <li key={path}>
+          <Badge state={change} /> {printable(path)}
+        </li>
+      ))}
+      {changes.length > LISTED_FILES && <li class="muted">and {plural(changes.length - LISTED_FILES, "more file")}</li>}
+    </ul>
+  );
+}
+
+/** A unified diff, as git prints it. */
+function Diff({ text }: { text: string }): VNode {
+  const [count, setCount] = useState(PAGE);
+  const lines = printable(text).replace(/\n$/, "").split("\n");
+  let isInHunk = false;
+  function lookOf(line: string): string | undefined {
+    isInHunk = line.startsWith("@@") || (isInHunk && !line.startsWith("diff "));
+    return isInHunk ? LOOKS[line.charAt(0)] : line.startsWith("diff ") ? "file" : "muted";
+  }
+  return (
+    <section class="diff" aria-label="Diff">
+      {lines.slice(0, count).map((line, index) => (
+        <p key={index} class={lookOf(line)}>
+          {line}
+        </p>
+      ))}
+      {lines.length > count && <More label="Show more of the diff" load={() => setCount(count * 3)} />}
+    </section>
+  );
+}
 
 interface Choice {
   paths?: string[];
@@ -24,7 +115,7 @@ interface Preview extends Success<UndoResult> {
 }
 
 /** Lists what it would do to the files as they are now, and asks. It does what it listed, or nothing. */
-export function UndoButton({ session, isRedo, done }: { session: number; isRedo: boolean; done(): void }): VNode {
+function UndoButton({ session, isRedo, done }: { session: number; isRedo: boolean; done(): void }): VNode {
   const { call } = useChamber();
   const [preview, setPreview] = useState<Preview | null>(null);
   const [refusal, setRefusal] = useState("");
