@@ -168,14 +168,16 @@ test("pruning frees the disk, and what is kept can still be undone and redone", 
   expect((await folder.session(5, "echo 1 > a")).paths).toEqual(["a"]);
 });
 
-const HAS_REFTABLE = `${spawnSync("git", ["init", "-h"]).stdout}`.includes("ref-format");
+/** The git on the PATH may be newer than the system's, which the chambers get. */
+const NEWEST_GIT = `${spawnSync("/bin/sh", ["-c", "command -v git"]).stdout}`.trim();
+const HAS_REFTABLE = `${spawnSync(NEWEST_GIT, ["init", "-h"]).stdout}`.includes("ref-format");
 
 test.runIf(HAS_REFTABLE)("a store in git's reftable format is pruned again and again", { tags: "long" }, async () => {
   const folder = makeFolder();
-  const git = fs.realpathSync(`${folder.bin}/git`);
-  folder.addProgram("git", `GIT_DEFAULT_REF_FORMAT=reftable exec ${git} "$@"`);
+  folder.addProgram("git", `GIT_DEFAULT_REF_FORMAT=reftable exec "${NEWEST_GIT}" "$@"`);
   for (const number of [1, 2]) await folder.session(number, `echo ${number} > a`);
   await folder.session(3, "for n in $(seq 2100); do echo $n > file$n; done");
+  expect(fs.existsSync(`${(await findStore(folder.paths)).gitDir}/reftable`)).toBe(true);
   await undoOf(folder.paths, 3);
   for (const keepFrom of [2, 3]) await pruneCheckpoints(folder.paths, keepFrom);
   await undo(folder.paths, { number: 3, redo: true });
