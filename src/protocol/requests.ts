@@ -1,4 +1,5 @@
 import type { ErrorCode } from "../core/errors.ts";
+import type { HoldKind } from "../core/state/main.ts";
 import type { HistoryRecord, Message, Todo } from "../core/vocabulary.ts";
 import type { SessionDiff, UndoParams, UndoResult } from "./changes.ts";
 import type { DocumentName, DocumentText } from "./documents.ts";
@@ -173,9 +174,14 @@ export interface Success<Value = unknown> {
   message: string;
   id?: unknown;
   data: Value;
+  /** It was accepted, but this keeps its work from starting. */
+  held_by?: HoldKind | "stopped";
   /** For main's agent: how many messages wait that its session has not been given. */
   mail_waiting?: number;
 }
+
+/** What a person is told of a request that was accepted. */
+export type Accepted = Pick<Success, "message" | "held_by">;
 
 export interface Refusal {
   ok: false;

@@ -116,7 +116,10 @@ test("outside the active hours, only a person's own wake starts the agent", asyn
   const chamber = await makeChamber({ settings: `active_hours = "${hour(3)}-${hour(5)}"` }).start();
   await chamber.ok("send", "--automated", "--wake", "A build has ended.");
   await chamber.request("send", { body: "Another has.", automated: true, wake: true });
-  expect((await chamber.request("wake", { session: 1 })).message).toMatch(/must wait.*active_hours/);
+  expect(await chamber.request("wake", { session: 1 })).toMatchObject({
+    message: expect.stringMatching(/must wait.*active_hours/),
+    held_by: "hours",
+  });
   expect(await chamber.status()).toMatchObject({ phase: "held", session: 0, inbox: 2 });
   expect(await chamber.ok("status")).toMatch(/Hours: Agents work .* only your mail or `cryo wake`/);
 

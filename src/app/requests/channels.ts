@@ -10,7 +10,7 @@ import { sendTest } from "../../relay/notify/send-test.ts";
 import { pullNow, pushLatest } from "../../relay/pull-and-push.ts";
 import { loadSettings } from "../settings/load.ts";
 import { callAsPerson } from "./as-person.ts";
-import { type Handlers, handler, whenStopped } from "./handler.ts";
+import { type Handlers, handler, promising } from "./handler.ts";
 
 const channel = oneOf(CHANNELS.map(({ name }) => name));
 
@@ -27,7 +27,10 @@ export const HANDLERS: Handlers<"channel.set" | "channel.pull" | "channel.push" 
       const isOn = parseTarget(channel, JSON.stringify(changed)).sync;
       writeSyncFile(paths, channel, changed);
       try {
-        return { message: `The sync is ${isOn ? `on.${whenStopped(host)}` : "off."}`, data: loadSettings(host) };
+        return {
+          ...(isOn ? promising(host, "The sync is on.") : { message: "The sync is off." }),
+          data: loadSettings(host),
+        };
       } catch (error) {
         const code = error instanceof CryoError ? error.code : "failed";
         throw new CryoError(
@@ -46,8 +49,9 @@ export const HANDLERS: Handlers<"channel.set" | "channel.pull" | "channel.push" 
       const { delivered, ignored } = await pullNow(host.chamber, channel, callAsPerson(host));
       const strangers =
         ignored > 0 ? ` Ignored ${ignored} from senders who are not allowed; \`cryo log\` names them.` : "";
+      const message = `Pulled ${plural(delivered, "message")}.${strangers}`;
       return {
-        message: `Pulled ${plural(delivered, "message")}.${strangers}${delivered > 0 ? whenStopped(host) : ""}`,
+        ...(delivered > 0 ? promising(host, message) : { message }),
         data: { delivered, ignored },
       };
     },

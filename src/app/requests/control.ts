@@ -3,7 +3,7 @@ import type { Event } from "../../core/events.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import { requireSeen } from "../../core/sessions/running.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, maybeCount, maybeFlag, maybeText, type Rules, whenStopped } from "./handler.ts";
+import { type Handlers, handler, maybeCount, maybeFlag, maybeText, promising, type Rules } from "./handler.ts";
 
 const OWNS: Rules = { from: "anyone", needs: "ownership" };
 const LIVE: Rules = { from: "anyone", needs: "daemon" };
@@ -15,9 +15,10 @@ export const HANDLERS: Handlers<"stop" | "pause" | "resume" | "abort" | "session
   pause: handler("pause", OWNS, { all: maybeFlag }, (host, { all }) => ({
     message: host.dispatch({ type: "pause", all: all === true }),
   })),
-  resume: handler("resume", { ...OWNS, from: "person" }, { all: maybeFlag }, (host, { all }) => ({
-    message: host.dispatch({ type: "resume", all: all === true }) + whenStopped(host),
-  })),
+  resume: handler("resume", { ...OWNS, from: "person" }, { all: maybeFlag }, (host, { all }) => {
+    const answer = promising(host, host.dispatch({ type: "resume", all: all === true }));
+    return host.chamber.state.loops.some(({ tripped }) => tripped) ? { held_by: "tripped", ...answer } : answer;
+  }),
   abort: handler("abort", LIVE, { seen: maybeCount }, (host, { seen }) => {
     requireSeen(host.chamber.state, seen);
     return { message: host.dispatch({ type: "abort", ending: "abort" }) };

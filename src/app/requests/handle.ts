@@ -36,8 +36,8 @@ export async function handleRequest(host: Host, request: unknown, route: "socket
       await host.heard();
       agentsSession = session;
     }
-    const { message, data } = await handler.run(host, fields, session);
-    return { ok: true, message, id, data, ...mailWaiting(host, agentsSession) };
+    const { message, data, held_by } = await handler.run(host, fields, session);
+    return { ok: true, message, id, data, held_by, ...mailWaiting(host, agentsSession) };
   } catch (error) {
     const code = error instanceof CryoError ? error.code : "failed";
     return { ok: false, message: messageOf(error), id, code, ...mailWaiting(host, agentsSession) };

@@ -1,12 +1,11 @@
 import * as v from "valibot";
 import { readBy, wholeNumber } from "../../chamber/schema.ts";
 import { CryoError } from "../../core/errors.ts";
-import type { Command, Data, Requests } from "../../protocol/requests.ts";
+import type { Accepted, Command, Data, Requests } from "../../protocol/requests.ts";
 import type { Host } from "../host.ts";
 
-export type Handled<Name extends Command> = { message: string } & (Data<Name> extends undefined
-  ? { data?: undefined }
-  : { data: Data<Name> });
+export type Handled<Name extends Command> = Accepted &
+  (Data<Name> extends undefined ? { data?: undefined } : { data: Data<Name> });
 
 export interface Rules {
   /** `agent`: one of cryo-agent's requests. `person`: refused inside a session. */
@@ -78,7 +77,8 @@ export function refuseSecrets({ chamber }: Host, what: string, given: string | n
   );
 }
 
-/** Added to the answer of a request that a stopped chamber can't act on yet. */
-export function whenStopped({ isDaemon }: Host): string {
-  return isDaemon ? "" : " The daemon is not running, so it waits for `cryo start`.";
+/** The answer to a request for work, which a stopped chamber can't act on yet. */
+export function promising({ isDaemon }: Host, message: string): Accepted {
+  if (isDaemon) return { message };
+  return { message: `${message} The daemon is not running, so it waits for \`cryo start\`.`, held_by: "stopped" };
 }

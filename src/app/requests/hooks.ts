@@ -47,14 +47,15 @@ export const HANDLERS: Handlers<"hook.add" | "hook.list" | "hook.remove" | "hook
     "hook.run",
     { ...RULES, needs: "ownership" },
     { name: text, delivery: text, file: text },
-    ({ chamber: { paths }, dispatch }, { name, delivery, file }) => {
+    ({ chamber: { paths, state }, dispatch }, { name, delivery, file }) => {
       const hook = readHook(paths, name);
       if (!hook) throw noSuchHook(paths, name);
       if (hook.loop === null) throw new CryoError("bad_request", `Hook ${name} has no loop.`);
       if (delivery.length > 64) throw new CryoError("bad_request", '"delivery" has at most 64 characters.');
       if (![ATTACHMENTS, HOOK_BODIES].includes(dirname(file)) || !attachmentFile(paths, file))
         throw new CryoError("not_found", '"file" must be in messages/attachments/.');
-      const repeat = dispatch({ type: "hook.called", loop: hook.loop, hook: name, id: delivery, file }) === "repeat";
+      const repeat = state.loops.some((loop) => loop.name === hook.loop && loop.hookCallIds.includes(delivery));
+      dispatch({ type: "hook.called", loop: hook.loop, hook: name, id: delivery, file });
       return { message: repeat ? "It was queued already." : `Loop ${hook.loop} queued for one run.`, data: { repeat } };
     },
   ),

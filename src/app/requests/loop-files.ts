@@ -10,7 +10,7 @@ import { statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
 import { checkRemotes } from "../settings/check-remotes.ts";
 import { loadSettings, readFolderConfig } from "../settings/load.ts";
-import { type Handlers, handler, maybeFlag, type Rules, text, whenStopped } from "./handler.ts";
+import { type Handlers, handler, maybeFlag, promising, type Rules, text } from "./handler.ts";
 
 const LOADS: Rules = { from: "person", needs: "ownership-to-load" };
 
@@ -30,7 +30,7 @@ export const HANDLERS: Handlers<"loop.add" | "loop.remove"> = {
       throw new CryoError("failed", `${file} exists already. Edit it and run \`cryo reload\`, or add --replace.`);
     const data = loadSettings(host, {}, edit);
     data.warnings.push(...warnings);
-    return { message: `Loop ${name} ${exists ? "replaced" : "added"}, in ${file}.${whenStopped(host)}`, data };
+    return { ...promising(host, `Loop ${name} ${exists ? "replaced" : "added"}, in ${file}.`), data };
   }),
 
   "loop.remove": handler("loop.remove", LOADS, { name: text }, (host, { name }) => {

@@ -1,8 +1,9 @@
 import { CryoError } from "../../core/errors.ts";
 import type { LoopVerb } from "../../core/events.ts";
 import { healthHold, healthOf } from "../../core/health.ts";
+import type { Accepted } from "../../protocol/requests.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, type Rules, text, whenStopped } from "./handler.ts";
+import { type Handlers, handler, promising, type Rules, text } from "./handler.ts";
 
 const OWNS: Rules = { from: "anyone", needs: "ownership" };
 
@@ -16,14 +17,12 @@ export const HANDLERS: Handlers<`loop.${LoopVerb}`> = {
   "loop.run": handler("loop.run", OWNS, { name: text }, control("run")),
 };
 
-function control(
-  verb: LoopVerb,
-): (host: Host, params: { name: string }, session: number | null) => { message: string } {
+function control(verb: LoopVerb): (host: Host, params: { name: string }, session: number | null) => Accepted {
   return (host, { name }, session) => {
     const health = healthOf(host.chamber.state, name);
     const hold = verb === "run" && session !== null && health && healthHold(name, health);
     if (hold) throw new CryoError("not_allowed", `Only a person may run it now. ${hold.reason}`);
     const answer = host.dispatch({ type: "loop.control", name, verb, byAgent: session !== null });
-    return { message: verb === "stop" || verb === "pause" ? answer : answer + whenStopped(host) };
+    return verb === "stop" || verb === "pause" ? { message: answer } : promising(host, answer);
   };
 }

@@ -7,10 +7,11 @@ import { attachmentName, MAX_ATTACHMENTS, TOO_MANY } from "../../core/attachment
 import { CryoError } from "../../core/errors.ts";
 import { overSinceSeen, requireSeen } from "../../core/sessions/running.ts";
 import { clip, oneLine } from "../../core/text.ts";
+import type { Accepted } from "../../protocol/requests.ts";
 import { statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, maybeCount, maybeFlag, maybeText, maybeTexts, text, whenStopped } from "./handler.ts";
+import { type Handlers, handler, maybeCount, maybeFlag, maybeText, maybeTexts, promising, text } from "./handler.ts";
 
 export const NO_INTERRUPT = "Only a person may interrupt a session, so nothing was sent. Send it without --interrupt.";
 
@@ -50,7 +51,7 @@ export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan
       // With no daemon this request doesn't own the chamber, and so can't store a wake.
       if (params.wake && host.isDaemon) host.dispatch({ type: "wake", force: false, byAgent: automated });
       return {
-        message: `Message saved as messages/inbox/${name}.${whenStopped(host)} ${interrupt(name)}`.trim(),
+        ...promising(host, `Message saved as messages/inbox/${name}. ${interrupt(name)}`.trim()),
         data: { name },
       };
     },
@@ -73,7 +74,7 @@ export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan
     (host, params) => {
       const id = clip(oneLine(params.question), 40).replace(/^[#q]?(?=\d+$)/i, "q");
       const from = params.from?.trim() || "human";
-      return { message: host.dispatch({ type: "answer", id, text: params.text, from }) + whenStopped(host) };
+      return promising(host, host.dispatch({ type: "answer", id, text: params.text, from }));
     },
   ),
 
@@ -91,7 +92,7 @@ export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan
           subject: "Wake",
           automated: automated || session !== null,
         });
-      return { message: wakeMain(host, force ?? false, automated || session !== null) };
+      return wakeMain(host, force ?? false, automated || session !== null);
     },
   ),
 
@@ -111,9 +112,8 @@ export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan
         { body, from: null, subject: `Plan: ${subjectOf(goal)}`, automated: automated || session !== null },
         id,
       );
-      return {
-        message: `Asked the agent for a proposal; \`cryo proposals\` will list it. ${wakeMain(host, false, automated || session !== null)}`,
-      };
+      const woken = wakeMain(host, false, automated || session !== null);
+      return { ...woken, message: `Asked the agent for a proposal; \`cryo proposals\` will list it. ${woken.message}` };
     },
   ),
 };
@@ -170,15 +170,18 @@ function interruptFor(host: Host, mail: string): string {
 }
 
 /** Says so if something keeps the session from starting. */
-function wakeMain(host: Host, force: boolean, byAgent: boolean): string {
+function wakeMain(host: Host, force: boolean, byAgent: boolean): Accepted {
   host.dispatch({ type: "wake", force, byAgent });
   const view = host.chamber.view();
   const hold = agenda(view, host.chamber.world(view.now)).find(
     ({ spec, trigger }) => spec === null && trigger === "manual",
   )?.hold;
   // The daemon has only now begun to ask for a place, so it can't yet know whether one is free.
-  if (hold?.kind === "place") return "Wake requested. It starts as soon as parallel_sessions leaves room.";
-  if (hold) return `Wake requested, but it must wait. ${hold.reason}`;
+  if (hold?.kind === "place") return { message: "Wake requested. It starts as soon as parallel_sessions leaves room." };
+  if (hold) return { message: `Wake requested, but it must wait. ${hold.reason}`, held_by: hold.kind };
   const { session } = view.state;
-  return `Wake requested.${host.isDaemon && session ? ` It follows session ${session.number}, which is running.` : whenStopped(host)}`;
+  return promising(
+    host,
+    `Wake requested.${host.isDaemon && session ? ` It follows session ${session.number}, which is running.` : ""}`,
+  );
 }

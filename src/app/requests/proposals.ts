@@ -17,11 +17,11 @@ import {
   handler,
   maybeText,
   orById,
+  promising,
   READS,
   type Rules,
   refuseSecrets,
   text,
-  whenStopped,
 } from "./handler.ts";
 
 /** A step, with the proposal's introduction, must fit in a prompt. */
@@ -103,7 +103,7 @@ export const HANDLERS: Handlers<
       }
       keepApproval(chamber.paths, { ...parseProposal(id, current), hash: params.sha256 });
       chamber.rereadApprovals();
-      return { message: host.dispatch({ type: "proposal.approve", id, approval: params.sha256 }) + whenStopped(host) };
+      return promising(host, host.dispatch({ type: "proposal.approve", id, approval: params.sha256 }));
     }),
   ),
 
@@ -116,19 +116,21 @@ export const HANDLERS: Handlers<
 
   "proposal.revise": orById(
     "proposal",
-    handler("proposal.revise", DECIDES, { proposal: text, feedback: text }, (host, { proposal, feedback }) => ({
-      message:
-        (awaitsFeedback(host.chamber, proposal, host.mask(feedback))
+    handler("proposal.revise", DECIDES, { proposal: text, feedback: text }, (host, { proposal, feedback }) =>
+      promising(
+        host,
+        awaitsFeedback(host.chamber, proposal, host.mask(feedback))
           ? "The agent has been sent that feedback already."
-          : host.dispatch({ type: "proposal.revise", id: proposal, feedback })) + whenStopped(host),
-    })),
+          : host.dispatch({ type: "proposal.revise", id: proposal, feedback }),
+      ),
+    ),
   ),
 
   "proposal.retry": orById(
     "proposal",
-    handler("proposal.retry", DECIDES, { proposal: text }, (host, { proposal }) => ({
-      message: host.dispatch({ type: "proposal.retry", id: proposal }) + whenStopped(host),
-    })),
+    handler("proposal.retry", DECIDES, { proposal: text }, (host, { proposal }) =>
+      promising(host, host.dispatch({ type: "proposal.retry", id: proposal })),
+    ),
   ),
 
   "proposal.dismiss": orById(

@@ -4,17 +4,7 @@ import { plural } from "../../core/text.ts";
 import { granteeOf, undecidedRequest } from "../../core/tool-decisions.ts";
 import { openRequests } from "../../core/tool-requests.ts";
 import { dropGrant, setGrants } from "../grants.ts";
-import {
-  type Handlers,
-  handler,
-  maybeFlag,
-  maybeText,
-  orById,
-  READS,
-  type Rules,
-  text,
-  whenStopped,
-} from "./handler.ts";
+import { type Handlers, handler, maybeFlag, maybeText, orById, promising, READS, type Rules, text } from "./handler.ts";
 
 const DECIDES: Rules = { from: "person", needs: "ownership" };
 
@@ -50,7 +40,7 @@ export const HANDLERS: Handlers<`tool.${"list" | "grants" | "allow" | "deny" | "
         { id, rule, onceFor: params.once ? granteeOf(chamber.view(Date.now()), request) : null },
       ]);
       try {
-        return { message: host.dispatch({ type: "tool.allow", id }) + whenStopped(host) };
+        return promising(host, host.dispatch({ type: "tool.allow", id }));
       } catch (error) {
         dropGrant(chamber, id);
         throw error;
