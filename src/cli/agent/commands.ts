@@ -203,8 +203,7 @@ async function sendMessage(call: Call, { words, flags, lists }: AgentInput, subj
     choices: lists.choice,
     attach: lists.attach?.map((file) => (file.startsWith("/") ? file : `${process.cwd()}/${file}`)),
   });
-  // A daemon of an earlier version answers with no data.
-  if (sent.data?.refused.length) throw new CryoError("failed", sent.message);
+  if (sent.data.refused.length > 0) throw new CryoError("failed", sent.message);
   return { ...sent, data: { message: sent.message, ...sent.data } };
 }
 

@@ -1,12 +1,12 @@
 import { mkdirSync, readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import * as plist from "plist";
 import { unless } from "../files.ts";
 import { removeFile, replaceFile } from "../safe-write.ts";
 import { stateHome } from "../state-home.ts";
 import { ask, insist } from "./command.ts";
 import { bootstrap, labelOf, targetOf } from "./launchctl.ts";
 import type { Alarm, AlarmOrder, Armed } from "./manager.ts";
-import { array, renderJob, string } from "./plist.ts";
 
 const ZONE_LINK = "/etc/localtime";
 const LOOK_EVERY_SECONDS = 60;
@@ -59,20 +59,17 @@ export function renderAlarm(
   const parts = new Intl.DateTimeFormat("en-US", { ...numeric, hourCycle: "h23", timeZone }).formatToParts(at);
   const calendar = ["Month", "Day", "Hour", "Minute"].map((key) => {
     const value = Number(parts.find(({ type }) => type === key.toLowerCase())?.value);
-    return `<key>${key}</key><integer>${value}</integer>`;
+    return [key, value];
   });
   const [since, until] = [Math.floor(now / 1000), Math.floor(at / 60_000) * 60];
-  return renderJob(
-    labelOf(`${id}.alarm`),
-    ["/bin/sh", "-c", RING, targetOf(id), String(since), String(until), seen, inbox, ...files],
-    `  <key>EnvironmentVariables</key>
-  <dict><key>PATH</key>${string(process.env.PATH ?? "/usr/bin:/bin")}</dict>
-  <key>WatchPaths</key>
-${array([inbox, ...files])}
-  <key>StartCalendarInterval</key>
-  <dict>${calendar.join("")}</dict>
-  <key>StartInterval</key><integer>${LOOK_EVERY_SECONDS}</integer>`,
-  );
+  return plist.build({
+    Label: labelOf(`${id}.alarm`),
+    ProgramArguments: ["/bin/sh", "-c", RING, targetOf(id), String(since), String(until), seen, inbox, ...files],
+    EnvironmentVariables: { PATH: process.env.PATH ?? "/usr/bin:/bin" },
+    WatchPaths: [inbox, ...files],
+    StartCalendarInterval: Object.fromEntries(calendar),
+    StartInterval: LOOK_EVERY_SECONDS,
+  });
 }
 
 /** launchd's calendar is in the machine's zone, whatever `TZ` says. */

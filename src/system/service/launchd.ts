@@ -1,14 +1,20 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
+import * as plist from "plist";
+import * as v from "valibot";
 import { removeFile } from "../safe-write.ts";
 import { ask } from "./command.ts";
 import { bootstrap, domain, labelOf, targetOf } from "./launchctl.ts";
 import { launchdAlarm } from "./launchd-alarm.ts";
 import type { Manager, Service } from "./manager.ts";
-import { escapeXml, renderJob, string, unescapeXml } from "./plist.ts";
 
 const GUARDED_FOLDERS = ["Documents", "Desktop", "Downloads"];
+
+const JobSchema = v.object({
+  ProgramArguments: v.array(v.string()),
+  EnvironmentVariables: v.optional(v.record(v.string(), v.string()), {}),
+});
 
 export const launchd: Manager = {
   name: "launchd",
@@ -59,31 +65,25 @@ export const launchd: Manager = {
 
 /** With no `ProcessType`, launchd throttles the CPU and disk of the job, and so of the agent. */
 function render({ id, argv, env }: Service): string {
-  return renderJob(
-    labelOf(id),
-    argv,
-    `  <key>EnvironmentVariables</key>
-  <dict>
-${Object.entries(env)
-  .map(([name, value]) => `    <key>${escapeXml(name)}</key>${string(value)}`)
-  .join("\n")}
-  </dict>
-  <key>RunAtLoad</key><true/>
-  <key>KeepAlive</key>
-  <dict><key>SuccessfulExit</key><false/></dict>
-  <key>AbandonProcessGroup</key><true/>
-  <key>ProcessType</key><string>Interactive</string>
-  <key>ExitTimeOut</key><integer>20</integer>`,
-  );
+  return plist.build({
+    Label: labelOf(id),
+    ProgramArguments: argv,
+    EnvironmentVariables: env,
+    RunAtLoad: true,
+    KeepAlive: { SuccessfulExit: false },
+    AbandonProcessGroup: true,
+    ProcessType: "Interactive",
+    ExitTimeOut: 20,
+  });
 }
 
 function parse(text: string): Omit<Service, "id"> | null {
-  const [, command] = /<key>ProgramArguments<\/key>\s*<array>(.*?)<\/array>/s.exec(text) ?? [];
-  const [, variables = ""] = /<key>EnvironmentVariables<\/key>\s*<dict>(.*?)<\/dict>/s.exec(text) ?? [];
-  if (!command) return null;
-  const argv = [...command.matchAll(/<string>([^<]*)</g)].map(([, word = ""]) => unescapeXml(word));
-  const pairs = [...variables.matchAll(/<key>([^<]*)<\/key>\s*<string>([^<]*)</g)];
-  return { argv, env: Object.fromEntries(pairs.map(([, name, value = ""]) => [name, unescapeXml(value)])) };
+  try {
+    const job = v.parse(JobSchema, plist.parse(text));
+    return { argv: job.ProgramArguments, env: job.EnvironmentVariables };
+  } catch {
+    return null;
+  }
 }
 
 function fileOf(id: string): string {
