@@ -1,8 +1,7 @@
-import { defineConfig, type Plugin, type RolldownOptions } from "rolldown";
+import { defineConfig, type RolldownOptions } from "rolldown";
 import { withBuildRecord } from "./scripts/build-record.ts";
 import { finishDist } from "./scripts/finish-dist.ts";
 import { pageAssets } from "./scripts/page-assets.ts";
-import { PLAIN_EXPORTS } from "./scripts/plain-exports.ts";
 
 /** What runs first, what every command loads, and what `cryo status` adds with no daemon. Each is one file, with all that it imports. */
 const HOT_CHUNKS = [
@@ -10,21 +9,6 @@ const HOT_CHUNKS = [
   { name: "commands", test: /src\/cli\/(program|commands\/status)\.ts$/, priority: 2 },
   { name: "chamber", test: /src\/app\/(local|requests\/status)\.ts$/, priority: 1 },
 ];
-
-/** Libraries that the source requires where it uses them. Left in a chunk, they would be parsed by commands that don't. */
-const ON_DEMAND = ["croner", "dotenv", "write-file-atomic", "yaml"];
-const LIBRARIES_APART: Plugin = {
-  name: "libraries-apart",
-  resolveId: (source) => (ON_DEMAND.includes(source) ? { id: `./${source}.cjs`, external: true } : null),
-};
-
-/** Commander loads node:child_process, and with it node:net, for commands that are programs of their own. cryo has none. */
-const LEAN_COMMANDER: Plugin = {
-  name: "lean-commander",
-  resolveId: (source, importer) =>
-    source === "node:child_process" && importer?.includes("/node_modules/commander/") ? "\0empty" : null,
-  load: (id) => (id === "\0empty" ? "" : null),
-};
 
 /**
  * The programs are CommonJS, which Node starts sooner than modules, and are split so that each command loads only its
@@ -36,15 +20,14 @@ function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownO
     platform: "node",
     external: ["node-notifier"],
     transform: { target: "node20.19" },
-    plugins: [LIBRARIES_APART, LEAN_COMMANDER, PLAIN_EXPORTS, finishDist()],
+    plugins: [finishDist()],
     output: {
       dir: "dist",
       format: "cjs",
       strict: true,
       dynamicImportInCjs: false,
       codeSplitting: { groups: hotChunks },
-      // Node keeps the source in memory, at two bytes a character unless all of it is ASCII.
-      minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
+      minify: true,
       entryFileNames: "[name].cjs",
       chunkFileNames: `${names[0]}~[name]-[hash].cjs`,
     },
@@ -67,7 +50,7 @@ export default defineConfig(
     // Built on its own, so that all that it needs to reach the daemon is one small file.
     programs(["cryo-agent"]),
     programs(["guard"]),
-    ...ON_DEMAND.map((name) => ({ ...programs([name]), input: { [name]: name }, plugins: [finishDist()] })),
+
     TERMINAL_VIEW,
     { input: "src/protocol/index.ts", platform: "node", output: { file: "dist/client.js", format: "esm" } },
     {

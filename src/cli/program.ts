@@ -1,23 +1,89 @@
-import type { Definition } from "./definition.ts";
-import { COMMANDS } from "./definitions/index.ts";
-import { runProgram } from "./output.ts";
-import { runCommand } from "./run-command.ts";
+import { Command, CommanderError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { CryoError } from "../core/errors.ts";
+import { folderOf } from "./chamber-flag.ts";
+import type { Action, Definition, Load } from "./definition.ts";
+import { COMMANDS, GROUPS } from "./definitions/index.ts";
+import { Invocation } from "./invocation.ts";
+import { runProgram, write } from "./output.ts";
+
+/** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */
+const TEXT_MARK = "\0";
+const HELP_SUMMARY = "Show what a command takes, with an example";
 
 export function runCryo(argv: string[]): void {
   runProgram(() => run(argv));
 }
 
-/** The parser takes a tenth of a short command's time to load, so a command's name alone does without it. */
 export async function run(argv: string[]): Promise<void> {
-  const chamber = argv[0] === "-C" ? argv[1] : undefined;
-  const [name, ...rest] = argv.slice(chamber === undefined ? 0 : 2);
-  const named = COMMANDS.find((command) => command.name === name);
-  if (named?.load && rest.length === 0 && needsNoParser(named))
-    return runCommand({ ...named, load: named.load }, [], { chamber });
-  return (await import("./parser.ts")).parseAndRun(argv);
+  const program = new Command("cryo")
+    .description("A hibernation supervisor for AI agents.")
+    .version(manifest.version)
+    .option("-C, --chamber <dir>", "the chamber's folder or name (default: the nearest folder with a cryo.toml)")
+    .configureOutput({ writeOut: (text) => write(1, text), writeErr: (text) => write(2, text) })
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("Add --help to see what it takes.")
+    .addHelpText("after", '\nExample:\n  cryo init && cryo start && cryo send "What are you working on?"')
+    .exitOverride()
+    .commandsGroup(`${GROUPS[0]?.title}:`)
+    .helpCommand("help [command]", HELP_SUMMARY);
+  for (const { title, commands } of GROUPS) {
+    program.commandsGroup(`${title}:`);
+    for (const definition of commands) register(program, definition);
+  }
+  try {
+    await program.parseAsync(argv.map(markText), { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  }
 }
 
-/** Otherwise it may have a missing word to report, or a `--no-` flag to set. */
-function needsNoParser({ args, subcommands, options = [] }: Definition): boolean {
-  return !args && !subcommands && !options.some(([flags]) => flags.includes("--no-"));
+function register(parent: Command, definition: Definition): void {
+  const { name, args, summary, example, json, hidden, load } = definition;
+  const { options = [], repeated = [], unlisted = [], subcommands = [] } = definition;
+  const command = parent.command(args ? `${name} ${args}` : name, { hidden }).description(summary);
+  command.addHelpText("after", `\nExample:\n  ${example.replaceAll("\n", "\n  ")}`);
+  for (const [flags, description] of options) command.option(flags, description);
+  for (const option of command.options.filter(({ long = "" }) => repeated.includes(long)))
+    option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+  for (const flags of unlisted) command.addOption(new Option(flags).hideHelp());
+  if (json) command.option("--json", "print JSON");
+  // Left alone, commander lists the inherited `help` under the heading that it has at the top level.
+  if (subcommands.length > 0) command.helpCommand("help [command]", HELP_SUMMARY);
+  for (const subcommand of subcommands) register(command, subcommand);
+  if (!load) return;
+  command.action(async () => {
+    const given = Object.entries(command.optsWithGlobals()).map(([key, value]) => [key, unmark(value)]);
+    await runCommand({ ...definition, load }, unmark(command.args), Object.fromEntries(given));
+  });
+}
+
+function markText(argument: string): string {
+  return argument.startsWith("-") && !/^--?$|^-[A-Za-z]\S*$|^--[A-Za-z][\w-]*(=|$)/.test(argument)
+    ? `${TEXT_MARK}${argument}`
+    : argument;
+}
+
+function unmark<Value>(value: Value): Value {
+  if (Array.isArray(value)) return value.map(unmark) as Value;
+  return typeof value === "string" ? (value.replace(TEXT_MARK, "") as Value) : value;
+}
+
+/** Loads a command's code and runs it. `values` are its options. */
+async function runCommand(
+  { load, loadAll, makesFolder }: Definition & { load: Load },
+  args: string[],
+  values: Record<string, unknown>,
+): Promise<void> {
+  const action = await actionOf(load, loadAll, values);
+  const isNamed = typeof values.chamber === "string" && !makesFolder;
+  const chamber = isNamed ? await folderOf(String(values.chamber)) : values.chamber;
+  await action(new Invocation(args, { ...values, chamber }), COMMANDS);
+}
+
+function actionOf(load: Load, loadAll: Load | undefined, { all, chamber }: Record<string, unknown>): Promise<Action> {
+  if (!all || !loadAll) return load();
+  if (chamber === undefined) return loadAll();
+  throw new CryoError("bad_request", "--all means every chamber, and -C names one. Leave one of them out.");
 }

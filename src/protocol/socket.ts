@@ -1,5 +1,5 @@
 import { existsSync, lstatSync } from "node:fs";
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import { CryoError } from "../core/errors.ts";
 import { lineSplitter } from "./lines.ts";
 import { MAX_LINE_BYTES, type Reply, type Success } from "./requests.ts";
@@ -9,7 +9,6 @@ export const SOCKET = ".cryo/cryo.sock";
 export const DEFAULT_TIMEOUT_MS = 15_000;
 /** macOS has room for 104 bytes, and Node cuts a longer address without a word. */
 const MAX_ADDRESS_BYTES = 100;
-const READ_BYTES = 64 * 1024;
 
 export interface Listener {
   /** Each line from the daemon, parsed. */
@@ -30,8 +29,7 @@ export function sendRequest(dir: string, request: object, timeoutMs: number = DE
     const socket = converse(dir, request, {
       line(reply: unknown): void {
         resolve(reply as Reply);
-        // Not at once: a command that exits on this reply is spared the work.
-        queueMicrotask(() => process.nextTick(() => socket.destroy()));
+        socket.destroy();
       },
       closed(error: CryoError): void {
         clearTimeout(timer);
@@ -44,18 +42,14 @@ export function sendRequest(dir: string, request: object, timeoutMs: number = DE
 export function converse(dir: string, request: object, listener: Listener): Socket {
   const split = lineSplitter(Number.POSITIVE_INFINITY);
   let failure: NodeJS.ErrnoException | undefined;
-  const callback = (length: number, buffer: Uint8Array): boolean => {
-    for (const line of split(Buffer.from(buffer.subarray(0, length)))) {
+  const socket = new Socket();
+  socket.on("data", (chunk: Buffer) => {
+    for (const line of split(chunk)) {
       const value = parseLine(line ?? "");
       if (value === undefined) socket.destroy(new Error("its answer was not JSON"));
       else if (!socket.destroyed) listener.line(value);
     }
-    return true;
-  };
-  // `onread` bypasses the stream's own reading, whose first use costs a short-lived command half a millisecond.
-  const options = { allowHalfOpen: false, onread: { buffer: Buffer.allocUnsafe(READ_BYTES), callback } };
-  // Loaded here, since a command that finds no daemon has no use for it.
-  const socket = new (process.getBuiltinModule("node:net").Socket)(options);
+  });
   socket.on("error", (error) => {
     failure = error;
   });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
+import { execa } from "execa";
 import { listDirectory, statOf, unless } from "./files.ts";
 import { bootId, pidNamespace } from "./machine.ts";
 
@@ -83,7 +84,6 @@ function readProc(pid: number): ProcessInfo | null {
 }
 
 async function runPs(selection: string[], tags: string[]): Promise<TaggedProcess[]> {
-  const { execa } = await import("execa");
   const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
   const { stdout } = await execa("/bin/ps", [...selection, "-o", columns], {
     env: { LC_ALL: "C", TZ: "UTC" },

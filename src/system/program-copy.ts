@@ -1,8 +1,10 @@
 // A process that runs for long loads code as it needs it, so it runs from a copy that no upgrade touches.
 // This runs before the rest of cryo loads, and so imports next to nothing.
+
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
+import { crc32 } from "node:zlib";
 import { handed, INSTALLED_AT, IS_COPY, RUNNING_FROM } from "./installation.ts";
 import { compileCacheFolder, stateHome } from "./state-home.ts";
 
@@ -63,7 +65,6 @@ export function ensureCopy(): string {
 }
 
 function copy({ files }: Build, staged: string, folder: string): void {
-  const { crc32 }: typeof import("node:zlib") = load("node:zlib");
   try {
     mkdirSync(staged, { recursive: true });
     for (const [name, built] of Object.entries(files)) {

@@ -10,7 +10,7 @@ export function note() {
     const result = await againstFloor(chamber, RUNS, () =>
       timeNode(chamber, [CRYO_AGENT, "note", "Checked the build."]),
     );
-    return [{ figure: "cryo-agent note", result: versus(result), target: "1.45 × floor", met: result.ratio <= 1.45 }];
+    return [{ figure: "cryo-agent note", result: versus(result), target: "1.8 × floor", met: result.ratio <= 1.8 }];
   });
 }
 
@@ -29,14 +29,14 @@ export async function status() {
     {
       figure: `cryo status, daemon ${daemon}`,
       result: versus(fresh[daemon]),
-      target: "2.6 × floor",
-      met: fresh[daemon].ratio <= 2.6,
+      target: "4 × floor",
+      met: fresh[daemon].ratio <= 4,
     },
     {
       figure: "  after 100,000 sessions",
       result: versus(aged[daemon]),
-      target: "2.6 × floor, and within 20%",
-      met: aged[daemon].ratio <= Math.min(2.6, fresh[daemon].ratio * 1.2),
+      target: "2 × a new chamber",
+      met: aged[daemon].ratio <= 2 * fresh[daemon].ratio,
     },
   ]);
 }

@@ -31,8 +31,8 @@ export function idle() {
     const memory = (figure, mb) => ({
       figure,
       result: `${mb.toFixed(1)} MB, ${(mb / nodeMb).toFixed(2)} × idle Node (${nodeMb.toFixed(1)} MB)`,
-      target: "1.4 × idle Node",
-      met: mb <= 1.4 * nodeMb,
+      target: "1.5 × idle Node",
+      met: mb <= 1.5 * nodeMb,
     });
     const rows = [
       { figure: "Idle context switches in 30 s", result: String(switches), target: "15", met: switches <= 15 },

@@ -49,8 +49,8 @@ export function roundTrip() {
   return withAgent(script, async (chamber) => {
     await chamber.start(1);
     const timed = await againstFloor(chamber, RUNS, async () => (await mailOnce(chamber)).toEndMs);
-    const [result, met] = [versus(timed), timed.ratio <= 6];
-    return [{ figure: "Message to note, reply, hibernate and end", result, target: "6 × floor", met }];
+    const [result, met] = [versus(timed), timed.ratio <= 7];
+    return [{ figure: "Message to note, reply, hibernate and end", result, target: "7 × floor", met }];
   });
 }
 

@@ -2,6 +2,7 @@ import { renameSync } from "node:fs";
 import { Chamber } from "../../app/chamber.ts";
 import type { Host } from "../../app/host.ts";
 import { readableKept } from "../../app/settings/load.ts";
+import { closeAbandoned } from "../../chamber/git/close-worktree.ts";
 import { unclosedWorktrees } from "../../chamber/git/worktrees.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { keepSources } from "../../chamber/settings/write-kept.ts";
@@ -46,7 +47,6 @@ export async function cancelChamber(paths: Paths, afterwards: () => void = () =>
 
 /** The runs that would have cleaned them up are gone. */
 async function closeWorktrees(paths: Paths): Promise<void> {
-  const { closeAbandoned } = await import("../../chamber/git/close-worktree.ts");
   const lines = await closeAbandoned(paths, [], { cwd: paths.dir }).catch((error) => [messageOf(error)]);
   for (const line of lines) print(`Worktrees: ${line}.`);
 }

@@ -1,8 +1,9 @@
 import { lastLines } from "../../system/lines.ts";
 import type { Invocation } from "../invocation.ts";
+import { watch } from "./watch.ts";
 
 export async function log(invocation: Invocation): Promise<void> {
-  if (invocation.flag("follow")) return (await import("./watch.ts")).watch(invocation);
+  if (invocation.flag("follow")) return watch(invocation);
   const lines = lastLines(invocation.paths.log, invocation.count("lines") ?? Number.POSITIVE_INFINITY);
   invocation.show(
     lines,

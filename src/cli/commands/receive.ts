@@ -3,6 +3,7 @@ import { followBox } from "../../chamber/mail/boxes.ts";
 import { readListed } from "../../chamber/mail/read.ts";
 import { listUnread, markRead } from "../../chamber/mail/unread.ts";
 import type { Message } from "../../core/vocabulary.ts";
+import { followUntil } from "../follow.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
 import { renderMessage } from "../views/session.ts";
@@ -30,7 +31,6 @@ export async function receive(invocation: Invocation): Promise<void> {
 
   showUnseen();
   if (!follows) return;
-  const { followUntil } = await import("../follow.ts");
   await followUntil(paths, ({ event }) => {
     if (event === "message.sent" || event === "status") showUnseen();
   });

@@ -3,9 +3,11 @@ import { isRunByCryo, sessionAround } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { NO_INTERRUPT, sendMail } from "../../app/requests/mail.ts";
 import type { Attached } from "../../chamber/mail/attach-files.ts";
+import { attachFiles } from "../../chamber/mail/attach-files.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { SECOND_MS } from "../../core/time/duration.ts";
 import type { Status } from "../../protocol/status.ts";
+import { awaitReplies } from "../await-replies.ts";
 import { textOf } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { fail, print, printJson } from "../output.ts";
@@ -48,7 +50,6 @@ export async function send(invocation: Invocation): Promise<void> {
     return;
   }
   if (obstacle) throw new CryoError("no_daemon", `${saved} ${obstacle}`);
-  const { awaitReplies } = await import("../await-replies.ts");
   const replies = await awaitReplies(chamber, name);
   if (invocation.flag("json")) printJson(replies);
   else print(replies.map((reply) => [reply.body, ...extrasOf(reply)].join("\n")).join("\n\n"));
@@ -79,7 +80,6 @@ function isOwnChild({ paths }: Invocation): boolean {
 async function attach(invocation: Invocation, chamber: Chamber, files: string[]): Promise<Attached> {
   if (files.length === 0) return { attachments: [], refused: [] };
   const { paths } = invocation;
-  const { attachFiles } = await import("../../chamber/mail/attach-files.ts");
   if (!isOwnChild(invocation)) return attachFiles(paths, files, null);
   // An agent has the same limits here as with `cryo-agent`.
   const fromHere = files.map((file) => (isAbsolute(file) ? file : `${process.cwd()}/${file}`));

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { isatty } from "node:tty";
 import { caller } from "../../app/call.ts";
+import { listChambers } from "../../app/chambers/list.ts";
 import { followChamber } from "../../app/queries/live.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
 import { CryoError } from "../../core/errors.ts";
@@ -15,7 +16,6 @@ export function ui({ paths, args: [view] }: Invocation): Promise<void> {
 }
 
 export async function uiAll({ args: [view] }: Invocation): Promise<void> {
-  const { listChambers } = await import("../../app/chambers/list.ts");
   return open(view, ({ runUiForAll }) =>
     runUiForAll({ list: listChambers, open: (dir) => sourceOf(chamberPaths(dir)) }, view),
   );

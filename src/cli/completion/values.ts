@@ -1,3 +1,4 @@
+import { ADAPTERS } from "../../agents/registry.ts";
 import { caller } from "../../app/call.ts";
 import { findChamber } from "../../chamber/paths.ts";
 import { oneLine } from "../../core/text.ts";
@@ -30,7 +31,7 @@ export async function valuesFor({ command, flag, placeholder, folder }: Slot): P
   if (/^(file|path|glob|\w+rc)s?$/.test(placeholder)) return "files";
   if (placeholder.includes("|") && !placeholder.includes("duration")) return words(placeholder.split("|"));
   if (flag === "--example") return words(listDirectory(packagePath("examples")));
-  if (flag === "--agent") return words((await import("../../agents/registry.ts")).ADAPTERS.map(({ name }) => name));
+  if (flag === "--agent") return words(ADAPTERS.map(({ name }) => name));
   if (flag ? flag === "--loop" || placeholder === "loop" : command.startsWith("loop ") && command !== "loop add")
     return fromStatus(folder, ({ loops }) => loops.map(({ name, schedule }) => [name, oneLine(schedule)]));
   if (placeholder === "request")

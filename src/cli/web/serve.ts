@@ -10,6 +10,7 @@ import { HandOver } from "../lifecycle/hand-over.ts";
 import { awaitFolder } from "../lifecycle/service.ts";
 import { fail, warn } from "../output.ts";
 import { type Flags, serverArgs } from "./flags.ts";
+import { LIFECYCLE } from "./lifecycle.ts";
 
 /** Several chambers with the default port each get one of their own. */
 const SPARE_PORTS = 50;
@@ -23,7 +24,7 @@ export async function serveHere(site: Site, flags: Flags, isService: boolean): P
   const last = lastServer(site);
   // A service that may take any port keeps its first, since bookmarks and home screens have it.
   const keepsPort = port === undefined ? last?.web_port === usual.port : port === 0 && isService;
-  const [{ serve }, { LIFECYCLE }] = [await import("../../web/server/serve.ts"), await import("./lifecycle.ts")];
+  const { serve } = await import("../../web/server/serve.ts");
   const { record, close } = await serve(site, {
     host: host ?? usual.host,
     port: port ?? usual.port,
