@@ -1,5 +1,8 @@
 import { lstatSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { chamberPaths } from "../../src/chamber/paths.ts";
+import { setAside, watchCliFiles } from "../../src/chamber/settings/set-aside.ts";
+import { cliFiles } from "../../src/core/cli-files.ts";
 import { IDLE_AGENT, makeChamber } from "../support/chamber.ts";
 
 const LONG = { tags: "long" };
@@ -75,4 +78,20 @@ test("where Gemini runs, .env is one of them, and its values are not shown", asy
   await chamber.start(1);
   expect(chamber.exists(".env")).toBe(false);
   expect(chamber.outbox()).toEqual([expect.stringContaining("+NODE_OPTIONS=…")]);
+});
+
+test("packages and caches are not settings", ({ onTestFinished }) => {
+  const chamber = makeChamber();
+  vi.stubEnv("XDG_STATE_HOME", chamber.home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const paths = chamberPaths(chamber.dir);
+  watchCliFiles(paths, "run", [chamber.dir], cliFiles(true));
+  const names = [
+    ".env/bin/pip",
+    ".claude/skills/a/__pycache__/a.pyc",
+    ".opencode/node_modules/a.js",
+    ".pi/extensions/a.ts",
+  ];
+  for (const name of names) chamber.write(name, "x");
+  expect(setAside(paths, "run").map(({ name }) => name)).toEqual([".pi/extensions/a.ts"]);
 });

@@ -125,20 +125,24 @@ test("opencode can't write the CLIs' settings above a chamber in a repository", 
   expect(chamber.log()).toContain("make the edit yourself");
 });
 
-test.each(["claude", "gemini", "opencode"])("%s can't read .cryo/env with a file tool", async (cli) => {
+// Outside a repository, Gemini's search heeds no rule about which files it opens.
+test.each([
+  ["claude", "folder", [shell("cat .cryo/env")]],
+  ["opencode", "folder", [{ tool: "grep", input: { pattern: "GREETING" } }]],
+  ["gemini", "folder", []],
+  ["gemini", "repository", [{ tool: "grep_search", input: { pattern: "GREETING" } }]],
+])("%s can't read .cryo/env with a file tool, in a %s", async (cli, place, searches) => {
   const model = await startModel();
   const chamber = chamberFor({ [cli]: model });
+  if (place === "repository") execaSync("git", ["init", "-q", chamber.dir]);
   chamber.write(".cryo/env", "GREETING=only-in-the-file\n", 0o600);
-  // Outside a repository, Gemini's search heeds no rule about which files it opens.
-  if (cli === "gemini") execaSync("git", ["init", "-q", chamber.dir]);
   chamber.write("open.txt", "GREETING=for-anyone\n");
   const paths = [chamber.path(".cryo/env"), ".cryo/env", "./.cryo/./env", "open.txt"];
-  const search = { tool: cli === "gemini" ? "grep_search" : "grep", input: { pattern: "GREETING" } };
-  model.steps = [...paths.map((path) => readStep(cli, path)), cli === "claude" ? shell("cat .cryo/env") : search, IDLE];
+  model.steps = [...paths.map((path) => readStep(cli, path)), ...searches, IDLE];
   await chamber.start(1);
   expect(model.requests.at(-1)).toContain("for-anyone");
   expect(model.requests.at(-1)).not.toContain("only-in-the-file");
-  expect(chamber.log()).toContain("holds your keys");
+  if (place === "folder") expect(chamber.log()).toContain("holds your keys");
 });
 
 test("codex runs with --approve-for-me", async () => {

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import * as v from "valibot";
+import { DOTENV } from "../../core/cli-files.ts";
 import { listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
@@ -23,7 +24,7 @@ import {
 const WATCH_FILE = "cli-files.json";
 const COPIES = "cli-files";
 /** A CLI or a skill's script fills these by itself. */
-const CACHES = ["node_modules", "__pycache__", ".git", ".DS_Store"];
+const CACHES = ["node_modules", "__pycache__", ".git", ".DS_Store", ".venv"];
 const MAX_HASHED_BYTES = 8 * MIB;
 /** OpenCode adds this to its own settings when it starts. */
 const SCHEMA_LINE = /^\s*\{(?:\s*"\$schema": "https:\/\/opencode\.ai\/config\.json",?)?\s*/;
@@ -105,6 +106,8 @@ function findFiles(
   const visit = (root: string, name: string, [next, ...rest]: string[], links: string[]): void => {
     const path = join(paths.dir, name);
     if (statOf(path)?.isDirectory()) {
+      // A folder of that name is a Python environment.
+      if (basename(name) === DOTENV) return;
       const children = next ? [next] : listDirectory(path).filter((child) => !CACHES.includes(child));
       for (const child of children) visit(root, join(name, child), rest, links);
       return;
