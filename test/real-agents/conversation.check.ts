@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { describe, expect, test } from "vitest";
 import { until } from "../support/until.ts";
-import { CLIS, chamberFor, PATIENCE_MS } from "./clis.ts";
+import { CLIS, chamberFor, PATIENCE_MS, readStep } from "./clis.ts";
 import { startModel } from "./model/server.ts";
 
 const IDLE = { shell: "cryo-agent hibernate --idle" };
@@ -84,14 +84,13 @@ describe.each(CLIS)("%s", (cli) => {
     expect(chamber.read(".git/info/exclude")).toContain("/messages/attachments/");
     await chamber.start(1);
     const path = "messages/attachments/--red pear.png";
-    const input = { file_path: chamber.path(path) };
-    const read = { claude: { tool: "Read", input }, gemini: { tool: "read_file", input } }[cli];
-    model.steps.push(...(read ? [read] : []), IDLE);
+    const read = (request) => readStep(cli, /Attachment: (.*?\.png)/.exec(request)?.[1]);
+    model.steps = (request) => [IDLE, ...(["claude", "gemini"].includes(cli) ? [read(request)] : []), IDLE];
     chamber.write(path, Buffer.from(PNG, "base64"));
     chamber.drop("look.md", `---\nattachments: ${JSON.stringify([path])}\n---\nIs it ripe?`);
 
     expect((await chamber.sessions(2))[1]).toMatchObject({ outcome: "ok", resumed: true });
-    expect(model.requests.at(-1)).toContain(path);
+    expect(model.requests.at(-1)).toContain("/--red pear.png");
     expect(model.requests.at(-1).includes(PNG.slice(0, 24)), chamber.read("cryo-agent.log").slice(-1500)).toBe(true);
   });
 });
