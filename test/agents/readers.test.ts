@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { WAIT_NOTICE } from "../../src/agents/pi/wait-notice.ts";
-import { ADAPTERS } from "../../src/agents/registry.ts";
+import { ADAPTERS, adapterFor } from "../../src/agents/registry.ts";
 import { feed, NOW, recording, replay } from "./recordings.ts";
 
 const CLIS = ADAPTERS.map(({ name }) => name);
@@ -225,4 +225,12 @@ test.each([
     fix: expect.stringMatching(fix),
     request: cli === "codex" ? undefined : expect.objectContaining({ rule: "Bash(git hibernate --wake 1h)" }),
   });
+});
+
+test("pi keeps the stated wait when its error record is read after the notice", () => {
+  const reader = adapterFor(["pi"]).createReader(null);
+  const message = { role: "assistant", stopReason: "error", errorMessage: "429 This would exceed your rate limit." };
+  reader.read("stderr", "The provider is rate limited. Retry-After: 10800", 0);
+  reader.read("stdout", JSON.stringify({ type: "message_end", message }), 0);
+  expect(reader.verdict(0, 0).failure).toMatchObject({ cause: "quota", resetAt: 10_800_000 });
 });

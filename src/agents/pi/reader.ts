@@ -13,6 +13,8 @@ const NO_LOGIN = /^(?:Error: )?No (?:API key found|models available)/;
 
 export function createPiReader(zone: Zone, options: ReaderOptions = {}): OutputReader {
   const findings = new Findings(options, "--no-session");
+  /** From the notice on stderr. The error record lacks it, and the two streams are read in no fixed order. */
+  let resetAt: number | null = null;
 
   function count({ usage }: Fields): void {
     findings.usage = addUsage(findings.usage, usageOf(fields(usage)));
@@ -22,10 +24,11 @@ export function createPiReader(zone: Zone, options: ReaderOptions = {}): OutputR
     findings.goesOn = message.stopReason === "toolUse";
     if (message.stopReason !== "error") {
       findings.recover();
+      resetAt = null;
       findings.contextTokens = requestSize(usageOf(fields(message.usage))) || findings.contextTokens;
       return findings.say(contentText(message.content));
     }
-    const failure = failureFrom(text(message.errorMessage), now, zone);
+    const failure = failureFrom(text(message.errorMessage), now, zone, { resetAt });
     findings.fail(failure);
     return textItems(sentenceIn(failure.message));
   }
@@ -58,7 +61,11 @@ export function createPiReader(zone: Zone, options: ReaderOptions = {}): OutputR
     },
     stderr(line, now) {
       if (NO_LOGIN.test(line)) findings.fail(failureFrom(line, now, zone, { cause: "auth" }));
-      if (line.startsWith(WAIT_NOTICE)) findings.fail(failureFrom(line, now, zone));
+      if (line.startsWith(WAIT_NOTICE)) {
+        const failure = failureFrom(line, now, zone);
+        resetAt = failure.resetAt;
+        findings.fail(failure);
+      }
       return textItems(line);
     },
   });
