@@ -30,7 +30,9 @@ test("imports follow the table in docs/architecture.md", () => {
 
 test("no file imports itself by way of others", () => {
   const importsOf = (file) =>
-    [...readFileSync(file, "utf8").matchAll(/from "(\.[^"]*)"/g)].map(([, path]) => join(dirname(file), path));
+    [...readFileSync(file, "utf8").matchAll(/(?:from |import\()"(\.[^"]*)"/g)].map(([, path]) =>
+      join(dirname(file), path),
+    );
   const [done, circles] = [new Set(), []];
   const visit = (file, way) => {
     if (way.includes(file)) circles.push([...way.slice(way.indexOf(file)), file].map((step) => relative(SRC, step)));

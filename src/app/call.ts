@@ -1,12 +1,9 @@
 import type { Paths } from "../chamber/paths.ts";
 import { CryoError } from "../core/errors.ts";
-import { type Call, MAX_LINE_BYTES, type Reply } from "../protocol/requests.ts";
+import { type Call, MAX_LINE_BYTES, type Reply, rowOf } from "../protocol/requests.ts";
 import { readSleep } from "../protocol/sleep.ts";
 import { LINE_TOO_LONG, sendRequest, unwrap } from "../protocol/socket.ts";
 
-/** These change nothing, so they wake no daemon, and may be asked again when one went away before it answered. */
-const READS =
-  /^(ping|status|messages|history|activity|show|diff|search|log|report|metrics|kubernetes|time|loop\.show|\w+\.(list|grants|read|preview))$/;
 /** An undo writes and syncs every file that it restores, and a reply every file that it attaches. */
 const COPYING_TIMEOUT_MS = 10 * 60_000;
 /** The daemon must first start, perhaps on a busy machine. */
@@ -22,11 +19,6 @@ export function caller(paths: Paths, onReply?: (reply: Reply) => void): Call {
   }) as Call;
 }
 
-/** Whether a session, a job or a check of any chamber started this process, so that no person is typing. */
-export function isRunByCryo(): boolean {
-  return Boolean(process.env.CRYO_RUN || process.env.CRYO_SESSION);
-}
-
 /** The number of this chamber's session, when this process runs inside one. */
 export function sessionAround({ dir }: Paths): number | null {
   const { CRYO_SESSION, CRYO_DIR } = process.env;
@@ -35,13 +27,14 @@ export function sessionAround({ dir }: Paths): number | null {
 
 async function route(
   paths: Paths,
-  request: { cmd: string; session: number | null; attach?: string[] },
+  request: { cmd: string; session: number | null },
   triesLeft: number = 3,
 ): Promise<Reply> {
   if (Buffer.byteLength(JSON.stringify(request)) > MAX_LINE_BYTES) throw new CryoError("bad_request", LINE_TOO_LONG);
-  const timeoutMs = request.cmd === "undo" || request.attach?.length ? COPYING_TIMEOUT_MS : undefined;
+  const { reads, isSlow } = rowOf(request.cmd);
+  const timeoutMs = isSlow?.(request) ? COPYING_TIMEOUT_MS : undefined;
   const sleep = readSleep(paths.dir);
-  if (sleep && READS.test(request.cmd) && request.cmd !== "ping")
+  if (sleep && reads && request.cmd !== "ping")
     return (await import("./asleep.ts")).readWhileAsleep(paths, request, sleep);
   try {
     return await sendRequest(paths.dir, request, timeoutMs ?? (sleep ? WAKE_TIMEOUT_MS : undefined));
@@ -50,8 +43,7 @@ async function route(
     if (error.code === "no_access" && request.session !== null) {
       return (await import("../protocol/request-file.ts")).sendRequestFile(paths.requests, request, timeoutMs);
     }
-    if (error.code === "disconnected" && READS.test(request.cmd) && triesLeft > 1)
-      return route(paths, request, triesLeft - 1);
+    if (error.code === "disconnected" && reads && triesLeft > 1) return route(paths, request, triesLeft - 1);
     if (error.code === "no_daemon" && (sleep || readSleep(paths.dir)) && triesLeft > 1) {
       if (sleep) await (await import("./asleep.ts")).startSleeper(paths);
       return route(paths, request, triesLeft - 1);

@@ -2,12 +2,13 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Paths } from "../chamber/paths.ts";
 import { CryoError } from "../core/errors.ts";
 import type { Reply } from "../protocol/requests.ts";
+import { rowOf } from "../protocol/requests.ts";
 import { sendRequest } from "../protocol/socket.ts";
 import { statOf } from "../system/files.ts";
 import { pollWhile } from "../system/poll.ts";
 import { Chamber } from "./chamber.ts";
 import { localHost } from "./host.ts";
-import { findHandler, handleRequest } from "./requests/handle.ts";
+import { handleRequest } from "./requests/handle.ts";
 
 const HANDOVER_MS = 20_000;
 const MEND_MS = 3000;
@@ -18,7 +19,7 @@ export async function handleLocally(
   request: { cmd: string; session: number | null },
   unreachable: CryoError,
 ): Promise<Reply> {
-  const { needs } = await findHandler(request.cmd);
+  const { needs } = rowOf(request.cmd);
   if (needs === "daemon") {
     if (request.session !== null && (await socketReturns(paths))) return sendRequest(paths.dir, request);
     throw unreachable;

@@ -1,4 +1,4 @@
-import { callAsPerson } from "../app/requests/as-person.ts";
+import { callAsPerson } from "../app/requests/handle.ts";
 import { checkHealth } from "../app/status/health.ts";
 import { buildStatus } from "../app/status/status.ts";
 import { channelsOn } from "../chamber/channels/ledgers.ts";

@@ -19,19 +19,6 @@ export interface SessionDiff {
   reason: string | null;
 }
 
-export interface UndoParams {
-  number: number;
-  redo: boolean;
-  preview: boolean;
-  /** Only these files or folders, from the chamber's folder. A held file is taken if it is named itself. */
-  paths: string[];
-  /** Held files too. */
-  all: boolean;
-  skip_conflicts: boolean;
-  /** From a preview. The undo is refused if it would now do anything else. */
-  plan: string;
-}
-
 export interface UndoResult {
   session: number;
   redo: boolean;

@@ -7,7 +7,7 @@ export type * from "./loops.ts";
 export type * from "./messages.ts";
 export type * from "./metrics.ts";
 export type * from "./proposals.ts";
-export type * from "./requests.ts";
+export type { Call, Command, Data, MAX_LINE_BYTES, Params, Refusal, Reply, Requests, Success } from "./requests.ts";
 export type * from "./sessions.ts";
 export type * from "./status.ts";
 export type * from "./tools.ts";

@@ -29,3 +29,8 @@ export function nodePath(): string {
 export function packagePath(...parts: string[]): string {
   return join(INSTALLED_AT, "..", ...parts);
 }
+
+/** Whether a session, a job or a check of any chamber started this process, so that no person is typing. */
+export function isRunByCryo(): boolean {
+  return Boolean(process.env.CRYO_RUN || process.env.CRYO_SESSION);
+}

@@ -1,51 +1,7 @@
 import { clip, clipStart } from "../core/text.ts";
 import type { OutputItem } from "../core/vocabulary.ts";
 import type { ChatMessage } from "../protocol/messages.ts";
-import type { Command } from "../protocol/requests.ts";
 import type { Status } from "../protocol/status.ts";
-
-/** What `POST /api/call/NAME` passes on. A person's requests only: none of these runs a command that it carries. */
-export const WEB_COMMANDS = [
-  "status",
-  "messages",
-  "history",
-  "activity",
-  "show",
-  "search",
-  "diff",
-  "undo",
-  "log",
-  "report",
-  "metrics",
-  "send",
-  "answer",
-  "wake",
-  "plan",
-  "pause",
-  "resume",
-  "session.cancel",
-  "chat.clear",
-  "loop.list",
-  "loop.start",
-  "loop.stop",
-  "loop.pause",
-  "loop.resume",
-  "loop.run",
-  "proposal.list",
-  "proposal.preview",
-  "proposal.approve",
-  "proposal.reject",
-  "proposal.revise",
-  "proposal.retry",
-  "proposal.dismiss",
-  "tool.list",
-  "tool.grants",
-  "tool.allow",
-  "tool.deny",
-  "tool.revoke",
-  "document.read",
-  "document.write",
-] as const satisfies Command[];
 
 /** `GET /api/budget`: what all chambers have spent, against the shared limits. A limit of 0 is none. */
 export interface SharedBudget {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { REQUESTS } from "../../src/app/requests/table.ts";
+import { REQUESTS } from "../../src/protocol/requests.ts";
 import { ROOT } from "../support/chamber.ts";
 
 test("docs/reference/api.md has a row for each request, and for no other", () => {

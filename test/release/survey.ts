@@ -216,7 +216,7 @@ async function answersOf(root) {
     for (const event of webEvents(name)) note(`GET /api/events ${name}`, event);
 
   // With no parameters most are refused, but not in the words that an unknown one is. `stop` goes last.
-  const names = Object.keys((await import(join(root, "src/app/requests/table.ts"))).REQUESTS);
+  const names = Object.keys((await import(join(root, "src/protocol/requests.ts"))).REQUESTS);
   const unknownRoute = (await web.post("/api/call/nothing", {})).body;
   for (const path of ["/api/send", "/api/wake", ...names.map((name) => `/api/call/${name}`)])
     if ((await web.post(path, "[]")).body !== unknownRoute) routes.push(`POST ${path}`);

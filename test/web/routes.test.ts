@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { REQUESTS } from "../../src/protocol/requests.ts";
 import { isOwnHost } from "../../src/web/server/site.ts";
-import { WEB_COMMANDS } from "../../src/web/wire.ts";
 import { IDLE_AGENT, makeChamber, TestChamber } from "../support/chamber.ts";
 import { until } from "../support/until.ts";
 import { startWeb } from "./server.ts";
@@ -28,7 +28,13 @@ describe("with the daemon stopped", () => {
       "/api/events",
       "/nothing",
     ];
-    const posts = ["/api/send", "/api/wake", ...WEB_COMMANDS.map((cmd) => `/api/call/${cmd}`)];
+    const posts = [
+      "/api/send",
+      "/api/wake",
+      ...Object.keys(REQUESTS)
+        .filter((cmd) => REQUESTS[cmd].page)
+        .map((cmd) => `/api/call/${cmd}`),
+    ];
     for (const headers of [{}, { authorization: "Bearer wrong" }, { cookie: `other=${web.token}` }]) {
       for (const path of gets) expect((await web.get(path, headers)).status, path).toBe(401);
       for (const path of posts) expect((await web.post(path, { body: "x" }, headers)).status, path).toBe(401);

@@ -1,4 +1,3 @@
-import * as v from "valibot";
 import { latestRecord } from "../../chamber/history.ts";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
 import { sessionDifference } from "../../checkpoints/changes.ts";
@@ -9,10 +8,10 @@ import { named, remarksOn } from "../../core/file-change.ts";
 import { plural } from "../../core/text.ts";
 import type { Host } from "../host.ts";
 import { carryOutUndo } from "../undo.ts";
-import { type Handlers, handler, maybeCount, maybeFlag, maybeText, READS } from "./handler.ts";
+import type { Handlers } from "./handler.ts";
 
-export const HANDLERS: Handlers<"diff" | "undo"> = {
-  diff: handler("diff", READS, { number: maybeCount, stat: maybeFlag }, async (host, { number, stat }) => {
+export const HANDLERS: Handlers<"changes"> = {
+  diff: async (host, { number, stat }) => {
     const session = endedSession(host, number);
     const found = await sessionDifference(host.chamber.paths, session, stat ? "stat" : "patch");
     const { changes, branch, leftOut, unrestorable } = found;
@@ -23,54 +22,41 @@ export const HANDLERS: Handlers<"diff" | "undo"> = {
       message: reason ?? `Session ${session} changed ${plural(changes.length, "file")}.`,
       data: { session, changes, diff, left_out: leftOut, unrestorable, branch, can_undo: reason === null, reason },
     };
-  }),
+  },
 
-  undo: handler(
-    "undo",
-    { from: "person", needs: "ownership" },
-    {
-      number: maybeCount,
-      redo: maybeFlag,
-      preview: maybeFlag,
-      paths: v.nullable(v.array(v.string("a list of texts"), "a list of texts")),
-      all: maybeFlag,
-      skip_conflicts: maybeFlag,
-      plan: maybeText,
-    },
-    async (host, { number, redo, preview, paths, all, skip_conflicts, plan }) => {
-      const busy = whyBusy(host);
-      if (busy) throw new CryoError("not_allowed", busy);
-      const { memoryFile } = host.chamber.settings;
-      const request = {
-        number: number === null ? null : endedSession(host, number),
-        redo: redo === true,
-        paths,
-        all: all === true,
-        skipConflicts: skip_conflicts === true,
-        plan,
-        memoryFile,
-      };
-      const done = await (preview ? previewUndo(host.chamber.paths, request) : carryOutUndo(host, request));
-      const { session, changes, held, conflicts, unrestorable } = done;
-      const isRefused = preview && conflicts.length > 0 && !skip_conflicts;
-      return {
-        message: isRefused
-          ? conflictText(done)
-          : (preview ? describePreview(done) : describeDone(done)) + aboutMemory(done, memoryFile),
-        data: {
-          session,
-          redo: done.isRedo,
-          changes,
-          held,
-          conflicts,
-          conflicting_sessions: done.conflictingSessions,
-          unrestorable,
-          plan: done.plan,
-          moved_head: done.movedHead,
-        },
-      };
-    },
-  ),
+  undo: async (host, { number, redo, preview, paths, all, skip_conflicts, plan }) => {
+    const busy = whyBusy(host);
+    if (busy) throw new CryoError("not_allowed", busy);
+    const { memoryFile } = host.chamber.settings;
+    const request = {
+      number: number === null ? null : endedSession(host, number),
+      redo: redo === true,
+      paths,
+      all: all === true,
+      skipConflicts: skip_conflicts === true,
+      plan,
+      memoryFile,
+    };
+    const done = await (preview ? previewUndo(host.chamber.paths, request) : carryOutUndo(host, request));
+    const { session, changes, held, conflicts, unrestorable } = done;
+    const isRefused = preview && conflicts.length > 0 && !skip_conflicts;
+    return {
+      message: isRefused
+        ? conflictText(done)
+        : (preview ? describePreview(done) : describeDone(done)) + aboutMemory(done, memoryFile),
+      data: {
+        session,
+        redo: done.isRedo,
+        changes,
+        held,
+        conflicts,
+        conflicting_sessions: done.conflictingSessions,
+        unrestorable,
+        plan: done.plan,
+        moved_head: done.movedHead,
+      },
+    };
+  },
 };
 
 function endedSession({ chamber: { paths, state } }: Host, number: number | null): number {

@@ -1,34 +1,41 @@
 import { readListed } from "../../chamber/mail/read.ts";
-import type { Event } from "../../core/events.ts";
+import { CryoError } from "../../core/errors.ts";
+import type { Event, LoopVerb } from "../../core/events.ts";
+import { healthHold, healthOf } from "../../core/health.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import { requireSeen } from "../../core/sessions/running.ts";
+import type { Accepted } from "../../protocol/requests.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, maybeCount, maybeFlag, maybeText, promising, type Rules } from "./handler.ts";
+import type { Handlers } from "./handler.ts";
+import { promising } from "./handler.ts";
 
-const OWNS: Rules = { from: "anyone", needs: "ownership" };
-const LIVE: Rules = { from: "anyone", needs: "daemon" };
 /** What `cryo send`, the views and `cryo wake` sign mail with. */
 const LOCAL_USER = ["human", "operator"];
 
-export const HANDLERS: Handlers<"stop" | "pause" | "resume" | "abort" | "session.cancel" | "chat.clear"> = {
-  stop: handler("stop", LIVE, {}, dispatching({ type: "stop" })),
-  pause: handler("pause", OWNS, { all: maybeFlag }, (host, { all }) => ({
+export const HANDLERS: Handlers<"control"> = {
+  stop: dispatching({ type: "stop" }),
+  pause: (host, { all }) => ({
     message: host.dispatch({ type: "pause", all: all === true }),
-  })),
-  resume: handler("resume", { ...OWNS, from: "person" }, { all: maybeFlag }, (host, { all }) => {
+  }),
+  resume: (host, { all }) => {
     const answer = promising(host, host.dispatch({ type: "resume", all: all === true }));
     return host.chamber.state.loops.some(({ tripped }) => tripped) ? { held_by: "tripped", ...answer } : answer;
-  }),
-  abort: handler("abort", LIVE, { seen: maybeCount }, (host, { seen }) => {
+  },
+  abort: (host, { seen }) => {
     requireSeen(host.chamber.state, seen);
     return { message: host.dispatch({ type: "abort", ending: "abort" }) };
-  }),
-  "session.cancel": handler("session.cancel", LIVE, { from: maybeText, seen: maybeCount }, (host, { from, seen }) => {
+  },
+  "session.cancel": (host, { from, seen }) => {
     requireSeen(host.chamber.state, seen);
     const withdraws = givenFrom(host, from ? [from] : LOCAL_USER);
     return { message: host.dispatch({ type: "abort", ending: "dismiss", withdraws }) };
-  }),
-  "chat.clear": handler("chat.clear", OWNS, {}, dispatching({ type: "chat.clear" })),
+  },
+  "chat.clear": dispatching({ type: "chat.clear" }),
+  "loop.start": control("start"),
+  "loop.stop": control("stop"),
+  "loop.pause": control("pause"),
+  "loop.resume": control("resume"),
+  "loop.run": control("run"),
 };
 
 function dispatching(event: Event): (host: Host) => { message: string } {
@@ -40,4 +47,14 @@ function givenFrom({ chamber: { state, paths, zone } }: Host, senders: string[])
     const message = readListed(paths.inbox, { name, archived: false }, zone);
     return message && isFromPerson(message) && senders.includes(message.from) ? name : [];
   });
+}
+
+function control(verb: LoopVerb): (host: Host, params: { name: string }, session: number | null) => Accepted {
+  return (host, { name }, session) => {
+    const health = healthOf(host.chamber.state, name);
+    const hold = verb === "run" && session !== null && health && healthHold(name, health);
+    if (hold) throw new CryoError("not_allowed", `Only a person may run it now. ${hold.reason}`);
+    const answer = host.dispatch({ type: "loop.control", name, verb, byAgent: session !== null });
+    return verb === "stop" || verb === "pause" ? { message: answer } : promising(host, answer);
+  };
 }

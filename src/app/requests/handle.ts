@@ -1,11 +1,30 @@
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { runningSession } from "../../core/sessions/running.ts";
-import { clip, oneLine } from "../../core/text.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import type { Command, Reply } from "../../protocol/requests.ts";
+import { checkParams, type Rules } from "../../protocol/params.ts";
+import type { CheckedParams, Command, Reply } from "../../protocol/requests.ts";
+import { type Call, type Group, rowOf } from "../../protocol/requests.ts";
+import { unwrap } from "../../protocol/socket.ts";
 import type { Host } from "../host.ts";
-import type { Handler } from "./handler.ts";
-import { REQUESTS } from "./table.ts";
+import type { Handler, Handlers } from "./handler.ts";
+
+/** Each loads on first use. With all of them, a command takes 50 ms longer and a daemon holds 6 MB more. */
+const GROUPS: { [Name in Group]: () => Promise<{ HANDLERS: Handlers<Name> }> } = {
+  status: () => import("./status.ts"),
+  control: () => import("./control.ts"),
+  settings: () => import("./settings.ts"),
+  mail: () => import("./mail.ts"),
+  records: () => import("./records.ts"),
+  changes: () => import("./changes.ts"),
+  loops: () => import("./loops.ts"),
+  proposals: () => import("./proposals.ts"),
+  tools: () => import("./tools.ts"),
+  channels: () => import("./channels.ts"),
+  hooks: () => import("./hooks.ts"),
+  memory: () => import("./memory.ts"),
+  session: () => import("./session.ts"),
+  todos: () => import("./todos.ts"),
+};
 
 /** Any bytes give a reply. `file` is the route of `.cryo/requests/`, which is open to the running session's agent alone. */
 export async function handleLine(host: Host, line: string, route: "socket" | "file"): Promise<Reply> {
@@ -29,14 +48,16 @@ export async function handleRequest(host: Host, request: unknown, route: "socket
         'A request is one JSON object on one line, with a "cmd", such as {"cmd": "status"}.',
       );
     }
+    const row = rowOf(fields.cmd);
     const handler = await findHandler(fields.cmd);
     const session = sessionOf(fields.session);
-    authorize(host, fields.cmd, handler, session, route);
-    if (handler.from === "agent" || (handler.isAgentsToo && session !== null)) {
+    authorize(host, fields.cmd, row, session, route);
+    if (row.from === "agent" || (row.isAgentsToo && session !== null)) {
       await host.heard();
       agentsSession = session;
     }
-    const { message, data, held_by } = await handler.run(host, fields, session);
+    const params = checkParams(fields.cmd, row, fields) as CheckedParams<Command>;
+    const { message, data, held_by } = await handler(host, params, session, callAsPerson(host));
     return { ok: true, message, id, data, held_by, ...mailWaiting(host, agentsSession) };
   } catch (error) {
     const code = error instanceof CryoError ? error.code : "failed";
@@ -53,11 +74,13 @@ function mailWaiting({ chamber, isDaemon }: Host, number: number | null): Pick<R
 }
 
 export async function findHandler(cmd: string): Promise<Handler<Command>> {
-  if (Object.hasOwn(REQUESTS, cmd)) return (await REQUESTS[cmd as Command]()) as Handler<Command>;
-  throw new CryoError(
-    "bad_request",
-    `There is no request "${clip(oneLine(cmd), 60)}". There are: ${Object.keys(REQUESTS).join(", ")}, subscribe.`,
-  );
+  const { HANDLERS } = await GROUPS[rowOf(cmd).group]();
+  return (HANDLERS as Record<string, unknown>)[cmd] as Handler<Command>;
+}
+
+/** The request table, for what a person asks in a chat. */
+export function callAsPerson(host: Host): Call {
+  return (async (cmd: string, params?: object) => unwrap(await handleRequest(host, { ...params, cmd }))) as Call;
 }
 
 function sessionOf(value: unknown): number | null {
@@ -70,7 +93,7 @@ function sessionOf(value: unknown): number | null {
 function authorize(
   host: Host,
   cmd: string,
-  { from, isAgentsToo }: Handler<Command>,
+  { from, isAgentsToo }: Rules,
   session: number | null,
   route: "socket" | "file",
 ): void {

@@ -7,12 +7,10 @@ import type { Paths } from "../../chamber/paths.ts";
 import { CryoError } from "../../core/errors.ts";
 import { noSuchLoop } from "../../core/loops/control.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import { type Handlers, handler, maybeText, type Rules, text } from "./handler.ts";
+import type { Handlers } from "./handler.ts";
 
-const RULES: Rules = { from: "person", needs: "nothing" };
-
-export const HANDLERS: Handlers<"hook.add" | "hook.list" | "hook.remove" | "hook.run"> = {
-  "hook.add": handler("hook.add", RULES, { name: text, loop: maybeText }, ({ chamber }, { name, loop }) => {
+export const HANDLERS: Handlers<"hooks"> = {
+  "hook.add": ({ chamber }, { name, loop }) => {
     if (!HOOK_NAME.test(name))
       throw new CryoError("bad_request", "A hook's name has up to 64 letters, digits, - and _, such as github-push.");
     if (loop === MAIN) throw new CryoError("bad_request", "Leave out --loop: a hook with none sends its mail to main.");
@@ -26,39 +24,34 @@ export const HANDLERS: Handlers<"hook.add" | "hook.list" | "hook.remove" | "hook
     }
     const effect = loop === null ? `becomes mail from hook:${name}` : `runs loop ${loop} once`;
     return { message: `Hook ${name} added. Each POST ${effect}.`, data: { name, path: pathOf(name), token } };
-  }),
+  },
 
-  "hook.list": handler("hook.list", RULES, {}, ({ chamber: { paths } }) => {
+  "hook.list": ({ chamber: { paths } }) => {
     settleHooks(paths);
     return {
       message: "",
       data: hookNames(paths).map((name) => ({ name, path: pathOf(name), loop: readHook(paths, name)?.loop ?? null })),
     };
-  }),
+  },
 
-  "hook.remove": handler("hook.remove", RULES, { name: text }, ({ chamber: { paths } }, { name }) => {
+  "hook.remove": ({ chamber: { paths } }, { name }) => {
     settleHooks(paths);
     if (!hookNames(paths).includes(name)) throw noSuchHook(paths, name);
     removeHook(paths, name);
     return { message: `Hook ${name} removed. Its token no longer works.` };
-  }),
+  },
 
-  "hook.run": handler(
-    "hook.run",
-    { ...RULES, needs: "ownership" },
-    { name: text, delivery: text, file: text },
-    ({ chamber: { paths, state }, dispatch }, { name, delivery, file }) => {
-      const hook = readHook(paths, name);
-      if (!hook) throw noSuchHook(paths, name);
-      if (hook.loop === null) throw new CryoError("bad_request", `Hook ${name} has no loop.`);
-      if (delivery.length > 64) throw new CryoError("bad_request", '"delivery" has at most 64 characters.');
-      if (![ATTACHMENTS, HOOK_BODIES].includes(dirname(file)) || !attachmentFile(paths, file))
-        throw new CryoError("not_found", '"file" must be in messages/attachments/.');
-      const repeat = state.loops.some((loop) => loop.name === hook.loop && loop.hookCallIds.includes(delivery));
-      dispatch({ type: "hook.called", loop: hook.loop, hook: name, id: delivery, file });
-      return { message: repeat ? "It was queued already." : `Loop ${hook.loop} queued for one run.`, data: { repeat } };
-    },
-  ),
+  "hook.run": ({ chamber: { paths, state }, dispatch }, { name, delivery, file }) => {
+    const hook = readHook(paths, name);
+    if (!hook) throw noSuchHook(paths, name);
+    if (hook.loop === null) throw new CryoError("bad_request", `Hook ${name} has no loop.`);
+    if (delivery.length > 64) throw new CryoError("bad_request", '"delivery" has at most 64 characters.');
+    if (![ATTACHMENTS, HOOK_BODIES].includes(dirname(file)) || !attachmentFile(paths, file))
+      throw new CryoError("not_found", '"file" must be in messages/attachments/.');
+    const repeat = state.loops.some((loop) => loop.name === hook.loop && loop.hookCallIds.includes(delivery));
+    dispatch({ type: "hook.called", loop: hook.loop, hook: name, id: delivery, file });
+    return { message: repeat ? "It was queued already." : `Loop ${hook.loop} queued for one run.`, data: { repeat } };
+  },
 };
 
 function pathOf(name: string): string {

@@ -11,111 +11,77 @@ import type { Accepted } from "../../protocol/requests.ts";
 import { statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
-import { type Handlers, handler, maybeCount, maybeFlag, maybeText, maybeTexts, promising, text } from "./handler.ts";
+import type { Handlers } from "./handler.ts";
+import { promising } from "./handler.ts";
 
 export const NO_INTERRUPT = "Only a person may interrupt a session, so nothing was sent. Send it without --interrupt.";
 
-export const HANDLERS: Handlers<"send" | "interrupt" | "answer" | "wake" | "plan"> = {
-  send: handler(
-    "send",
-    { from: "anyone", needs: "nothing" },
-    {
-      body: maybeText,
-      from: maybeText,
-      subject: maybeText,
-      wake: maybeFlag,
-      key: maybeText,
-      attachments: maybeTexts,
-      automated: maybeFlag,
-      interrupt: maybeFlag,
-      seen: maybeCount,
-    },
-    (host, params, session) => {
-      const [body, attachments] = [params.body ?? "", params.attachments ?? []];
-      if (!body.trim() && attachments.length === 0)
-        throw new CryoError("bad_request", 'send: "body" must be text, not empty.');
-      if (params.interrupt && session !== null) throw new CryoError("not_allowed", NO_INTERRUPT);
-      requireStored(host.chamber, attachments);
-      const id = idOfKey(params.key, [body, ...attachments].join("\0"));
-      const earlier = findKeyed(host.chamber.paths, id);
-      // The message is wanted even when the session that it was to end is over.
-      const interrupt = (mail: string): string =>
-        params.interrupt ? (overSinceSeen(host.chamber.state, params.seen) ?? interruptFor(host, mail)) : "";
-      if (earlier)
-        return {
-          message: `That message was saved already, as ${earlier}. ${interrupt(earlier)}`.trim(),
-          data: { name: earlier },
-        };
-      const automated = params.automated || session !== null;
-      const name = sendMail(host.chamber, { ...params, body, attachments, automated }, id);
-      // With no daemon this request doesn't own the chamber, and so can't store a wake.
-      if (params.wake && host.isDaemon) host.dispatch({ type: "wake", force: false, byAgent: automated });
+export const HANDLERS: Handlers<"mail"> = {
+  send: (host, params, session) => {
+    const [body, attachments] = [params.body ?? "", params.attachments ?? []];
+    if (!body.trim() && attachments.length === 0)
+      throw new CryoError("bad_request", 'send: "body" must be text, not empty.');
+    if (params.interrupt && session !== null) throw new CryoError("not_allowed", NO_INTERRUPT);
+    requireStored(host.chamber, attachments);
+    const id = idOfKey(params.key, [body, ...attachments].join("\0"));
+    const earlier = findKeyed(host.chamber.paths, id);
+    // The message is wanted even when the session that it was to end is over.
+    const interrupt = (mail: string): string =>
+      params.interrupt ? (overSinceSeen(host.chamber.state, params.seen) ?? interruptFor(host, mail)) : "";
+    if (earlier)
       return {
-        ...promising(host, `Message saved as messages/inbox/${name}. ${interrupt(name)}`.trim()),
-        data: { name },
+        message: `That message was saved already, as ${earlier}. ${interrupt(earlier)}`.trim(),
+        data: { name: earlier },
       };
-    },
-  ),
+    const automated = params.automated || session !== null;
+    const name = sendMail(host.chamber, { ...params, body, attachments, automated }, id);
+    // With no daemon this request doesn't own the chamber, and so can't store a wake.
+    if (params.wake && host.isDaemon) host.dispatch({ type: "wake", force: false, byAgent: automated });
+    return {
+      ...promising(host, `Message saved as messages/inbox/${name}. ${interrupt(name)}`.trim()),
+      data: { name },
+    };
+  },
 
-  interrupt: handler(
-    "interrupt",
-    { from: "person", needs: "nothing" },
-    { mail: text, seen: maybeCount },
-    (host, { mail, seen }) => {
-      requireSeen(host.chamber.state, seen);
-      return { message: interruptFor(host, mail) || "There was no session to interrupt." };
-    },
-  ),
+  interrupt: (host, { mail, seen }) => {
+    requireSeen(host.chamber.state, seen);
+    return { message: interruptFor(host, mail) || "There was no session to interrupt." };
+  },
 
-  answer: handler(
-    "answer",
-    { from: "person", needs: "ownership" },
-    { question: text, text, from: maybeText },
-    (host, params) => {
-      const id = clip(oneLine(params.question), 40).replace(/^[#q]?(?=\d+$)/i, "q");
-      const from = params.from?.trim() || "human";
-      return promising(host, host.dispatch({ type: "answer", id, text: params.text, from }));
-    },
-  ),
+  answer: (host, params) => {
+    const id = clip(oneLine(params.question), 40).replace(/^[#q]?(?=\d+$)/i, "q");
+    const from = params.from?.trim() || "human";
+    return promising(host, host.dispatch({ type: "answer", id, text: params.text, from }));
+  },
 
-  wake: handler(
-    "wake",
-    { from: "anyone", needs: "ownership" },
-    { message: maybeText, force: maybeFlag, automated: maybeFlag },
-    (host, { message, force, automated }, session) => {
-      if (force && session !== null)
-        throw new CryoError("not_allowed", "Only a person may force a session past the limits.");
-      if (message?.trim())
-        sendMail(host.chamber, {
-          body: message,
-          from: "operator",
-          subject: "Wake",
-          automated: automated || session !== null,
-        });
-      return wakeMain(host, force ?? false, automated || session !== null);
-    },
-  ),
+  wake: (host, { message, force, automated }, session) => {
+    if (force && session !== null)
+      throw new CryoError("not_allowed", "Only a person may force a session past the limits.");
+    if (message?.trim())
+      sendMail(host.chamber, {
+        body: message,
+        from: "operator",
+        subject: "Wake",
+        automated: automated || session !== null,
+      });
+    return wakeMain(host, force ?? false, automated || session !== null);
+  },
 
-  plan: handler(
-    "plan",
-    { from: "anyone", needs: "ownership" },
-    { goal: text, key: maybeText, automated: maybeFlag },
-    (host, { goal, key, automated }, session) => {
-      const id = idOfKey(key, goal);
-      if (findKeyed(host.chamber.paths, id)) return { message: "The agent has been asked for that plan already." };
-      const body =
-        "Write a plan for the goal below, and submit it with `cryo-agent propose -`. Don't start on it before it is approved.\n" +
-        'Begin with a "# " title. Make each "## " heading one step, and give a step a line "validate: COMMAND" where a command can show that it is done.\n\n' +
-        `Goal:\n\n${goal}`;
-      sendMail(
-        host.chamber,
-        { body, from: null, subject: `Plan: ${subjectOf(goal)}`, automated: automated || session !== null },
-        id,
-      );
-      const woken = wakeMain(host, false, automated || session !== null);
-      return { ...woken, message: `Asked the agent for a proposal; \`cryo proposals\` will list it. ${woken.message}` };
-    },
-  ),
+  plan: (host, { goal, key, automated }, session) => {
+    const id = idOfKey(key, goal);
+    if (findKeyed(host.chamber.paths, id)) return { message: "The agent has been asked for that plan already." };
+    const body =
+      "Write a plan for the goal below, and submit it with `cryo-agent propose -`. Don't start on it before it is approved.\n" +
+      'Begin with a "# " title. Make each "## " heading one step, and give a step a line "validate: COMMAND" where a command can show that it is done.\n\n' +
+      `Goal:\n\n${goal}`;
+    sendMail(
+      host.chamber,
+      { body, from: null, subject: `Plan: ${subjectOf(goal)}`, automated: automated || session !== null },
+      id,
+    );
+    const woken = wakeMain(host, false, automated || session !== null);
+    return { ...woken, message: `Asked the agent for a proposal; \`cryo proposals\` will list it. ${woken.message}` };
+  },
 };
 
 interface Mail {

@@ -1,43 +1,24 @@
-import * as v from "valibot";
 import { UNTRUSTED } from "../../agents/prompt/hook.ts";
-import { amount, duration, wholeNumber, words } from "../../chamber/schema.ts";
+import { worktreeOf } from "../../chamber/git/worktrees.ts";
+import { attachFiles, discardAttached } from "../../chamber/mail/attach-files.ts";
+import { globsProblem } from "../../chamber/watch/globs.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { HibernateRequest } from "../../core/events.ts";
 import { isFromHook } from "../../core/senders.ts";
+import { runningSession } from "../../core/sessions/running.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { parseTime } from "../../core/time/parse.ts";
+import type { Host } from "../host.ts";
 import { collectMail, describeGiven, showMail } from "../queries/waiting-mail.ts";
-import {
-  type Handlers,
-  handler,
-  maybeCount,
-  maybeFlag,
-  maybeText,
-  type Rules,
-  refuseSecrets,
-  text,
-} from "./handler.ts";
+import type { Handlers } from "./handler.ts";
+import { refuseSecrets } from "./handler.ts";
 
-const IN_SESSION: Rules = { from: "agent", needs: "daemon" };
-const ANY_TIME: Rules = { from: "agent", needs: "nothing" };
 /** Files are watched as well, so this only matters where the file system sends no events. */
 const FILE_POLL_MS = 25 * SECOND_MS;
 
-const hibernateParams = {
-  wake: maybeText,
-  idle: maybeFlag,
-  complete: maybeFlag,
-  quiet: maybeFlag,
-  until: v.nullable(words),
-  until_file: v.nullable(words),
-  every: v.nullable(duration(100)),
-  exit_code: v.nullable(wholeNumber(0, 2)),
-  summary: maybeText,
-};
-
-export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job" | "job.stop" | "receive" | "time"> = {
-  hibernate: handler("hibernate", IN_SESSION, hibernateParams, async (host, params, session) => {
+export const HANDLERS: Handlers<"session"> = {
+  hibernate: async (host, params, session) => {
     refuseSecrets(host, "The condition", params.until ?? params.until_file);
     if (params.until_file !== null) await checkGlob(params.until_file);
     const { zone } = host.chamber;
@@ -52,53 +33,43 @@ export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job"
     };
     const message = host.dispatch({ type: "agent.hibernate", session, request });
     return { message, data: { wake: formatOptionalTime(host.chamber.state.session?.hibernate?.wakeAt ?? null, zone) } };
+  },
+
+  note: (host, params, session) => ({
+    message: host.dispatch({ type: "agent.note", session, text: host.mask(params.text) }),
   }),
 
-  note: handler("note", IN_SESSION, { text }, (host, params, session) => ({
-    message: host.dispatch({ type: "agent.note", session, text: host.mask(params.text) }),
-  })),
-
-  alert: handler(
-    "alert",
-    IN_SESSION,
-    { action: text, target: text, message: text },
-    (host, { action, target, message }, session) => ({
-      message: host.dispatch({
-        type: "agent.alert",
-        session,
-        action: host.mask(action),
-        target: host.mask(target),
-        message: host.mask(message),
-      }),
+  alert: (host, { action, target, message }, session) => ({
+    message: host.dispatch({
+      type: "agent.alert",
+      session,
+      action: host.mask(action),
+      target: host.mask(target),
+      message: host.mask(message),
     }),
-  ),
+  }),
 
-  usage: handler(
-    "usage",
-    IN_SESSION,
-    { input: maybeCount, output: maybeCount, cached: maybeCount, cost: v.nullable(amount) },
-    (host, { cost, ...tokens }, session) => {
-      if ([cost, ...Object.values(tokens)].every((figure) => figure === null)) {
-        throw new CryoError(
-          "bad_request",
-          "Give at least one figure, as in: cryo-agent usage --input 1200 --output 300 --cost 0.02",
-        );
-      }
-      return { message: host.dispatch({ type: "agent.usage", session, usage: { tokens, costUsd: cost } }) };
-    },
-  ),
+  usage: (host, { cost, ...tokens }, session) => {
+    if ([cost, ...Object.values(tokens)].every((figure) => figure === null)) {
+      throw new CryoError(
+        "bad_request",
+        "Give at least one figure, as in: cryo-agent usage --input 1200 --output 300 --cost 0.02",
+      );
+    }
+    return { message: host.dispatch({ type: "agent.usage", session, usage: { tokens, costUsd: cost } }) };
+  },
 
-  job: handler("job", IN_SESSION, { command: words }, (host, { command }, session) => {
+  job: (host, { command }, session) => {
     refuseSecrets(host, "The command", command);
     const message = host.dispatch({ type: "agent.job", session, command });
     return { message, data: { id: host.chamber.state.jobs.at(-1)?.id ?? "" } };
+  },
+
+  "job.stop": (host, { job }, session) => ({
+    message: host.dispatch({ type: "job.stop", session, id: job }),
   }),
 
-  "job.stop": handler("job.stop", IN_SESSION, { job: text }, (host, { job }, session) => ({
-    message: host.dispatch({ type: "job.stop", session, id: job }),
-  })),
-
-  receive: handler("receive", ANY_TIME, {}, (host, _, session) => {
+  receive: (host, _, session) => {
     const { messages, left } = collectMail(host.chamber);
     // Anyone else who looks at the inbox doesn't take its mail from the agent.
     if (host.isDaemon && session !== null && session === host.chamber.state.session?.number) {
@@ -110,12 +81,36 @@ export const HANDLERS: Handlers<"hibernate" | "note" | "alert" | "usage" | "job"
         isFromHook(message.from) ? { warning: UNTRUSTED, ...message } : message,
       ),
     };
-  }),
+  },
 
-  time: handler("time", ANY_TIME, { time: maybeText }, ({ chamber: { zone } }, params) => {
+  time: ({ chamber: { zone } }, params) => {
     const time = formatTime(parseTime(params.time ?? "now", Date.now(), zone), zone);
     return { message: time, data: { time } };
-  }),
+  },
+  reply: async (host, params, session) => {
+    const post = (attachments: string[]): string =>
+      host.dispatch({
+        type: "agent.reply",
+        session,
+        text: host.mask(params.text),
+        subject: params.subject ? host.mask(params.subject) : null,
+        question: params.question ?? false,
+        choices: (params.choices ?? []).map((choice) => host.mask(choice)),
+        attachments,
+      });
+    if (!params.attach?.length) return { message: post([]), data: { attachments: [], refused: [] } };
+
+    const { paths, secrets } = host.chamber;
+    const data = await attachFiles(paths, params.attach, { workDir: await workDirOf(host, session), secrets });
+    try {
+      const sent = post(data.attachments);
+      const warning = `${sent}, so don't send its text again. But:`;
+      return { message: data.refused.length > 0 ? [warning, ...data.refused].join("\n") : sent, data };
+    } catch (error) {
+      await discardAttached(paths, data.attachments);
+      throw error;
+    }
+  },
 };
 
 function conditionOf(command: string | null, glob: string | null, everyMs: number | null): HibernateRequest["until"] {
@@ -131,6 +126,12 @@ function conditionOf(command: string | null, glob: string | null, everyMs: numbe
 }
 
 async function checkGlob(glob: string): Promise<void> {
-  const problem = (await import("../../chamber/watch/globs.ts")).globsProblem([glob]);
+  const problem = globsProblem([glob]);
   if (problem) throw new CryoError("bad_request", `--until-file: ${problem}`);
+}
+
+async function workDirOf({ chamber }: Host, session: number | null): Promise<string> {
+  const running = runningSession(chamber.view(), { session });
+  const loop = chamber.state.loops.find(({ name }) => name === running.loop);
+  return worktreeOf(chamber.paths, loop)?.dir ?? chamber.paths.dir;
 }

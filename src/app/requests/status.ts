@@ -2,22 +2,22 @@ import { plural } from "../../core/text.ts";
 import { isServed } from "../host.ts";
 import { describeLoops } from "../status/loops.ts";
 import { buildStatus } from "../status/status.ts";
-import { type Handlers, handler, READS } from "./handler.ts";
+import type { Handlers } from "./handler.ts";
 
-export const HANDLERS: Handlers<"ping" | "status" | "loop.list"> = {
-  ping: handler("ping", { from: "anyone", needs: "daemon" }, {}, () => ({
+export const HANDLERS: Handlers<"status"> = {
+  ping: () => ({
     message: "pong",
     data: { pid: process.pid },
-  })),
-
-  status: handler("status", READS, {}, (host) => {
-    const status = buildStatus(host);
-    return { message: status.reason, data: status };
   }),
 
-  "loop.list": handler("loop.list", READS, {}, (host) => {
+  status: (host) => {
+    const status = buildStatus(host);
+    return { message: status.reason, data: status };
+  },
+
+  "loop.list": (host) => {
     host.chamber.requireSettings();
     const loops = describeLoops(host.chamber, isServed(host));
     return { message: plural(loops.length, "loop"), data: loops };
-  }),
+  },
 };

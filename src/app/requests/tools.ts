@@ -4,72 +4,61 @@ import { plural } from "../../core/text.ts";
 import { granteeOf, undecidedRequest } from "../../core/tool-decisions.ts";
 import { openRequests } from "../../core/tool-requests.ts";
 import { dropGrant, setGrants } from "../grants.ts";
-import { type Handlers, handler, maybeFlag, maybeText, orById, promising, READS, type Rules, text } from "./handler.ts";
+import type { Handlers } from "./handler.ts";
+import { promising } from "./handler.ts";
 
-const DECIDES: Rules = { from: "person", needs: "ownership" };
-
-export const HANDLERS: Handlers<`tool.${"list" | "grants" | "allow" | "deny" | "revoke"}`> = {
-  "tool.list": handler("tool.list", READS, {}, ({ chamber }) => {
+export const HANDLERS: Handlers<"tools"> = {
+  "tool.list": ({ chamber }) => {
     const data = openRequests(chamber.state).map(({ id, tool, command, rule }) => ({ id, tool, command, rule }));
     return { message: plural(data.length, "open request"), data };
-  }),
+  },
 
-  "tool.grants": handler("tool.grants", READS, {}, ({ chamber }) => {
+  "tool.grants": ({ chamber }) => {
     // After a move, they are at the old path until a command owns the chamber.
     const data =
       findLeftGrants(chamber.paths)?.left.grants ??
       chamber.settings.grants.map(({ id, rule, onceFor }) => ({ id, rule, once_for: onceFor }));
     return { message: plural(data.length, "grant"), data };
-  }),
+  },
 
-  "tool.allow": orById(
-    "request",
-    handler("tool.allow", DECIDES, { request: text, once: maybeFlag, rule: maybeText }, (host, params) => {
-      const { chamber } = host;
-      const request = undecidedRequest(chamber.state, idOf(params.request));
-      const { id, rule } = request;
-      if (params.rule !== null && params.rule !== rule) {
-        throw new CryoError(
-          "not_allowed",
-          `Request ${id} is for another rule than the one that you were shown, so nothing was allowed. \`cryo allow\` shows it.`,
-        );
-      }
-      const others = chamber.settings.grants.filter((grant) => grant.id !== id);
-      setGrants(chamber, [
-        ...others,
-        { id, rule, onceFor: params.once ? granteeOf(chamber.view(Date.now()), request) : null },
-      ]);
-      try {
-        return promising(host, host.dispatch({ type: "tool.allow", id }));
-      } catch (error) {
-        dropGrant(chamber, id);
-        throw error;
-      }
-    }),
-  ),
+  "tool.allow": (host, params) => {
+    const { chamber } = host;
+    const request = undecidedRequest(chamber.state, idOf(params.request));
+    const { id, rule } = request;
+    if (params.rule !== null && params.rule !== rule) {
+      throw new CryoError(
+        "not_allowed",
+        `Request ${id} is for another rule than the one that you were shown, so nothing was allowed. \`cryo allow\` shows it.`,
+      );
+    }
+    const others = chamber.settings.grants.filter((grant) => grant.id !== id);
+    setGrants(chamber, [
+      ...others,
+      { id, rule, onceFor: params.once ? granteeOf(chamber.view(Date.now()), request) : null },
+    ]);
+    try {
+      return promising(host, host.dispatch({ type: "tool.allow", id }));
+    } catch (error) {
+      dropGrant(chamber, id);
+      throw error;
+    }
+  },
 
-  "tool.deny": orById(
-    "request",
-    handler("tool.deny", DECIDES, { request: text, reason: maybeText }, (host, { request, reason }) => {
-      const id = idOf(request);
-      if (!host.chamber.state.memory.denials.some((denial) => denial.id === id))
-        undecidedRequest(host.chamber.state, id);
-      // A crash in the middle of `tool.allow` leaves the request open and its grant kept.
-      dropGrant(host.chamber, id);
-      return { message: host.dispatch({ type: "tool.deny", id, reason: reason?.trim() || null }) };
-    }),
-  ),
+  "tool.deny": (host, { request, reason }) => {
+    const id = idOf(request);
+    if (!host.chamber.state.memory.denials.some((denial) => denial.id === id)) undecidedRequest(host.chamber.state, id);
+    // A crash in the middle of `tool.allow` leaves the request open and its grant kept.
+    dropGrant(host.chamber, id);
+    return { message: host.dispatch({ type: "tool.deny", id, reason: reason?.trim() || null }) };
+  },
 
-  "tool.revoke": orById(
-    "request",
-    handler("tool.revoke", DECIDES, { request: text }, (host, { request }) => {
-      const id = idOf(request);
-      if (!host.chamber.settings.grants.some((grant) => grant.id === id))
-        throw new CryoError("not_found", `There is no grant ${id}. \`cryo allow --granted\` lists those in force.`);
-      dropGrant(host.chamber, id);
-      return { message: host.dispatch({ type: "tool.revoke", id }) };
-    }),
-  ),
+  "tool.revoke": (host, { request }) => {
+    const id = idOf(request);
+    if (!host.chamber.settings.grants.some((grant) => grant.id === id))
+      throw new CryoError("not_found", `There is no grant ${id}. \`cryo allow --granted\` lists those in force.`);
+    dropGrant(host.chamber, id);
+    return { message: host.dispatch({ type: "tool.revoke", id }) };
+  },
 };
 
 /** A phone's keyboard makes it "A1". */

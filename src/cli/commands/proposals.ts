@@ -1,4 +1,4 @@
-import { isRunByCryo } from "../../app/call.ts";
+import { isRunByCryo } from "../../system/installation.ts";
 import { textOf } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";

@@ -1,5 +1,5 @@
 import { isAbsolute } from "node:path";
-import { isRunByCryo, sessionAround } from "../../app/call.ts";
+import { sessionAround } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { NO_INTERRUPT, sendMail } from "../../app/requests/mail.ts";
 import type { Attached } from "../../chamber/mail/attach-files.ts";
@@ -7,6 +7,7 @@ import { attachFiles } from "../../chamber/mail/attach-files.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { SECOND_MS } from "../../core/time/duration.ts";
 import type { Status } from "../../protocol/status.ts";
+import { isRunByCryo } from "../../system/installation.ts";
 import { awaitReplies } from "../await-replies.ts";
 import { textOf } from "../input.ts";
 import type { Invocation } from "../invocation.ts";

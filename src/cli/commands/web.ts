@@ -1,5 +1,6 @@
-import { isRunByCryo, sessionAround } from "../../app/call.ts";
+import { sessionAround } from "../../app/call.ts";
 import { CryoError } from "../../core/errors.ts";
+import { isRunByCryo } from "../../system/installation.ts";
 import { availableManager } from "../../system/service/managers.ts";
 import {
   ALL,

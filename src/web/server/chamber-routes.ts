@@ -15,7 +15,8 @@ import { clip, oneLine } from "../../core/text.ts";
 import type { OutputItem } from "../../core/vocabulary.ts";
 import type { ChamberEvent } from "../../protocol/events.ts";
 import type { Success } from "../../protocol/requests.ts";
-import { OUTPUT_ITEMS, PING_MS, shortened, WEB_COMMANDS } from "../wire.ts";
+import { REQUESTS } from "../../protocol/requests.ts";
+import { OUTPUT_ITEMS, PING_MS, shortened } from "../wire.ts";
 import { refuse } from "./guards.ts";
 
 const LOG_TAIL_LINES = 100;
@@ -49,7 +50,7 @@ export function chamberRoutes(pathsOf: (context: Context) => Paths | Promise<Pat
   app.get("/attachments/:name{.+}", async (context) => download(await pathsOf(context), context));
   const posts = [
     ...["send", "wake"].map((cmd) => ({ route: `/${cmd}`, cmd })),
-    ...WEB_COMMANDS.map((cmd) => ({ route: `/call/${cmd}`, cmd })),
+    ...Object.entries(REQUESTS).flatMap(([cmd, { page }]) => (page ? { route: `/call/${cmd}`, cmd } : [])),
   ];
   for (const { route, cmd } of posts)
     app.post(route, async (context) => context.json(await forward(context, cmd, await paramsOf(context))));
