@@ -26,7 +26,7 @@ test("every promise holds through months of faults", { tags: "long" }, () => {
   const wanted = [...FAULTS, ...WAYS, ...TRIGGERS.split(" ").map((trigger) => `trigger ${trigger}`)];
   let counts = addCounts(SEEDS.map(run));
   // A change of any rule changes what a seed happens to meet.
-  for (let seed = 13; seed <= 40 && wanted.some((kind) => !counts[kind]); seed += 1)
+  for (let seed = 13; seed <= 40 && (counts.days <= 120 || wanted.some((kind) => !counts[kind])); seed += 1)
     counts = addCounts([counts, run(seed)]);
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(wanted));
   expect(counts.days).toBeGreaterThan(120);
