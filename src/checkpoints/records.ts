@@ -9,7 +9,7 @@ import type { Modes, Snapshot } from "./snapshot.ts";
 export type CheckpointRecord = FolderRecord | BranchRecord;
 
 interface Common {
-  runId: string;
+  mark: string;
   startedAt: number;
   /** Why there is nothing to show for it. */
   problem?: string;

@@ -22,7 +22,7 @@ const MAX_SETTINGS_DIFF_BYTES = 16 * 1024;
 
 interface SessionId {
   number: number;
-  runId: string;
+  mark: string;
 }
 
 interface Limits {
@@ -50,14 +50,14 @@ export interface AfterOptions extends Limits {
 /** Records the files as a session is about to find them. It never throws, but gives the reason why it could not. */
 export function checkpointBefore(
   paths: Paths,
-  { number, runId }: SessionId,
+  { number, mark }: SessionId,
   options: BeforeOptions,
 ): Promise<{ problem: string } | null> {
   return withinLimits(paths, options, async (signal) => {
     const store = { ...(await ensureStore(paths, signal)), signal };
     // The numbers have begun again, as they do when the state and the history are deleted.
     if (await readRecord(store, number)) await forgetSessions(store, (other) => other >= number);
-    const common = { runId, startedAt: Date.now() };
+    const common = { mark, startedAt: Date.now() };
     const outside = (options.folders ?? []).filter((folder) => !`${folder}/`.startsWith(`${paths.dir}/`)).map(nameOf);
     if (options.worktree) {
       await surveyBefore(store, outside, []);
@@ -150,11 +150,11 @@ function unstoredWork(hasWork: boolean | null): { unstored?: "changed" | "unknow
 /** The session may have deleted `.cryo/`, and the name of the store with it, as `git clean -x` does. */
 async function findSession(
   paths: Paths,
-  { number, runId }: SessionId,
+  { number, mark }: SessionId,
 ): Promise<{ store: Repository; record: CheckpointRecord } | null> {
   for (const store of [await findStore(paths), ...(await storesAt(paths))]) {
     const record = store && (await readRecord(store, number));
-    if (!store || record?.runId !== runId) continue;
+    if (!store || record?.mark !== mark) continue;
     adoptStore(paths, store);
     return { store, record };
   }

@@ -1,3 +1,4 @@
+import { takesFolder } from "./checks.ts";
 import type { Claim, Hold } from "./claim.ts";
 import type { World } from "./events.ts";
 import { loopClaims } from "./loops/claims.ts";
@@ -7,7 +8,6 @@ import { hoursHold } from "./policy/active-hours.ts";
 import { limitHold } from "./policy/limits.ts";
 import { restHold, shareHold } from "./policy/providers.ts";
 import type { State } from "./state/state.ts";
-import { takesFolder } from "./tasks.ts";
 import { plural } from "./text.ts";
 import type { View } from "./transaction.ts";
 import { MAIN } from "./vocabulary.ts";
@@ -41,7 +41,7 @@ export function isBusy(state: State): boolean {
   return (
     state.session !== null ||
     state.undoing ||
-    state.tasks.some(takesFolder) ||
+    state.checks.some(takesFolder) ||
     // Until mail is archived it still looks unread, and would start the same session again.
     state.pending.length > 0
   );

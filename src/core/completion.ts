@@ -14,7 +14,7 @@ export function isFinished(view: View, world: World): boolean {
     world.reminders !== null &&
     mainClaims(view, world).length === 0 &&
     settings.loops.every(({ name }) => state.loops.some((loop) => loop.name === name && loop.complete)) &&
-    state.tasks.length === 0 &&
+    state.checks.length === 0 &&
     state.jobs.length === 0 &&
     !state.proposals.some(isOpen)
   );

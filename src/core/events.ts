@@ -1,7 +1,7 @@
 import type { SetAside } from "./cli-files.ts";
 import type { FileChange } from "./file-change.ts";
 import type { Exchange } from "./state/memory.ts";
-import type { Condition, Job, ProcessId, Task } from "./state/processes.ts";
+import type { Check, Condition, Job, ProcessId } from "./state/processes.ts";
 import type { Answering, MailRef, Reminder } from "./state/session.ts";
 import type { Overrides } from "./state/state.ts";
 import type { Cause, Denial, Failure, QuotaWindow, Tokens, Usage } from "./vocabulary.ts";
@@ -100,7 +100,7 @@ export type CheckpointResult =
       unstored?: "changed" | "unknown";
     };
 
-export interface TaskResult {
+export interface CheckResult {
   ok: boolean;
   exitCode: number | null;
   output: string;
@@ -178,8 +178,8 @@ export type Event =
   | { type: "notes.imported"; notes: string[]; summary: string | null }
   | { type: "session.ended"; session: number; end: SessionEnd }
   | { type: "session.survived"; session: number; pids: number[] }
-  | { type: "task.spawned"; runId: string; process: ProcessId }
-  | { type: "task.ended"; runId: string; result: TaskResult }
+  | { type: "check.spawned"; mark: string; process: ProcessId }
+  | { type: "check.ended"; mark: string; result: CheckResult }
   | { type: "job.spawned"; id: string; process: ProcessId }
   | { type: "job.ended"; id: string; exitCode: number | null; output: string }
   | { type: "files.changed"; loop: string; paths: string[] }
@@ -219,8 +219,8 @@ export type Effect =
   | { type: "session.release"; session: number }
   | { type: "session.offer"; session: number }
   | { type: "session.end"; session: number; ending: Ending }
-  | { type: "task.start"; task: Task }
-  | { type: "task.kill"; task: Task }
+  | { type: "check.start"; check: Check }
+  | { type: "check.kill"; check: Check }
   | { type: "job.spawn"; job: Job }
   | { type: "job.release"; job: Job }
   | { type: "job.kill"; job: Job }

@@ -20,7 +20,7 @@ export function idleExitAt(
   { idleExitMs, idleSinceAt, timerAt }: { idleExitMs: number; idleSinceAt: number; timerAt: number | null },
 ): number | null {
   const { state, now } = view;
-  if (idleExitMs === 0 || isBusy(state) || state.tasks.length > 0 || mail.settlesAt !== null || residentFor(view))
+  if (idleExitMs === 0 || isBusy(state) || state.checks.length > 0 || mail.settlesAt !== null || residentFor(view))
     return null;
   const exitAt = Math.max(now, Math.min(idleSinceAt, now) + idleExitMs);
   return timerAt === null || timerAt > exitAt + idleExitMs ? exitAt : null;

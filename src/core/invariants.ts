@@ -1,5 +1,5 @@
+import { takesFolder } from "./checks.ts";
 import type { State } from "./state/state.ts";
-import { takesFolder } from "./tasks.ts";
 import { MAIN } from "./vocabulary.ts";
 
 /** What is true of every state that the rules make. */
@@ -7,14 +7,14 @@ const INVARIANTS: Record<string, (state: State) => boolean> = {
   "the running session is the latest": ({ session, sessionNumber }) => !session || session.number === sessionNumber,
   "a loop's session belongs to its run": ({ session, loops }) =>
     !session || session.loop === MAIN || loops.some(({ name, run }) => name === session.loop && run !== null),
-  "one session or task has the folder": ({ session, tasks }) =>
-    (session ? 1 : 0) + tasks.filter(takesFolder).length <= 1,
+  "one session or check has the folder": ({ session, checks }) =>
+    (session ? 1 : 0) + checks.filter(takesFolder).length <= 1,
   "only mail that was given is archived": ({ session }) =>
     !session?.hibernate || session.hibernate.givenCount <= session.given.length,
   "main waits for something": ({ main }) => main.mode !== "waiting" || main.wakeAt !== null || main.condition !== null,
   "loops have names of their own": ({ loops }) => isUnique(loops.map(({ name }) => name)),
-  "processes have marks of their own": ({ session, tasks, jobs }) =>
-    isUnique([session ?? [], tasks, jobs].flat().map(({ runId }) => runId)),
+  "processes have marks of their own": ({ session, checks, jobs }) =>
+    isUnique([session ?? [], checks, jobs].flat().map(({ mark }) => mark)),
   "writes have ids of their own": ({ pending }) => isUnique(pending.map(({ id }) => id)),
 };
 

@@ -1,10 +1,10 @@
 import { tellMain } from "./alerts.ts";
+import { OUTPUT_LENGTH } from "./checks.ts";
 import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { requireAgentCommands } from "./sessions/requests.ts";
 import { runningSession } from "./sessions/running.ts";
 import type { Job } from "./state/processes.ts";
-import { OUTPUT_LENGTH } from "./tasks.ts";
 import { clipStart } from "./text.ts";
 import { formatDuration } from "./time/duration.ts";
 import { log, logInSession, newId, type Transaction } from "./transaction.ts";
@@ -26,7 +26,7 @@ export function startJob(tx: Transaction, event: EventOf<"agent.job">): void {
   const job: Job = {
     id: `j${state.jobNumber}`,
     command: event.command,
-    runId: newId(tx),
+    mark: newId(tx),
     startedAt: tx.now,
     process: null,
   };

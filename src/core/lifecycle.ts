@@ -1,3 +1,4 @@
+import { doomChecks } from "./checks.ts";
 import type { EventOf } from "./events.ts";
 import { dropRun } from "./loops/run.ts";
 import { syncLoops } from "./loops/sync.ts";
@@ -6,7 +7,6 @@ import { liftKeyRests } from "./policy/providers.ts";
 import { closeProposal } from "./proposals.ts";
 import { sessionEnded, unseenEnd } from "./sessions/end.ts";
 import { endSession } from "./sessions/ending.ts";
-import { doomTasks } from "./tasks.ts";
 import { followAccess } from "./tool-decisions.ts";
 import { log, type Transaction } from "./transaction.ts";
 
@@ -19,7 +19,7 @@ export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">)
   const hasWorkLeft = main.wakeAt !== null || main.condition !== null || main.unanswered.length > 0;
   if (!settings.hasPlan && main.mode === "due" && !hasWorkLeft) main.mode = "idle";
   endSession(tx, "crash");
-  doomTasks(tx, () => true);
+  doomChecks(tx, () => true);
   if (state.undoing) tx.effects.push({ type: "undo.recover" });
   syncLoops(tx);
   followAccess(tx);
@@ -27,7 +27,7 @@ export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">)
 
 export function daemonStopping(tx: Transaction): void {
   endSession(tx, "stop");
-  doomTasks(tx, () => true);
+  doomChecks(tx, () => true);
 }
 
 export function daemonStopped(tx: Transaction): void {

@@ -1,4 +1,5 @@
 import { type AgendaEntry, agenda, soonest } from "./agenda.ts";
+import { takesFolder } from "./checks.ts";
 import { isFinished } from "./completion.ts";
 import type { World } from "./events.ts";
 import { healthHold } from "./health.ts";
@@ -6,7 +7,6 @@ import { awaitedCondition } from "./main/condition.ts";
 import { reachedLimit } from "./policy/limits.ts";
 import { WHY } from "./sessions/why.ts";
 import type { Session } from "./state/session.ts";
-import { takesFolder } from "./tasks.ts";
 import { plural } from "./text.ts";
 import { formatRelative } from "./time/duration.ts";
 import { type View, when } from "./transaction.ts";
@@ -56,12 +56,12 @@ function whileStopped(view: View, world: World): Verdict {
 
 function whileRunning(view: View, world: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Verdict {
   const { state, now } = view;
-  const task = state.tasks.find(takesFolder);
+  const check = state.checks.find(takesFolder);
   if (state.session) return ["running", describeSession(state.session, now)];
-  if (task)
+  if (check)
     return [
       "running",
-      `${task.loop === MAIN ? "The agent has called the plan complete, and cryo" : `Loop ${task.loop}`} is running its ${task.kind === "prepare" ? "setup" : task.kind} command.`,
+      `${check.loop === MAIN ? "The agent has called the plan complete, and cryo" : `Loop ${check.loop}`} is running its ${check.kind === "prepare" ? "setup" : check.kind} command.`,
     ];
   if (state.paused) return ["paused", "Paused. Run `cryo resume` to go on."];
   const mainHold = healthHold(MAIN, state.main);

@@ -1,5 +1,7 @@
 import { daemonMetBug } from "./bugs.ts";
+import { checkEnded } from "./check-results.ts";
 import { beginUndo, endUndo, sessionsCrowdedOut } from "./checkpoints.ts";
+import { checkSpawned } from "./checks.ts";
 import { abort, pause, resume, start, stop, wake } from "./controls.ts";
 import { Bug, CryoError } from "./errors.ts";
 import type { Clock, Effect, Event, EventOf } from "./events.ts";
@@ -25,8 +27,6 @@ import { sessionSpawned } from "./sessions/start.ts";
 import type { Settings } from "./settings.ts";
 import { NOTHING_SHARED, type Shared } from "./shared.ts";
 import type { State } from "./state/state.ts";
-import { taskEnded } from "./task-results.ts";
-import { taskSpawned } from "./tasks.ts";
 import { allowTool, denyTool, revokeTool } from "./tool-decisions.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -40,7 +40,7 @@ export interface Decision {
 
 /**
  * The whole core: from a state and an event to the next state and what to do about it.
- * Only `reconcile` starts a session or a task. A refused event throws a `CryoError`, a broken rule a `Bug`, and
+ * Only `reconcile` starts a session or a check. A refused event throws a `CryoError`, a broken rule a `Bug`, and
  * neither changes anything.
  */
 export function step(
@@ -84,8 +84,8 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "notes.imported": importNotes,
   "session.ended": sessionEnded,
   "session.survived": sessionSurvived,
-  "task.spawned": taskSpawned,
-  "task.ended": taskEnded,
+  "check.spawned": checkSpawned,
+  "check.ended": checkEnded,
   "job.spawned": jobSpawned,
   "job.ended": jobEnded,
   "files.changed": filesChanged,

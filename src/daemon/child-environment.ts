@@ -17,7 +17,7 @@ const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
 
 export interface Lineage {
   /** Marks every process that it starts, so that all of them can be found and ended. */
-  runId: string;
+  mark: string;
   loop: string;
   /** "" for none. */
   provider: string;
@@ -29,7 +29,7 @@ export interface Lineage {
 export function childEnvironment(context: Context, lineage: Lineage): Record<string, string | undefined> {
   const { chamber } = context;
   const { paths } = chamber;
-  const { runId, loop } = lineage;
+  const { mark, loop } = lineage;
   const base = neededVariables(context, lineage);
   const hookCall = chamber.state.loops.find(({ name }) => name === loop)?.run?.hookCall;
   return {
@@ -37,7 +37,7 @@ export function childEnvironment(context: Context, lineage: Lineage): Record<str
     PATH: [ensureShim(paths), base.PATH || DEFAULT_PATH].join(delimiter),
     CRYO_DIR: paths.dir,
     CRYO_LOOP: loop,
-    CRYO_RUN: runId,
+    CRYO_RUN: mark,
     CRYO_HOOK_FILE: hookCall ? join(paths.dir, hookCall.file) : undefined,
     CRYO_SESSION: undefined,
     CRYO_PROMPT_FILE: undefined,

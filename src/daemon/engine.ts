@@ -12,7 +12,7 @@ const LONGEST_SLEEP_MS = 25_000;
 const RETRY_WRITE_MS = 1000;
 const OUTRUN_MS = 100;
 /** A full disk must not let a process run on past its time. */
-const NEED_NO_SAVE: Effect["type"][] = ["session.end", "task.kill", "exit"];
+const NEED_NO_SAVE: Effect["type"][] = ["session.end", "check.kill", "exit"];
 
 /** The clock and its timers. The simulation has its own. */
 export interface Time {

@@ -67,7 +67,7 @@ export class Lifetime implements Part {
     if (effects.some(({ type }) => type === "finish")) return "complete";
     const isIdle =
       !isBusy(state) &&
-      state.tasks.length === 0 &&
+      state.checks.length === 0 &&
       mail.settlesAt === null &&
       state.jobs.every(({ process }) => process !== null);
     return this.#mode === "tick" && isIdle ? "idle" : null;
@@ -95,11 +95,11 @@ export class Lifetime implements Part {
 
   #exitOnceQuiet(reason: ExitReason): void {
     const engine = this.#engine;
-    const { session, tasks, undoing } = engine.store.disk.state();
+    const { session, checks, undoing } = engine.store.disk.state();
     // A session whose end can't be saved, or whose processes can't be ended, is left for the next daemon to find.
     const isWorking = engine.fault
       ? engine.parts.some((part) => part.hasProcesses?.())
-      : session !== null || tasks.length > 0 || undoing;
+      : session !== null || checks.length > 0 || undoing;
     if (isWorking && !session?.survivors.length) return;
     try {
       engine.dispatch({ type: "daemon.stopped" });

@@ -105,8 +105,8 @@ export class DaemonOwnership implements Part {
   }
 
   #working(): Tree[] {
-    const { session, tasks } = this.#chamber.state;
-    return treesOf(session ? [session, ...tasks] : tasks);
+    const { session, checks } = this.#chamber.state;
+    return treesOf(session ? [session, ...checks] : checks);
   }
 
   /** An orderly stop would save, log and remove the socket, all of which are the new owner's now. */
@@ -119,6 +119,6 @@ export class DaemonOwnership implements Part {
   }
 }
 
-function treesOf(runs: { runId: string; process: ProcessId | null }[]): Tree[] {
-  return runs.flatMap(({ runId, process }) => (process ? runTree(runId, process) : []));
+function treesOf(runs: { mark: string; process: ProcessId | null }[]): Tree[] {
+  return runs.flatMap(({ mark, process }) => (process ? runTree(mark, process) : []));
 }

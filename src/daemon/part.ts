@@ -14,7 +14,7 @@ export interface Part {
    * `reconciled` is null when nothing could be decided.
    */
   sync?(reconciled: Reconciled | null): void;
-  /** Awaited before the end of a loop's session or task is reported, so that what it did is seen first. */
+  /** Awaited before the end of a loop's session or check is reported, so that what it did is seen first. */
   catchUp?(loop: string): Promise<void>;
   /** True while it is finding out something that could make work due. The daemon does not leave by itself meanwhile. */
   isChecking?(): boolean;

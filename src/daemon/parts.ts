@@ -1,5 +1,6 @@
 import { awaitedCondition } from "../core/main/condition.ts";
 import { runChannels } from "./channels.ts";
+import { runChecks } from "./checks/part.ts";
 import type { Context } from "./context.ts";
 import { notifyDesktop } from "./desktop.ts";
 import { spendGrants } from "./grants.ts";
@@ -13,7 +14,6 @@ import { pruneRecords } from "./pruning.ts";
 import { serveRequestFiles } from "./request-files.ts";
 import { followSharedSettings } from "./shared-settings.ts";
 import { shrinkWhenAsleep } from "./shrink.ts";
-import { runTasks } from "./tasks/part.ts";
 
 /** The parts that need nothing but the context. One that not every chamber needs loads its code when it first has work. */
 export function createParts(context: Context): Part[] {
@@ -47,7 +47,7 @@ export function createParts(context: Context): Part[] {
       return { perform: () => void finishUndo(context) };
     }),
     runChannels(context),
-    runTasks(context),
+    runChecks(context),
     pruneRecords(context),
     shrinkWhenAsleep(context),
   ];

@@ -46,7 +46,7 @@ export function queueForPlaces({ chamber, engine, log }: Context): Part {
       if ((type !== "session.spawn" && type !== "session.release") || !session?.agent) return;
       chamber.hasPlace = false;
       leaveQueue();
-      place?.note(session.runId, session.process);
+      place?.note(session.mark, session.process);
     },
     sync(reconciled): void {
       const { state } = chamber;

@@ -15,8 +15,8 @@ export interface Tree {
   ownsGroup?: boolean;
 }
 
-export function runTree(runId: string, root: ProcessId | null = null): Tree {
-  return { root, tags: [`CRYO_RUN=${runId}`] };
+export function runTree(mark: string, root: ProcessId | null = null): Tree {
+  return { root, tags: [`CRYO_RUN=${mark}`] };
 }
 
 /**

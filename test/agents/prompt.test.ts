@@ -56,7 +56,7 @@ describe("stays under 96 KiB", () => {
     const holds = (text, bodies, todoCount, remembered) => {
       const many = JSON.stringify(["t".repeat(3000)]);
       const settings = `agent = "claude"\nallow_agent_commands = true\ntools = ${many}\nvalidate = "${"v".repeat(3000)}"`;
-      const core = new Core({ settings, agent: staysRunning, task: () => ({ ...FAILED, output: text }) });
+      const core = new Core({ settings, agent: staysRunning, check: () => ({ ...FAILED, output: text }) });
       for (let count = 0; count < 10; count += 1) {
         core.ask("note", { text: count + text });
         says(core, count + text, true);
@@ -328,7 +328,7 @@ describe("to keep the job on track", () => {
   });
 
   test("the check of a completion is named, and its failure's output is given", () => {
-    const core = new Core({ settings: 'validate = "npm test"', agent: staysRunning, task: () => FAILED });
+    const core = new Core({ settings: 'validate = "npm test"', agent: staysRunning, check: () => FAILED });
     expect(promptOf(core).text).toContain("only once this passes: npm test");
     core.finish({ complete: true });
     core.advance(HOUR);

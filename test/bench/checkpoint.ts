@@ -35,7 +35,7 @@ export function checkpoint() {
     const paths = chamberPaths(chamber.dir);
     const samples = [];
     for (let number = 1; number <= RUNS + 3; number += 1) {
-      const session = { number, runId: `run${number}` };
+      const session = { number, mark: `run${number}` };
       const bare = await timed(() => [git("add", "-A"), git("write-tree")]);
       const cpuBefore = threadCpuMs();
       const before = await timed(() => checkpointBefore(paths, session, { alwaysIn: ["memory.md"] }));

@@ -24,7 +24,7 @@ export function makeFolder(files = {}) {
 
 /** `work` may return the tool calls of the session's transcript, each as [name, input]. */
 export async function session(paths, number, work, options = {}) {
-  const id = { number, runId: `run${number}` };
+  const id = { number, mark: `run${number}` };
   const failure = await checkpointBefore(paths, id, { alwaysIn: ["memory.md"], ...options });
   const calls = await work();
   const showsCalls = Array.isArray(calls);

@@ -135,7 +135,7 @@ test("no git, too many bytes and too little time are each given as the reason", 
   expect((await folder.session(3, "echo 1 > a")).paths).toEqual(["a"]);
 
   folder.addProgram("git", "exec sleep 60");
-  const slow = await checkpointBefore(folder.paths, { number: 4, runId: "r" }, { alwaysIn: [], limitMs: 100 });
+  const slow = await checkpointBefore(folder.paths, { number: 4, mark: "r" }, { alwaysIn: [], limitMs: 100 });
   expect(slow.problem).toContain("over 0.1 s");
 });
 
@@ -214,7 +214,7 @@ test("the end of a session is recorded once, even if a later daemon asks again",
   const folder = makeFolder();
   await folder.session(1, "echo 1 > its");
   folder.write("mine", "1");
-  expect((await checkpointAfter(folder.paths, { number: 1, runId: "run1" }, { isLate: true })).paths).toEqual(["its"]);
+  expect((await checkpointAfter(folder.paths, { number: 1, mark: "run1" }, { isLate: true })).paths).toEqual(["its"]);
 });
 
 test("a state home inside the chamber is not recorded", async () => {

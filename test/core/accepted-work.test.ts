@@ -77,10 +77,10 @@ test.each([
   ["changed nothing", changed(0), 1],
 ])("a complete plan is checked again after a session that %s: %#", (_, end, checks) => {
   const core = new Core({ settings: 'validate = "make test"', agent: (core) => core.finish({ complete: true }) });
-  Object.assign(core, { agent: staysRunning, task: () => FAILED });
+  Object.assign(core, { agent: staysRunning, check: () => FAILED });
   core.mail();
   core.finish({}, end);
-  expect(core.effects.filter(({ type }) => type === "task.start")).toHaveLength(checks);
+  expect(core.effects.filter(({ type }) => type === "check.start")).toHaveLength(checks);
   expect(core.history[1].cause).toBe(checks === 2 ? "validation" : null);
 });
 

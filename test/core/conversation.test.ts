@@ -153,7 +153,7 @@ describe("mail during a session", () => {
 
 describe("a bare hibernate", () => {
   function asleep(choice) {
-    const core = new Core({ agent: staysRunning, task: staysRunning });
+    const core = new Core({ agent: staysRunning, check: staysRunning });
     core.finish(choice(core));
     core.agent = (core) => core.finish({});
     return core;
@@ -217,7 +217,7 @@ test.each([
     hasPlan: false,
     loops,
     agent,
-    task: () => ({ ...PASSED, output: "PR 7" }),
+    check: () => ({ ...PASSED, output: "PR 7" }),
   });
   expect(core.outbox.map(({ body }) => body)).toEqual(bodies);
 });

@@ -96,7 +96,7 @@ describe("a loop's dead-man alert", () => {
 
   test("takes a `when` that says no for nothing to do", () => {
     const core = watched('when = "check"');
-    core.task = () => FAILED;
+    core.check = () => FAILED;
     core.advance(DAY);
     expect([core.starts.length, core.alerts]).toEqual([1, []]);
   });
@@ -105,14 +105,14 @@ describe("a loop's dead-man alert", () => {
 test("a check that cryo itself fails to run is run again, with no new session", () => {
   const results = [{ ...FAILED, exitCode: null, broken: true, ownFault: true }, PASSED];
   const loops = { job: 'prompt = "x"\nevery = "1d"\nvalidate = "true"' };
-  const core = new Core({ hasPlan: false, loops, agent: succeeds, task: () => results.shift() });
+  const core = new Core({ hasPlan: false, loops, agent: succeeds, check: () => results.shift() });
   core.advance(HOUR);
   expect([results, core.history.map(({ outcome }) => outcome), core.loop("job").errorCount]).toEqual([[], ["ok"], 0]);
 });
 
 test("runs that a lost network fails draw one alert, and never trip", () => {
   const loops = { job: 'prompt = "x"\nevery = "1h"\nsetup = "s"\ncircuit_breaker = 2' };
-  const core = new Core({ hasPlan: false, loops, task: () => ({ ...FAILED, cause: "network" }) });
+  const core = new Core({ hasPlan: false, loops, check: () => ({ ...FAILED, cause: "network" }) });
   core.advance(5 * HOUR);
   expect([core.starts, subjects(core), core.loop("job").tripped]).toEqual([
     [],

@@ -70,9 +70,9 @@ test.each([
 });
 
 test("`when` passes over one call, and not the next", () => {
-  const task = (core) => (core.loop("job").run.hookCall.file.endsWith("/a") ? FAILED : PASSED);
+  const check = (core) => (core.loop("job").run.hookCall.file.endsWith("/a") ? FAILED : PASSED);
   const { core, bodies, call } = hooked('when = "x"');
-  core.task = () => task(core);
+  core.check = () => check(core);
   call("a");
   call("b");
   core.advance(MINUTE);

@@ -4,8 +4,8 @@ import { Core, crashes, DAY, FAILED, HOUR, MINUTE, PASSED, SECOND, staysRunning,
 const DAILY = 'prompt = "x"\nevery = "1d"';
 const looping = (keys, options = {}) =>
   new Core({ hasPlan: false, loops: { job: `${DAILY}\n${keys}` }, agent: succeeds, ...options });
-const tasksOf = (core) => core.effects.filter(({ type }) => type === "task.start").map(({ task }) => task.kind);
-const failing = (kind) => (task) => (task.kind === kind ? FAILED : PASSED);
+const tasksOf = (core) => core.effects.filter(({ type }) => type === "check.start").map(({ check }) => check.kind);
+const failing = (kind) => (check) => (check.kind === kind ? FAILED : PASSED);
 
 describe("a run", () => {
   test.each([
@@ -64,7 +64,7 @@ describe("the commands around a session", () => {
     ["validate", "when prepare validate validate cleanup", 2, 1],
     ["publish", "when prepare validate publish cleanup", 1, 1],
   ])("when %s fails, they are: %s", (kind, order, sessions, errors) => {
-    const core = looping(ALL, { task: failing(kind) });
+    const core = looping(ALL, { check: failing(kind) });
     core.advance(HOUR);
     expect([tasksOf(core).join(" "), core.starts.length, core.loop("job").errorCount]).toEqual([
       order,
@@ -75,7 +75,7 @@ describe("the commands around a session", () => {
 
   test("the next session is told what `when` and `validate` printed, and history has each verdict", () => {
     const verdicts = [{ ...PASSED, output: "3 new issues" }, FAILED, PASSED];
-    const core = looping('when = "w"\nvalidate = "v"', { task: () => verdicts.shift() });
+    const core = looping('when = "w"\nvalidate = "v"', { check: () => verdicts.shift() });
     expect(core.starts[1].run).toMatchObject({
       whenOutput: "3 new issues",
       feedback: expect.stringContaining("it failed"),
@@ -84,30 +84,30 @@ describe("the commands around a session", () => {
   });
 
   test("a worktree is named for the session that works in it, even if mail comes during its setup", () => {
-    const core = looping("worktree = true", { task: staysRunning, agent: staysRunning });
+    const core = looping("worktree = true", { check: staysRunning, agent: staysRunning });
     core.mail();
-    core.send({ type: "task.ended", runId: core.state.tasks[0].runId, result: PASSED });
+    core.send({ type: "check.ended", mark: core.state.checks[0].mark, result: PASSED });
     expect(core.starts).toMatchObject([{ loop: "job", number: 1, run: { branchNumber: 1 } }]);
   });
 
   test("the loop waits while max_open_prs are open", () => {
     const open = [3, 2, 1];
     const core = looping("worktree = true\nmax_open_prs = 2", {
-      task: ({ kind }) => (kind === "queue" ? { ...PASSED, openPrs: open.shift() } : PASSED),
+      check: ({ kind }) => (kind === "queue" ? { ...PASSED, openPrs: open.shift() } : PASSED),
     });
     core.advance(HOUR);
     expect(core.seconds("job")).toEqual([120]);
   });
 
   test("a slow `when` keeps no mail waiting", () => {
-    const core = looping('when = "w"', { task: staysRunning, agent: staysRunning });
+    const core = looping('when = "w"', { check: staysRunning, agent: staysRunning });
     core.mail();
     expect(core.state.session.loop).toBe("main");
   });
 
   test("a `validate` that a dead daemon left is killed and run again, with no new session", () => {
-    const core = looping('validate = "v"', { task: staysRunning });
-    core.task = () => PASSED;
+    const core = looping('validate = "v"', { check: staysRunning });
+    core.check = () => PASSED;
     core.boot();
     expect([tasksOf(core), core.history.length, core.loop("job").runCount]).toEqual([["validate", "validate"], 1, 1]);
   });

@@ -78,7 +78,7 @@ test("a completion stands once validate passes, and until then is a failure with
   const results = [FAILED, FAILED, PASSED];
   const feedback = [];
   const agent = (core) => feedback.push(core.state.main.retry?.feedback) && core.finish({ complete: true });
-  const core = new Core({ settings: 'validate = "make test"', agent, task: () => results.shift() });
+  const core = new Core({ settings: 'validate = "make test"', agent, check: () => results.shift() });
   expect(core.effects).not.toContainEqual({ type: "finish" });
   core.advance(HOUR);
   expect([core.seconds(), core.history.map(({ cause }) => cause)]).toEqual([
@@ -96,9 +96,9 @@ test("a validate that the daemon's death cut short runs again, with no new sessi
   const core = new Core({
     settings: 'validate = "x"',
     agent: (core) => core.finish({ complete: true }),
-    task: staysRunning,
+    check: staysRunning,
   });
-  core.task = () => PASSED;
+  core.check = () => PASSED;
   core.boot();
   expect([core.history.map(({ outcome }) => outcome), core.state.main.mode]).toEqual([["ok"], "complete"]);
 });
@@ -110,7 +110,7 @@ test.each([
   const until = { kind: "file", text: "done", everyMs: HOUR };
   const core = new Core({
     agent: (core) => core.finish({ until, wakeAt: deadline && core.now + deadline }),
-    task: () => FAILED,
+    check: () => FAILED,
   });
   core.advance(DAY - MINUTE);
   expect(core.alerts).toEqual([]);

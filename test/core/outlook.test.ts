@@ -26,7 +26,7 @@ test.each([
   ],
   [
     "a loop's setup",
-    { loops: { a: 'run = "x"\nevery = 9\nsetup = "s"' }, task: staysRunning },
+    { loops: { a: 'run = "x"\nevery = 9\nsetup = "s"' }, check: staysRunning },
     idles,
     "running",
     /Loop a .* setup/,
@@ -34,7 +34,7 @@ test.each([
   ],
   ["a wake", {}, sleeps, "hibernating", /until 2027-03-01T13:00:00\+00:00 \(in 1h\)/, 3600],
   ["idle", {}, idles, "hibernating", /until mail arrives/, null],
-  ["a condition", { task: () => FAILED }, waitsForFile, "hibernating", /out\/\*\.json appears/, null],
+  ["a condition", { check: () => FAILED }, waitsForFile, "hibernating", /out\/\*\.json appears/, null],
   [
     "a loop's slot",
     { loops: { a: 'run = "x"\ncron = "0 15 * * *"' } },

@@ -26,7 +26,7 @@ test.each([
   ["run in order, each until its check passes", [FAILED, PASSED], ["p1.1", "p1.1", "p1.2", "main"], "done"],
   ["stop at one that fails", Array(10).fill(FAILED), [...Array(10).fill("p1.1"), "main"], "failed"],
 ])("approved steps %s, and main is told", (_, verdicts, loops, status) => {
-  const core = proposed({ task: () => verdicts.shift() });
+  const core = proposed({ check: () => verdicts.shift() });
   core.send({ type: "proposal.approve", id: "p1", approval: null });
   expect([loopsRun(core), statuses(core)]).toEqual([loops, [status]]);
   expect(core.inbox).toMatchObject([{ subject: expect.stringContaining(status) }]);
@@ -70,11 +70,11 @@ test("a revision gives main the feedback, and its new proposal replaces the old"
 const approve = (core) => core.send({ type: "proposal.approve", id: "p1", approval: null });
 
 test("a failed plan waits on the user, and a retry goes on from its step", () => {
-  const core = proposed({ task: () => FAILED });
+  const core = proposed({ check: () => FAILED });
   approve(core);
   expect(core.state.proposals).toMatchObject([{ status: "failed", awaitsUser: true }]);
   idles(core);
-  core.task = () => PASSED;
+  core.check = () => PASSED;
   core.send({ type: "proposal.retry", id: "p1" });
   expect(loopsRun(core).slice(11)).toEqual(["p1.1", "p1.2", "main"]);
   expect(core.state.proposals).toMatchObject([{ status: "done", awaitsUser: false }]);
@@ -85,7 +85,7 @@ test.each([
   [{ type: "proposal.dismiss" }, "failed"],
   [{ type: "proposal.revise", feedback: "Try less." }, "failed"],
 ])("a failed plan stops waiting after %o", (event, status) => {
-  const core = proposed({ task: () => FAILED });
+  const core = proposed({ check: () => FAILED });
   approve(core);
   core.send({ ...event, id: "p1" });
   expect(core.state.proposals).toMatchObject([{ status, awaitsUser: false }]);
@@ -94,7 +94,7 @@ test.each([
 test.each([["p1"], [null]])(
   "a failed plan that is sent back keeps its failure, also once replaced (revises %s)",
   (revises) => {
-    const core = proposed({ task: () => FAILED });
+    const core = proposed({ check: () => FAILED });
     approve(core);
     const { note } = core.state.proposals[0];
     core.send({ type: "proposal.revise", id: "p1", feedback: "Try less." });
@@ -138,7 +138,7 @@ test("a plan for another goal leaves the one that is being revised open", () => 
 test("a failed plan keeps its error though the note cuts the output, and main's mail quotes that output", () => {
   const passes = "# Subtest: fine\nok 1 - fine\n".repeat(60);
   const output = `${passes}not ok 2 - adds tax\n${passes}# fail 1`;
-  const core = proposed({ task: () => ({ ...FAILED, output, error: "adds tax: 2 == 3" }) });
+  const core = proposed({ check: () => ({ ...FAILED, output, error: "adds tax: 2 == 3" }) });
   approve(core);
   expect(gistOf(core.state.proposals[0].note)).toBe(
     'Step 1, "One", failed, so the rest did not run. After 10 iterations, `validate` failed (code 1). Session 11 failed: adds tax: 2 == 3',
@@ -154,7 +154,7 @@ test.each([
 });
 
 test("the alert of a stuck step names its plan, since a step has no prompt to edit", () => {
-  const core = proposed({ settings: "stuck_after = 2", task: () => FAILED });
+  const core = proposed({ settings: "stuck_after = 2", check: () => FAILED });
   approve(core);
   const { body } = core.outbox.find(({ subject }) => subject === "Loop p1.1 seems stuck");
   expect(body).toContain("`cryo reject p1` stops");
@@ -165,7 +165,7 @@ test.each([
   ["passed wakes main", PASSED, "main is told", ["main"]],
   ["failed waits for a retry", FAILED, "`cryo retry p1`", []],
 ])("allowing a tool for a step that has %s", (_, verdict, answer, loops) => {
-  const core = proposed({ task: () => verdict });
+  const core = proposed({ check: () => verdict });
   const request = { tool: "Bash", command: "git push", rule: "Bash(git push)" };
   core.agent = (core, { loop }) =>
     core.finish({}, loop === "main" ? {} : { denials: [{ call: "Bash git push", fix: "", request }] });

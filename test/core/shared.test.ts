@@ -47,7 +47,7 @@ test.each([
 ])("with %s, an idle daemon may exit after %j", (_, choice, afterMs) => {
   const core = new Core({
     agent: (core) => core.finish(choice),
-    task: () => ({ ok: false, exitCode: 1, output: "", broken: false }),
+    check: () => ({ ok: false, exitCode: 1, output: "", broken: false }),
   });
   const times = { idleExitMs: 10 * MINUTE, idleSinceAt: core.now, timerAt: core.timerAt };
   expect(idleExitAt(core.view, core.world, times)).toBe(afterMs && core.now + afterMs);

@@ -110,11 +110,11 @@ describe("git", () => {
       ["c3", ["src/a"]],
       ["c3", []],
     ];
-    const task = () => {
+    const check = () => {
       const [commit, paths] = fetches.shift();
       return { ...PASSED, git: { commit, paths } };
     };
-    const core = looping(GIT, { task });
+    const core = looping(GIT, { check });
     core.advance(3 * MINUTE);
     expect([core.seconds("job"), core.starts[0].run.changes, core.loop("job").commit]).toEqual([
       [120],
@@ -125,17 +125,17 @@ describe("git", () => {
 
   test("keeps the pace of its fetches while it counts pull requests in between", () => {
     const fetchedAt = [];
-    const task = ({ kind }, core) => {
+    const check = ({ kind }, core) => {
       if (kind !== "fetch") return { ...PASSED, openPrs: 1 };
       fetchedAt.push((core.now - core.origin) / MINUTE);
       return { ...PASSED, git: { commit: `c${fetchedAt.length}`, paths: ["src/a"] } };
     };
-    looping('git = { ref = "origin/main", every = "5m" }\nmax_open_prs = 1', { task }).advance(16 * MINUTE);
+    looping('git = { ref = "origin/main", every = "5m" }\nmax_open_prs = 1', { check }).advance(16 * MINUTE);
     expect(fetchedAt).toEqual([0, 5, 10, 15]);
   });
 
   test("raises one alert when fetches keep failing", () => {
-    const core = looping(GIT, { task: () => FAILED });
+    const core = looping(GIT, { check: () => FAILED });
     core.advance(HOUR);
     expect(core.alerts).toMatchObject([{ at: core.origin + 4 * MINUTE }]);
   });
@@ -164,11 +164,11 @@ describe("taking turns", () => {
 
   test("a setup that fails has used its loop's turn, so mail is next", () => {
     const loop = `${CONTINUOUS}\nsetup = "x"\nretry_delay = 0`;
-    const core = new Core({ hasPlan: false, task: staysRunning });
+    const core = new Core({ hasPlan: false, check: staysRunning });
     core.mail();
     core.reload({ loops: { a: loop, b: loop } });
     core.mail();
-    core.send({ type: "task.ended", runId: core.state.tasks[0].runId, result: FAILED });
+    core.send({ type: "check.ended", mark: core.state.checks[0].mark, result: FAILED });
     expect(core.archive).toHaveLength(2);
   });
 

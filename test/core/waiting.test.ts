@@ -5,8 +5,8 @@ const settings = "allow_agent_commands = true";
 const UNTIL = { kind: "command", text: "ci-done", everyMs: MINUTE };
 
 describe("a condition", () => {
-  const waiting = (task, choice = {}) => {
-    const core = new Core({ settings, task, agent: staysRunning });
+  const waiting = (check, choice = {}) => {
+    const core = new Core({ settings, check, agent: staysRunning });
     core.agent = idles;
     core.finish({ until: UNTIL, ...choice });
     return core;

@@ -1,6 +1,6 @@
 import { HOUR, MINUTE, SECOND } from "../support/core.ts";
 import { Agent } from "./agent.ts";
-import { jobEnded, jobSpawned, mailAcknowledged, sessionEnded, sessionSpawned, taskEnded } from "./events.ts";
+import { checkEnded, jobEnded, jobSpawned, mailAcknowledged, sessionEnded, sessionSpawned } from "./events.ts";
 
 /** SIGTERM, then SIGKILL. */
 const KILL_MS = 2 * SECOND;
@@ -12,7 +12,7 @@ export class Children {
   #daemon;
   /** The session in hand, until its end is saved. */
   #current = null;
-  #tasks = new Map();
+  #checks = new Map();
 
   /** An effect with no entry needs no process. */
   #effects = {
@@ -20,8 +20,8 @@ export class Children {
     "session.release": () => this.#current?.ending === null && this.#current.agent.run(),
     "session.offer": () => this.#offer(this.#current),
     "session.end": (effect) => this.#end(effect),
-    "task.start": ({ task }) => this.#endTask(task, this.#sim.random.between(100, 3 * MINUTE)),
-    "task.kill": ({ task }) => this.#endTask(task, KILL_MS),
+    "check.start": ({ check }) => this.#endCheck(check, this.#sim.random.between(100, 3 * MINUTE)),
+    "check.kill": ({ check }) => this.#endCheck(check, KILL_MS),
     "job.spawn": ({ job }) => this.#daemon.report(jobSpawned(job, this.#newProcess())),
     "job.release": ({ job }) => this.#watchJob(job),
   };
@@ -102,16 +102,16 @@ export class Children {
     this.#daemon.report(sessionEnded(run.session, run.ending, seen));
   }
 
-  #endTask(task, afterMs) {
+  #endCheck(check, afterMs) {
     const { random, time, isCalm } = this.#sim;
-    const { runId, kind } = task;
+    const { mark, kind } = check;
     const ok = isCalm || kind === "cleanup" || random.chance(kind === "until" ? 0.4 : 0.75);
     const seen = { broken: !ok && random.chance(0.1) };
     if (ok && kind === "fetch") seen.git = { commit: `c${time.awakeMs}`, paths: random.pick([[], ["src/a"]]) };
     if (ok && kind === "queue") seen.openPrs = isCalm ? 0 : random.pick([0, 1, 2]);
-    time.cancel(this.#tasks.get(runId));
-    const end = () => this.#tasks.delete(runId) && this.#daemon.report(taskEnded(task, ok, seen));
-    this.#tasks.set(runId, this.#later(afterMs, end));
+    time.cancel(this.#checks.get(mark));
+    const end = () => this.#checks.delete(mark) && this.#daemon.report(checkEnded(check, ok, seen));
+    this.#checks.set(mark, this.#later(afterMs, end));
   }
 
   /** A job runs on between daemons. */

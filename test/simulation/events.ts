@@ -41,9 +41,9 @@ export const sessionEnded = ({ number }, ending, seen = {}) => ({
   end: { ...unseenEnd(ending), ...seen },
 });
 
-export const taskEnded = ({ runId }, ok, seen = {}) => ({
-  type: "task.ended",
-  runId,
+export const checkEnded = ({ mark }, ok, seen = {}) => ({
+  type: "check.ended",
+  mark,
   result: { ok, exitCode: ok ? 0 : 1, output: "output", broken: false, ...seen },
 });
 

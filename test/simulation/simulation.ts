@@ -181,12 +181,12 @@ class Simulation {
 
   #owesWork() {
     const { inbox, todos, state } = this.disk;
-    const { session, pending, tasks, main, loops } = state;
+    const { session, pending, checks, main, loops } = state;
     // A session gets its line of history only once it has been validated.
     const awaitsCheck = main.validation !== null || loops.some(({ run }) => run?.record);
     const isOwed = (todo) => todo.dueAt <= this.calmSinceAt && !main.reminded.some(({ id }) => id === todo.id);
     return (
-      inbox.files.size + pending.length + tasks.length > 0 || session !== null || awaitsCheck || todos.some(isOwed)
+      inbox.files.size + pending.length + checks.length > 0 || session !== null || awaitsCheck || todos.some(isOwed)
     );
   }
 

@@ -36,7 +36,7 @@ export const staysRunning = () => undefined;
 
 /**
  * The real core on a fake clock, with a folder held in memory. It looks only when an event or the core's own timer
- * says so. `agent` plays each session and `task` answers each command; one that does nothing leaves it running.
+ * says so. `agent` plays each session and `check` answers each command; one that does nothing leaves it running.
  */
 export class Core {
   awakeMs = 0;
@@ -58,9 +58,9 @@ export class Core {
   #isSettling = false;
   #serial = 0;
 
-  constructor({ at = START, agent = idles, task = () => PASSED, oneRound = false, shared = {}, ...options } = {}) {
+  constructor({ at = START, agent = idles, check = () => PASSED, oneRound = false, shared = {}, ...options } = {}) {
     this.now = this.origin = Date.parse(at);
-    Object.assign(this, { agent, task, oneRound, shared: { ...NOTHING_SHARED, ...shared } });
+    Object.assign(this, { agent, check, oneRound, shared: { ...NOTHING_SHARED, ...shared } });
     this.#options = options;
     this.settings = settingsFrom(options);
     this.state = initialState(this.now);
@@ -216,12 +216,12 @@ export class Core {
     for (const effect of decision.effects) {
       if (effect.type === "log") this.log.push(effect.line);
       else this.effects.push(effect);
-      if (/^(session\.(?!offer)|task\.)/.test(effect.type)) this.#queue.push(() => this.#perform(effect));
+      if (/^(session\.(?!offer)|check\.)/.test(effect.type)) this.#queue.push(() => this.#perform(effect));
     }
     return decision;
   }
 
-  #perform({ type, session, task, ending }) {
+  #perform({ type, session, check, ending }) {
     if (type === "session.spawn") {
       const given = this.state.session.loop === "main" ? this.inbox.map(({ name, stamp }) => ({ name, stamp })) : [];
       const latest = given.length > 0 ? this.inbox.at(-1) : null;
@@ -248,8 +248,8 @@ export class Core {
         end: { ...unseenEnd(ending), ...(this.liveUsage && { usage: this.liveUsage }) },
       });
     } else {
-      const result = type === "task.kill" ? FAILED : this.task(task, this);
-      if (result) this.#apply({ type: "task.ended", runId: task.runId, result });
+      const result = type === "check.kill" ? FAILED : this.check(check, this);
+      if (result) this.#apply({ type: "check.ended", mark: check.mark, result });
     }
   }
 

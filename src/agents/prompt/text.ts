@@ -29,8 +29,8 @@ export function lastThatFit(items: string[], maxBytes: number): string[] {
   return items.slice(firstLeftOut + 1);
 }
 
-export function tagOf({ runId }: Session): string {
-  return runId.slice(-8);
+export function tagOf({ mark }: Session): string {
+  return mark.slice(-8);
 }
 
 /** No argument can hold a NUL. */

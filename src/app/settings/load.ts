@@ -46,8 +46,8 @@ function replacedSecrets(chamber: Chamber, fresh: Config): string[] | undefined 
   const earlier = new Set([...(config.sources.replaced ?? []), ...secretsInSettings(config, process.env)]);
   const replaced = [...earlier].filter((secret) => !current.includes(secret));
   if (replaced.length === 0 || !statOf(paths.timer)) return undefined;
-  const { session, jobs, tasks } = chamber.state;
-  return session || jobs.length + tasks.length > 0 ? replaced : undefined;
+  const { session, jobs, checks } = chamber.state;
+  return session || jobs.length + checks.length > 0 ? replaced : undefined;
 }
 
 /** What a load would take into use. Changes nothing. */

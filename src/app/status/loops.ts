@@ -1,13 +1,13 @@
 import { type AgendaEntry, agenda } from "../../core/agenda.ts";
+import { isCheckBroken } from "../../core/checks.ts";
 import { isWorking } from "../../core/loops/claims.ts";
 import { loopState } from "../../core/loops/loop-state.ts";
 import { loopSpecs, proposalOfStep } from "../../core/loops/specs.ts";
 import type { LoopAction, LoopSpec, LoopTrigger } from "../../core/settings.ts";
 import type { LastResult } from "../../core/state/health.ts";
 import type { Loop } from "../../core/state/loop.ts";
-import type { Check } from "../../core/state/processes.ts";
+import type { CheckStatus } from "../../core/state/processes.ts";
 import type { State } from "../../core/state/state.ts";
-import { isCheckBroken } from "../../core/tasks.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
@@ -54,7 +54,7 @@ export function mainStatus({ main, session }: State, isRunning: boolean): LoopSt
   return main.mode === "complete" ? "complete" : "idle";
 }
 
-export function describeCheck(check: Check | null, zone: Zone): CheckInfo | null {
+export function describeCheck(check: CheckStatus | null, zone: Zone): CheckInfo | null {
   return (
     check && { at: formatTime(check.checkedAt, zone), ok: check.ok, exit_code: check.exitCode, output: check.output }
   );

@@ -24,7 +24,7 @@ const NoteSchema = v.pipe(
 /** The right to run one agent, under `parallel_sessions`. */
 export interface Place {
   /** Notes what runs in it, for whoever takes it after this process's death. */
-  note(runId: string, process: ProcessId | null): void;
+  note(mark: string, process: ProcessId | null): void;
   release(): void;
 }
 
@@ -68,8 +68,8 @@ export async function takePlace(count: number): Promise<Place | null> {
     if (!isFree) continue;
     const { isHeld, release } = result.ownership;
     return {
-      note(runId, process): void {
-        if (isHeld()) replaceFile(path, JSON.stringify(runTree(runId, process)), 0o600);
+      note(mark, process): void {
+        if (isHeld()) replaceFile(path, JSON.stringify(runTree(mark, process)), 0o600);
       },
       release(): void {
         if (isHeld()) removeFile(path);

@@ -4,11 +4,11 @@ import { initialState, type State } from "../../core/state/state.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { damaged, refuseNewer } from "../damage.ts";
 import { parseJson, parseValue } from "../schema.ts";
-import { fromVersion1 } from "./migrate.ts";
+import { migrate } from "./migrate.ts";
 import { StateSchema } from "./schema/state.ts";
 import { fromStored, toStored } from "./spelling.ts";
 
-export const STATE_VERSION = 2;
+export const STATE_VERSION = 3;
 
 /** Fields that keep the top-level names which cryochamber gave them, and where each belongs. */
 const LIFTED: [name: string, group: string, key: string][] = [
@@ -53,7 +53,7 @@ export function decodeState(path: string, text: string): State {
   };
   const file = guard(() => parseJson(v.looseObject({ version: v.optional(v.number()) }), text));
   refuseNewer(path, file.version, STATE_VERSION);
-  return guard(() => restore(file.version === 1 ? fromVersion1(file) : file));
+  return guard(() => restore(migrate(file)));
 }
 
 /** cryochamber's file has no version, and only the lifted fields, so the rest starts from its defaults. */

@@ -1,7 +1,21 @@
 type Stored = Record<string, unknown>;
 
-/** Lays a file of version 1 out as version 2. Fields that version 2 merely adds get their defaults from the schema. */
-export function fromVersion1({ dead_man = null, ...file }: Stored): Stored {
+/** Lays a file of an earlier version out as the present one. A field that a version merely adds gets its default from the schema. */
+export function migrate(file: Stored): Stored {
+  if (file.version === 1) return fromVersion2(fromVersion1(file));
+  return file.version === 2 ? fromVersion2(file) : file;
+}
+
+function fromVersion2({ tasks, jobs, session, ...file }: Stored): Stored {
+  return { ...file, checks: marked(tasks), jobs: marked(jobs), session: marked(session) };
+}
+
+function marked(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(marked);
+  return value && { ...(value as Stored), mark: (value as Stored).run_id };
+}
+
+function fromVersion1({ dead_man = null, ...file }: Stored): Stored {
   return {
     ...file,
     ...(file.main !== undefined && { main: withHealth({ ...(file.main as Stored), dead_man }) }),

@@ -4,7 +4,7 @@ import { readOwnFile, statOf } from "../../system/files.ts";
 import { refuseNewer } from "../damage.ts";
 import type { Paths } from "../paths.ts";
 import { decodeState, encodeState, STATE_VERSION } from "./codec.ts";
-import { fromVersion1 } from "./migrate.ts";
+import { migrate } from "./migrate.ts";
 
 type Field = [name: string, value: unknown];
 
@@ -32,7 +32,7 @@ export function refuseNewerState({ timer }: Paths): void {
 
 function inPresentFormat(fields: Field[]): Field[] {
   const file = Object.fromEntries(fields.toReversed());
-  return file.version === 1 ? Object.entries(fromVersion1(file)) : fields;
+  return file.version === STATE_VERSION ? fields : Object.entries(migrate(file));
 }
 
 function isValid(stored: object): boolean {

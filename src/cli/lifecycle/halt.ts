@@ -73,11 +73,11 @@ function leftoverTrees(paths: Paths, withJobs: boolean): Tree[] {
   // With no state to go by, any process that a session of this chamber started is suspect.
   if (!state)
     return [{ root: null, tags: [`CRYO_DIR=${paths.dir}`, "CRYO_RUN=", ...(withJobs ? [] : ["CRYO_SESSION="])] }];
-  const { session, tasks, jobs } = state;
+  const { session, checks, jobs } = state;
   return [
-    ...(session ? [runTree(session.runId, session.process)] : []),
-    ...tasks.map(({ runId, process }) => runTree(runId, process)),
-    ...(withJobs ? jobs.map(({ runId, process }) => runTree(runId, process)) : []),
+    ...(session ? [runTree(session.mark, session.process)] : []),
+    ...checks.map(({ mark, process }) => runTree(mark, process)),
+    ...(withJobs ? jobs.map(({ mark, process }) => runTree(mark, process)) : []),
   ];
 }
 

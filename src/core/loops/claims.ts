@@ -52,10 +52,10 @@ export function hasHadItsRound({ loops, startedAt }: State, { spec, trigger }: C
 }
 
 /** Its session or one of its commands is running, or only needs starting. */
-export function isWorking({ session, tasks }: State, { name, run }: Loop): boolean {
+export function isWorking({ session, checks }: State, { name, run }: Loop): boolean {
   return (
     session?.loop === name ||
-    tasks.some((task) => task.loop === name && task.kind !== "fetch") ||
+    checks.some((check) => check.loop === name && check.kind !== "fetch") ||
     run?.stage === "validate" ||
     run?.stage === "publish" ||
     run?.stage === "cleanup"

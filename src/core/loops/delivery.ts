@@ -1,7 +1,7 @@
 import { knownAgentOf } from "../agent-program.ts";
+import { OUTPUT_LENGTH } from "../checks.ts";
 import type { SessionEnd } from "../events.ts";
 import type { Session } from "../state/session.ts";
-import { OUTPUT_LENGTH } from "../tasks.ts";
 import { clip, clipStart, fenced } from "../text.ts";
 
 const MAX_DELIVERY_LENGTH = 100_000;

@@ -1,4 +1,5 @@
 import { post } from "../alerts.ts";
+import { doomChecks } from "../checks.ts";
 import { alertFailing, countFailure, countSuccess } from "../health.ts";
 import { EXCERPT_LENGTH, rememberExchanges } from "../memory.ts";
 import { backoffMs } from "../policy/backoff.ts";
@@ -8,7 +9,6 @@ import { endSession } from "../sessions/ending.ts";
 import { rememberSaid } from "../sessions/replies.ts";
 import type { LoopSpec } from "../settings.ts";
 import type { Loop, Run, RunResult } from "../state/loop.ts";
-import { doomTasks } from "../tasks.ts";
 import { clipMiddle, clipStart, fenced, oneLine } from "../text.ts";
 import { formatDuration, SECOND_MS } from "../time/duration.ts";
 import { log, mustWrite, type Transaction } from "../transaction.ts";
@@ -82,7 +82,7 @@ export function dropRun(tx: Transaction, loop: Loop, detail: string): void {
 
 /** Ends whatever a loop, or main, is doing. A session is ended first, and drops the run as it goes. */
 export function haltLoop(tx: Transaction, name: string, detail: string): void {
-  doomTasks(tx, (task) => task.loop === name && task.kind !== "cleanup" && !task.doomed);
+  doomChecks(tx, (check) => check.loop === name && check.kind !== "cleanup" && !check.doomed);
   const loop = tx.state.loops.find((candidate) => candidate.name === name);
   if (tx.state.session?.loop === name) endSession(tx, "abort");
   else if (loop) dropRun(tx, loop, detail);

@@ -1,7 +1,7 @@
+import { OUTPUT_LENGTH } from "../checks.ts";
 import { EXCERPT_LENGTH } from "../memory.ts";
 import { restsProvider } from "../policy/providers.ts";
 import type { EndedSession } from "../sessions/judge.ts";
-import { OUTPUT_LENGTH } from "../tasks.ts";
 import { clip, clipStart } from "../text.ts";
 import { mustWrite, type Transaction } from "../transaction.ts";
 import { resultText } from "./delivery.ts";

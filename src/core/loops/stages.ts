@@ -1,11 +1,11 @@
+import { OUTPUT_LENGTH, recordCheck, startCheck, takesFolder } from "../checks.ts";
 import type { Claim } from "../claim.ts";
-import type { TaskResult } from "../events.ts";
+import type { CheckResult } from "../events.ts";
 import { deadManSawNoWork } from "../policy/dead-man.ts";
 import { startSession } from "../sessions/start.ts";
 import type { LoopSpec } from "../settings.ts";
 import { type Loop, type Run, STAGES } from "../state/loop.ts";
-import type { Task } from "../state/processes.ts";
-import { OUTPUT_LENGTH, recordCheck, startTask, takesFolder } from "../tasks.ts";
+import type { Check } from "../state/processes.ts";
 import { clip, clipMiddle, clipStart, fenced, plural } from "../text.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import { isDueOrSetTimer, log, type Transaction } from "../transaction.ts";
@@ -24,7 +24,7 @@ export function advanceRun(tx: Transaction, spec: LoopSpec, claim: Claim): void 
   const { run } = loop;
   if (run.stage === "prepare" && spec.worktree) run.branchNumber ??= tx.state.sessionNumber + 1;
   if (run.stage !== "session") {
-    startTask(tx, loop.name, run.stage);
+    startCheck(tx, loop.name, run.stage);
     return;
   }
   run.changes = mergePaths(run.changes, loop.changes);
@@ -34,13 +34,13 @@ export function advanceRun(tx: Transaction, spec: LoopSpec, claim: Claim): void 
 
 /** What follows a session needs no turn of its own: it belongs to the work that has just been done. */
 export function continueRuns(tx: Transaction): void {
-  const { loops, tasks, session, undoing } = tx.state;
+  const { loops, checks, session, undoing } = tx.state;
   for (const { name, run } of loops) {
     if (run?.stage !== "validate" && run?.stage !== "publish" && run?.stage !== "cleanup") continue;
-    const isTaken = tasks.some((task) => task.loop === name && task.kind !== "fetch") || session?.loop === name;
+    const isTaken = checks.some((check) => check.loop === name && check.kind !== "fetch") || session?.loop === name;
     // After a restart or a retry's delay, other work may have the folder.
-    if (run.stage !== "cleanup" && (session || undoing || tasks.some(takesFolder))) continue;
-    if (!isTaken && (run.retries === 0 || isDueOrSetTimer(tx, run.dueAt))) startTask(tx, name, run.stage);
+    if (run.stage !== "cleanup" && (session || undoing || checks.some(takesFolder))) continue;
+    if (!isTaken && (run.retries === 0 || isDueOrSetTimer(tx, run.dueAt))) startCheck(tx, name, run.stage);
   }
 }
 
@@ -53,12 +53,12 @@ export function passStage(tx: Transaction, active: ActiveRun): void {
   else endRun(tx, active, { outcome: "ok", cause: null, detail: run.summary ?? "" });
 }
 
-export function stageEnded(tx: Transaction, active: ActiveRun, task: Task, result: TaskResult): void {
+export function stageEnded(tx: Transaction, active: ActiveRun, check: Check, result: CheckResult): void {
   const { loop, run, spec } = active;
   const output = clipStart(result.output, OUTPUT_LENGTH);
   const failed = (key: string): string => describeFailedCommand(key, result);
   const error = result.error ?? null;
-  if (task.kind === "queue" || task.kind === "when") loop.check = recordCheck(tx, task, loop.check, result);
+  if (check.kind === "queue" || check.kind === "when") loop.check = recordCheck(tx, check, loop.check, result);
 
   if (result.ownFault && (run.stage === "validate" || run.stage === "publish")) {
     retryOrFail(tx, active, "crash", `cryo could not run \`${run.stage}\`: ${output}`);

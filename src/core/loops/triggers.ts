@@ -1,7 +1,7 @@
-import type { EventOf, TaskResult } from "../events.ts";
+import { hasCheck, recordCheck, startCheck } from "../checks.ts";
+import type { CheckResult, EventOf } from "../events.ts";
 import type { Loop } from "../state/loop.ts";
-import type { Task } from "../state/processes.ts";
-import { hasTask, recordCheck, startTask } from "../tasks.ts";
+import type { Check } from "../state/processes.ts";
 import { isDueOrSetTimer, type Transaction } from "../transaction.ts";
 import { loopState, runRequest } from "./loop-state.ts";
 
@@ -21,15 +21,15 @@ export function pollGit(tx: Transaction): void {
   for (const spec of settings.loops) {
     if (spec.trigger.kind !== "git") continue;
     const loop = loopState(tx, spec);
-    if (state.paused || loop.pausedBy || loop.tripped || loop.complete || hasTask(state, loop.name, "fetch")) continue;
+    if (state.paused || loop.pausedBy || loop.tripped || loop.complete || hasCheck(state, loop.name, "fetch")) continue;
     if (loop.fetch === null || isDueOrSetTimer(tx, loop.fetch.checkedAt + spec.trigger.everyMs))
-      startTask(tx, loop.name, "fetch");
+      startCheck(tx, loop.name, "fetch");
   }
 }
 
 /** The first fetch only notes where the ref is. The request that a later one makes is stored, so its commit counts as handled. */
-export function fetchEnded(tx: Transaction, loop: Loop, task: Task, result: TaskResult): void {
-  loop.fetch = recordCheck(tx, task, loop.fetch, result);
+export function fetchEnded(tx: Transaction, loop: Loop, check: Check, result: CheckResult): void {
+  loop.fetch = recordCheck(tx, check, loop.fetch, result);
   if (!result.git) return;
   const { commit, paths } = result.git;
   if (loop.commit !== null && paths.length > 0) {

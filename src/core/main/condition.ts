@@ -1,8 +1,8 @@
 import { raiseAlert } from "../alerts.ts";
-import type { TaskResult } from "../events.ts";
-import type { Condition, Task } from "../state/processes.ts";
+import { hasCheck, recordCheck, startCheck } from "../checks.ts";
+import type { CheckResult } from "../events.ts";
+import type { Check, Condition } from "../state/processes.ts";
 import type { State } from "../state/state.ts";
-import { hasTask, recordCheck, startTask } from "../tasks.ts";
 import { fenced } from "../text.ts";
 import { DAY_MS, formatDuration } from "../time/duration.ts";
 import { isDueOrSetTimer, log, type Transaction, type View } from "../transaction.ts";
@@ -17,11 +17,11 @@ export function awaitedCondition({ main, session }: State): Condition | null {
 export function checkCondition(tx: Transaction): void {
   const { state } = tx;
   const condition = awaitedCondition(state);
-  if (!condition || state.paused || state.main.pausedBy || hasTask(state, MAIN, "until")) return;
+  if (!condition || state.paused || state.main.pausedBy || hasCheck(state, MAIN, "until")) return;
   const { check, everyMs } = condition;
   // A condition is checked once more by each new daemon, so that `cryo tick` never passes over one.
   if (check === null || check.checkedAt < state.startedAt || isDueOrSetTimer(tx, check.checkedAt + everyMs)) {
-    startTask(tx, MAIN, "until");
+    startCheck(tx, MAIN, "until");
   }
 }
 
@@ -29,7 +29,7 @@ export function checkCondition(tx: Transaction): void {
 export function checkLongWait(tx: Transaction): void {
   const condition = awaitedCondition(tx.state);
   if (!condition || condition.isLong || tx.state.main.wakeAt !== null) return;
-  if (!isDueOrSetTimer(tx, condition.sinceAt + DAY_MS) || hasTask(tx.state, MAIN, "until")) return;
+  if (!isDueOrSetTimer(tx, condition.sinceAt + DAY_MS) || hasCheck(tx.state, MAIN, "until")) return;
   condition.isLong = true;
   const output = condition.check?.output ? `\n\nThe last check said:\n\n${fenced(condition.check.output)}` : "";
   raiseAlert(tx, {
@@ -50,11 +50,11 @@ export function conditionHinted({ state, now }: Transaction): void {
   if (condition?.check) condition.check.checkedAt = Math.min(condition.check.checkedAt, now - condition.everyMs);
 }
 
-export function conditionChecked(tx: Transaction, task: Task, result: TaskResult): void {
+export function conditionChecked(tx: Transaction, check: Check, result: CheckResult): void {
   const condition = awaitedCondition(tx.state);
   if (!condition) return;
   // True at the first check, it counts as a wake that was due when chosen, and is paced like one.
   if (result.ok) condition.metAt = condition.check === null ? tx.state.main.sinceAt : tx.now;
   if (result.ok) log(tx, `condition met: ${condition.text}`);
-  condition.check = recordCheck(tx, task, condition.check, result);
+  condition.check = recordCheck(tx, check, condition.check, result);
 }

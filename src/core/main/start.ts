@@ -1,7 +1,7 @@
 import type { AgendaEntry } from "../agenda.ts";
+import { doomChecks } from "../checks.ts";
 import type { World } from "../events.ts";
 import { startSession } from "../sessions/start.ts";
-import { doomTasks } from "../tasks.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import type { Transaction } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
@@ -21,7 +21,7 @@ export function startMain(tx: Transaction, { trigger, rank, force, byPerson }: A
   if (eager.length === 0 && main.mode !== "due") main.eagerWakes = 0;
   else if (eager.some(([kind]) => kind === trigger)) main.eagerWakes += 1;
   dropValidation(tx);
-  doomTasks(tx, ({ loop }) => loop === MAIN);
+  doomChecks(tx, ({ loop }) => loop === MAIN);
   const session = startSession(tx, null, trigger, { hasMail: world.mail.count > 0, byPerson });
   Object.assign(session, {
     forced: force,

@@ -1,9 +1,9 @@
 import { post } from "../alerts.ts";
+import { startCheck, takesFolder } from "../checks.ts";
 import { errorLine } from "../error-line.ts";
-import type { SessionEnd, TaskResult } from "../events.ts";
+import type { CheckResult, SessionEnd } from "../events.ts";
 import { alertFailing, countSuccess } from "../health.ts";
 import type { Hibernate } from "../state/session.ts";
-import { startTask, takesFolder } from "../tasks.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import { isDueOrSetTimer, log, mustWrite, type Transaction, type View } from "../transaction.ts";
 import { describeFailedCommand, recordValidation } from "../validation.ts";
@@ -26,12 +26,12 @@ export function needsValidation(
 
 /** As for a loop, the check needs no turn of its own: it belongs to the work that has just been done. */
 export function continueValidation(tx: Transaction): void {
-  const { main, session, undoing, tasks } = tx.state;
-  if (!main.validation || main.pausedBy || session || undoing || tasks.some(takesFolder)) return;
-  if (isDueOrSetTimer(tx, Math.min(main.validation.dueAt, tx.now + MINUTE_MS))) startTask(tx, MAIN, "validate");
+  const { main, session, undoing, checks } = tx.state;
+  if (!main.validation || main.pausedBy || session || undoing || checks.some(takesFolder)) return;
+  if (isDueOrSetTimer(tx, Math.min(main.validation.dueAt, tx.now + MINUTE_MS))) startCheck(tx, MAIN, "validate");
 }
 
-export function mainValidated(tx: Transaction, result: TaskResult): void {
+export function mainValidated(tx: Transaction, result: CheckResult): void {
   const { main } = tx.state;
   if (!main.validation) return;
   if (result.ownFault) {

@@ -14,7 +14,7 @@ export function runningSession({ state }: View, request: { session: number | nul
   }
   const asking = request.session ?? session.number;
   // The agent of a daemon that died has two seconds between SIGTERM and SIGKILL, and must decide nothing in them.
-  if (asking !== session.number || !isOwnId(state, session.runId)) {
+  if (asking !== session.number || !isOwnId(state, session.mark)) {
     throw new CryoError("no_session", `Session ${asking} is over, so this was refused. Stop working and exit.`);
   }
   return session;

@@ -42,7 +42,7 @@ export function startSession(
     trigger,
     agent,
     provider: provider?.name ?? "",
-    runId: newId(tx),
+    mark: newId(tx),
     startedAt: now,
     startedAwakeMs: tx.awakeMs,
     missedAt: null,

@@ -1,7 +1,7 @@
 import type { Cause, HistoryRecord, Trigger } from "../vocabulary.ts";
 import type { Health } from "./health.ts";
 import { HEALTHY } from "./health.ts";
-import type { Check } from "./processes.ts";
+import type { CheckStatus } from "./processes.ts";
 import type { Recall } from "./session.ts";
 
 export interface Loop extends Health, Recall {
@@ -21,9 +21,9 @@ export interface Loop extends Health, Recall {
   changes: string[];
   commit: string | null;
   /** The latest fetch of its git trigger, which times the next. */
-  fetch: Check | null;
+  fetch: CheckStatus | null;
   /** The latest `when` or pull-request count. */
-  check: Check | null;
+  check: CheckStatus | null;
   run: Run | null;
   /** No run starts by itself before this. */
   restUntilAt: number | null;

@@ -11,14 +11,14 @@ export interface Condition {
   everyMs: number;
   /** Files count as changed from this moment, the start of the session that set the condition. */
   sinceAt: number;
-  check: Check | null;
+  check: CheckStatus | null;
   metAt: number | null;
   /** The user has been told that it is a long wait. */
   isLong?: boolean;
 }
 
 /** The latest result of something that is checked again and again. */
-export interface Check {
+export interface CheckStatus {
   checkedAt: number;
   ok: boolean;
   exitCode: number | null;
@@ -26,14 +26,14 @@ export interface Check {
   failures: number;
 }
 
-export const TASK_KINDS = ["until", "fetch", "queue", "when", "prepare", "validate", "publish", "cleanup"] as const;
-export type TaskKind = (typeof TASK_KINDS)[number];
+export const CHECK_KINDS = ["until", "fetch", "queue", "when", "prepare", "validate", "publish", "cleanup"] as const;
+export type CheckKind = (typeof CHECK_KINDS)[number];
 
-/** A command that the daemon runs outside any session. `runId` is the `CRYO_RUN` of its processes. */
-export interface Task {
-  runId: string;
+/** A command that the daemon runs outside any session. `mark` is the `CRYO_RUN` of its processes. */
+export interface Check {
+  mark: string;
   loop: string;
-  kind: TaskKind;
+  kind: CheckKind;
   /** Its shell, which leads its process group. Not every system shows a process's `CRYO_RUN`. */
   process: ProcessId | null;
   /** It is being killed, and its result will be ignored. */
@@ -43,7 +43,7 @@ export interface Task {
 export interface Job {
   id: string;
   command: string;
-  runId: string;
+  mark: string;
   startedAt: number;
   process: ProcessId | null;
 }

@@ -54,7 +54,7 @@ export interface Session {
   /** The command line; null when the loop runs a shell command. */
   agent: string | null;
   provider: string;
-  runId: string;
+  mark: string;
   startedAt: number;
   startedAwakeMs: number;
   /** The scheduled wake that this session is much too late for. */

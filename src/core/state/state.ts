@@ -3,7 +3,7 @@ import { HEALTHY } from "./health.ts";
 import type { Loop } from "./loop.ts";
 import type { Main } from "./main.ts";
 import type { Memory } from "./memory.ts";
-import type { Job, Task } from "./processes.ts";
+import type { Check, Job } from "./processes.ts";
 import type { Charged, Providers, Spend } from "./providers.ts";
 import type { Session } from "./session.ts";
 import type { Pending } from "./writes.ts";
@@ -34,7 +34,7 @@ export interface State {
   mailWentLast: boolean;
   main: Main;
   loops: Loop[];
-  tasks: Task[];
+  checks: Check[];
   jobs: Job[];
   jobNumber: number;
   proposals: Proposal[];
@@ -96,7 +96,7 @@ export function initialState(now: number): State {
       ...HEALTHY,
     },
     loops: [],
-    tasks: [],
+    checks: [],
     jobs: [],
     jobNumber: 0,
     proposals: [],
@@ -124,7 +124,7 @@ export function initialState(now: number): State {
 /** The state was copied from another folder, whose processes are not this chamber's to wait for or to signal. */
 export function disownProcesses(state: State): void {
   Object.assign(state, { pid: null, folder: null });
-  for (const [index, run] of [state.session ?? [], state.tasks, state.jobs].flat().entries()) {
-    Object.assign(run, { runId: `copied-${index}`, process: null });
+  for (const [index, run] of [state.session ?? [], state.checks, state.jobs].flat().entries()) {
+    Object.assign(run, { mark: `copied-${index}`, process: null });
   }
 }

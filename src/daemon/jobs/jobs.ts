@@ -1,8 +1,8 @@
+import { OUTPUT_LENGTH } from "../../core/checks.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Effect } from "../../core/events.ts";
 import { cleanAndMask } from "../../core/output-items.ts";
 import type { Job } from "../../core/state/processes.ts";
-import { OUTPUT_LENGTH } from "../../core/tasks.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { ensureDirectory, withFile } from "../../system/files.ts";
 import { type GatedChild, spawnGated } from "../../system/gate.ts";
@@ -105,8 +105,8 @@ export class Jobs implements Part {
     pruneLogs(chamber.paths, chamber.state.jobs);
   }
 
-  async #kill({ id, runId, process }: Job): Promise<void> {
-    const ending = endTree(runTree(runId, process));
+  async #kill({ id, mark, process }: Job): Promise<void> {
+    const ending = endTree(runTree(mark, process));
     this.#kills = Promise.allSettled([this.#kills, ending]).then(() => undefined);
     const survivors = await ending;
     if (survivors.length > 0)
@@ -130,7 +130,7 @@ async function spawnJob(context: Context, job: Job): Promise<GatedChild> {
   ensureDirectory(jobsFolder(paths), 0o700);
   const exitPath = jobFile(paths, job, "exit");
   removeFile(exitPath);
-  const env = { ...childEnvironment(context, { runId: job.runId, loop: MAIN, provider: "" }), PWD: paths.dir };
+  const env = { ...childEnvironment(context, { mark: job.mark, loop: MAIN, provider: "" }), PWD: paths.dir };
   const argv = ["/bin/sh", "-c", KEEPER, "cryo-job", job.command, exitPath];
   return withFile(openFresh(jobFile(paths, job, "log")), (fd) =>
     spawnGated({ argv, cwd: paths.dir, env, stdoutFd: fd, stderrFd: fd }),

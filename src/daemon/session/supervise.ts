@@ -125,7 +125,7 @@ export class SessionRun {
       });
       return await this.#supervise(child);
     } catch (error) {
-      await endTree(runTree(this.#session.runId, this.#child?.process));
+      await endTree(runTree(this.#session.mark, this.#child?.process));
       return { ...unseenEnd(this.#ending), outputTail: messageOf(error) };
     }
   }
@@ -206,7 +206,7 @@ export class SessionRun {
     const scope = killScope(session, this.#ending, ownExit?.exitCode ?? null);
     if (scope === "none") return;
     const tree = {
-      ...runTree(session.runId, this.#child?.process ?? session.process),
+      ...runTree(session.mark, this.#child?.process ?? session.process),
       ownsGroup: this.#child !== undefined,
     };
     const { engine } = this.#context;

@@ -1,8 +1,8 @@
 import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { changedSince } from "../../chamber/watch/scan.ts";
+import { hasCheck } from "../../core/checks.ts";
 import { awaitedCondition } from "../../core/main/condition.ts";
 import type { Condition } from "../../core/state/processes.ts";
-import { hasTask } from "../../core/tasks.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import type { Context } from "../context.ts";
 import type { Part } from "../part.ts";
@@ -39,7 +39,7 @@ export function watchCondition(context: Context): Part {
         current = condition && key ? { key, watcher: watch(condition) } : null;
       }
       // A check that is running may have passed the file already, and its result would overwrite the hint.
-      if (!owesHint || hasTask(state, MAIN, "until") || state.paused || state.main.pausedBy) return;
+      if (!owesHint || hasCheck(state, MAIN, "until") || state.paused || state.main.pausedBy) return;
       owesHint = false;
       void engine.report({ type: "condition.hinted" });
     },

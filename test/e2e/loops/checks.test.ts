@@ -118,7 +118,7 @@ test("the check of a dead daemon is ended before it runs again, and `loop stop` 
   expect((await survivors(chamber, pidsIn(chamber))).sort()).toEqual(pidsIn(chamber).slice(2).sort());
 
   await chamber.ok("loop", "stop", "build");
-  await until("no task", () => chamber.timer().tasks.length === 0);
+  await until("no check", () => chamber.timer().checks.length === 0);
   expect(await survivors(chamber, pidsIn(chamber))).toEqual([]);
   expect(await untilLoop(chamber, "build", Boolean)).toMatchObject({ status: "paused", error_count: 0 });
 });

@@ -2,7 +2,7 @@
 const IS_SAVED = {
   "session.spawn": (state, { session }) => state.session?.number === session,
   "session.release": (state, { session }) => state.session?.number === session && state.session.process !== null,
-  "task.start": ({ tasks }, { task }) => tasks.some(({ runId }) => runId === task.runId),
+  "check.start": ({ checks }, { check }) => checks.some(({ mark }) => mark === check.mark),
   "job.spawn": ({ jobs }, { job }) => jobs.some(({ id }) => id === job.id),
   "job.release": ({ jobs }, { job }) => jobs.some(({ id, process }) => id === job.id && process !== null),
 };

@@ -10,7 +10,7 @@ export function nothingLeftBehind(sim, check) {
       const { state } = disk;
       const world = disk.world();
       check(world.mail.settlesAt === null, `it left as ${reason} while mail was settling`);
-      check(!state.session && state.tasks.length === 0, `it left as ${reason} in the middle of work`);
+      check(!state.session && state.checks.length === 0, `it left as ${reason} in the middle of work`);
       for (const { spec, trigger, hold, dueAt } of agenda(
         { state, settings, shared: NOTHING_SHARED, now: time.now },
         world,

@@ -4,7 +4,7 @@ import { outlook } from "../../../src/core/outlook.ts";
 import { NOTHING_SHARED } from "../../../src/core/shared.ts";
 import { SECOND } from "../../support/core.ts";
 
-const FOLDER_TASKS = ["prepare", "validate", "publish"];
+const FOLDER_CHECKS = ["prepare", "validate", "publish"];
 const WAY_OUT = /`cryo [^`]+`/;
 const A_TIME = /\d{4}-\d\d-\d\dT/;
 
@@ -13,7 +13,7 @@ export function noSilentStall(sim, check) {
   return {
     rested({ state, world, timerAt }) {
       const { settings, time, daemon } = sim;
-      const { session, main, tasks } = state;
+      const { session, main, checks } = state;
       const wakesBy = (at) => timerAt !== null && timerAt <= at;
       const { settlesAt } = world.mail;
       check(settlesAt === null || wakesBy(settlesAt), "no timer is set for mail that is settling");
@@ -24,7 +24,7 @@ export function noSilentStall(sim, check) {
         check(isBeingEnded || wakesBy(time.now + leftMs + SECOND), `session ${session.number} can outlive its timeout`);
       }
       // A tick leaves loops overdue on purpose, and is judged by what it leaves behind.
-      if (daemon.mode === "tick" || session || tasks.some(({ kind }) => FOLDER_TASKS.includes(kind))) return;
+      if (daemon.mode === "tick" || session || checks.some(({ kind }) => FOLDER_CHECKS.includes(kind))) return;
 
       const { phase, reason, nextRunAt, nextWakeAt } = outlook(
         { state, settings, shared: NOTHING_SHARED, now: time.now },

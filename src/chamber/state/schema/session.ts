@@ -46,7 +46,7 @@ export const session = object({
   trigger: picklist(TRIGGERS),
   agent: maybeText,
   provider: text,
-  runId: fileName,
+  mark: fileName,
   startedAt: number,
   startedAwakeMs: number,
   missedAt: maybeNumber,

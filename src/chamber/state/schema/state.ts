@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { array, nullable, object, picklist } from "valibot";
 import type { Proposal } from "../../../core/state/approvals.ts";
-import { TASK_KINDS } from "../../../core/state/processes.ts";
+import { CHECK_KINDS } from "../../../core/state/processes.ts";
 import type { Charged } from "../../../core/state/providers.ts";
 import type { State } from "../../../core/state/state.ts";
 import type { Pending } from "../../../core/state/writes.ts";
@@ -96,16 +96,16 @@ export const StateSchema: v.GenericSchema<unknown, State> = object({
   mailWentLast: yesNo,
   main,
   loops: array(loop),
-  tasks: array(
+  checks: array(
     object({
-      runId: fileName,
+      mark: fileName,
       loop: fileName,
-      kind: picklist(TASK_KINDS),
+      kind: picklist(CHECK_KINDS),
       process: v.optional(processId, null),
       doomed: yesNo,
     }),
   ),
-  jobs: array(object({ id: fileName, command: text, runId: fileName, startedAt: number, process: processId })),
+  jobs: array(object({ id: fileName, command: text, mark: fileName, startedAt: number, process: processId })),
   jobNumber: count,
   proposals: ProposalsSchema,
   tools: v.optional(ToolsSchema, { requests: [], number: 0 }),

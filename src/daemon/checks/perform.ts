@@ -1,10 +1,10 @@
-import type { TaskResult } from "../../core/events.ts";
-import type { Task, TaskKind } from "../../core/state/processes.ts";
+import type { CheckResult } from "../../core/events.ts";
+import type { Check, CheckKind } from "../../core/state/processes.ts";
 import type { Context } from "../context.ts";
 import { runLoopCommand, runUntilCommand } from "./commands.ts";
-import { TaskRunner } from "./task-runner.ts";
+import { CheckRunner } from "./runner.ts";
 
-const KINDS: Record<TaskKind, (run: TaskRunner) => Promise<TaskResult>> = {
+const KINDS: Record<CheckKind, (run: CheckRunner) => Promise<CheckResult>> = {
   until: checkCondition,
   fetch: async (run) => (await import("./remote.ts")).fetchSubscription(run),
   queue: async (run) => (await import("./remote.ts")).countOpenPrs(run),
@@ -15,12 +15,12 @@ const KINDS: Record<TaskKind, (run: TaskRunner) => Promise<TaskResult>> = {
   cleanup: async (run) => (await import("./worktree.ts")).cleanUp(run),
 };
 
-/** Whatever this throws counts as a task that could not run. */
-export function performTask(context: Context, task: Task, doomed: AbortSignal): Promise<TaskResult> {
-  return KINDS[task.kind](new TaskRunner(context, task, doomed));
+/** Whatever this throws counts as a check that could not run. */
+export function performCheck(context: Context, check: Check, doomed: AbortSignal): Promise<CheckResult> {
+  return KINDS[check.kind](new CheckRunner(context, check, doomed));
 }
 
-async function checkCondition(run: TaskRunner): Promise<TaskResult> {
+async function checkCondition(run: CheckRunner): Promise<CheckResult> {
   const { condition } = run.context.chamber.state.main;
   if (!condition) throw new Error("There is no condition to wait for.");
   if (condition.kind === "command") return runUntilCommand(run, condition.text);

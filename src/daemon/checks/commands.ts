@@ -1,30 +1,30 @@
 import type { CheckName } from "../../core/check-record.ts";
-import type { TaskResult } from "../../core/events.ts";
+import type { CheckResult } from "../../core/events.ts";
 import { findSpec } from "../../core/loops/specs.ts";
 import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { keepCheck } from "./keep-check.ts";
-import type { TaskRunner } from "./task-runner.ts";
+import type { CheckRunner } from "./runner.ts";
 
 /** A check should answer at once. Tests and installs get as long as a session. */
 export const CHECK_TIMEOUT_MS = 5 * MINUTE_MS;
 const WORK_TIMEOUT_MS = HOUR_MS;
 
-export function passed(output: string = ""): TaskResult {
+export function passed(output: string = ""): CheckResult {
   return { ok: true, exitCode: 0, output, broken: false };
 }
 
-export function specOf({ context, task }: TaskRunner): LoopSpec {
-  const spec = findSpec(context.chamber.view(), task.loop);
-  if (!spec) throw new Error(`Loop ${task.loop} was removed.`);
+export function specOf({ context, check }: CheckRunner): LoopSpec {
+  const spec = findSpec(context.chamber.view(), check.loop);
+  if (!spec) throw new Error(`Loop ${check.loop} was removed.`);
   return spec;
 }
 
 /** Runs one of the loop's own commands in the run's folder. */
-export async function runLoopCommand(run: TaskRunner, key: CheckName): Promise<TaskResult> {
+export async function runLoopCommand(run: CheckRunner, key: CheckName): Promise<CheckResult> {
   const { paths, settings, state } = run.context.chamber;
-  const spec = run.task.loop === MAIN ? null : specOf(run);
+  const spec = run.check.loop === MAIN ? null : specOf(run);
   const command = spec ? spec[key] : settings.validate;
   // A reload may have dropped the key since the run began.
   if (command === null) return passed();
@@ -45,7 +45,7 @@ export async function runLoopCommand(run: TaskRunner, key: CheckName): Promise<T
   return result;
 }
 
-export function runUntilCommand(run: TaskRunner, command: string): Promise<TaskResult> {
+export function runUntilCommand(run: CheckRunner, command: string): Promise<CheckResult> {
   const { paths, settings } = run.context.chamber;
   // Asked again each time: the agent can write a condition into timer.json, and a person can take the permission back.
   if (!settings.allowAgentCommands) {

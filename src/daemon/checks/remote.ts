@@ -5,17 +5,17 @@ import { branchPrefix } from "../../chamber/git/worktrees.ts";
 import { parseJson } from "../../chamber/schema.ts";
 import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { TaskResult } from "../../core/events.ts";
+import type { CheckResult } from "../../core/events.ts";
 import { MAX_CHANGES } from "../../core/loops/triggers.ts";
 import { plural } from "../../core/text.ts";
 import { capture } from "../../system/capture.ts";
 import { CHECK_TIMEOUT_MS, passed, specOf } from "./commands.ts";
-import type { TaskRunner } from "./task-runner.ts";
+import type { CheckRunner } from "./runner.ts";
 
 const LIST_OPEN_PRS = ["pr", "list", "--state", "open", "--limit", "5000", "--json", "headRefName"];
 const PullRequests = v.array(v.object({ headRefName: v.string() }));
 
-export async function fetchSubscription(run: TaskRunner): Promise<TaskResult> {
+export async function fetchSubscription(run: CheckRunner): Promise<CheckResult> {
   const { trigger } = specOf(run);
   if (trigger.kind !== "git") return passed();
   const handled = run.loop?.commit ?? null;
@@ -36,7 +36,7 @@ export async function fetchSubscription(run: TaskRunner): Promise<TaskResult> {
   });
 }
 
-export async function countOpenPrs(run: TaskRunner): Promise<TaskResult> {
+export async function countOpenPrs(run: CheckRunner): Promise<CheckResult> {
   const { exitCode, stdout, stderr } = await run.within(CHECK_TIMEOUT_MS, ({ env, ...options }) =>
     capture("gh", LIST_OPEN_PRS, {
       ...options,
@@ -44,12 +44,12 @@ export async function countOpenPrs(run: TaskRunner): Promise<TaskResult> {
     }),
   );
   if (exitCode !== 0) return { ...failed(stderr), exitCode, broken: exitCode === null };
-  const prefix = branchPrefix(run.task.loop);
+  const prefix = branchPrefix(run.check.loop);
   const openPrs = parseJson(PullRequests, stdout).filter(({ headRefName }) => headRefName.startsWith(prefix)).length;
   return { ...passed(`${plural(openPrs, "open pull request")} from ${prefix}*.`), openPrs };
 }
 
 /** Often only a lost network, so it takes several in a row to raise an alert. */
-function failed(output: string): TaskResult {
+function failed(output: string): CheckResult {
   return { ok: false, exitCode: null, output, broken: false };
 }

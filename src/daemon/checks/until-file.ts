@@ -1,14 +1,14 @@
 import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { changedSince, scanFiles } from "../../chamber/watch/scan.ts";
-import type { TaskResult } from "../../core/events.ts";
+import type { CheckResult } from "../../core/events.ts";
 import type { Condition } from "../../core/state/processes.ts";
 import { escapeLine } from "../../core/text.ts";
 import { CHECK_TIMEOUT_MS, passed } from "./commands.ts";
-import type { TaskRunner } from "./task-runner.ts";
+import type { CheckRunner } from "./runner.ts";
 
 const LISTED = 50;
 
-export async function checkFiles(run: TaskRunner, { text, sinceAt }: Condition): Promise<TaskResult> {
+export async function checkFiles(run: CheckRunner, { text, sinceAt }: Condition): Promise<CheckResult> {
   const { paths } = run.context.chamber;
   const globs = compileGlobs(paths.dir, [text]);
   const scan = await run.within(CHECK_TIMEOUT_MS, ({ signal }) =>

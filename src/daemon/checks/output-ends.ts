@@ -20,7 +20,7 @@ export class OutputEnds {
   #totalBytes = 0;
 
   constructor(folder: string) {
-    const path = join(folder, `task-${randomId()}.out`);
+    const path = join(folder, `check-${randomId()}.out`);
     this.fd = openSync(path, "ax+", 0o600);
     removeFile(path);
     this.#timer = setInterval(() => {

@@ -2,10 +2,10 @@ import { setImmediate as yieldTurn } from "node:timers/promises";
 import { type Worktree, worktreeOf } from "../../chamber/git/worktrees.ts";
 import { ErrorFinder } from "../../core/error-line.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { TaskResult } from "../../core/events.ts";
+import type { CheckResult } from "../../core/events.ts";
 import { cleanAndMask } from "../../core/output-items.ts";
 import type { Loop } from "../../core/state/loop.ts";
-import type { Task } from "../../core/state/processes.ts";
+import type { Check } from "../../core/state/processes.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import type { CaptureOptions } from "../../system/capture.ts";
 import { type GatedChild, spawnGated } from "../../system/gate.ts";
@@ -29,20 +29,20 @@ export interface ShellCommand {
   leftovers: "end" | "spare";
 }
 
-/** The means of one task. All that it starts carries the task's mark, and ends when the task is doomed or out of time. */
-export class TaskRunner {
+/** The means of one check. All that it starts carries the check's mark, and ends when the check is doomed or out of time. */
+export class CheckRunner {
   readonly context: Context;
-  readonly task: Task;
+  readonly check: Check;
   readonly #doomed: AbortSignal;
 
-  constructor(context: Context, task: Task, doomed: AbortSignal) {
+  constructor(context: Context, check: Check, doomed: AbortSignal) {
     this.context = context;
-    this.task = task;
+    this.check = check;
     this.#doomed = doomed;
   }
 
   get loop(): Loop | undefined {
-    return this.context.chamber.state.loops.find(({ name }) => name === this.task.loop);
+    return this.context.chamber.state.loops.find(({ name }) => name === this.check.loop);
   }
 
   get worktree(): Worktree | null {
@@ -52,8 +52,8 @@ export class TaskRunner {
   /** Gives `work` so much awake time. Throws if it was cut short. */
   async within<Value>(timeoutMs: number, work: (options: Required<Timed>) => Promise<Value>): Promise<Value> {
     this.#doomed.throwIfAborted();
-    const { runId, loop } = this.task;
-    const env = childEnvironment(this.context, { runId, loop, provider: "" });
+    const { mark, loop } = this.check;
+    const env = childEnvironment(this.context, { mark, loop, provider: "" });
     const stop = new AbortController();
     const { signal } = stop;
     const doom = (): void => stop.abort(new Error("It was stopped."));
@@ -68,7 +68,7 @@ export class TaskRunner {
       return value;
     } catch (error) {
       if (!signal.aborted) throw error;
-      await endTree(runTree(runId));
+      await endTree(runTree(mark));
       throw signal.reason;
     } finally {
       clearInterval(timer);
@@ -76,7 +76,7 @@ export class TaskRunner {
     }
   }
 
-  async shell({ command, cwd, timeoutMs, env, leftovers }: ShellCommand): Promise<TaskResult> {
+  async shell({ command, cwd, timeoutMs, env, leftovers }: ShellCommand): Promise<CheckResult> {
     const ends = new OutputEnds(this.context.chamber.paths.hidden);
     const read = (): string => ends.read((text) => cleanAndMask(text, this.context.environment().mask));
     let hasStarted = false;
@@ -90,10 +90,10 @@ export class TaskRunner {
           stderrFd: ends.fd,
         });
         hasStarted = true;
-        await this.context.engine.report({ type: "task.spawned", runId: this.task.runId, process: child.process });
+        await this.context.engine.report({ type: "check.spawned", mark: this.check.mark, process: child.process });
         const code = await exitOf(child, signal);
         if (signal.aborted || leftovers === "end")
-          await endTree({ ...runTree(this.task.runId, child.process), ownsGroup: true });
+          await endTree({ ...runTree(this.check.mark, child.process), ownsGroup: true });
         return code;
       });
       const output = read();
