@@ -13,7 +13,7 @@ export interface Adapter {
   mentions: Mentions | null;
   /** What its file tool can't read, though it lies in the working folder. */
   cannotRead?: { ignoredByGit?: boolean; longLines?: boolean };
-  launch(request: LaunchRequest): Launch;
+  launch(request: LaunchRequest): CliCommand;
   /** `zone` is the one in which the CLI prints times: the machine's (null), not the chamber's `timezone`. */
   createReader(zone: Zone, options?: ReaderOptions): OutputReader;
   /** What the agent may not do with these settings and how to allow it, and what the CLI can't honour. */
@@ -58,7 +58,7 @@ export interface LaunchRequest extends Grant {
   chamberDir: string;
   /** The chamber, or a loop's worktree. */
   workDir: string;
-  /** Where `Launch.files` may go. The agent can't write there. */
+  /** Where `CliCommand.files` may go. The agent can't write there. */
   scratchDir: string;
   /** What is left of the cost limits. */
   budgetUsd: number | null;
@@ -74,7 +74,7 @@ export interface LaunchRequest extends Grant {
   readFile?(path: string): string | null;
 }
 
-export interface Launch {
+export interface CliCommand {
   argv: string[];
   /** Laid over the session's environment; `undefined` removes a variable. */
   env: Variables;

@@ -1,8 +1,9 @@
+import { existsSync } from "node:fs";
 import type { Paths } from "../chamber/paths.ts";
 import { CryoError } from "../core/errors.ts";
 import { type Call, MAX_LINE_BYTES, type Reply, rowOf } from "../protocol/requests.ts";
 import { readSleep } from "../protocol/sleep.ts";
-import { LINE_TOO_LONG, sendRequest, unwrap } from "../protocol/socket.ts";
+import { endpointOf, LINE_TOO_LONG, SOCKET, sendRequest, socketOf, unwrap } from "../protocol/socket.ts";
 
 /** An undo writes and syncs every file that it restores, and a reply every file that it attaches. */
 const COPYING_TIMEOUT_MS = 10 * 60_000;
@@ -36,12 +37,24 @@ async function route(
   const sleep = readSleep(paths.dir);
   if (sleep && reads && request.cmd !== "ping")
     return (await import("./asleep.ts")).readWhileAsleep(paths, request, sleep);
+  // What an ended session has left running goes the public way, and so does one that has deleted its endpoint.
+  const own =
+    request.session !== null && existsSync(`${paths.dir}/${socketOf(request.session)}`) ? request.session : null;
   try {
-    return await sendRequest(paths.dir, request, timeoutMs ?? (sleep ? WAKE_TIMEOUT_MS : undefined));
+    return await sendRequest(
+      paths.dir,
+      request,
+      timeoutMs ?? (sleep ? WAKE_TIMEOUT_MS : undefined),
+      own === null ? SOCKET : socketOf(own),
+    );
   } catch (error) {
     if (!(error instanceof CryoError)) throw error;
     if (error.code === "no_access" && request.session !== null) {
-      return (await import("../protocol/request-file.ts")).sendRequestFile(paths.requests, request, timeoutMs);
+      return (await import("../protocol/request-file.ts")).sendRequestFile(
+        own === null ? paths.requests : `${paths.dir}/${endpointOf(own)}`,
+        request,
+        timeoutMs,
+      );
     }
     if (error.code === "disconnected" && reads && triesLeft > 1) return route(paths, request, triesLeft - 1);
     if (error.code === "no_daemon" && (sleep || readSleep(paths.dir)) && triesLeft > 1) {

@@ -107,7 +107,7 @@ export class Chamber {
     return {
       mail: this.inbox.view(now),
       reminders: todos && remindersOf(todos, this.zone),
-      agent: null,
+      agents: [],
       oneRound: false,
     };
   }

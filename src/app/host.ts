@@ -23,7 +23,7 @@ export interface Host {
   /** Hides secrets. With no daemon, those that a start from this shell would have. */
   mask(text: string): string;
   /** A request from the agent shows that it is alive, as output does. Resolves once what it did before is known. */
-  heard(): Promise<void>;
+  heard(session: number | null): Promise<void>;
 }
 
 /** Whether a daemon serves the chamber, or will be started for whatever needs it. */

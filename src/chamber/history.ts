@@ -5,6 +5,8 @@ import type { Paths } from "./paths.ts";
 
 /** Older releases and hand edits leave records out of order with no `written_after`, so a reader looks this far past one. */
 const LOOK_PAST = 1000;
+/** More than can wait to be written at once. */
+const MAY_REPEAT = 64;
 /** Halving stops at a stretch that is quicker to read through. */
 const STRETCH_BYTES = 4096;
 
@@ -17,12 +19,20 @@ export interface HistoryQuery {
   failed?: boolean | null;
 }
 
-/** Does nothing if the record is there already, as it is when a crash makes the write repeat. */
-export function appendHistory(paths: Paths, record: HistoryRecord): void {
-  const latest = latestRecord(paths);
-  if (latest?.session === record.session && latest.started_at === record.started_at) return;
-  const isOutOfOrder = latest !== null && Date.parse(record.ended_at) < latestEndOf(latest);
-  const line = isOutOfOrder ? { ...record, written_after: new Date(latestEndOf(latest)).toISOString() } : record;
+/**
+ * Does nothing if the record is there already, as it is when a crash makes the write repeat. Sessions may end in any
+ * order, so a line that is out of order says how, and readers can still search by halving. `open` are those yet to be written.
+ */
+export function appendHistory(paths: Paths, record: HistoryRecord, open: number[] = []): void {
+  const recent: HistoryRecord[] = [];
+  for (const other of recordsFromEnd(paths)) if (recent.push(other) === MAY_REPEAT) break;
+  if (recent.some(({ session, started_at }) => session === record.session && started_at === record.started_at)) return;
+  const [latest] = recent;
+  const line = { ...record };
+  if (latest && Date.parse(record.ended_at) < latestEndOf(latest))
+    line.written_after = new Date(latestEndOf(latest)).toISOString();
+  if (latest && highestOf(latest) > record.session) line.highest_before = highestOf(latest);
+  if (Math.min(...open) < record.session) line.lowest_after = Math.min(...open);
   appendLines(paths.history, [JSON.stringify(line)], { mode: 0o600, sync: true });
 }
 
@@ -35,10 +45,15 @@ export function latestRecord(paths: Paths): HistoryRecord | null {
 export function readHistory(paths: Paths, query: HistoryQuery = {}): HistoryRecord[] {
   const { loop, limit, before, sinceAt, failed } = query;
   const records: HistoryRecord[] = [];
+  const insert = (record: HistoryRecord): void => {
+    records.splice(records.findLastIndex(({ session }) => session >= record.session) + 1, 0, record);
+    if (records.length > (limit ?? Infinity)) records.pop();
+  };
   for (const record of recordsFromEnd(paths, sinceAt, before ? offsetPast(paths, before) : Infinity)) {
-    if (records.length === limit) break;
+    // A page is cut by number, so that the next one can go on below its lowest.
+    if (records.length === limit && highestOf(record) <= (records.at(-1)?.session ?? Infinity)) break;
     if (failed && !isFailure(record.outcome)) continue;
-    if ((!loop || record.loop === loop) && (!before || record.session < before)) records.push(record);
+    if ((!loop || record.loop === loop) && (!before || record.session < before)) insert(record);
   }
   return records.reverse();
 }
@@ -57,7 +72,7 @@ function offsetPast(paths: Paths, session: number): number {
   while (high - low > STRETCH_BYTES) {
     const middle = Math.floor((low + high) / 2);
     const [record] = recordsFromEnd(paths, 0, middle);
-    if (record && record.session >= session) high = middle;
+    if (record && (record.lowest_after ?? record.session) >= session) high = middle;
     else low = middle;
   }
   return high;
@@ -73,6 +88,11 @@ export function* recordsFromEnd({ history }: Paths, sinceAt: number = 0, endAt?:
     if (olderInARow > LOOK_PAST) return;
     if (Date.parse(record.ended_at) >= sinceAt) yield record;
   }
+}
+
+/** The highest number among this record and those before it. */
+export function highestOf({ session, highest_before }: HistoryRecord): number {
+  return highest_before ?? session;
 }
 
 /** The latest end among this record and those before it. */

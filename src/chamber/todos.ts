@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Reminder } from "../core/state/session.ts";
+import type { Reminder } from "../core/state/run.ts";
 import { readIsoTime } from "../core/time/parse.ts";
 import type { Zone } from "../core/time/zone.ts";
 import type { Todo } from "../core/vocabulary.ts";

@@ -1,4 +1,3 @@
-import { takesFolder } from "./checks.ts";
 import type { Claim, Hold } from "./claim.ts";
 import type { World } from "./events.ts";
 import { loopClaims } from "./loops/claims.ts";
@@ -7,7 +6,6 @@ import { mainClaims } from "./main/claims.ts";
 import { hoursHold } from "./policy/active-hours.ts";
 import { limitHold } from "./policy/limits.ts";
 import { restHold, shareHold } from "./policy/providers.ts";
-import type { State } from "./state/state.ts";
 import { plural } from "./text.ts";
 import type { View } from "./transaction.ts";
 import { MAIN } from "./vocabulary.ts";
@@ -36,19 +34,8 @@ export function soonest(entries: AgendaEntry[]): AgendaEntry | undefined {
   return entries.toSorted((a, b) => (a.startAt ?? never) - (b.startAt ?? never))[0];
 }
 
-/** The folder is taken by a session, an undo, or a run that is setting it up, checking it or publishing it. */
-export function isBusy(state: State): boolean {
-  return (
-    state.session !== null ||
-    state.undoing ||
-    state.checks.some(takesFolder) ||
-    // Until mail is archived it still looks unread, and would start the same session again.
-    state.pending.length > 0
-  );
-}
-
 /** What `sessions_per_hour` counts separately. */
-export function sourceOf(loop: string, trigger: string, byPerson: boolean): string {
+export function counterOf(loop: string, trigger: string, byPerson: boolean): string {
   if (trigger === "mail") return byPerson ? "mail" : "automated mail";
   // The steps of a proposal are the loops p1.1, p1.2 and so on, and count as one.
   return loop.replace(/\.\d+$/, "");
@@ -69,9 +56,9 @@ function holdOn(view: View, claim: Claim): Hold | null {
 
 function holdAt(view: View, { spec, trigger, byPerson }: Claim, at: number): Hold | null {
   const hours = byPerson ? null : hoursHold(view, spec, at);
-  if (spec?.action.kind === "run") return hours;
+  if (spec.action.kind === "run") return hours;
   return (
-    limitHold(view, sourceOf(spec?.name ?? MAIN, trigger, byPerson !== null), at, spec) ??
+    limitHold(view, counterOf(spec.name, trigger, byPerson !== null), at, spec) ??
     restHold(view, spec, at) ??
     (byPerson === "mail" ? null : shareHold(view, spec, at)) ??
     hours
@@ -81,7 +68,12 @@ function holdAt(view: View, { spec, trigger, byPerson }: Claim, at: number): Hol
 /** Only work that could start an agent this moment queues for a place, so that none is held while idle. */
 function placeHold(view: View, { spec, dueAt }: Claim): Hold | null {
   const { hasPlace, limits } = view.shared;
-  if (hasPlace || dueAt > view.now || (spec && (spec.action.kind === "run" || nextStage(view, spec) !== "session")))
+  if (
+    hasPlace ||
+    dueAt > view.now ||
+    spec.action.kind === "run" ||
+    (spec.name !== MAIN && nextStage(view, spec) !== "session")
+  )
     return null;
   const reason = `It waits its turn, since all chambers together run ${plural(limits.parallelSessions, "agent")} at a time (parallel_sessions).`;
   return { kind: "place", reason, untilAt: null };

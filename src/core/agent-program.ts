@@ -13,3 +13,9 @@ export function knownAgentOf(agent: string | null): KnownAgent | null {
 export function programOf(agent: string): string {
   return knownAgentOf(agent) ?? agent;
 }
+
+/** The one place where a program's name decides what its session can do. */
+export function abilitiesOf(agent: string): { isKnown: boolean; capsCost: boolean } {
+  const known = knownAgentOf(agent);
+  return { isKnown: known !== null, capsCost: known === "claude" };
+}

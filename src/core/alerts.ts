@@ -1,5 +1,5 @@
 import { messageName } from "./message-name.ts";
-import type { Letter } from "./state/writes.ts";
+import type { Letter } from "./state/state.ts";
 import { log, mustWrite, type Transaction } from "./transaction.ts";
 
 export interface Alert {

@@ -1,9 +1,10 @@
-import { isBusy } from "./agenda.ts";
 import { noticeOnce, post } from "./alerts.ts";
 import { CryoError } from "./errors.ts";
 import type { CheckpointResult, EventOf } from "./events.ts";
 import { remarksOn } from "./file-change.ts";
-import type { Session } from "./state/session.ts";
+import { isBusy } from "./runs/slots.ts";
+import type { Session } from "./state/run.ts";
+import { currentSession } from "./state/state.ts";
 import { clip, fenced } from "./text.ts";
 import { DAY_MS } from "./time/duration.ts";
 import { log, type Transaction } from "./transaction.ts";
@@ -51,7 +52,8 @@ export function sessionsCrowdedOut(tx: Transaction, { keptFrom }: EventOf<"sessi
 
 export function beginUndo({ state }: Transaction): void {
   if (isBusy(state)) {
-    const work = state.session ? `Session ${state.session.number} is running` : "cryo is at work in the folder";
+    const session = currentSession(state);
+    const work = session ? `Session ${session.number} is running` : "cryo is at work in the folder";
     throw new CryoError(
       "not_allowed",
       `${work}, so nothing was undone. Run \`cryo pause\` and wait, or \`cryo abort\`.`,

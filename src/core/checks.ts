@@ -1,25 +1,29 @@
 import { forgetNotice, noticeOnce } from "./alerts.ts";
 import type { CheckResult, EventOf } from "./events.ts";
-import type { Check, CheckKind, CheckStatus } from "./state/processes.ts";
+import { folderOf } from "./runs/slots.ts";
+import type { Check, CheckKind, CheckStatus } from "./state/run.ts";
 import type { State } from "./state/state.ts";
+import { runOf } from "./state/state.ts";
 import { clipStart } from "./text.ts";
 import { newId, type Transaction } from "./transaction.ts";
 
 export const OUTPUT_LENGTH = 6000;
 
 export function startCheck(tx: Transaction, loop: string, kind: CheckKind): void {
-  const check: Check = { mark: newId(tx), loop, kind, process: null, doomed: false };
+  const check: Check = {
+    mark: newId(tx),
+    loop,
+    kind,
+    folder: folderOf(runOf(tx.state, loop)),
+    process: null,
+    doomed: false,
+  };
   tx.state.checks.push(check);
   tx.effects.push({ type: "check.start", check });
 }
 
 export function checkSpawned({ state }: Transaction, { mark, process }: EventOf<"check.spawned">): void {
   for (const check of state.checks) if (check.mark === mark) check.process = process;
-}
-
-/** These have the folder to themselves, as a session does. The others run beside sessions. */
-export function takesFolder({ kind }: Check): boolean {
-  return kind === "prepare" || kind === "validate" || kind === "publish";
 }
 
 export function hasCheck(state: State, loop: string, kind: CheckKind): boolean {

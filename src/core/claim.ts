@@ -1,11 +1,10 @@
 import type { Notice } from "./alerts.ts";
 import type { LoopSpec } from "./settings.ts";
-import type { HoldKind } from "./state/main.ts";
+import type { HoldKind } from "./state/loop.ts";
 import type { Trigger } from "./vocabulary.ts";
 /** One reason for a loop to run. Main, declared loops and proposal steps all compete through these. */
 export interface Claim {
-  /** Null for main. */
-  spec: LoopSpec | null;
+  spec: LoopSpec;
   trigger: Trigger;
   dueAt: number;
   /** `first`: forced, in a round of rotation, or its worktree is ready and named. `mail`: someone waits for an answer. */

@@ -4,8 +4,9 @@ import { backoffMs } from "./policy/backoff.ts";
 import { KEY_REST_MS } from "./policy/providers.ts";
 import type { LoopSpec } from "./settings.ts";
 import type { Loop } from "./state/loop.ts";
+import { runOf } from "./state/state.ts";
 import { nextCronSlot } from "./time/cron.ts";
-import { DAY_MS, SECOND_MS } from "./time/duration.ts";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "./time/duration.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** A clock that goes back by more than this was wrong, and the slots that it chose are chosen again. */
@@ -24,9 +25,11 @@ export function followClockBack(tx: Transaction): void {
     main.sinceAt = now;
   }
   if (main.request) main.request.askedAt = Math.min(main.request.askedAt, now);
-  if (main.retry && main.retry.failedAt > now) {
-    main.retry.dueAt -= main.retry.failedAt - now;
-    main.retry.failedAt = now;
+  for (const run of state.runs) {
+    if (!run.setback && run.stage !== "queue") run.dueAt = Math.min(run.dueAt, now);
+    if (!run.setback || run.setback.failedAt <= now) continue;
+    run.dueAt -= run.setback.failedAt - now;
+    run.setback.failedAt = now;
   }
   if (main.condition?.metAt) main.condition.metAt = Math.min(main.condition.metAt, now);
   for (const check of [main.condition?.check, ...state.loops.flatMap((loop) => [loop.fetch, loop.check])]) {
@@ -45,13 +48,11 @@ export function followClockBack(tx: Transaction): void {
   }
 }
 
-function shortenDelays({ now, settings }: Transaction, { retryDelayMs }: LoopSpec, loop: Loop): void {
-  const { run, request } = loop;
-  if (loop.lastStartAt !== null && loop.lastStartAt > now) {
-    if (run) run.dueAt -= loop.lastStartAt - now;
-    loop.lastStartAt = now;
-  }
-  if (run && run.retries + run.outages === 0 && run.stage !== "queue") run.dueAt = Math.min(run.dueAt, now);
+function shortenDelays({ now, settings, state }: Transaction, { retryDelayMs }: LoopSpec, loop: Loop): void {
+  const { request } = loop;
+  const run = runOf(state, loop.name);
+  if (run?.stage === "queue") run.dueAt = Math.min(run.dueAt, now + MINUTE_MS);
+  loop.lastStartAt &&= Math.min(loop.lastStartAt, now);
   const longestRestMs = Math.max(retryDelayMs, SECOND_MS);
   loop.restUntilAt &&= Math.min(loop.restUntilAt, now + longestRestMs);
   if (!request) return;

@@ -1,6 +1,6 @@
-import { isBusy } from "./agenda.ts";
 import type { World } from "./events.ts";
 import { mainClaims } from "./main/claims.ts";
+import { isBusy } from "./runs/slots.ts";
 import type { View } from "./transaction.ts";
 import { isOpen } from "./vocabulary.ts";
 

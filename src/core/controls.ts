@@ -2,7 +2,8 @@ import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { healthHold, healthOf, pauseLoop, resumeLoop } from "./health.ts";
 import { liftKeyRests } from "./policy/providers.ts";
-import { endSession } from "./sessions/ending.ts";
+import { endSession } from "./sessions/running.ts";
+import { currentSession, runOf, sessionsOf } from "./state/state.ts";
 import { log, type Transaction } from "./transaction.ts";
 import { MAIN } from "./vocabulary.ts";
 
@@ -32,7 +33,8 @@ export function pause(tx: Transaction, { all = false }: EventOf<"pause">): void 
   state.pausedWithAll = all && (state.pausedWithAll || !state.paused);
   state.paused = true;
   log(tx, "paused");
-  const running = state.session ? ` Session ${state.session.number} will finish; \`cryo abort\` ends it now.` : "";
+  const session = currentSession(state);
+  const running = session ? ` Session ${session.number} will finish; \`cryo abort\` ends it now.` : "";
   tx.answer = `Paused. Nothing new starts until \`cryo resume\`.${running}`;
 }
 
@@ -74,19 +76,24 @@ export function resumeNamed({ state, now }: Transaction, name: string): void {
   const health = healthOf(state, name);
   if (health?.pausedBy === "stuck") health.stall &&= { ...health.stall, sessions: 0, isStuck: false };
   if (!health || !resumeLoop(health)) return;
-  if (name === MAIN && state.main.retry) state.main.retry.dueAt = now;
+  const run = name === MAIN && runOf(state, MAIN);
+  if (run) run.dueAt = now;
   for (const loop of state.loops) if (loop.name === name) loop.restUntilAt = null;
 }
 
-export function abort(tx: Transaction, { ending, withdraws = [] }: EventOf<"abort">): void {
-  const { session } = tx.state;
-  if (!session) throw new CryoError("no_session", "No session is running. `cryo pause` keeps new ones from starting.");
-  session.withdrawn = [...new Set([...session.withdrawn, ...withdraws])];
-  endSession(tx, ending);
-  tx.answer = `Ending session ${session.number}.`;
-  if (ending === "dismiss") return;
-  // Stored now, so that the pause holds even if the daemon dies before the session has ended.
-  const health = healthOf(tx.state, session.loop);
-  if (health) pauseLoop(health, "abort");
-  tx.answer += ` ${session.loop} is paused until \`cryo resume\`.`;
+/** A cancel is for one session, and an abort for all unless it names one. */
+export function abort(tx: Transaction, { ending, only = null, withdraws = [] }: EventOf<"abort">): void {
+  const meant = only ?? (ending === "dismiss" ? currentSession(tx.state)?.number : null);
+  const sessions = sessionsOf(tx.state).filter(({ number }) => number === (meant ?? number));
+  if (sessions.length === 0)
+    throw new CryoError("no_session", "No session is running. `cryo pause` keeps new ones from starting.");
+  const answers = sessions.map((session) => {
+    session.withdrawn = [...new Set([...session.withdrawn, ...withdraws])];
+    endSession(tx, session, ending);
+    // Stored now, so that the pause holds even if the daemon dies before the session has ended.
+    const health = ending === "abort" && healthOf(tx.state, session.loop);
+    if (health) pauseLoop(health, "abort");
+    return `Ending session ${session.number}.${ending === "abort" ? ` ${session.loop} is paused until \`cryo resume\`.` : ""}`;
+  });
+  tx.answer = answers.join(" ");
 }

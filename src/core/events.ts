@@ -1,9 +1,8 @@
 import type { SetAside } from "./cli-files.ts";
 import type { FileChange } from "./file-change.ts";
-import type { Exchange } from "./state/memory.ts";
-import type { Check, Condition, Job, ProcessId } from "./state/processes.ts";
-import type { Answering, MailRef, Reminder } from "./state/session.ts";
-import type { Overrides } from "./state/state.ts";
+import type { Access, LoopSpec } from "./settings.ts";
+import type { Answering, Check, Condition, Job, MailRef, ProcessId, Reminder, Session } from "./state/run.ts";
+import type { Exchange, Overrides } from "./state/state.ts";
 import type { Cause, Denial, Failure, QuotaWindow, Tokens, Usage } from "./vocabulary.ts";
 
 /** Wall time, and a count of milliseconds that stands still while the machine sleeps. */
@@ -17,13 +16,42 @@ export interface World {
   mail: MailView;
   /** Open todos that have a time; null when `todo.json` can't be read. */
   reminders: Reminder[] | null;
-  /** When the running session was last heard from, and how long its kind of agent may stay silent by default, and what it has used so far. */
-  agent: { heardAwakeMs: number; usualSilenceMs: number; usage?: Usage } | null;
+  agents: LiveAgent[];
   /** Set by `cryo tick`, which must come to an end: a loop on a clock gets one run. */
   oneRound: boolean;
 }
 
+/** When a running session was last heard from, how long its kind of agent may stay silent by default, and what it has used so far. */
+export interface LiveAgent {
+  session: number;
+  heardAwakeMs: number;
+  usualSilenceMs: number;
+  usage?: Usage;
+}
+
+export interface WaitingMail {
+  name: string;
+  byPerson: boolean;
+}
+
+/** All that the core decides about a session's start. The shell only carries it out. */
+export interface Launch {
+  session: Session;
+  spec: LoopSpec;
+  /** Null for a loop's shell command. */
+  access: Access | null;
+  /** Its working folder. */
+  folder: string;
+  /** For an agent that can cap its own cost. */
+  budgetUsd: number | null;
+  /** The messages that it may be given, in this order for as long as they fit, and the one that must fit. */
+  mail: string[];
+  urgent: string | null;
+}
+
 export interface MailView {
+  /** The oldest whole messages of each kind of sender, more than a prompt can hold. Only a daemon lists them. */
+  waiting?: WaitingMail[];
   /** Messages that are whole and wait for a session. */
   count: number;
   /** Changes whenever that set does. */
@@ -191,7 +219,7 @@ export type Event =
   | { type: "wake"; force: boolean; byAgent?: boolean }
   | { type: "pause"; all?: boolean }
   | { type: "resume"; all?: boolean }
-  | { type: "abort"; ending: "abort" | "dismiss"; withdraws?: string[] }
+  | { type: "abort"; ending: "abort" | "dismiss"; only?: number | null; withdraws?: string[] }
   | { type: "cancel" }
   | { type: "interrupt"; mail: string }
   | { type: "answer"; id: string; text: string; from: string }
@@ -215,9 +243,9 @@ export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>
 export type Effect =
   | { type: "log"; line: string }
   | { type: "desktop"; title: string; text: string }
-  | { type: "session.spawn"; session: number }
+  | { type: "session.spawn"; session: number; launch: Launch }
   | { type: "session.release"; session: number }
-  | { type: "session.offer"; session: number }
+  | { type: "session.offer"; session: number; mail: string[] }
   | { type: "session.end"; session: number; ending: Ending }
   | { type: "check.start"; check: Check }
   | { type: "check.kill"; check: Check }

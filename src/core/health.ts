@@ -1,10 +1,10 @@
 import { type Alert, forgetNotice, noticeOnce, raiseAlert } from "./alerts.ts";
 import type { Hold } from "./claim.ts";
 import { findSpec } from "./loops/specs.ts";
-import type { Health } from "./state/health.ts";
-import type { Loop } from "./state/loop.ts";
-import type { Main } from "./state/main.ts";
+import type { Health, Loop, Main } from "./state/loop.ts";
+import type { Run } from "./state/run.ts";
 import type { State } from "./state/state.ts";
+import { loopOf, runOf } from "./state/state.ts";
 import { plural } from "./text.ts";
 import type { Transaction } from "./transaction.ts";
 import { type Cause, MAIN } from "./vocabulary.ts";
@@ -18,7 +18,7 @@ export interface LoopFailure {
 
 /** Undefined for a loop that has been removed. */
 export function healthOf(state: State, loop: string): Main | Loop | undefined {
-  return loop === MAIN ? state.main : state.loops.find(({ name }) => name === loop);
+  return loop === MAIN ? state.main : loopOf(state, loop);
 }
 
 export function pauseLoop(health: Health, by: NonNullable<Health["pausedBy"]>): void {
@@ -44,7 +44,7 @@ export function countFailure(tx: Transaction, { loop, cause, detail }: LoopFailu
   const health = healthOf(tx.state, loop);
   if (!health || cause === "network") return false;
   health.consecutiveFailures += 1;
-  const limit = loop === MAIN ? tx.settings.circuitBreaker : (findSpec(tx, loop)?.circuitBreaker ?? 0);
+  const limit = findSpec(tx, loop)?.circuitBreaker ?? 0;
   if (limit === 0 || health.consecutiveFailures < limit || health.tripped) return false;
   health.tripped = true;
   const { tripped, unit, resume } = wordsFor(loop);
@@ -86,6 +86,13 @@ function failingKey(loop: string): string {
 }
 
 /** Sessions in a row that failed, by a crash or by the agent's own word. */
-export function failuresOfMain({ retry, retryCount, consecutiveFailures }: Main): number {
-  return Math.max(retry ? retryCount : 0, consecutiveFailures);
+export function failuresOfMain(state: State): number {
+  const run = runOf(state, MAIN);
+  return Math.max(run?.setback ? run.retries : 0, state.main.consecutiveFailures);
+}
+
+/** Set while main's last session has to be tried again. */
+export function retryOf(state: State): (NonNullable<Run["setback"]> & Pick<Run, "dueAt" | "feedback">) | null {
+  const run = runOf(state, MAIN);
+  return run?.setback && run.stage === "session" ? { ...run.setback, dueAt: run.dueAt, feedback: run.feedback } : null;
 }

@@ -1,6 +1,6 @@
-import { isBusy } from "./agenda.ts";
 import type { World } from "./events.ts";
 import { awaitedCondition } from "./main/condition.ts";
+import { isBusy } from "./runs/slots.ts";
 import type { View } from "./transaction.ts";
 /** What the chamber's own work needs a process for, though no session runs. */
 export function residentFor({ state, settings }: View): string | null {

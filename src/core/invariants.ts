@@ -1,20 +1,19 @@
-import { takesFolder } from "./checks.ts";
+import { workers } from "./runs/slots.ts";
 import type { State } from "./state/state.ts";
-import { MAIN } from "./vocabulary.ts";
+import { markedIn, sessionsOf } from "./state/state.ts";
 
 /** What is true of every state that the rules make. */
 const INVARIANTS: Record<string, (state: State) => boolean> = {
-  "the running session is the latest": ({ session, sessionNumber }) => !session || session.number === sessionNumber,
-  "a loop's session belongs to its run": ({ session, loops }) =>
-    !session || session.loop === MAIN || loops.some(({ name, run }) => name === session.loop && run !== null),
-  "one session or check has the folder": ({ session, checks }) =>
-    (session ? 1 : 0) + checks.filter(takesFolder).length <= 1,
-  "only mail that was given is archived": ({ session }) =>
-    !session?.hibernate || session.hibernate.givenCount <= session.given.length,
+  "a loop has one run": ({ runs }) => isUnique(runs.map(({ loop }) => loop)),
+  "sessions have numbers of their own": (state) =>
+    isUnique(sessionsOf(state).map(({ number }) => String(number))) &&
+    sessionsOf(state).every(({ number }) => number <= state.sessionNumber),
+  "one session or check has each folder": (state) => isUnique(workers(state).map(({ folder }) => folder)),
+  "only mail that was given is archived": (state) =>
+    sessionsOf(state).every(({ hibernate, given }) => (hibernate?.givenCount ?? 0) <= given.length),
   "main waits for something": ({ main }) => main.mode !== "waiting" || main.wakeAt !== null || main.condition !== null,
   "loops have names of their own": ({ loops }) => isUnique(loops.map(({ name }) => name)),
-  "processes have marks of their own": ({ session, checks, jobs }) =>
-    isUnique([session ?? [], checks, jobs].flat().map(({ mark }) => mark)),
+  "processes have marks of their own": (state) => isUnique(markedIn(state, "with jobs").map(({ mark }) => mark)),
   "writes have ids of their own": ({ pending }) => isUnique(pending.map(({ id }) => id)),
 };
 

@@ -4,7 +4,7 @@ import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { requireAgentCommands } from "./sessions/requests.ts";
 import { runningSession } from "./sessions/running.ts";
-import type { Job } from "./state/processes.ts";
+import type { Job } from "./state/run.ts";
 import { clipStart } from "./text.ts";
 import { formatDuration } from "./time/duration.ts";
 import { log, logInSession, newId, type Transaction } from "./transaction.ts";

@@ -1,12 +1,12 @@
 import { doomChecks } from "./checks.ts";
 import type { EventOf } from "./events.ts";
-import { dropRun } from "./loops/run.ts";
 import { syncLoops } from "./loops/sync.ts";
-import { dropValidation } from "./main/validation.ts";
 import { liftKeyRests } from "./policy/providers.ts";
 import { closeProposal } from "./proposals.ts";
-import { sessionEnded, unseenEnd } from "./sessions/end.ts";
-import { endSession } from "./sessions/ending.ts";
+import { dropRun, sessionEnded } from "./runs/run.ts";
+import { unseenEnd } from "./sessions/end.ts";
+import { endSession } from "./sessions/running.ts";
+import { sessionsOf } from "./state/state.ts";
 import { followAccess } from "./tool-decisions.ts";
 import { log, type Transaction } from "./transaction.ts";
 
@@ -18,7 +18,7 @@ export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">)
   // With no plan, a new schedule has nothing to do. A session that a stop cut short still has.
   const hasWorkLeft = main.wakeAt !== null || main.condition !== null || main.unanswered.length > 0;
   if (!settings.hasPlan && main.mode === "due" && !hasWorkLeft) main.mode = "idle";
-  endSession(tx, "crash");
+  for (const session of sessionsOf(state)) endSession(tx, session, "crash");
   doomChecks(tx, () => true);
   if (state.undoing) tx.effects.push({ type: "undo.recover" });
   syncLoops(tx);
@@ -26,7 +26,7 @@ export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">)
 }
 
 export function daemonStopping(tx: Transaction): void {
-  endSession(tx, "stop");
+  for (const session of sessionsOf(tx.state)) endSession(tx, session, "stop");
   doomChecks(tx, () => true);
 }
 
@@ -49,12 +49,11 @@ export function written({ state }: Transaction, { ids }: EventOf<"written">): vo
 /** Closes the books before `timer.json` is removed. The caller has already ended every process. */
 export function cancel(tx: Transaction): void {
   const { state } = tx;
-  if (state.session)
-    sessionEnded(tx, { type: "session.ended", session: state.session.number, end: unseenEnd("crash") });
+  for (const { number } of sessionsOf(state))
+    sessionEnded(tx, { type: "session.ended", session: number, end: unseenEnd("crash") });
   for (const proposal of state.proposals.filter(({ status }) => status === "approved")) {
     closeProposal(proposal, "failed", "The chamber was cancelled.");
   }
-  for (const loop of state.loops) dropRun(tx, loop, "The chamber was cancelled.");
-  dropValidation(tx);
+  for (const run of state.runs) dropRun(tx, run, "The chamber was cancelled.");
   log(tx, "cancelled");
 }

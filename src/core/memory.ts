@@ -1,7 +1,7 @@
 import { post } from "./alerts.ts";
 import type { EventOf } from "./events.ts";
-import type { Exchange } from "./state/memory.ts";
-import type { Session } from "./state/session.ts";
+import type { Session } from "./state/run.ts";
+import type { Exchange } from "./state/state.ts";
 import { clip, fenced } from "./text.ts";
 import type { Transaction } from "./transaction.ts";
 

@@ -1,12 +1,13 @@
 import { type AgendaEntry, agenda, soonest } from "./agenda.ts";
-import { takesFolder } from "./checks.ts";
 import { isFinished } from "./completion.ts";
 import type { World } from "./events.ts";
-import { healthHold } from "./health.ts";
+import { healthHold, retryOf } from "./health.ts";
 import { awaitedCondition } from "./main/condition.ts";
 import { reachedLimit } from "./policy/limits.ts";
+import { takesFolder } from "./runs/slots.ts";
 import { WHY } from "./sessions/why.ts";
-import type { Session } from "./state/session.ts";
+import type { Session } from "./state/run.ts";
+import { currentSession, sessionOf } from "./state/state.ts";
 import { plural } from "./text.ts";
 import { formatRelative } from "./time/duration.ts";
 import { type View, when } from "./transaction.ts";
@@ -22,12 +23,11 @@ export interface Outlook {
 }
 
 export function outlook(view: View, world: World, isRunning: boolean): Outlook {
-  const { session } = view.state;
-  const inMain = isRunning && session?.loop === MAIN;
-  const entries = agenda(view, world).filter(({ spec }) => spec !== null || !inMain);
-  const main = soonest(entries.filter(({ spec }) => spec === null));
+  const session = isRunning ? sessionOf(view.state, MAIN) : null;
+  const entries = agenda(view, world).filter(({ spec }) => spec.name !== MAIN || !session);
+  const main = soonest(entries.filter(({ spec }) => spec.name === MAIN));
   const [phase, reason] = isRunning ? whileRunning(view, world, entries, main) : whileStopped(view, world);
-  const nextWakeAt = inMain ? (session.hibernate?.wakeAt ?? null) : (main?.startAt ?? null);
+  const nextWakeAt = session ? (session.hibernate?.wakeAt ?? null) : (main?.startAt ?? null);
   return { phase, reason, entries, nextWakeAt, nextRunAt: soonest(entries)?.startAt ?? nextWakeAt };
 }
 
@@ -57,7 +57,8 @@ function whileStopped(view: View, world: World): Verdict {
 function whileRunning(view: View, world: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Verdict {
   const { state, now } = view;
   const check = state.checks.find(takesFolder);
-  if (state.session) return ["running", describeSession(state.session, now)];
+  const [session, retry] = [currentSession(state), retryOf(state)];
+  if (session) return ["running", describeSession(session, now)];
   if (check)
     return [
       "running",
@@ -75,10 +76,10 @@ function whileRunning(view: View, world: World, entries: AgendaEntry[], main: Ag
     ),
   );
   if (held?.hold) return ["held", held.hold.reason];
-  if (state.main.retry && main?.startAt) {
+  if (retry && main?.startAt) {
     return [
       "backoff",
-      `${state.main.retry.reason.replace(/(?<![.!?…])$/, ".")} The next try is at ${when(view, main.startAt)}; \`cryo wake\` tries now.`,
+      `${retry.reason.replace(/(?<![.!?…])$/, ".")} The next try is at ${when(view, main.startAt)}; \`cryo wake\` tries now.`,
     ];
   }
   if (isFinished(view, world)) return ["complete", "The plan is complete, and the daemon is finishing."];
@@ -103,7 +104,7 @@ function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main:
     state.main.mode === "complete"
       ? "The plan is complete, but other work remains."
       : `Asleep until ${settings.watchInbox ? "mail arrives" : "`cryo wake`"}.`;
-  const loop = soonest(entries.filter(({ spec, startAt }) => spec !== null && startAt !== null));
+  const loop = soonest(entries.filter(({ spec, startAt }) => spec.name !== MAIN && startAt !== null));
   return [
     events.length > 0 ? `Asleep until ${events.join(", or until ")}.` : otherwise,
     main?.hold?.reason ?? reachedLimit(view)?.reason,

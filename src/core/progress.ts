@@ -1,14 +1,13 @@
-import { knownAgentOf } from "./agent-program.ts";
 import { raiseAlert } from "./alerts.ts";
 import type { EventOf, SessionEnd } from "./events.ts";
 import { healthOf, pauseLoop } from "./health.ts";
-import { resultText } from "./loops/delivery.ts";
 import { findSpec } from "./loops/specs.ts";
 import type { Result } from "./sessions/judge.ts";
-import { isNews } from "./sessions/replies.ts";
+import { isNews, resultText } from "./sessions/replies.ts";
 import { runningSession } from "./sessions/running.ts";
 import type { LoopSpec, Settings } from "./settings.ts";
-import type { Session } from "./state/session.ts";
+import type { Session } from "./state/run.ts";
+import { runOf } from "./state/state.ts";
 import { describeStuck } from "./stuck.ts";
 import { clip, oneLine } from "./text.ts";
 import type { Transaction, View } from "./transaction.ts";
@@ -57,14 +56,14 @@ export function judgeProgress(tx: Transaction, session: Session, end: SessionEnd
   });
 }
 
-export function stuckAfter(settings: Settings, spec: LoopSpec | null, { agent }: Session): number {
-  return spec?.stuckAfter ?? (agent === null ? 0 : (settings.stuckAfter ?? (knownAgentOf(agent) ? STUCK_AFTER : 0)));
+export function stuckAfter(settings: Settings, spec: LoopSpec | null, { agent, isKnown }: Session): number {
+  return spec?.stuckAfter ?? (agent === null ? 0 : (settings.stuckAfter ?? (isKnown ? STUCK_AFTER : 0)));
 }
 
 function hasProgressed(view: View, session: Session, end: SessionEnd, { summary, failure }: Result): boolean {
   const { state, settings } = view;
-  const loop = state.loops.find(({ name }) => name === session.loop);
-  const delivery = loop?.run?.delivery === "" && !session.replied && !failure ? resultText(session, end) : "";
+  const delivery =
+    runOf(state, session.loop)?.delivery === "" && !session.replied && !failure ? resultText(session, end) : "";
   if (session.progressed || (session.answering?.byPerson && session.hibernate)) return true;
   if (delivery && isNews(state, session.loop, delivery)) return true;
   const { checkpoint } = end;

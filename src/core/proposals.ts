@@ -5,10 +5,10 @@ import { approvalOf, stepName } from "./loops/specs.ts";
 import { asMarkdown, withVerdict } from "./proposal-note.ts";
 import { postReply } from "./sessions/replies.ts";
 import { runningSession } from "./sessions/running.ts";
-import type { Proposal } from "./state/approvals.ts";
-import type { Loop, RunResult } from "./state/loop.ts";
-import type { Session } from "./state/session.ts";
-import type { State } from "./state/state.ts";
+import type { Loop } from "./state/loop.ts";
+import type { RunResult, Session } from "./state/run.ts";
+import type { Proposal, State } from "./state/state.ts";
+import { runOf } from "./state/state.ts";
 import { clip, clipMiddle, plural } from "./text.ts";
 import { log, logInSession, type Transaction } from "./transaction.ts";
 import { isOpen, isUndecided, type ProposalStatus } from "./vocabulary.ts";
@@ -105,7 +105,9 @@ export function retry(tx: Transaction, { id }: EventOf<"proposal.retry">): void 
   }
   Object.assign(proposal, { status: "approved", awaitsUser: false, pausedBy: null, note: null });
   // Its step starts afresh, with all of its iterations.
-  tx.state.loops = tx.state.loops.filter(({ name, run }) => run || name !== stepName(id, proposal.stepsDone));
+  tx.state.loops = tx.state.loops.filter(
+    ({ name }) => runOf(tx.state, name) || name !== stepName(id, proposal.stepsDone),
+  );
   log(tx, `proposal ${id} retried`);
   tx.answer = `Proposal ${id} goes on from step ${proposal.stepsDone + 1}.`;
 }

@@ -1,7 +1,7 @@
 import { mailMain } from "./alerts.ts";
 import { CryoError } from "./errors.ts";
 import type { AgentMessage, EventOf, MailView } from "./events.ts";
-import type { Memory, Question } from "./state/memory.ts";
+import type { Memory, Question } from "./state/state.ts";
 import { clip, oneLine } from "./text.ts";
 import type { Transaction } from "./transaction.ts";
 

@@ -1,22 +1,21 @@
-import { type AgendaEntry, agenda, isBusy } from "./agenda.ts";
+import { type AgendaEntry, agenda } from "./agenda.ts";
 import { expireNotices, noticeOnce } from "./alerts.ts";
 import { followClockBack } from "./clock-jump.ts";
 import { isFinished } from "./completion.ts";
 import type { EventOf, World } from "./events.ts";
 import { hasHadItsRound } from "./loops/claims.ts";
-import { advanceRun, continueRuns } from "./loops/stages.ts";
 import { syncLoops } from "./loops/sync.ts";
 import { pollGit } from "./loops/triggers.ts";
+import { noticeTodos } from "./main/claims.ts";
 import { checkCondition, checkLongWait } from "./main/condition.ts";
-import { noticeTodos } from "./main/notice.ts";
-import { startMain } from "./main/start.ts";
-import { continueValidation } from "./main/validation.ts";
 import { warnOfCost } from "./policy/budgets.ts";
 import { checkDeadMen } from "./policy/dead-man.ts";
 import { checkReport } from "./policy/reports.ts";
 import { closeQuestions } from "./questions.ts";
+import { advanceRun, continueRuns } from "./runs/run.ts";
+import { freeSlots, hasRoom } from "./runs/slots.ts";
 import { offerMail } from "./sessions/mail.ts";
-import { watchSession } from "./sessions/watchdog.ts";
+import { watchSessions } from "./sessions/watchdog.ts";
 import { SECOND_MS } from "./time/duration.ts";
 import { takeUpAllowed } from "./tool-decisions.ts";
 import { isDueOrSetTimer, setTimer, type Transaction } from "./transaction.ts";
@@ -32,12 +31,12 @@ export function reconcile(tx: Transaction, { world }: EventOf<"reconcile">): voi
   closeQuestions(tx, world.mail);
   noticeTodos(tx, world.reminders);
   takeUpAllowed(tx);
-  watchSession(tx, world);
+  watchSessions(tx, world);
   offerMail(tx, world.mail);
   checkCondition(tx);
   pollGit(tx);
   continueRuns(tx);
-  continueValidation(tx);
+
   startWhatIsDue(tx, world);
   // After the start, so that a session that is late from a suspend gets its chance first.
   checkDeadMen(tx);
@@ -49,12 +48,19 @@ export function reconcile(tx: Transaction, { world }: EventOf<"reconcile">): voi
 }
 
 function startWhatIsDue(tx: Transaction, world: World): void {
+  // Until mail is archived it still looks unread, and would start the same session again.
+  if (freeSlots(tx) === 0 || tx.state.pending.length > 0) return;
   for (const entry of agenda(tx, world)) {
-    if (isBusy(tx.state)) return;
-    if (!isDueOrSetTimer(tx, entry.dueAt) || (world.oneRound && hasHadItsRound(tx.state, entry))) continue;
-    if (entry.hold) waitOutHold(tx, entry);
-    else if (entry.spec) advanceRun(tx, entry.spec, entry);
-    else startMain(tx, entry, world);
+    if (!hasRoom(tx, entry.spec) || !isDueOrSetTimer(tx, entry.dueAt)) continue;
+    if (world.oneRound && hasHadItsRound(tx.state, entry)) continue;
+    if (entry.hold) {
+      waitOutHold(tx, entry);
+      continue;
+    }
+    advanceRun(tx, entry, world);
+    // What it has taken may hold the others, so the agenda is made anew.
+    startWhatIsDue(tx, world);
+    return;
   }
 }
 

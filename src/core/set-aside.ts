@@ -1,6 +1,6 @@
 import { post } from "./alerts.ts";
 import type { SetAside } from "./cli-files.ts";
-import type { Session } from "./state/session.ts";
+import type { Session } from "./state/run.ts";
 import { clip, escapeLine, fenced } from "./text.ts";
 import { log, type Transaction } from "./transaction.ts";
 

@@ -4,6 +4,8 @@ import type { Permissions } from "./vocabulary.ts";
 /** Everything that a person has decided and the core obeys. A limit or timeout of 0 is none. */
 export interface Settings {
   access: Access;
+  /** How many runs may work at once, each in a folder of its own. */
+  slots: number;
   sessionTimeoutMs: number;
   /** Null leaves it to the kind of agent. */
   maxSilenceMs: number | null;
@@ -99,7 +101,10 @@ export interface Limits {
 }
 
 export type LoopAction =
-  { kind: "prompt"; text: string } | { kind: "prompt_file"; path: string } | { kind: "run"; command: string };
+  | { kind: "plan" }
+  | { kind: "prompt"; text: string }
+  | { kind: "prompt_file"; path: string }
+  | { kind: "run"; command: string };
 
 export type LoopTrigger =
   | { kind: "manual" }

@@ -1,5 +1,5 @@
-import type { ProviderWindow, Rest } from "./state/providers.ts";
-import type { State } from "./state/state.ts";
+import type { ProviderWindow, Rest, State } from "./state/state.ts";
+import { sessionsOf } from "./state/state.ts";
 /** What all of a user's chambers share, as the shell last read it. No process keeps it: it is plain files. */
 export interface Shared {
   /** From the shared `config.toml`. 0 is no limit. */
@@ -27,10 +27,12 @@ export interface Stake {
 
 export const SHARED_WARNING = "warning:shared:";
 
-export function stakeOf({ session, pending, noticed }: State): Stake {
+export function stakeOf(state: State): Stake {
+  const { pending, noticed } = state;
+  const reserved = sessionsOf(state).map(({ reservedUsd }) => reservedUsd);
   const unrecorded = pending.map(({ write }) => (write.type === "spend" ? write.costUsd : 0));
   return {
-    reservedUsd: unrecorded.reduce((sum, cost) => sum + cost, session?.reservedUsd ?? 0),
+    reservedUsd: [...reserved, ...unrecorded].reduce((sum, cost) => sum + cost, 0),
     warnings: noticed.map(({ key }) => key).filter((key) => key.startsWith(SHARED_WARNING)),
   };
 }

@@ -1,6 +1,6 @@
 import { healthHold } from "./health.ts";
 import { proposalOfStep } from "./loops/specs.ts";
-import type { Health } from "./state/health.ts";
+import type { Health } from "./state/loop.ts";
 import type { State } from "./state/state.ts";
 import { plural } from "./text.ts";
 import { MAIN } from "./vocabulary.ts";

@@ -5,8 +5,8 @@ import { awaitsRetry, controlLoop } from "./loops/control.ts";
 import { findSpec, stepName } from "./loops/specs.ts";
 import type { Access } from "./settings.ts";
 import { accessFor } from "./settings.ts";
-import type { Asker, Proposal, ToolRequest } from "./state/approvals.ts";
-import type { State } from "./state/state.ts";
+import type { Asker, Proposal, State, ToolRequest } from "./state/state.ts";
+import { runOf, sessionsOf } from "./state/state.ts";
 import { clip, fenced } from "./text.ts";
 import { formatDuration, SECOND_MS } from "./time/duration.ts";
 import { accessDigest, ask, askersOf, callText, openRequests } from "./tool-requests.ts";
@@ -110,7 +110,8 @@ function takeUpFor(tx: Transaction, { id, rule }: ToolRequest, asker: Asker): st
   if (failed) return ` \`cryo retry ${failed.id}\` runs its step again.`;
   const loop = tx.state.loops.find((one) => one.name === name);
   // A run that waits to be retried still has its delivery.
-  const retried = loop?.run && awaitsRetry(loop.run, tx.now) ? loop.run.hookCall : null;
+  const run = runOf(tx.state, name);
+  const retried = run && awaitsRetry(run, tx.now) ? run.hookCall : null;
   if (loop) {
     const isWaiting = (file: string): boolean => [retried, ...loop.hookCalls].some((call) => call?.file === file);
     loop.hookCalls.unshift(...hookCalls.filter(({ file }) => !isWaiting(file)));
@@ -135,9 +136,9 @@ export function denyTool(tx: Transaction, { id, reason }: EventOf<"tool.deny">):
 
 /** The grant itself has been removed by now. */
 export function revokeTool(tx: Transaction, { id }: EventOf<"tool.revoke">): void {
-  const { tools, session } = tx.state;
+  const { tools } = tx.state;
   tools.requests = tools.requests.filter((request) => request.id !== id);
   log(tx, `grant ${id} revoked`);
-  const isInUse = session?.grants.some((grant) => grant.id === id);
-  tx.answer = `Grant ${id} is revoked.${isInUse ? ` Session ${session?.number} has it until it ends; \`cryo abort\` ends it now.` : ""}`;
+  const session = sessionsOf(tx.state).find(({ grants }) => grants.some((grant) => grant.id === id));
+  tx.answer = `Grant ${id} is revoked.${session ? ` Session ${session.number} has it until it ends; \`cryo abort\` ends it now.` : ""}`;
 }

@@ -1,15 +1,14 @@
 import { post } from "./alerts.ts";
 import type { SessionEnd } from "./events.ts";
-import { MAX_HOOK_CALLS } from "./loops/hook-calls.ts";
 import { findSpec } from "./loops/specs.ts";
 import { restsProvider } from "./policy/providers.ts";
 import type { Result } from "./sessions/judge.ts";
 import type { ToolGrant } from "./settings.ts";
 import { accessFor } from "./settings.ts";
-import type { Asker, ToolRequest } from "./state/approvals.ts";
-import type { HookCall } from "./state/loop.ts";
-import type { Session } from "./state/session.ts";
-import type { State } from "./state/state.ts";
+import type { HookCall, Session } from "./state/run.ts";
+import { MAX_HOOK_CALLS } from "./state/run.ts";
+import type { Asker, State, ToolRequest } from "./state/state.ts";
+import { runOf } from "./state/state.ts";
 import { clip, fenced, fnv1a, oneLine, plural } from "./text.ts";
 import { log, type Transaction, type View } from "./transaction.ts";
 import type { Denial } from "./vocabulary.ts";
@@ -39,7 +38,7 @@ export function requestTools(tx: Transaction, session: Session, end: SessionEnd,
     for (const request of tx.state.tools.requests) if (request.id === id) request.status = "spent";
     tx.effects.push({ type: "grant.spend", id });
   }
-  const hookCall = tx.state.loops.find(({ name }) => name === session.loop)?.run?.hookCall;
+  const hookCall = runOf(tx.state, session.loop)?.hookCall;
   let room = Math.min(MAX_PER_SESSION, MAX_OPEN - openRequests(tx.state).length);
   for (const { request: call } of end.denials) {
     if (!call) continue;

@@ -1,8 +1,7 @@
 import type { Clock, Effect } from "./events.ts";
 import type { Settings } from "./settings.ts";
 import type { Shared } from "./shared.ts";
-import type { State } from "./state/state.ts";
-import type { Pending, Write } from "./state/writes.ts";
+import type { Pending, State, Write } from "./state/state.ts";
 import { escapeLine } from "./text.ts";
 import { describeTime } from "./time/format.ts";
 

@@ -143,6 +143,9 @@ export interface HistoryRecord {
   usage_partial?: true;
   /** Set when the clock has gone back: the latest end among the records before this one. */
   written_after?: string;
+  /** Set when sessions have ended out of order: the highest number among the records before this one, and the lowest after it. */
+  highest_before?: number;
+  lowest_after?: number;
 }
 
 export function isFailure(outcome: Outcome): boolean {

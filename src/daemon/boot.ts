@@ -6,14 +6,17 @@ import { ensureLayout } from "../chamber/layout.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { readKept } from "../chamber/settings/read-kept.ts";
 import { messageOf } from "../core/errors.ts";
+import { currentSession } from "../core/state/state.ts";
 import { MINUTE_MS } from "../core/time/duration.ts";
 import { statOf } from "../system/files.ts";
 import { guardsOf } from "../system/guard.ts";
 import { endTree } from "../system/process-tree.ts";
 import { sweepStaged } from "../system/safe-write.ts";
 import { Daemon, type DaemonOptions } from "./daemon.ts";
+import { loadFirstSettings } from "./first-load.ts";
 import { followWorkingFolder } from "./follow-folder.ts";
 import type { ExitReason } from "./lifetime.ts";
+import { takeOverNotes } from "./old-notes.ts";
 import { DaemonOwnership } from "./ownership.ts";
 
 /** Makes this process the chamber's daemon, until it is stopped or has nothing left to do. `ended` runs while it still owns the chamber. */
@@ -39,7 +42,7 @@ export async function runDaemon(
     for (const folder of [paths.dir, paths.inbox, paths.outbox, paths.attachments]) sweepStaged(folder, MINUTE_MS);
     // Loaded now, so that even a daemon that had no room for a copy of the program hears a hibernate after an upgrade.
     await Promise.all(["hibernate", "status", "wake"].map(findHandler));
-    const oldNotes = mayHaveOldNotes(chamber) && (await (await import("./old-notes.ts")).takeOverNotes(chamber));
+    const oldNotes = mayHaveOldNotes(chamber) && (await takeOverNotes(chamber));
     const daemon = new Daemon(chamber, ownership, options);
     process.on("uncaughtException", (error) => daemon.log(`error: ${messageOf(error)}`));
     const over = daemon.run();
@@ -55,14 +58,15 @@ export async function runDaemon(
 /** The folder's own settings count only where no person has loaded any yet. */
 async function useKeptSettings(chamber: Chamber): Promise<void> {
   if (readKept(chamber.paths)) chamber.requireSettings();
-  else (await import("./first-load.ts")).loadFirstSettings(chamber);
+  else loadFirstSettings(chamber);
   // Read now, so that a damaged state stops the start before anything is written.
   void chamber.state;
 }
 
 /** Whether a log came with a chamber in which cryo itself has run and recalled nothing yet. */
-function mayHaveOldNotes({ paths, state: { session, memory } }: Chamber): boolean {
-  const isBlank = session === null && memory.notes.length === 0 && memory.summary === null;
+function mayHaveOldNotes({ paths, state }: Chamber): boolean {
+  const { memory } = state;
+  const isBlank = !currentSession(state) && memory.notes.length === 0 && memory.summary === null;
   return isBlank && !statOf(paths.history)?.size && statOf(paths.log)?.isFile() === true;
 }
 

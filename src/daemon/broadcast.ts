@@ -3,7 +3,8 @@ import type { Host } from "../app/host.ts";
 import { chatMessage } from "../app/queries/chat.ts";
 import { buildStatus } from "../app/status/status.ts";
 import type { Effect } from "../core/events.ts";
-import type { Pending } from "../core/state/writes.ts";
+import type { Pending } from "../core/state/state.ts";
+import { sessionsOf } from "../core/state/state.ts";
 import { formatExactTime } from "../core/time/format.ts";
 import type { EventBody } from "../protocol/events.ts";
 import type { Status } from "../protocol/status.ts";
@@ -60,15 +61,9 @@ export class Broadcast implements Part {
     if (chamber.state.pending.length > 0 && !fault()) return;
     const [last, status] = [this.#last, buildStatus(this.#host)];
     this.#last = status;
-    if (status.current && status.current.session !== last?.current?.session) {
-      const { session, loop, trigger } = status.current;
-      this.emit({
-        event: "session.started",
-        session,
-        loop,
-        trigger,
-        provider: chamber.state.session?.provider || null,
-      });
+    for (const { number, loop, trigger, provider } of sessionsOf(chamber.state)) {
+      if (number > (last?.session ?? 0))
+        this.emit({ event: "session.started", session: number, loop, trigger, provider: provider || null });
     }
     for (const loop of status.loops) {
       const before = last?.loops.find(({ name }) => name === loop.name);

@@ -3,6 +3,7 @@ import { checkHealth } from "../app/status/health.ts";
 import { buildStatus } from "../app/status/status.ts";
 import { channelsOn } from "../chamber/channels/ledgers.ts";
 import { isTwoWay } from "../channels/registry.ts";
+import { sessionOf } from "../core/state/state.ts";
 import { MAIN } from "../core/vocabulary.ts";
 import type { DaemonContext, Relay } from "../relay/relay.ts";
 import type { Context } from "./context.ts";
@@ -17,7 +18,7 @@ export function runChannels(context: Context): Part {
   const daemon: DaemonContext = {
     log,
     call: callAsPerson(context),
-    isWorking: () => chamber.state.session?.loop === MAIN,
+    isWorking: () => sessionOf(chamber.state, MAIN) !== null,
     changed: () => engine.reconcileSoon(),
     isTick: mode === "tick",
     isHealthy: () => checkHealth(buildStatus(context)).healthy,

@@ -1,26 +1,45 @@
 import type { Chamber } from "../app/chamber.ts";
+import { dropGrant } from "../app/grants.ts";
 import type { Fault } from "../app/host.ts";
 import { folderDisk } from "../app/store/folder.ts";
 import { Store } from "../app/store/store.ts";
+import { finishUndo } from "../app/undo.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import { type Environment, resolveEnvironment } from "../chamber/settings/environment.ts";
 import { messageOf } from "../core/errors.ts";
-import type { Event, World } from "../core/events.ts";
+import type { Effect, Event, World } from "../core/events.ts";
 import type { EventBody } from "../protocol/events.ts";
 import { folderIdOf } from "../system/files.ts";
 import { randomId } from "../system/random-id.ts";
 import { Broadcast } from "./broadcast.ts";
+import { runChannels } from "./channels.ts";
+import { runChecks } from "./checks/part.ts";
 import { REAL_TIME } from "./clock.ts";
 import type { Context } from "./context.ts";
+import { notifyDesktop } from "./desktop.ts";
+import { serveRequestFiles } from "./endpoint.ts";
 import { Engine } from "./engine.ts";
 import { IdleExit, type OwnService } from "./idle-exit.ts";
+import { watchInbox } from "./inbox-watcher.ts";
+import { watchIndexedFolders } from "./index-watcher.ts";
+import { Jobs } from "./jobs/jobs.ts";
 import { type ExitReason, Lifetime, type Mode } from "./lifetime.ts";
+import { followMachineZone } from "./machine-zone.ts";
 import type { DaemonOwnership } from "./ownership.ts";
 import type { Part } from "./part.ts";
-import { createParts } from "./parts.ts";
+import { queueForPlaces } from "./places.ts";
+import { pruneRecords } from "./pruning.ts";
 import { Server } from "./server.ts";
-import { Sessions } from "./session/sessions.ts";
+import { Sessions } from "./session/part.ts";
+import { followSharedSettings } from "./shared-settings.ts";
+import { shrinkWhenAsleep } from "./shrink.ts";
 import { Upgrade } from "./upgrade.ts";
+import { watchCondition } from "./watch/condition.ts";
+import { watchTriggers } from "./watch/triggers.ts";
+
+/** More than a prompt can hold. */
+const LISTED_MAIL = 1000;
+
 export interface DaemonOptions {
   mode: Mode;
   /** Set when a service manager runs it. */
@@ -64,7 +83,21 @@ export class Daemon implements Context {
       ownership,
       echoLog,
       this.#sessions,
-      ...createParts(this),
+      followMachineZone(this),
+      followSharedSettings(this),
+      queueForPlaces(this),
+      watchInbox(this),
+      watchIndexedFolders(this),
+      serveRequestFiles(this),
+      notifyDesktop(this),
+      new Jobs(this),
+      watchTriggers(this, Date.now()),
+      watchCondition(this),
+      { perform: (effect) => this.#tidy(effect) },
+      runChannels(this),
+      runChecks(this),
+      pruneRecords(this),
+      shrinkWhenAsleep(this),
       this.#upgrade,
       this.#broadcast,
       this.#idleExit,
@@ -77,7 +110,7 @@ export class Daemon implements Context {
   readonly report = (event: Event): Promise<void> => this.engine.report(event);
   readonly fault = (): Fault | null => this.engine.fault;
   readonly mask = (text: string): string => this.environment().mask(text);
-  readonly heard = (): Promise<void> => this.#sessions.heard();
+  readonly heard = (session: number | null): Promise<void> => this.#sessions.heard(session);
   readonly log = (text: string): void => this.engine.log(this.mask(text));
   readonly emit = (event: EventBody): void => this.#broadcast.emit(event);
   readonly residentFor = (): string | null => this.#idleExit.residentFor;
@@ -117,6 +150,12 @@ export class Daemon implements Context {
     }
   }
 
+  #tidy(effect: Effect): void {
+    if (effect.type === "undo.recover") void finishUndo(this);
+    // If this fails, the state still says that it is spent, so no session gets it, and the next start removes it.
+    if (effect.type === "grant.spend") dropGrant(this.chamber, effect.id);
+  }
+
   #observe(now: number): World | null {
     const isEnding = this.lifetime.stopping || this.lifetime.isLeaving;
     if (!isEnding && this.#upgrade.isDue) this.lifetime.stop("upgraded");
@@ -126,7 +165,9 @@ export class Daemon implements Context {
       return null;
     }
     if (this.engine.parts.some((part) => part.holdsBack?.())) return null;
-    return { ...this.chamber.world(now), agent: this.#sessions.agent, oneRound: this.mode === "tick" };
+    const world = this.chamber.world(now);
+    const mail = { ...world.mail, waiting: this.chamber.inbox.waiting(LISTED_MAIL) };
+    return { ...world, mail, agents: this.#sessions.agents, oneRound: this.mode === "tick" };
   }
 
   async #mend(): Promise<void> {

@@ -1,6 +1,8 @@
-import { isBusy } from "../core/agenda.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Effect } from "../core/events.ts";
+import { isBusy } from "../core/runs/slots.ts";
+import type { State } from "../core/state/state.ts";
+import { markedIn, sessionsOf } from "../core/state/state.ts";
 import { MINUTE_MS } from "../core/time/duration.ts";
 import type { Engine } from "./engine.ts";
 import type { Part, Reconciled } from "./part.ts";
@@ -59,7 +61,7 @@ export class Lifetime implements Part {
   }
 
   #isStuck(): boolean {
-    return this.#engine.fault !== null || Boolean(this.#engine.store.disk.state().session?.survivors.length);
+    return this.#engine.fault !== null || hasSurvivors(this.#engine.store.disk.state());
   }
 
   #reasonToLeave({ decision: { effects, state }, world: { mail } }: Reconciled): ExitReason | null {
@@ -95,12 +97,12 @@ export class Lifetime implements Part {
 
   #exitOnceQuiet(reason: ExitReason): void {
     const engine = this.#engine;
-    const { session, checks, undoing } = engine.store.disk.state();
+    const state = engine.store.disk.state();
     // A session whose end can't be saved, or whose processes can't be ended, is left for the next daemon to find.
     const isWorking = engine.fault
       ? engine.parts.some((part) => part.hasProcesses?.())
-      : session !== null || checks.length > 0 || undoing;
-    if (isWorking && !session?.survivors.length) return;
+      : markedIn(state, "without jobs").length > 0 || state.undoing;
+    if (isWorking && !hasSurvivors(state)) return;
     try {
       engine.dispatch({ type: "daemon.stopped" });
       engine.log(reason === "asleep" ? "exited to sleep with no process" : "exited cleanly");
@@ -110,4 +112,8 @@ export class Lifetime implements Part {
     engine.close();
     this.#end(reason);
   }
+}
+
+function hasSurvivors(state: State): boolean {
+  return sessionsOf(state).some(({ survivors }) => survivors.length > 0);
 }

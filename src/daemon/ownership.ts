@@ -3,12 +3,13 @@ import { own, TAKEN_OVER } from "../app/ownership.ts";
 import type { Disk } from "../app/store/store.ts";
 import { ensureLayout } from "../chamber/layout.ts";
 import { encodeTodos, tryReadTodos } from "../chamber/todos.ts";
+import type { Marked } from "../core/state/run.ts";
+import { markedIn } from "../core/state/state.ts";
 import type { Todo } from "../core/vocabulary.ts";
 import { checkWritesWith, statOf } from "../system/files.ts";
 import { killNow, startGuard } from "../system/guard.ts";
 import type { Ownership, Role } from "../system/ownership.ts";
 import { runTree, type Tree } from "../system/process-tree.ts";
-import type { ProcessId } from "../system/processes.ts";
 import { createFile } from "../system/safe-write.ts";
 import type { Part } from "./part.ts";
 import type { Server } from "./server.ts";
@@ -105,8 +106,7 @@ export class DaemonOwnership implements Part {
   }
 
   #working(): Tree[] {
-    const { session, checks } = this.#chamber.state;
-    return treesOf(session ? [session, ...checks] : checks);
+    return treesOf(markedIn(this.#chamber.state, "without jobs"));
   }
 
   /** An orderly stop would save, log and remove the socket, all of which are the new owner's now. */
@@ -119,6 +119,6 @@ export class DaemonOwnership implements Part {
   }
 }
 
-function treesOf(runs: { mark: string; process: ProcessId | null }[]): Tree[] {
+function treesOf(runs: Marked[]): Tree[] {
   return runs.flatMap(({ mark, process }) => (process ? runTree(mark, process) : []));
 }

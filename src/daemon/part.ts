@@ -1,5 +1,5 @@
 import type { Effect, World } from "../core/events.ts";
-import type { Pending } from "../core/state/writes.ts";
+import type { Pending } from "../core/state/state.ts";
 import type { Decision } from "../core/step.ts";
 /** One job of the shell. A part decides nothing: it carries out effects, and reports what it sees. */
 export interface Part {

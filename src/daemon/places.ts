@@ -1,8 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { readSharedConfig } from "../chamber/shared/config.ts";
 import { type Place, Ticket, takePlace } from "../chamber/shared/places.ts";
-import { isBusy } from "../core/agenda.ts";
 import { messageOf } from "../core/errors.ts";
+import { isBusy } from "../core/runs/slots.ts";
+import { findSession } from "../core/state/state.ts";
 import type { Context } from "./context.ts";
 import type { Part } from "./part.ts";
 
@@ -12,7 +13,9 @@ const POLL_MS = 300;
 /** Queues for a place when the core wants one, and gives it back after one session, so that every chamber gets its turn. */
 export function queueForPlaces({ chamber, engine, log }: Context): Part {
   let ticket: Ticket | null = null;
+  /** The place that no session has taken yet, and those that are taken, by their sessions' numbers. */
   let place: Place | null = null;
+  const taken = new Map<number, Place>();
   let isWanted = false;
   let isPolling = false;
   chamber.hasPlace = false;
@@ -34,25 +37,35 @@ export function queueForPlaces({ chamber, engine, log }: Context): Part {
     ticket = null;
   };
 
+  /** What is left of a session stays on record, for the next to take the place to end. */
   const release = (): void => {
+    for (const [number, held] of taken) {
+      if (findSession(chamber.state, number)) continue;
+      held.release();
+      taken.delete(number);
+    }
     place?.release();
     place = null;
     chamber.hasPlace = false;
   };
 
   return {
-    perform({ type }): void {
-      const { session } = chamber.state;
-      if ((type !== "session.spawn" && type !== "session.release") || !session?.agent) return;
-      chamber.hasPlace = false;
-      leaveQueue();
-      place?.note(session.mark, session.process);
+    perform(effect): void {
+      const session =
+        (effect.type === "session.spawn" || effect.type === "session.release") &&
+        findSession(chamber.state, effect.session);
+      if (!session || !session.agent) return;
+      if (effect.type === "session.spawn") {
+        if (place) taken.set(session.number, place);
+        [place, chamber.hasPlace] = [null, false];
+        leaveQueue();
+      }
+      taken.get(session.number)?.note(session.mark, session.process);
     },
     sync(reconciled): void {
       const { state } = chamber;
       isWanted = reconciled?.decision.effects.some(({ type }) => type === "place.wanted") ?? false;
-      // Its cost is on record by now, so the next chamber sees it.
-      if (place && !state.session?.agent && state.pending.length === 0) release();
+      if (state.pending.length === 0) release();
       if (!isWanted && !isBusy(state)) leaveQueue();
       if (!isWanted || place || isPolling) return;
       isPolling = true;
@@ -71,8 +84,7 @@ export function queueForPlaces({ chamber, engine, log }: Context): Part {
     close(): void {
       isWanted = false;
       leaveQueue();
-      // What is left of a session stays on record, for the next to take the place to end.
-      if (!chamber.state.session) release();
+      release();
     },
   };
 }

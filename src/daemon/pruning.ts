@@ -1,6 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { pruneHookBodies } from "../chamber/hook-bodies.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { PruneOrder } from "../chamber/sessions/prune.ts";
+import { pruneSessions } from "../chamber/sessions/prune.ts";
+import { freeableSize, pruneCheckpoints } from "../checkpoints/prune.ts";
 import { messageOf } from "../core/errors.ts";
 import type { State } from "../core/state/state.ts";
 import { HOUR_MS } from "../core/time/duration.ts";
@@ -28,8 +31,7 @@ export function pruneRecords({ chamber, engine, log, mode }: Context): Part {
   const prune = async (): Promise<void> => {
     try {
       await delay(isTick ? 0 : DELAY_MS, null, { signal });
-      const { pruneSessions } = await import("../chamber/sessions/prune.ts");
-      const { pruneHookBodies } = await import("../chamber/hook-bodies.ts");
+
       const limits = wanted();
       const crowdedOut = (keptFrom: number): void => void engine.report({ type: "sessions.crowded_out", keptFrom });
       const order = { ...limits, now: Date.now(), checkpoints: checkpointsOf(chamber.paths), crowdedOut, signal };
@@ -61,8 +63,8 @@ export function pruneRecords({ chamber, engine, log, mode }: Context): Part {
 
 function checkpointsOf(paths: Paths): PruneOrder["checkpoints"] {
   return {
-    size: async () => (await import("../checkpoints/prune.ts")).freeableSize(paths),
-    prune: async (keepFrom) => (await import("../checkpoints/prune.ts")).pruneCheckpoints(paths, keepFrom),
+    size: () => freeableSize(paths),
+    prune: (keepFrom) => pruneCheckpoints(paths, keepFrom),
   };
 }
 
@@ -71,13 +73,11 @@ function bodiesInUse(state: State): string[] {
     ...state.loops,
     ...state.tools.requests.filter(({ status, takeUpAt }) => status === "open" || takeUpAt).flatMap(askersOf),
   ].flatMap(({ hookCalls }) => hookCalls);
-  return [...waiting, ...state.loops.flatMap(({ run }) => run?.hookCall ?? [])].map(({ file }) => file);
+  return [...waiting, ...state.runs.flatMap(({ hookCall }) => hookCall ?? [])].map(({ file }) => file);
 }
 
 /** A run's `validate` and `publish` still write to its session's folder. */
-function latestComplete({ session, sessionNumber, loops }: State): number {
-  const open = loops.flatMap(({ run }) =>
-    run?.stage === "validate" || run?.stage === "publish" ? (run.session ?? []) : [],
-  );
-  return Math.min(session?.number ?? sessionNumber + 1, ...open) - 1;
+function latestComplete({ sessionNumber, runs }: State): number {
+  const open = runs.filter(({ session, stage }) => session || stage === "validate" || stage === "publish");
+  return Math.min(sessionNumber + 1, ...open.flatMap(({ lastSession }) => lastSession ?? [])) - 1;
 }

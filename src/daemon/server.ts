@@ -82,37 +82,49 @@ export class Server {
   }
 
   #serve(socket: Socket): void {
-    const split = lineSplitter(MAX_LINE_BYTES);
     let isSubscribed = false;
-    let turn = Promise.resolve();
-    const take = (chunk: Buffer): void => {
-      socket.pause();
-      turn = turn.then(async () => {
-        for (const line of split(chunk)) {
-          if (line?.trim() === "" || socket.destroyed) continue;
-          const subscription = line === null ? null : subscriptionIn(line);
-          await send(
-            socket,
-            subscription ?? (line === null ? TOO_LONG : await handleLine(this.#context, line, "socket")),
-          );
-          if (subscription && !isSubscribed) this.#subscribe(socket);
-          isSubscribed ||= subscription !== null;
-          // Any request may have changed the folder, and a client that has just written to it pings to say so.
-          this.#context.engine.reconcileSoon();
-        }
-        socket.resume();
-      });
+    const answer = async (line: string): Promise<Reply | null> => {
+      const subscription = subscriptionIn(line);
+      if (!subscription) return handleLine(this.#context, line, { by: "socket", session: null });
+      await send(socket, subscription);
+      if (!isSubscribed) this.#subscribe(socket);
+      isSubscribed = true;
+      return null;
     };
-    this.#sockets.add(socket);
-    socket.on("data", take);
-    socket.on("end", () => {
-      // The last request may lack its newline.
-      take(Buffer.from("\n"));
-      void turn.then(() => (isSubscribed ? probe(socket) : socket.end()));
-    });
-    socket.on("error", () => socket.destroy());
-    socket.on("close", () => this.#sockets.delete(socket));
+    this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
+    serveConnection(this.#context, socket, answer, () => (isSubscribed ? probe(socket) : socket.end()));
   }
+}
+
+/** Answers a connection's requests in order. `answer` gives null where it has replied itself. */
+export function serveConnection(
+  { engine }: Context,
+  socket: Socket,
+  answer: (line: string) => Promise<Reply | null>,
+  ended: () => void = () => socket.end(),
+): void {
+  const split = lineSplitter(MAX_LINE_BYTES);
+  let turn = Promise.resolve();
+  const take = (chunk: Buffer): void => {
+    socket.pause();
+    turn = turn.then(async () => {
+      for (const line of split(chunk)) {
+        if (line?.trim() === "" || socket.destroyed) continue;
+        const reply = line === null ? TOO_LONG : await answer(line);
+        if (reply) await send(socket, reply);
+        // Any request may have changed the folder, and a client that has just written to it pings to say so.
+        engine.reconcileSoon();
+      }
+      socket.resume();
+    });
+  };
+  socket.on("data", take);
+  socket.on("end", () => {
+    // The last request may lack its newline.
+    take(Buffer.from("\n"));
+    void turn.then(ended);
+  });
+  socket.on("error", () => socket.destroy());
 }
 
 const TOO_LONG: Reply = { ok: false, code: "bad_request", message: LINE_TOO_LONG };

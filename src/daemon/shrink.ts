@@ -1,3 +1,4 @@
+import { currentSession } from "../core/state/state.ts";
 import { releaseMemory } from "../system/footprint.ts";
 import type { Context } from "./context.ts";
 import type { Part } from "./part.ts";
@@ -10,7 +11,7 @@ export function shrinkWhenAsleep({ chamber }: Context): Part {
   let shrunkBytes = 0;
   let timer: NodeJS.Timeout | undefined;
   const shrink = async (): Promise<void> => {
-    if (!chamber.state.session) {
+    if (!currentSession(chamber.state)) {
       // Node can be built without its inspector.
       await releaseMemory().catch(() => undefined);
       shrunkBytes = process.memoryUsage().heapTotal;
@@ -19,7 +20,7 @@ export function shrinkWhenAsleep({ chamber }: Context): Part {
   };
   return {
     sync(): void {
-      if (timer || chamber.state.session) return;
+      if (timer || currentSession(chamber.state)) return;
       if (process.memoryUsage().heapTotal > shrunkBytes + WORTH_RELEASING_BYTES) timer = setTimeout(shrink, AFTER_MS);
     },
     close: () => clearTimeout(timer),

@@ -1,5 +1,5 @@
-import { isBusy } from "../core/agenda.ts";
 import { messageOf } from "../core/errors.ts";
+import { isBusy } from "../core/runs/slots.ts";
 import { NewVersion } from "../system/new-version.ts";
 import { restoreCopy } from "../system/program-copy.ts";
 import type { Context } from "./context.ts";

@@ -1,5 +1,5 @@
 import { CryoError, type ErrorCode } from "../core/errors.ts";
-import type { HoldKind } from "../core/state/main.ts";
+import type { HoldKind } from "../core/state/loop.ts";
 import { clip, oneLine } from "../core/text.ts";
 import type { HistoryRecord, Message, Todo } from "../core/vocabulary.ts";
 import type { SessionDiff, UndoResult } from "./changes.ts";

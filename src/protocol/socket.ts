@@ -6,6 +6,16 @@ import { MAX_LINE_BYTES, type Reply, type Success } from "./requests.ts";
 import { readSleep } from "./sleep.ts";
 
 export const SOCKET = ".cryo/cryo.sock";
+
+/** The folder of a session's own socket and request files, from the chamber's. */
+export function endpointOf(session: number): string {
+  return `.cryo/requests/session-${session}`;
+}
+
+export function socketOf(session: number): string {
+  return `${endpointOf(session)}/cryo.sock`;
+}
+
 export const DEFAULT_TIMEOUT_MS = 15_000;
 /** macOS has room for 104 bytes, and Node cuts a longer address without a word. */
 const MAX_ADDRESS_BYTES = 100;
@@ -18,28 +28,38 @@ export interface Listener {
 }
 
 /** Sends one request on a connection of its own. */
-export function sendRequest(dir: string, request: object, timeoutMs: number = DEFAULT_TIMEOUT_MS): Promise<Reply> {
+export function sendRequest(
+  dir: string,
+  request: object,
+  timeoutMs: number = DEFAULT_TIMEOUT_MS,
+  path: string = SOCKET,
+): Promise<Reply> {
   // Far quicker than a connection that fails.
-  if (!existsSync(`${dir}/${SOCKET}`) && existsSync(`${dir}/.cryo/.`)) return Promise.reject(noDaemon(dir));
+  if (!existsSync(`${dir}/${path}`) && existsSync(`${dir}/.cryo/.`)) return Promise.reject(noDaemon(dir));
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       reject(timedOut(timeoutMs));
       socket.destroy();
     }, timeoutMs);
-    const socket = converse(dir, request, {
-      line(reply: unknown): void {
-        resolve(reply as Reply);
-        socket.destroy();
+    const socket = converse(
+      dir,
+      request,
+      {
+        line(reply: unknown): void {
+          resolve(reply as Reply);
+          socket.destroy();
+        },
+        closed(error: CryoError): void {
+          clearTimeout(timer);
+          reject(error);
+        },
       },
-      closed(error: CryoError): void {
-        clearTimeout(timer);
-        reject(error);
-      },
-    });
+      path,
+    );
   });
 }
 
-export function converse(dir: string, request: object, listener: Listener): Socket {
+export function converse(dir: string, request: object, listener: Listener, path: string = SOCKET): Socket {
   const split = lineSplitter(Number.POSITIVE_INFINITY);
   let failure: NodeJS.ErrnoException | undefined;
   const socket = new Socket();
@@ -55,8 +75,9 @@ export function converse(dir: string, request: object, listener: Listener): Sock
   });
   socket.on("close", () => listener.closed(describeFailure(dir, failure)));
   try {
-    if (leadsElsewhere(dir)) throw Object.assign(new Error("not this chamber's socket"), { code: "ENOENT" });
-    atSocket(dir, (address) => socket.connect(address));
+    if (path === SOCKET && leadsElsewhere(dir))
+      throw Object.assign(new Error("not this chamber's socket"), { code: "ENOENT" });
+    atSocket(dir, path, (address) => socket.connect(address));
     socket.write(`${JSON.stringify(request)}\n`);
   } catch (error) {
     socket.destroy(error as Error);
@@ -72,8 +93,8 @@ function leadsElsewhere(dir: string): boolean {
 }
 
 /** Gives `use` an address for the chamber's socket, which must be used before it returns. */
-function atSocket(dir: string, use: (address: string) => void): void {
-  const address = `${dir}/${SOCKET}`;
+function atSocket(dir: string, path: string, use: (address: string) => void): void {
+  const address = `${dir}/${path}`;
   if (Buffer.byteLength(address) <= MAX_ADDRESS_BYTES) {
     use(address);
     return;
@@ -81,7 +102,7 @@ function atSocket(dir: string, use: (address: string) => void): void {
   const before = process.cwd();
   process.chdir(dir);
   try {
-    use(SOCKET);
+    use(path);
   } finally {
     process.chdir(before);
   }

@@ -19,7 +19,7 @@ const memoryOf = (text = "") => ({ path: "/chamber/memory.md", text, problem: nu
 const promptOf = ({ view, state }, mail = [], todos = [], more = {}) =>
   mainPrompt({
     view,
-    session: state.session,
+    session: view.state.runs.find((run) => run.session).session,
     memory: memoryOf(),
     guides: { "plan.md": "first" },
     todos,
@@ -33,7 +33,7 @@ const loopPromptOf = (core, more) => loopBriefOf(core, more).text;
 const loopBriefOf = ({ view, state, settings }, more = {}) =>
   loopPrompt({
     view,
-    session: state.session,
+    session: view.state.runs.find((run) => run.session).session,
     memory: memoryOf(),
     guides: { "plan.md": "first" },
     spec: settings.loops[0],
@@ -244,7 +244,7 @@ test("says when a wake has come that a mail session doesn't use up", () => {
   core.finish({ wakeAt: core.now + HOUR });
   core.advance(HOUR);
   expect(promptOf(core).text).toContain("This session uses up your wake");
-  core.state.session.trigger = "mail";
+  core.session.trigger = "mail";
   expect(promptOf(core).text).toMatch(/Your wake at .* has come too/);
 });
 
@@ -254,7 +254,7 @@ describe("a resumed prompt", () => {
     core.ask("note", { text: "my note" });
     core.state.main.unanswered = ["old.md"];
     core.state.main.conversation = { instructions: promptOf(core).instructions };
-    core.state.session.resumes = { id: "c1", why };
+    core.session.resumes = { id: "c1", why };
     const mail = [letter("old.md", "Old text."), letter("new.md", "New text.")];
     const { text, given } = promptOf(core, mail, [], { memory: memoryOf("Be brief.") });
     expect(text).toContain("Be brief.");
@@ -279,14 +279,14 @@ describe("a resumed prompt", () => {
 });
 
 test("mail in mid-session leaves out what the session has had", () => {
-  const { view, state } = new Core({ agent: staysRunning });
-  state.session.given = [{ name: "a.md", stamp: "1" }];
+  const { view, session } = new Core({ agent: staysRunning });
+  session.given = [{ name: "a.md", stamp: "1" }];
   const [had, fresh] = [letter("a.md", "Had.", { stamp: "1" }), letter("b.md", "Fresh.", { stamp: "1" })];
-  expect(liveMail(view, state.session, [had, fresh])).toEqual({
+  expect(liveMail(view, session, [had, fresh])).toEqual({
     text: expect.stringContaining("Fresh."),
     given: [fresh],
   });
-  expect(liveMail(view, state.session, [had])).toEqual({ text: "", given: [] });
+  expect(liveMail(view, session, [had])).toEqual({ text: "", given: [] });
 });
 
 test("a loop recalls its own last run, and main hears of it", () => {
@@ -351,7 +351,7 @@ describe("to keep the job on track", () => {
       request("a3", "spent"),
       request("a4", "denied", { loop: "other" }),
     ];
-    core.state.session.grants = [{ id: "a1", rule: "rule-a1", onceFor: "main" }];
+    core.session.grants = [{ id: "a1", rule: "rule-a1", onceFor: "main" }];
     const { text } = promptOf(core);
     expect(text).toMatch(/commands: git\n.*\/data.*this session only: rule-a1\n.*Too risky.*rule-a2/s);
     expect(text).not.toMatch(/rule-a[34]/);
@@ -361,9 +361,9 @@ describe("to keep the job on track", () => {
 describe("a resumed conversation", () => {
   /** Cuts the running session short, once it has been given `instructions`. */
   const resume = (core, { instructions }) => {
-    core.state.session.instructions = instructions;
+    core.session.instructions = instructions;
     core.exit({ exitCode: null, ending: "stop", conversation: "talk" });
-    expect(core.state.session.resumes.why).toBe("cut_short");
+    expect(core.session.resumes.why).toBe("cut_short");
   };
   const resumed = (change) => {
     const core = new Core({ settings: 'agent = "claude"', agent: staysRunning });

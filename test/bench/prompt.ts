@@ -9,7 +9,7 @@ export function prompt() {
   const core = new Core({ settings: 'agent = "claude"', agent: staysRunning });
   const sizes = [];
   for (let session = 1; session <= CHECKED.at(-1); session += 1) {
-    if (core.state.session?.number !== session) throw new Error(`session ${session} did not start`);
+    if (core.session?.number !== session) throw new Error(`session ${session} did not start`);
     if (CHECKED.includes(session)) sizes.push(sizeOf(core));
     core.ask("note", { text: words("A note", session, 200) });
     core.ask("reply", { text: words("A reply", session, 500), subject: null, question: false });
@@ -31,7 +31,7 @@ export function prompt() {
 function sizeOf({ view, state }) {
   const { text } = mainPrompt({
     view,
-    session: state.session,
+    session: view.state.runs.find((run) => run.session).session,
     memory: { path: "/home/user/chamber/memory.md", text: "", problem: null },
     todos: [],
     guides: { "plan.md": "" },

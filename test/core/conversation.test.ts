@@ -2,8 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Core, DAY, HOUR, idles, MINUTE, PASSED, staysRunning } from "../support/core.ts";
 
 const CLAUDE = 'agent = "claude"\n';
-const chats = (core) =>
-  core.finish({}, { conversation: core.state.session.resumes?.id ?? `c${core.state.sessionNumber}` });
+const chats = (core) => core.finish({}, { conversation: core.session.resumes?.id ?? `c${core.state.sessionNumber}` });
 const resumed = (core) => core.starts.map(({ resumes }) => resumes && `${resumes.id} ${resumes.why}`);
 const say = (core, text, more = {}) => core.ask("reply", { text, subject: null, question: false, ...more });
 
@@ -97,12 +96,12 @@ describe("a forgotten hibernate", () => {
 
   test("only once: a second time is a failure, with its backoff", () => {
     const core = forgetful((core) => core.exit({ conversation: "c" }));
-    expect([core.starts.length, core.state.main.retryCount, core.state.main.conversation]).toEqual([3, 1, null]);
+    expect([core.starts.length, core.retries, core.state.main.conversation]).toEqual([3, 1, null]);
   });
 
   test("is a failure too where the CLI has lost the conversation", () => {
     const core = forgetful((core) => core.exit({ exitCode: 1, lostConversation: true }));
-    expect([core.starts.length, core.state.main.retryCount, core.inbox.length]).toEqual([3, 1, 1]);
+    expect([core.starts.length, core.retries, core.inbox.length]).toEqual([3, 1, 1]);
   });
 
   test("leaves a request for a wake to a session that does work", () => {

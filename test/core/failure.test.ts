@@ -135,7 +135,7 @@ describe("the dead-man alert", () => {
   test("gives main its chance after a suspend when a loop goes first", () => {
     const core = armed({ loops: { early: 'run = "x"\ncron = "30 12 * * *"' } });
     core.jump(DAY);
-    expect(core.state.session.loop).toBe("early");
+    expect(core.session.loop).toBe("early");
     core.advance(MINUTE);
     succeeds(core);
     idles(core);

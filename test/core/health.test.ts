@@ -157,7 +157,7 @@ test("no session starts while a process of the last could not be ended, and the 
 test("the end of another session than the running one changes nothing", () => {
   const core = new Core({ agent: staysRunning });
   core.send({ type: "session.ended", session: 7, end: null });
-  expect([core.state.session.number, core.history]).toEqual([1, []]);
+  expect([core.session.number, core.history]).toEqual([1, []]);
 });
 
 describe("on a machine that moves to another zone", () => {

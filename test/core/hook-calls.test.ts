@@ -5,7 +5,7 @@ import { Core, crashes, DAY, FAILED, HOUR, MINUTE, PASSED, staysRunning, succeed
 function hooked(keys = "", { agent = succeeds, ...options } = {}) {
   const bodies = [];
   const play = (core) => {
-    const { hookCall, trigger } = core.loop("job").run;
+    const { hookCall, trigger } = core.run("job");
     bodies.push(hookCall?.file.at(-1) ?? trigger);
     core.play(core);
   };
@@ -70,7 +70,7 @@ test.each([
 });
 
 test("`when` passes over one call, and not the next", () => {
-  const check = (core) => (core.loop("job").run.hookCall.file.endsWith("/a") ? FAILED : PASSED);
+  const check = (core) => (core.run("job").hookCall.file.endsWith("/a") ? FAILED : PASSED);
   const { core, bodies, call } = hooked('when = "x"');
   core.check = () => check(core);
   call("a");

@@ -102,7 +102,7 @@ describe("the commands around a session", () => {
   test("a slow `when` keeps no mail waiting", () => {
     const core = looping('when = "w"', { check: staysRunning, agent: staysRunning });
     core.mail();
-    expect(core.state.session.loop).toBe("main");
+    expect(core.session.loop).toBe("main");
   });
 
   test("a `validate` that a dead daemon left is killed and run again, with no new session", () => {

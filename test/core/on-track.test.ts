@@ -77,7 +77,7 @@ describe("stuck", () => {
 test("a completion stands once validate passes, and until then is a failure with its output", () => {
   const results = [FAILED, FAILED, PASSED];
   const feedback = [];
-  const agent = (core) => feedback.push(core.state.main.retry?.feedback) && core.finish({ complete: true });
+  const agent = (core) => feedback.push(core.retry?.feedback) && core.finish({ complete: true });
   const core = new Core({ settings: 'validate = "make test"', agent, check: () => results.shift() });
   expect(core.effects).not.toContainEqual({ type: "finish" });
   core.advance(HOUR);
@@ -167,7 +167,7 @@ describe("spend", () => {
     const { core, spend } = spending({ settings: "circuit_breaker = 1\nlimits.cost_per_day = 1", hasPlan: false });
     core.mail("a.md");
     for (const usd of [0.5, 0.8, 0.9, 1.1]) spend(usd);
-    expect([core.history[0].cause, core.inbox.length, core.state.main.retryCount]).toEqual(["budget", 1, 0]);
+    expect([core.history[0].cause, core.inbox.length, core.retries]).toEqual(["budget", 1, 0]);
     expect(subjects(core)).toEqual(["80% of a cost limit is spent", "A limit was reached"]);
     Object.assign(core, { agent: idles, liveUsage: undefined });
     core.advance(DAY);

@@ -64,7 +64,7 @@ describe("a spent quota", () => {
     const core = new Core({ settings: "circuit_breaker = 2", agent: (core) => core.fail("quota") });
     core.mail("a.md");
     core.advance(3 * DAY);
-    expect([core.alerts.length, core.state.main.retryCount, core.archive]).toEqual([1, 0, []]);
+    expect([core.alerts.length, core.retries, core.archive]).toEqual([1, 0, []]);
     expect(core.alerts[0].body).toContain("2027-03-01T13:00:00+00:00");
     core.agent = idles;
     core.advance(HOUR);
@@ -150,14 +150,14 @@ describe("rotation", () => {
     const core = new Core({ settings: two(mode), agent: staysRunning });
     act(core);
     core.advance(provider === "b" ? 0 : 5 * SECOND);
-    expect(core.state.session).toMatchObject({ number: 2, provider });
+    expect(core.session).toMatchObject({ number: 2, provider });
   });
 
   test("counts a whole round as one failure, followed by at least 60 s", () => {
     const core = new Core({ settings: two("any-failure"), agent: crashes });
     core.advance(2 * MINUTE);
     expect(used(core)).toEqual(["a@0", "b@0", "a@60", "b@60", "a@120", "b@120"]);
-    expect(core.state.main.retryCount).toBe(3);
+    expect(core.retries).toBe(3);
   });
 
   test("finishes its round before a loop that succeeds can reset it", () => {
@@ -165,7 +165,7 @@ describe("rotation", () => {
     const core = new Core({ settings: two("any-failure"), loops, agent: staysRunning });
     for (let run = 0; run < 20; run += 1) {
       core.advance(SECOND);
-      core.exit({ exitCode: core.state.session.loop === "main" ? 1 : 0 });
+      core.exit({ exitCode: core.session.loop === "main" ? 1 : 0 });
     }
     expect(core.startsOf("main").map(({ provider }) => provider)).toEqual(["a", "b"]);
   });
@@ -180,7 +180,7 @@ describe("rotation", () => {
     });
     core.agent = agent;
     core.advance(SECOND);
-    agent(core, core.state.session);
+    agent(core, core.session);
     core.advance(HOUR);
     expect(core.starts.map(({ loop }) => loop)).toContain("job");
   });

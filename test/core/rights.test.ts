@@ -53,7 +53,7 @@ describe("a request", () => {
   const chamber = () => new Core({ hasPlan: false, loops: LOOPS, agent: staysRunning });
   const laterRuns = (core, from) => {
     core.agent = (core) => core.exit();
-    if (core.state.session) core.exit();
+    if (core.session) core.exit();
     return core.starts.slice(from).map(({ loop }) => loop);
   };
 
@@ -91,7 +91,7 @@ describe("a request", () => {
     expect(allow(core, "a1")).toContain("in 30s");
     core.advance(2 * SECOND);
     allow(core, "a2");
-    expect([core.state.session.grants.length, laterRuns(core, 1)]).toEqual([2, ["a"]]);
+    expect([core.session.grants.length, laterRuns(core, 1)]).toEqual([2, ["a"]]);
   });
 
   test("waits no longer than half a minute for it", () => {

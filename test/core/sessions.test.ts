@@ -27,7 +27,10 @@ describe("how a session ends", () => {
     const core = running("max_session_duration = 3600");
     act(core);
     expect(core.history).toMatchObject([{ session: 1, outcome }]);
-    expect(core.state.main).toMatchObject({ retryCount, wakeAt: name.startsWith("hib") ? core.origin + DAY : null });
+    expect({ ...core.state.main, retryCount: core.retries }).toMatchObject({
+      retryCount,
+      wakeAt: name.startsWith("hib") ? core.origin + DAY : null,
+    });
   });
 
   test("the last hibernate wins", () => {
@@ -135,7 +138,7 @@ describe("mail", () => {
     const core = withMail();
     act(core);
     core.advance(MINUTE);
-    expect([core.archive, core.state.session.given.length, core.state.main.unanswered]).toEqual([[], 1, ["a.md"]]);
+    expect([core.archive, core.session.given.length, core.state.main.unanswered]).toEqual([[], 1, ["a.md"]]);
   });
 
   test.each([
@@ -157,7 +160,7 @@ describe("mail", () => {
     receive("c.md");
     core.exit();
     expect(core.archive).toEqual(["a.md", "b.md"]);
-    expect(core.state.session.given.map(({ name }) => name)).toEqual(["c.md", "d.md"]);
+    expect(core.session.given.map(({ name }) => name)).toEqual(["c.md", "d.md"]);
   });
 
   test("is archived with a notice by the chat's cancel, which pauses nothing", () => {
@@ -173,7 +176,7 @@ describe("mail", () => {
     core.ask("received", { given: [{ name: "alert.md", stamp: "1" }], exchanges: [] });
     core.send({ type: "abort", ending: "dismiss", withdraws: ["a.md"] });
     expect([core.archive, core.state.main.unanswered]).toEqual([["a.md"], ["alert.md"]]);
-    expect(core.state.session.given.map(({ name }) => name)).toEqual(["alert.md"]);
+    expect(core.session.given.map(({ name }) => name)).toEqual(["alert.md"]);
     expect(core.outbox[0].body).toMatch(/archive.*a\.md.*other senders.*alert\.md/s);
   });
 

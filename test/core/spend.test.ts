@@ -96,7 +96,7 @@ describe("under a shared limit of $10", () => {
   test("a session that has spent its share goes on with another, and no retry", () => {
     const core = new Core({ settings: 'agent = "claude"', shared: sharing([stake(0)]), agent: staysRunning });
     core.exit({ exitCode: 1, failure: { cause: "budget", message: "Capped.", resetAt: null }, ...spends(5) });
-    expect([core.seconds(), core.state.main.retryCount]).toEqual([[0, 0], 0]);
+    expect([core.seconds(), core.retries]).toEqual([[0, 0], 0]);
   });
 
   test("only the first chamber warns at 80%", () => {

@@ -73,7 +73,7 @@ describe("a job", () => {
     core.agent = staysRunning;
     for (const _ of [1, 2]) core.send({ type: "job.ended", id: "j1", exitCode, output: "loss 0.1" });
     expect(core.inbox).toMatchObject([{ body: expect.stringMatching(body) }]);
-    expect(core.state.session.given).toHaveLength(1);
+    expect(core.session.given).toHaveLength(1);
   });
 
   test("is killed by main's own stop, which wakes nobody", () => {

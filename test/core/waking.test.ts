@@ -79,7 +79,7 @@ describe("wakes in the past", () => {
       core.boot();
     }
     expect(core.seconds()).toEqual([0, 0, 0, 5, 15, 35, 75]);
-    expect(core.state.main.retryCount).toBe(0);
+    expect(core.retries).toBe(0);
   });
 
   test.each([

@@ -1,9 +1,17 @@
 import { parseConfig } from "../../src/chamber/settings/config.ts";
 import { decodeState, encodeState } from "../../src/chamber/state/codec.ts";
+import { retryOf } from "../../src/core/health.ts";
 import { outlook } from "../../src/core/outlook.ts";
 import { unseenEnd } from "../../src/core/sessions/end.ts";
 import { NOTHING_SHARED } from "../../src/core/shared.ts";
-import { initialState, NO_OVERRIDES } from "../../src/core/state/state.ts";
+import {
+  currentSession,
+  findSession,
+  initialState,
+  NO_OVERRIDES,
+  runOf,
+  sessionsOf,
+} from "../../src/core/state/state.ts";
 import { step } from "../../src/core/step.ts";
 
 export {
@@ -117,7 +125,7 @@ export class Core {
   }
 
   ask(type, fields = {}) {
-    return this.send({ type: `agent.${type}`, session: this.state.session?.number ?? null, ...fields });
+    return this.send({ type: `agent.${type}`, session: this.session?.number ?? null, ...fields });
   }
 
   hibernate(choice) {
@@ -127,7 +135,7 @@ export class Core {
   exit(end = {}) {
     this.send({
       type: "session.ended",
-      session: this.state.sessionNumber,
+      session: this.session?.number,
       end: { ...unseenEnd(null), exitCode: 0, ...end },
     });
   }
@@ -144,6 +152,22 @@ export class Core {
 
   control(name, verb) {
     return this.send({ type: "loop.control", name, verb });
+  }
+
+  get session() {
+    return currentSession(this.state);
+  }
+
+  run(name = "main") {
+    return runOf(this.state, name) ?? null;
+  }
+
+  get retries() {
+    return this.run()?.retries ?? 0;
+  }
+
+  get retry() {
+    return retryOf(this.state);
   }
 
   loop(name) {
@@ -173,6 +197,7 @@ export class Core {
     const digest = inbox.map(({ name }) => name).join();
     return {
       mail: {
+        waiting: inbox.map(({ name, from }) => ({ name, byPerson: from !== "cryo" })),
         count: inbox.length,
         digest,
         newestAt: inbox.at(-1)?.at ?? null,
@@ -181,11 +206,12 @@ export class Core {
         closesQuestionsAt: byPerson.findLast(({ fields }) => !fields?.answers)?.at ?? null,
       },
       reminders: todos,
-      agent: state.session && {
-        heardAwakeMs: this.heardAwakeMs ?? state.session.startedAwakeMs,
+      agents: sessionsOf(state).map(({ number, startedAwakeMs }) => ({
+        session: number,
+        heardAwakeMs: this.heardAwakeMs ?? startedAwakeMs,
         usualSilenceMs: 0,
         usage: this.liveUsage,
-      },
+      })),
       oneRound,
     };
   }
@@ -221,9 +247,9 @@ export class Core {
     return decision;
   }
 
-  #perform({ type, session, check, ending }) {
+  #perform({ type, session, check, ending, launch }) {
     if (type === "session.spawn") {
-      const given = this.state.session.loop === "main" ? this.inbox.map(({ name, stamp }) => ({ name, stamp })) : [];
+      const given = launch.mail.map((name) => ({ name, stamp: "1" }));
       const latest = given.length > 0 ? this.inbox.at(-1) : null;
       const answering = latest && {
         name: latest.name,
@@ -239,8 +265,9 @@ export class Core {
         answering,
       });
     } else if (type === "session.release") {
-      this.starts.push({ ...this.state.session, run: this.loop(this.state.session.loop)?.run });
-      this.agent(this, this.state.session);
+      const started = findSession(this.state, session);
+      this.starts.push({ ...started, run: this.run(started.loop) });
+      this.agent(this, started);
     } else if (type === "session.end") {
       this.#apply({
         type: "session.ended",

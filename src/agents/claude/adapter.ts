@@ -1,4 +1,4 @@
-import type { Adapter, Advice, Grant, Launch, LaunchRequest, Variables } from "../adapter.ts";
+import type { Adapter, Advice, CliCommand, Grant, LaunchRequest, Variables } from "../adapter.ts";
 import { flagValues, hasFlag, unlessGiven, withFlags, withListed } from "../flags.ts";
 import { allowedCommands, allowedMcpTools, allowedOwnTools, commandRestriction, ownFlagsWarning } from "../grants.ts";
 import { readRules } from "../rules.ts";
@@ -30,7 +30,7 @@ function launch({
   budgetUsd,
   resumes,
   takesMail = false,
-}: LaunchRequest): Launch {
+}: LaunchRequest): CliCommand {
   const format = flagValues(argv, "--output-format").at(-1) ?? "stream-json";
   const isStreamed = streamsInput(argv, format, takesMail);
   const mode = permissions === "full" ? [SKIP_CHECKS] : ["--permission-mode", "acceptEdits"];

@@ -1,4 +1,4 @@
-import type { Adapter, Advice, Grant, Launch, LaunchRequest } from "../adapter.ts";
+import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
 import { flagValues, hasFlag, unlessGiven, withFlags, withSubcommand } from "../flags.ts";
 import { ALLOW_EVERYTHING, outsideRequestsDir, ownFlagsWarning } from "../grants.ts";
 import { createCodexReader } from "./reader.ts";
@@ -16,7 +16,7 @@ export const codex: Adapter = {
 
 const BYPASS = "--dangerously-bypass-approvals-and-sandbox";
 
-function launch(request: LaunchRequest): Launch {
+function launch(request: LaunchRequest): CliCommand {
   const argv = withSubcommand(request.argv, "exec", "e");
   const sandbox = request.permissions === "full" ? [BYPASS] : ["-s", "workspace-write"];
   const requestsDir = outsideRequestsDir(request);

@@ -1,4 +1,4 @@
-import type { Adapter, Advice, Grant, Launch, LaunchRequest } from "../adapter.ts";
+import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
 import { flagValues, hasFlag, unlessGiven, withFlags } from "../flags.ts";
 import { commandRestriction, ownFlagsWarning } from "../grants.ts";
 import { policyText } from "./policy.ts";
@@ -15,7 +15,7 @@ export const gemini: Adapter = {
   advise,
 };
 
-function launch(request: LaunchRequest): Launch {
+function launch(request: LaunchRequest): CliCommand {
   const { argv, permissions, folders = [], scratchDir, env, resumes } = request;
   const mode = permissions === "full" ? ["--yolo"] : ["--approval-mode", "auto_edit"];
   const flagged = withFlags(argv, [

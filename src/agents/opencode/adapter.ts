@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
 import { cliFiles } from "../../core/cli-files.ts";
-import type { Adapter, Advice, Grant, Launch, LaunchRequest, Variables } from "../adapter.ts";
+import type { Adapter, Advice, CliCommand, Grant, LaunchRequest, Variables } from "../adapter.ts";
 import { hasFlag, unlessGiven, withFlags, withSubcommand } from "../flags.ts";
 import { allowedCommands, allowedWeb, commandRestriction } from "../grants.ts";
 import { type Fields, fields, parseFields } from "../reading/json.ts";
@@ -22,7 +22,7 @@ export const opencode: Adapter = {
 
 const APPROVE_ALL = ["--auto", "--yolo", "--dangerously-skip-permissions"];
 
-function launch(request: LaunchRequest): Launch {
+function launch(request: LaunchRequest): CliCommand {
   const { argv, permissions, workDir, env, resumes, images = [] } = request;
   const flags = [
     ...unlessGiven(argv, ["--format", "json"]),

@@ -1,5 +1,5 @@
 import { quote } from "shlex";
-import type { Launch, LaunchRequest } from "../adapter.ts";
+import type { CliCommand, LaunchRequest } from "../adapter.ts";
 
 export const GUARD_EXIT = 126;
 export const GUARD_REFUSAL = "cryo's rules deny this command, because ";
@@ -9,7 +9,7 @@ export const GUARD_REFUSAL = "cryo's rules deny this command, because ";
  * which can make any allowed command run anything, nor where a redirection leads. A plugin could do the same, but with one
  * OpenCode waits for the npm registry at each start.
  */
-export function guardedShell(request: LaunchRequest): { shell: string; files: Launch["files"] } {
+export function guardedShell(request: LaunchRequest): { shell: string; files: CliCommand["files"] } {
   const { scratchDir, workDir, folders = [], tools } = request;
   const [shell, guard] = [`${scratchDir}/bash`, `${scratchDir}/opencode-guard.cjs`];
   const script = `#!/bin/sh

@@ -1,4 +1,4 @@
-import type { Adapter, Advice, Grant, Launch, LaunchRequest } from "../adapter.ts";
+import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
 import { hasFlag, unlessGiven, withFlags } from "../flags.ts";
 import { createPiReader } from "./reader.ts";
 import { WAIT_NOTICE_EXTENSION } from "./wait-notice.ts";
@@ -15,7 +15,7 @@ export const pi: Adapter = {
 
 const OWN_SESSION = ["--continue", "-c", "--resume", "-r", "--session-id", "--fork", "--no-session"];
 
-function launch({ argv, scratchDir, resumes, images = [] }: LaunchRequest): Launch {
+function launch({ argv, scratchDir, resumes, images = [] }: LaunchRequest): CliCommand {
   const flags = [
     ...unlessGiven(argv, ["-p"], "--print"),
     ...unlessGiven(argv, ["--mode", "json"]),

@@ -1,7 +1,8 @@
 import { healthOf } from "../../core/health.ts";
 import type { MemoryText } from "../../core/memory-text.ts";
 import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
+import { runOf } from "../../core/state/state.ts";
 import { fnv1a } from "../../core/text.ts";
 import type { View } from "../../core/transaction.ts";
 import type { Todo } from "../../core/vocabulary.ts";
@@ -94,12 +95,7 @@ export function loopPrompt(input: LoopInput): Prompt {
     spec.validate && `When you stop, this command must pass: ${spec.validate}`,
     stuckNotice(view, session),
     ...requestNotices(view, session),
-    ...(resumes
-      ? []
-      : runNotices(
-          state.loops.find(({ name }) => name === spec.name),
-          tagOf(session),
-        )),
+    ...(resumes ? [] : runNotices(runOf(state, spec.name), tagOf(session))),
   ];
   // From a worktree the file lies outside the folder that the agent may change.
   const rest =

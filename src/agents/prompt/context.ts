@@ -1,7 +1,7 @@
+import { retryOf } from "../../core/health.ts";
 import { hasWakeCome, usesUpWake } from "../../core/sessions/hibernate.ts";
 import { WHY } from "../../core/sessions/why.ts";
-import type { Loop } from "../../core/state/loop.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Run, Session } from "../../core/state/run.ts";
 import { clip, clipStart, escapeLine, oneLine } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { formatTime } from "../../core/time/format.ts";
@@ -26,7 +26,7 @@ export function timeLine({ now, settings: { zone } }: View, { number, trigger }:
 }
 
 export function mainNotices(view: View, session: Session): string[] {
-  const { condition, retry } = view.state.main;
+  const [{ condition }, retry] = [view.state.main, retryOf(view.state)];
   const { missedAt, resumes } = session;
   const notices = view.state.memory.undone.map((note) => `The user has stepped in. ${oneLine(note)}`);
   if (missedAt !== null) notices.push(`${whyLate(view, missedAt)} Check whether anything urgent was missed.`);
@@ -80,8 +80,7 @@ export function wakeNotices(view: View, session: Session): string[] {
   ];
 }
 
-export function runNotices(loop: Loop | undefined, tag: string): string[] {
-  const run = loop?.run;
+export function runNotices(run: Run | undefined, tag: string): string[] {
   if (!run) return [];
   return [
     run.context && output(tag, "cause of this run", run.context),

@@ -1,6 +1,5 @@
 import { EXCERPT_LENGTH } from "../../core/memory.ts";
-import type { Exchange } from "../../core/state/memory.ts";
-import type { State } from "../../core/state/state.ts";
+import type { Exchange, State } from "../../core/state/state.ts";
 import { oneLine } from "../../core/text.ts";
 import { clipBytes, dataBlock, lastThatFit, section } from "./text.ts";
 

@@ -1,4 +1,4 @@
-import { mailKey, type Session } from "../../core/state/session.ts";
+import { mailKey, type Session } from "../../core/state/run.ts";
 import { plural } from "../../core/text.ts";
 import type { View } from "../../core/transaction.ts";
 import type { Message } from "../../core/vocabulary.ts";

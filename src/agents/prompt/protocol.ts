@@ -2,7 +2,7 @@ import { knownAgentOf } from "../../core/agent-program.ts";
 import { proposalOfStep } from "../../core/loops/specs.ts";
 import { stuckAfter } from "../../core/progress.ts";
 import type { LoopSpec } from "../../core/settings.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
 import type { View } from "../../core/transaction.ts";
 import { clipBytes, lines } from "./text.ts";
 import { allowedLines } from "./track.ts";
@@ -27,7 +27,7 @@ cryo-agent search "TEXT"   find it in earlier mail, notes, summaries and transcr
 
 export function mainProtocol(view: View, session: Session, hasPlan: boolean): string {
   const { allowAgentCommands, validate } = view.settings;
-  const isKnown = knownAgentOf(session.agent) !== null;
+  const isKnown = session.isKnown;
   return lines([
     "You are an agent on a long job, run in sessions by the supervisor cryo. Nobody is watching, and you remember only what is below and in your files.\n",
     `1. ${hasPlan ? "Read plan.md in this folder, and do the next useful part of it." : "Do what the messages below ask."}`,
@@ -59,7 +59,7 @@ export function mainProtocol(view: View, session: Session, hasPlan: boolean): st
 
 export function loopProtocol(view: View, session: Session, spec: LoopSpec): string {
   const { name, deliver } = spec;
-  const isKnown = knownAgentOf(session.agent) !== null;
+  const isKnown = session.isKnown;
   const seen = deliver
     ? `Your ${isKnown ? "final text" : "summary"} is posted to the user as the result, unless you send something yourself.`
     : "The user sees only what you send.";

@@ -1,7 +1,7 @@
 import { isBeingRevised } from "../../core/proposals.ts";
 import type { Loop } from "../../core/state/loop.ts";
-import type { Note } from "../../core/state/memory.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
+import type { Note } from "../../core/state/state.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { type View, when } from "../../core/transaction.ts";
 import { earlierSection, latestSection, type ReadExchange } from "./exchanges.ts";

@@ -1,4 +1,4 @@
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
 import { clip } from "../../core/text.ts";
 
 /** The prompt's limit is in bytes, since a custom agent gets it as one argument. */

@@ -1,8 +1,7 @@
-import { knownAgentOf } from "../../core/agent-program.ts";
 import { healthOf } from "../../core/health.ts";
 import { accessFor, type LoopSpec } from "../../core/settings.ts";
-import type { ToolRequest } from "../../core/state/approvals.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
+import type { ToolRequest } from "../../core/state/state.ts";
 import { oneLine, plural } from "../../core/text.ts";
 import type { View } from "../../core/transaction.ts";
 import { clipBytes, lines } from "./text.ts";
@@ -14,7 +13,7 @@ const SHOWN_REQUESTS = 5;
 export function allowedLines({ settings }: View, session: Session, spec: LoopSpec | null): string {
   const provider = settings.providers.find(({ name }) => name === session.provider) ?? settings.providers[0];
   const { permissions, tools, paths } = accessFor(settings, provider, spec);
-  if (!knownAgentOf(session.agent) || permissions === "full") return "";
+  if (!session.isKnown || permissions === "full") return "";
   const listed = (items: string[]): string => clipBytes(oneLine(items.join(", ")), 1000);
   return lines([
     tools.length > 0 && `You are also allowed these tools and commands: ${listed(tools)}`,

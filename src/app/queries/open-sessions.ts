@@ -1,5 +1,6 @@
 import { recordStart, recordWork } from "../../core/sessions/record.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
+import { sessionsOf } from "../../core/state/state.ts";
 import type { HistoryRecord } from "../../core/vocabulary.ts";
 import type { SessionRecord } from "../../protocol/sessions.ts";
 import type { Chamber } from "../chamber.ts";
@@ -20,13 +21,11 @@ type Kept = Pick<
   | "undone"
 >;
 
-/** The sessions that history has yet to get: one that runs, and one that waits for `validate`. Newest first. */
+/** The sessions that history has yet to get: those that run, and those that wait for `validate`. Newest first. */
 export function openSessions(chamber: Chamber): SessionLine[] {
-  const { session, loops, main } = chamber.state;
-  const held = [main.validation, ...loops.map(({ run }) => run)].flatMap((work) =>
-    work?.record ? { ...work.record, running: false } : [],
-  );
-  return [...(session ? [runningLine(chamber, session)] : []), ...held];
+  const held = chamber.state.runs.flatMap(({ record }) => (record ? { ...record, running: false } : []));
+  const running = sessionsOf(chamber.state).map((session) => runningLine(chamber, session));
+  return [...running, ...held].sort((a, b) => b.session - a.session);
 }
 
 function runningLine({ zone }: Chamber, session: Session): SessionLine {

@@ -7,6 +7,7 @@ import type { Paths } from "../../chamber/paths.ts";
 import type { Delivery } from "../../core/events.ts";
 import { EXCERPT_LENGTH, REMEMBERED_EXCHANGES } from "../../core/memory.ts";
 import { isFromHook, isFromPerson } from "../../core/senders.ts";
+import { inOrderOfNeed } from "../../core/sessions/mail.ts";
 import { clip, escapeLine, plural } from "../../core/text.ts";
 import { randomId } from "../../system/random-id.ts";
 import type { Chamber } from "../chamber.ts";
@@ -21,7 +22,7 @@ export function collectMail({ inbox }: Chamber): { messages: ReadMessage[]; left
   inbox.view(now);
   const messages: ReadMessage[] = [];
   let length = 0;
-  for (const message of inbox.messages(now)) {
+  for (const message of inbox.messages(inOrderOfNeed(inbox.waiting()), now)) {
     length += message.body?.length ?? 0;
     if (length > RECEIVE_LENGTH) break;
     messages.push(message);

@@ -2,9 +2,10 @@ import { latestRecord } from "../../chamber/history.ts";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
 import { sessionDifference } from "../../checkpoints/changes.ts";
 import { conflictText, previewUndo, type Undone } from "../../checkpoints/undo.ts";
-import { isBusy } from "../../core/agenda.ts";
 import { CryoError } from "../../core/errors.ts";
 import { named, remarksOn } from "../../core/file-change.ts";
+import { isBusy } from "../../core/runs/slots.ts";
+import { currentSession, findSession } from "../../core/state/state.ts";
 import { plural } from "../../core/text.ts";
 import type { Host } from "../host.ts";
 import { carryOutUndo } from "../undo.ts";
@@ -61,7 +62,7 @@ export const HANDLERS: Handlers<"changes"> = {
 
 function endedSession({ chamber: { paths, state } }: Host, number: number | null): number {
   const latest = latestRecord(paths)?.session;
-  if (number !== null && number === state.session?.number)
+  if (number !== null && findSession(state, number))
     throw new CryoError("not_allowed", `Session ${number} has not ended, so what it changed is not yet known.`);
   if (latest === undefined) throw new CryoError("not_found", "No session has ended yet.");
   if (number === null || (number >= 1 && number <= latest)) return number ?? latest;
@@ -73,7 +74,8 @@ function whyBusy({ chamber: { state }, isDaemon }: Host): string | null {
   if (!isBusy(isDaemon ? state : { ...state, undoing: false })) return null;
   if (!isDaemon) return "The daemon ended in the middle of its work. Run `cryo pause` and `cryo start` before an undo.";
   if (state.undoing) return "Another undo is under way.";
-  const work = state.session ? `session ${state.session.number} is running` : "a loop is at work in the folder";
+  const session = currentSession(state);
+  const work = session ? `session ${session.number} is running` : "a loop is at work in the folder";
   return `Nothing can be undone while ${work}. Run \`cryo pause\` and wait, or \`cryo abort\`.`;
 }
 

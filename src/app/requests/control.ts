@@ -4,6 +4,8 @@ import type { Event, LoopVerb } from "../../core/events.ts";
 import { healthHold, healthOf } from "../../core/health.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import { requireSeen } from "../../core/sessions/running.ts";
+import { sessionOf } from "../../core/state/state.ts";
+import { MAIN } from "../../core/vocabulary.ts";
 import type { Accepted } from "../../protocol/requests.ts";
 import type { Host } from "../host.ts";
 import type { Handlers } from "./handler.ts";
@@ -23,12 +25,12 @@ export const HANDLERS: Handlers<"control"> = {
   },
   abort: (host, { seen }) => {
     requireSeen(host.chamber.state, seen);
-    return { message: host.dispatch({ type: "abort", ending: "abort" }) };
+    return { message: host.dispatch({ type: "abort", ending: "abort", only: seen }) };
   },
   "session.cancel": (host, { from, seen }) => {
     requireSeen(host.chamber.state, seen);
     const withdraws = givenFrom(host, from ? [from] : LOCAL_USER);
-    return { message: host.dispatch({ type: "abort", ending: "dismiss", withdraws }) };
+    return { message: host.dispatch({ type: "abort", ending: "dismiss", only: seen, withdraws }) };
   },
   "chat.clear": dispatching({ type: "chat.clear" }),
   "loop.start": control("start"),
@@ -43,7 +45,7 @@ function dispatching(event: Event): (host: Host) => { message: string } {
 }
 
 function givenFrom({ chamber: { state, paths, zone } }: Host, senders: string[]): string[] {
-  return (state.session?.given ?? []).flatMap(({ name }) => {
+  return (sessionOf(state, MAIN)?.given ?? []).flatMap(({ name }) => {
     const message = readListed(paths.inbox, { name, archived: false }, zone);
     return message && isFromPerson(message) && senders.includes(message.from) ? name : [];
   });

@@ -1,5 +1,6 @@
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { runningSession } from "../../core/sessions/running.ts";
+import { findSession } from "../../core/state/state.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { checkParams, type Rules } from "../../protocol/params.ts";
 import type { CheckedParams, Command, Reply } from "../../protocol/requests.ts";
@@ -26,18 +27,29 @@ const GROUPS: { [Name in Group]: () => Promise<{ HANDLERS: Handlers<Name> }> } =
   todos: () => import("./todos.ts"),
 };
 
-/** Any bytes give a reply. `file` is the route of `.cryo/requests/`, which is open to the running session's agent alone. */
-export async function handleLine(host: Host, line: string, route: "socket" | "file"): Promise<Reply> {
+/** How a request came in. A request file is open to a running session's agent alone. */
+export interface Way {
+  by: "socket" | "file";
+  /** Set on a session's own endpoint. Elsewhere a request may name a session, which only takes rights away. */
+  session: number | null;
+}
+
+/** Any bytes give a reply. */
+export async function handleLine(host: Host, line: string, way: Way): Promise<Reply> {
   let request: unknown;
   try {
     request = JSON.parse(line);
   } catch {
     request = undefined;
   }
-  return handleRequest(host, request, route);
+  return handleRequest(host, request, way);
 }
 
-export async function handleRequest(host: Host, request: unknown, route: "socket" | "file" = "socket"): Promise<Reply> {
+export async function handleRequest(
+  host: Host,
+  request: unknown,
+  way: Way = { by: "socket", session: null },
+): Promise<Reply> {
   const fields: Record<string, unknown> = typeof request === "object" && request !== null ? { ...request } : {};
   const id = typeof fields.id === "string" || typeof fields.id === "number" ? fields.id : undefined;
   let agentsSession: number | null = null;
@@ -50,10 +62,10 @@ export async function handleRequest(host: Host, request: unknown, route: "socket
     }
     const row = rowOf(fields.cmd);
     const handler = await findHandler(fields.cmd);
-    const session = sessionOf(fields.session);
-    authorize(host, fields.cmd, row, session, route);
+    const session = way.session ?? sessionIn(fields.session);
+    authorize(host, fields.cmd, row, session, way.by);
     if (row.from === "agent" || (row.isAgentsToo && session !== null)) {
-      await host.heard();
+      await host.heard(session);
       agentsSession = session;
     }
     const params = checkParams(fields.cmd, row, fields) as CheckedParams<Command>;
@@ -67,8 +79,8 @@ export async function handleRequest(host: Host, request: unknown, route: "socket
 
 /** Mail that main's running session has not been given. An agent that can't be reached in mid-session learns of it so. */
 function mailWaiting({ chamber, isDaemon }: Host, number: number | null): Pick<Reply, "mail_waiting"> {
-  const session = isDaemon && number !== null ? chamber.state.session : null;
-  if (session?.number !== number || session?.loop !== MAIN) return {};
+  const session = isDaemon ? findSession(chamber.state, number) : null;
+  if (session?.loop !== MAIN) return {};
   const count = chamber.inbox.countBeside(session.given, Date.now());
   return count > 0 ? { mail_waiting: count } : {};
 }
@@ -83,7 +95,7 @@ export function callAsPerson(host: Host): Call {
   return (async (cmd: string, params?: object) => unwrap(await handleRequest(host, { ...params, cmd }))) as Call;
 }
 
-function sessionOf(value: unknown): number | null {
+function sessionIn(value: unknown): number | null {
   if (value === undefined || value === null) return null;
   if (/^\d{1,15}$/.test(typeof value === "number" || typeof value === "string" ? String(value) : ""))
     return Number(value);

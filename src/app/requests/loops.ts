@@ -30,7 +30,7 @@ export const HANDLERS: Handlers<"loops"> = {
     const info = loops.find((loop) => loop.name === name);
     if (!info) throw noSuchLoop(loops, name);
     const stored = chamber.state.loops.find((loop) => loop.name === name);
-    const worktree = worktreeOf(chamber.paths, stored);
+    const worktree = worktreeOf(chamber.paths, chamber.state, name);
     const source = sources.files[loopFile(name)];
     const data = {
       ...info,

@@ -6,7 +6,9 @@ import { agenda } from "../../core/agenda.ts";
 import { attachmentName, MAX_ATTACHMENTS, TOO_MANY } from "../../core/attachments.ts";
 import { CryoError } from "../../core/errors.ts";
 import { overSinceSeen, requireSeen } from "../../core/sessions/running.ts";
+import { currentSession } from "../../core/state/state.ts";
 import { clip, oneLine } from "../../core/text.ts";
+import { MAIN } from "../../core/vocabulary.ts";
 import type { Accepted } from "../../protocol/requests.ts";
 import { statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
@@ -140,12 +142,12 @@ function wakeMain(host: Host, force: boolean, byAgent: boolean): Accepted {
   host.dispatch({ type: "wake", force, byAgent });
   const view = host.chamber.view();
   const hold = agenda(view, host.chamber.world(view.now)).find(
-    ({ spec, trigger }) => spec === null && trigger === "manual",
+    ({ spec, trigger }) => spec.name === MAIN && trigger === "manual",
   )?.hold;
   // The daemon has only now begun to ask for a place, so it can't yet know whether one is free.
   if (hold?.kind === "place") return { message: "Wake requested. It starts as soon as parallel_sessions leaves room." };
   if (hold) return { message: `Wake requested, but it must wait. ${hold.reason}`, held_by: hold.kind };
-  const { session } = view.state;
+  const session = currentSession(view.state);
   return promising(
     host,
     `Wake requested.${host.isDaemon && session ? ` It follows session ${session.number}, which is running.` : ""}`,

@@ -6,6 +6,7 @@ import { CryoError } from "../../core/errors.ts";
 import type { HibernateRequest } from "../../core/events.ts";
 import { isFromHook } from "../../core/senders.ts";
 import { runningSession } from "../../core/sessions/running.ts";
+import { findSession } from "../../core/state/state.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { parseTime } from "../../core/time/parse.ts";
@@ -32,7 +33,12 @@ export const HANDLERS: Handlers<"session"> = {
       summary: params.summary && host.mask(params.summary),
     };
     const message = host.dispatch({ type: "agent.hibernate", session, request });
-    return { message, data: { wake: formatOptionalTime(host.chamber.state.session?.hibernate?.wakeAt ?? null, zone) } };
+    return {
+      message,
+      data: {
+        wake: formatOptionalTime(runningSession(host.chamber.view(), { session }).hibernate?.wakeAt ?? null, zone),
+      },
+    };
   },
 
   note: (host, params, session) => ({
@@ -72,7 +78,7 @@ export const HANDLERS: Handlers<"session"> = {
   receive: (host, _, session) => {
     const { messages, left } = collectMail(host.chamber);
     // Anyone else who looks at the inbox doesn't take its mail from the agent.
-    if (host.isDaemon && session !== null && session === host.chamber.state.session?.number) {
+    if (host.isDaemon && findSession(host.chamber.state, session)) {
       host.dispatch({ type: "agent.received", session, ...describeGiven(messages, host.mask) });
     }
     return {
@@ -132,6 +138,5 @@ async function checkGlob(glob: string): Promise<void> {
 
 async function workDirOf({ chamber }: Host, session: number | null): Promise<string> {
   const running = runningSession(chamber.view(), { session });
-  const loop = chamber.state.loops.find(({ name }) => name === running.loop);
-  return worktreeOf(chamber.paths, loop)?.dir ?? chamber.paths.dir;
+  return worktreeOf(chamber.paths, chamber.state, running.loop)?.dir ?? chamber.paths.dir;
 }

@@ -1,6 +1,7 @@
 import { editTodos } from "../../chamber/edit-todos.ts";
 import { readTodos } from "../../chamber/todos.ts";
 import { CryoError } from "../../core/errors.ts";
+import { findSession } from "../../core/state/state.ts";
 import { oneLine } from "../../core/text.ts";
 import { formatExactTime, formatTime } from "../../core/time/format.ts";
 import { parseTime } from "../../core/time/parse.ts";
@@ -43,7 +44,7 @@ export const HANDLERS: Handlers<"todos"> = {
       return !done;
     });
     // Ticking the same todo again gets the job no further.
-    if (wasOpen && host.isDaemon && host.chamber.state.session?.number === session)
+    if (wasOpen && host.isDaemon && findSession(host.chamber.state, session))
       host.dispatch({ type: "agent.progress", session });
     return { message: `Marked todo #${todo} as done` };
   },

@@ -9,6 +9,7 @@ import { ENV_FILE, keepStopTime, type LoopEdit, readSources, type Sources } from
 import { keepSources } from "../../chamber/settings/write-kept.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
+import { markedIn } from "../../core/state/state.ts";
 import { statOf, throughLink, unless } from "../../system/files.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
@@ -46,8 +47,7 @@ function replacedSecrets(chamber: Chamber, fresh: Config): string[] | undefined 
   const earlier = new Set([...(config.sources.replaced ?? []), ...secretsInSettings(config, process.env)]);
   const replaced = [...earlier].filter((secret) => !current.includes(secret));
   if (replaced.length === 0 || !statOf(paths.timer)) return undefined;
-  const { session, jobs, checks } = chamber.state;
-  return session || jobs.length + checks.length > 0 ? replaced : undefined;
+  return markedIn(chamber.state, "with jobs").length > 0 ? replaced : undefined;
 }
 
 /** What a load would take into use. Changes nothing. */

@@ -13,8 +13,9 @@ import type { Outlook } from "../../core/outlook.ts";
 import { describeRest, PROVIDER_FAULTS } from "../../core/policy/providers.ts";
 import { gistOf } from "../../core/proposal-note.ts";
 import { openQuestions } from "../../core/questions.ts";
-import { describeSurvivors } from "../../core/sessions/ending.ts";
+import { describeSurvivors } from "../../core/sessions/running.ts";
 import { describeSetAside } from "../../core/set-aside.ts";
+import { sessionsOf } from "../../core/state/state.ts";
 import { clipStart, escapeLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { callText, openRequests, waysToDecide } from "../../core/tool-requests.ts";
@@ -42,7 +43,10 @@ type Finder = (situation: Situation) => (string | Omit<Attention, "kind">)[];
 /** In order of urgency. */
 const FINDERS: Record<Attention["kind"], Finder> = {
   bug: ({ fault }) => (fault?.kind === "bug" ? [describeBug(fault.message)] : []),
-  process: ({ view: { state } }) => (state.session?.survivors.length ? [describeSurvivors(state.session)] : []),
+  process: ({ view: { state } }) =>
+    sessionsOf(state)
+      .filter(({ survivors }) => survivors.length > 0)
+      .map(describeSurvivors),
   disk: ({ fault, world, chamber }) => [
     ...blockedFolders(chamber.paths),
     ...(fault?.kind === "disk"
@@ -90,7 +94,7 @@ const FINDERS: Record<Attention["kind"], Finder> = {
       .map((rest) => describeRest(view, rest)),
 
   failing: ({ view: { state, settings }, chamber }) => {
-    const failures = failuresOfMain(state.main);
+    const failures = failuresOfMain(state);
     return !state.main.tripped && failures >= Math.max(1, settings.maxRetries)
       ? [withLastError(chamber, MAIN, `${plural(failures, "session")} in a row failed.`)]
       : [];

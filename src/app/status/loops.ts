@@ -1,13 +1,14 @@
 import { type AgendaEntry, agenda } from "../../core/agenda.ts";
 import { isCheckBroken } from "../../core/checks.ts";
-import { isWorking } from "../../core/loops/claims.ts";
+import { retryOf } from "../../core/health.ts";
 import { loopState } from "../../core/loops/loop-state.ts";
 import { loopSpecs, proposalOfStep } from "../../core/loops/specs.ts";
+import { isWorking } from "../../core/runs/slots.ts";
 import type { LoopAction, LoopSpec, LoopTrigger } from "../../core/settings.ts";
-import type { LastResult } from "../../core/state/health.ts";
-import type { Loop } from "../../core/state/loop.ts";
-import type { CheckStatus } from "../../core/state/processes.ts";
+import type { LastResult, Loop } from "../../core/state/loop.ts";
+import type { CheckStatus } from "../../core/state/run.ts";
 import type { State } from "../../core/state/state.ts";
+import { runOf, sessionOf } from "../../core/state/state.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
@@ -28,7 +29,7 @@ export function describeLoops(chamber: Chamber, isRunning: boolean, entries?: Ag
       name: spec.name,
       trigger: spec.trigger.kind,
       schedule: describeTrigger(spec.trigger),
-      action: { kind: spec.action.kind, text: actionText(spec.action) },
+      action: describeAction(spec.action),
       status,
       reason,
       next_run: formatOptionalTime(entry ? entry.startAt : status === "running" ? loop.slotAt : null, zone),
@@ -46,11 +47,12 @@ export function describeLoops(chamber: Chamber, isRunning: boolean, entries?: Ag
   });
 }
 
-export function mainStatus({ main, session }: State, isRunning: boolean): LoopStatus {
-  if (isRunning && session?.loop === MAIN) return "running";
+export function mainStatus(state: State, isRunning: boolean): LoopStatus {
+  const { main } = state;
+  if (isRunning && sessionOf(state, MAIN)) return "running";
   if (main.tripped) return "tripped";
   if (main.pausedBy) return "paused";
-  if (main.retry) return "waiting";
+  if (retryOf(state)) return "waiting";
   return main.mode === "complete" ? "complete" : "idle";
 }
 
@@ -73,8 +75,9 @@ function statusOf(
   entry: AgendaEntry | undefined,
   isRunning: boolean,
 ): [LoopStatus, string | null] {
-  const { run, name } = loop;
-  if (isRunning && run && isWorking(state, loop)) {
+  const { name } = loop;
+  const run = runOf(state, name);
+  if (isRunning && run && isWorking(state, name)) {
     const iteration = spec.validate ? `, iteration ${run.iteration} of ${spec.maxIterations}` : "";
     return ["running", `${run.stage}${iteration}${loop.pausedBy ? "; paused after this" : ""}`];
   }
@@ -87,7 +90,7 @@ function statusOf(
     return [run || loop.request || loop.hookCalls.length > 0 ? "waiting" : "idle", "The daemon is not running."];
   if (run?.stage === "queue")
     return ["waiting", `It has reached max_open_prs (${spec.maxOpenPrs}), or they can't be counted.`];
-  if (run?.outages) return ["waiting", "Its run is kept until an outage is over."];
+  if (run && run.retries > spec.maxRetries) return ["waiting", "Its run is kept until an outage is over."];
   return ["waiting", run?.retries ? `Retry ${run.retries} of ${spec.maxRetries}.` : "Waiting for its turn."];
 }
 
@@ -114,6 +117,10 @@ function describeTrigger(trigger: LoopTrigger): string {
   }
 }
 
-function actionText(action: LoopAction): string {
-  return action.kind === "prompt" ? action.text : action.kind === "run" ? action.command : action.path;
+function describeAction(action: LoopAction): LoopInfo["action"] {
+  if (action.kind === "plan") return { kind: "prompt_file", text: "plan.md" };
+  return {
+    kind: action.kind,
+    text: action.kind === "prompt" ? action.text : action.kind === "run" ? action.command : action.path,
+  };
 }

@@ -4,8 +4,8 @@ import { healthOf } from "../../core/health.ts";
 import { approvalOf, stepName } from "../../core/loops/specs.ts";
 import { isBeingRevised } from "../../core/proposals.ts";
 import type { ProposalStep } from "../../core/settings.ts";
-import type { Proposal } from "../../core/state/approvals.ts";
-import type { State } from "../../core/state/state.ts";
+import type { Proposal, State } from "../../core/state/state.ts";
+import { sessionOf } from "../../core/state/state.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
 import type { ProposalInfo, StepInfo } from "../../protocol/proposals.ts";
 import { hashOf } from "../../system/hash.ts";
@@ -53,7 +53,7 @@ function stepsInFile({ paths }: Chamber, id: string, text: string | undefined): 
 function stepStatus(state: State, { id, status, stepsDone, wasStopped }: Proposal, index: number): StepInfo["status"] {
   if (index < stepsDone) return "done";
   const step = stepName(id, index);
-  const isPaused = (state.paused || healthOf(state, step)?.pausedBy) && state.session?.loop !== step;
+  const isPaused = (state.paused || healthOf(state, step)?.pausedBy) && !sessionOf(state, step);
   if (index === stepsDone && status === "approved") return isPaused ? "paused" : "running";
   if (index === stepsDone && wasStopped) return "stopped";
   if (index === stepsDone && status === "failed") return "failed";

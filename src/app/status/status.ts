@@ -12,9 +12,10 @@ import { quotaShareOf } from "../../core/policy/quota-share.ts";
 import { spentIn } from "../../core/policy/spend.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { accessFor } from "../../core/settings.ts";
+import { currentSession, runOf } from "../../core/state/state.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import type { View } from "../../core/transaction.ts";
-import { isOpen } from "../../core/vocabulary.ts";
+import { isOpen, MAIN } from "../../core/vocabulary.ts";
 import type { Spent, Status } from "../../protocol/status.ts";
 import { type Host, isServed } from "../host.ts";
 import { gatherAttention } from "./attention.ts";
@@ -40,7 +41,7 @@ export function buildStatus(host: Host): Status {
   const world = chamber.world(now);
   const cancelled = !running && isCancelled(paths);
   const ahead = cancelled ? CANCELLED : outlook(view, world, running);
-  const session = running ? state.session : null;
+  const session = running ? currentSession(state) : null;
   const provider = settings.providers.find(({ name }) => name === session?.provider) ?? nextProvider(view, null);
   const channels = chamber.ledgers.describe(chamber.config);
   const limit = reachedLimit(view);
@@ -76,7 +77,7 @@ export function buildStatus(host: Host): Status {
     next_wake: formatOptionalTime(ahead.nextWakeAt, zone),
     next_run: formatOptionalTime(ahead.nextRunAt, zone),
     next_report: formatOptionalTime(state.report.dueAt, zone),
-    retry_count: state.main.retryCount,
+    retry_count: runOf(state, MAIN)?.retries ?? 0,
     agent: accessFor(settings, provider, null).agent,
     provider: provider.name || null,
     providers: settings.providers
@@ -106,7 +107,7 @@ export function buildStatus(host: Host): Status {
     spend: describeSpend(view),
     quota_windows: describeWindows(view),
     active_hours: describeHours(view),
-    validating: state.main.validation?.record.session ?? null,
+    validating: runOf(state, MAIN)?.record?.session ?? null,
     kept_worktrees: keptWorktrees(paths, state).length,
     limit: limit && { reason: limit.reason, until: formatOptionalTime(limit.untilAt, zone) },
     open_todos: tryReadTodos(paths)?.filter(({ done }) => !done).length ?? 0,

@@ -8,7 +8,8 @@ import { readSharedConfig } from "../../chamber/shared/config.ts";
 import { addSharedSpend } from "../../chamber/shared/spend.ts";
 import { encodeState } from "../../chamber/state/codec.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Pending } from "../../core/state/writes.ts";
+import type { Pending, State } from "../../core/state/state.ts";
+import { sessionsOf } from "../../core/state/state.ts";
 import { replaceFile } from "../../system/safe-write.ts";
 import type { Host } from "../host.ts";
 import { composeReport } from "../queries/report.ts";
@@ -69,12 +70,21 @@ function write(host: Host, pending: Pending): string | null {
       return null;
     case "record":
       ensureHidden(paths);
-      appendHistory(paths, write.record);
+      appendHistory(paths, write.record, unwrittenAfter(host.chamber.state, pending));
       return null;
     case "spend":
       shareCost(pending, write.costUsd);
       return null;
   }
+}
+
+function unwrittenAfter(state: State, { id }: Pending): number[] {
+  const later = state.pending.slice(state.pending.findIndex((other) => other.id === id) + 1);
+  const records = [
+    ...later.map(({ write }) => (write.type === "record" ? write.record : null)),
+    ...state.runs.map(({ record }) => record),
+  ];
+  return [...records.flatMap((record) => record?.session ?? []), ...sessionsOf(state).map(({ number }) => number)];
 }
 
 /** No session starts while a write waits, so a report that can't be composed says so instead of failing for ever. */

@@ -1,8 +1,7 @@
 import type { Clock, Event } from "../../core/events.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { Shared } from "../../core/shared.ts";
-import type { State } from "../../core/state/state.ts";
-import type { Pending } from "../../core/state/writes.ts";
+import type { Pending, State } from "../../core/state/state.ts";
 import { type Decision, step } from "../../core/step.ts";
 /** What the store needs of a chamber's folder. The simulation has one in memory. */
 export interface Disk {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import type { Loop } from "../../core/state/loop.ts";
+import { folderOf } from "../../core/runs/slots.ts";
 import type { State } from "../../core/state/state.ts";
+import { runOf } from "../../core/state/state.ts";
 import { listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import type { Paths } from "../paths.ts";
 
@@ -21,14 +22,17 @@ export interface Worktree {
   marker: string;
 }
 
-/** Derived from the run, never stored, so that an edited `timer.json` can't point git at another folder. */
-export function worktreeOf(paths: Paths, loop: Loop | undefined): Worktree | null {
-  const number = loop?.run?.branchNumber ?? null;
-  return loop && number !== null ? worktreeNamed(paths, `${loop.name}-${number}`) : null;
+/** Null for the chamber's own folder. Only a name is stored, so that an edited `timer.json` can't point git at another folder. */
+export function worktreeIn(paths: Paths, folder: string): Worktree | null {
+  return worktreeNamed(paths, folder);
 }
 
-export function worktreesInUse(paths: Paths, { loops }: State): Worktree[] {
-  return loops.flatMap((loop) => worktreeOf(paths, loop) ?? []);
+export function worktreeOf(paths: Paths, state: State, loop: string): Worktree | null {
+  return worktreeIn(paths, folderOf(runOf(state, loop)));
+}
+
+export function worktreesInUse(paths: Paths, { runs }: State): Worktree[] {
+  return runs.flatMap((run) => worktreeIn(paths, folderOf(run)) ?? []);
 }
 
 export function unclosedWorktrees(paths: Paths): Worktree[] {

@@ -1,4 +1,4 @@
-import type { Letter } from "../../core/state/writes.ts";
+import type { Letter } from "../../core/state/state.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { listIn, quote, readFrontMatter } from "./front-matter.ts";
 

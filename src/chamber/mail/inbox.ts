@@ -1,9 +1,9 @@
 import { accessSync, constants, type Stats } from "node:fs";
 import { join } from "node:path";
-import type { MailView } from "../../core/events.ts";
+import type { MailView, WaitingMail } from "../../core/events.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import type { Settings } from "../../core/settings.ts";
-import type { MailRef } from "../../core/state/session.ts";
+import type { MailRef } from "../../core/state/run.ts";
 import { fnv1a } from "../../core/text.ts";
 import { listDirectory, statOf, unless } from "../../system/files.ts";
 import { isIgnored, isSealed, isSyncConflict, OWN_NEWS, stampOf } from "./names.ts";
@@ -159,16 +159,24 @@ export class Inbox {
     return [...this.#entries.values()].flatMap(({ name, problem }) => (problem ? { name, reason: problem } : []));
   }
 
-  /** The whole messages, a person's before the others and then oldest first, each read only when the caller gets to it. */
-  *messages(now: number): Generator<ReadMessage> {
+  /** The oldest whole messages, up to `most` of a person's and as many of the others. */
+  waiting(most: number = Infinity): WaitingMail[] {
     const whole = [...this.#entries.values()].filter((entry) => entry.whole);
-    whole.sort((a, b) => a.modifiedAt - b.modifiedAt || (a.name < b.name ? -1 : 1));
-    for (const isMachines of [false, true]) {
-      for (const entry of whole) {
+    const room = { person: most, machine: most };
+    return whole
+      .sort((a, b) => a.modifiedAt - b.modifiedAt || (a.name < b.name ? -1 : 1))
+      .flatMap((entry) => {
         entry.sender ??= senderOf(this.#read(entry));
-        const message = (entry.sender === "machine") === isMachines && this.message(entry.name, now);
-        if (message) yield message;
-      }
+        const byPerson = entry.sender !== "machine";
+        return room[byPerson ? "person" : "machine"]-- > 0 ? { name: entry.name, byPerson } : [];
+      });
+  }
+
+  /** Each is read only when the caller gets to it. */
+  *messages(names: string[], now: number): Generator<ReadMessage> {
+    for (const name of names) {
+      const message = this.message(name, now);
+      if (message) yield message;
     }
   }
 

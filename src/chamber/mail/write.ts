@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { messageName } from "../../core/message-name.ts";
-import type { MailRef } from "../../core/state/session.ts";
-import type { Letter } from "../../core/state/writes.ts";
+import type { MailRef } from "../../core/state/run.ts";
+import type { Letter } from "../../core/state/state.ts";
 import { formatTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { statOf, unless } from "../../system/files.ts";

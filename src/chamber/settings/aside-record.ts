@@ -13,7 +13,7 @@ export const ASIDE_FILE = "set-aside.json";
 export const VersionSchema = v.object({ copy: v.string(), mode: v.number() });
 const AsideSchema = v.array(
   v.object({
-    runId: v.string(),
+    mark: v.string(),
     name: v.string(),
     before: v.optional(VersionSchema),
     after: v.optional(VersionSchema),

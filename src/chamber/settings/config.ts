@@ -58,6 +58,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
     onStuck: file.on_stuck,
     activeHours: file.active_hours ?? null,
     grants: [],
+    slots: 1,
     memoryFile: file.memory_file,
     conversationMs: file.conversation,
     checkpoints: file.checkpoints ?? null,

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Approval } from "../../core/settings.ts";
-import type { Proposal } from "../../core/state/approvals.ts";
+import type { Proposal } from "../../core/state/state.ts";
 import { chamberPaths, type Paths } from "../paths.ts";
 import { parseProposal, readProposal } from "../proposals.ts";
 import { loadState } from "../state/load.ts";

@@ -37,33 +37,33 @@ const WatchSchema = v.object({
 type Watch = v.InferOutput<typeof WatchSchema>;
 
 /** Notes what `names` hold in each of the folders. A session whose end nobody saw is settled first. */
-export function watchCliFiles(paths: Paths, runId: string, folders: string[], names: string[]): void {
-  setAside(paths, runId);
+export function watchCliFiles(paths: Paths, mark: string, folders: string[], names: string[]): void {
+  setAside(paths, mark);
   const roots = folders.map((folder) => relative(paths.dir, folder));
   const files = findFiles(paths, { roots, names }, () => true);
   save(paths, WATCH_FILE, { roots, names, files });
 }
 
 /** Puts the watched files back as they were, and returns the changes that this run left. It can be repeated after a crash. */
-export function setAside(paths: Paths, runId: string): AsideChange[] {
+export function setAside(paths: Paths, mark: string): AsideChange[] {
   const watch = readWatch(paths);
   if (watch) {
     // What lies behind a new link is not the session's work.
     const now = findFiles(paths, watch, (name, link) => isSame(paths, watch.files[name], link));
     const changes = [...new Set([...Object.keys(watch.files), ...Object.keys(now)])]
-      .map((name) => ({ runId, name, before: watch.files[name], after: now[name] }))
+      .map((name) => ({ mark, name, before: watch.files[name], after: now[name] }))
       .filter(({ before, after }) => !isSame(paths, before, after));
     const waiting = waitingChanges(paths);
     // A file that is gone may be one that a crash left half put back.
     const isKnown = ({ name, after }: AsideChange): boolean =>
-      waiting.some((one) => one.name === name && (isSame(paths, one.after, after) || (one.runId === runId && !after)));
+      waiting.some((one) => one.name === name && (isSame(paths, one.after, after) || (one.mark === mark && !after)));
     const fresh = changes.filter((change) => !isKnown(change));
     const others = waiting.filter(({ name }) => !fresh.some((one) => one.name === name));
     if (fresh.length > 0) save(paths, ASIDE_FILE, [...others, ...fresh]);
     place(paths, changes, "before");
     removeFile(join(homeOf(paths), WATCH_FILE));
   }
-  return waitingChanges(paths).filter((change) => change.runId === runId);
+  return waitingChanges(paths).filter((change) => change.mark === mark);
 }
 
 export function copyOf(paths: Paths, { copy }: Version): string {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { Settings } from "../../core/settings.ts";
 import type { Shared } from "../../core/shared.ts";
-import type { Providers } from "../../core/state/providers.ts";
+import type { Providers } from "../../core/state/state.ts";
 import { CAUSES } from "../../core/vocabulary.ts";
 import { listDirectory, readOwnFile } from "../../system/files.ts";
 import { replaceFile } from "../../system/safe-write.ts";

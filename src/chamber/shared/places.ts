@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import type { ProcessId } from "../../core/state/processes.ts";
+import type { ProcessId } from "../../core/state/run.ts";
 import { DAY_MS } from "../../core/time/duration.ts";
 import { listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import { takeOwnership } from "../../system/ownership.ts";

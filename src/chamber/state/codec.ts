@@ -1,18 +1,19 @@
 import * as v from "valibot";
 import { blankLoop, type Loop } from "../../core/state/loop.ts";
-import { initialState, type State } from "../../core/state/state.ts";
+import { RunSchema } from "../../core/state/run.ts";
+import { initialState, runOf, type State, StateSchema } from "../../core/state/state.ts";
+import { count, make } from "../../core/state/values.ts";
 import type { Zone } from "../../core/time/zone.ts";
+import { MAIN } from "../../core/vocabulary.ts";
 import { damaged, refuseNewer } from "../damage.ts";
 import { parseJson, parseValue } from "../schema.ts";
 import { migrate } from "./migrate.ts";
-import { StateSchema } from "./schema/state.ts";
 import { fromStored, toStored } from "./spelling.ts";
 
 export const STATE_VERSION = 3;
 
 /** Fields that keep the top-level names which cryochamber gave them, and where each belongs. */
 const LIFTED: [name: string, group: string, key: string][] = [
-  ["retry_count", "main", "retry_count"],
   ["next_wake", "main", "wake_at"],
   ["provider_index", "providers", "index"],
   ["last_report_time", "report", "last_at"],
@@ -23,9 +24,17 @@ const LIFTED: [name: string, group: string, key: string][] = [
 
 type Stored = Record<string, unknown>;
 
+const BLANK_LOOP = blankLoop("?");
+
 export function encodeState(state: State, zone: Zone): string {
   const stored = toStored({ ...state, loops: state.loops.map(withoutBlanks) }, zone) as Stored;
-  const head: Stored = { version: STATE_VERSION, session_number: state.sessionNumber, pid: state.pid };
+  const retries = runOf(state, MAIN)?.retries ?? 0;
+  const head: Stored = {
+    version: STATE_VERSION,
+    session_number: state.sessionNumber,
+    pid: state.pid,
+    retry_count: retries,
+  };
   for (const [name, group, key] of LIFTED) {
     head[name] = (stored[group] as Stored)[key];
     delete (stored[group] as Stored)[key];
@@ -37,7 +46,7 @@ export function encodeState(state: State, zone: Zone): string {
 
 /** Every loop is written at every save, so each has one line, with only the fields that differ from a new one's. */
 function withoutBlanks(loop: Loop): Partial<Loop> {
-  const blank: Stored = blankLoop();
+  const blank: Stored = BLANK_LOOP;
   const differs = ([key, value]: [string, unknown]): boolean =>
     Array.isArray(value) ? value.length > 0 : value !== blank[key];
   return Object.fromEntries(Object.entries(loop).filter(differs));
@@ -64,12 +73,15 @@ function restore(file: Stored): State {
   for (const [name, group, key] of LIFTED) {
     stored[group] = { ...(stored[group] as Stored), [key]: file[name] ?? (defaults[group] as Stored)[key] };
   }
-  const blank = toStored(blankLoop(), null) as Stored;
-  if (Array.isArray(stored.loops)) stored.loops = stored.loops.map((loop) => ({ ...blank, ...loop }));
+
   const state = parseValue(StateSchema, fromStored(stored));
   const { main } = state;
   if (main.wakeAt !== null && (file.version === undefined || main.mode === "idle")) main.mode = "waiting";
-  if (main.mode === "validating" && main.validation === null) main.mode = "due";
+  const retries = parseValue(v.object({ retry_count: v.nullish(count, 0) }), file).retry_count;
+  if (retries > 0 && !runOf(state, MAIN)) state.runs.push(make(RunSchema, { loop: MAIN, trigger: "retry", dueAt: 0 }));
+  const run = runOf(state, MAIN);
+  if (run) run.retries = retries;
+  if (main.mode === "validating" && run?.stage !== "validate") main.mode = "due";
   if (main.mode === "waiting" && main.wakeAt === null && main.condition === null) main.mode = "due";
   return state;
 }

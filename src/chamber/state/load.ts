@@ -1,26 +1,22 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { sourceOf } from "../../core/agenda.ts";
+import { counterOf } from "../../core/agenda.ts";
 import { countSession, countUsage } from "../../core/policy/spend.ts";
-import { disownProcesses, initialState, type State } from "../../core/state/state.ts";
+import { disownProcesses, initialState, MemorySchema, type State, StateSchema } from "../../core/state/state.ts";
 import { DAY_MS } from "../../core/time/duration.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { folderIdOf, readOwnFile, statOf } from "../../system/files.ts";
-import { latestRecord, readHistory } from "../history.ts";
+import { highestOf, latestRecord, readHistory } from "../history.ts";
 import type { Paths } from "../paths.ts";
 import { parseValue } from "../schema.ts";
 import { decodeState } from "./codec.ts";
-import { ChargedSchema, ChatSchema, PendingSchema, ProposalsSchema, ToolsSchema } from "./schema/state.ts";
 import { fromStored, toStored } from "./spelling.ts";
 
 /** On a full disk the file is the old `timer.json` itself, with the writes that there was no room for. */
 const CarriedSchema = v.object({
-  sessionNumber: v.number(),
-  proposals: ProposalsSchema,
-  charged: v.optional(ChargedSchema, []),
-  tools: v.optional(ToolsSchema, { requests: [], number: 0 }),
-  memory: v.fallback(v.optional(ChatSchema), undefined),
-  pending: v.optional(PendingSchema, []),
+  ...v.pick(StateSchema, ["sessionNumber", "proposals", "charged", "tools"]).entries,
+  memory: v.fallback(v.optional(v.pick(MemorySchema, ["questions", "questionNumber", "clearedAt"])), undefined),
+  pending: v.optional(StateSchema.entries.pending, []),
 });
 type Carried = v.InferOutput<typeof CarriedSchema>;
 
@@ -38,10 +34,11 @@ export function rebuildState(paths: Paths, now: number, zone: Zone): State {
   const [fresh, carried] = [initialState(now), readCarried(paths)];
   const state = { ...fresh, ...carried, memory: { ...fresh.memory, ...carried?.memory } };
   for (const proposal of state.proposals) if (proposal.status === "approved") proposal.status = "failed";
-  state.sessionNumber = Math.max(state.sessionNumber, latestRecord(paths)?.session ?? 0);
+  const latest = latestRecord(paths);
+  state.sessionNumber = Math.max(state.sessionNumber, latest ? highestOf(latest) : 0);
   for (const record of readHistory(paths, { sinceAt: now - 32 * DAY_MS })) {
     if (record.agent !== null)
-      countSession(state.spend, sourceOf(record.loop, record.trigger, true), Date.parse(record.started_at), zone);
+      countSession(state.spend, counterOf(record.loop, record.trigger, true), Date.parse(record.started_at), zone);
     countUsage(
       state.spend,
       record.loop,

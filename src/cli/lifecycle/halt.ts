@@ -5,6 +5,7 @@ import { AlreadyOwned, withOwnedChamber } from "../../app/ownership.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { State } from "../../core/state/state.ts";
+import { markedIn } from "../../core/state/state.ts";
 import { readSleep } from "../../protocol/sleep.ts";
 import { isOutOfSpace } from "../../system/files.ts";
 import { guardsOf } from "../../system/guard.ts";
@@ -73,12 +74,7 @@ function leftoverTrees(paths: Paths, withJobs: boolean): Tree[] {
   // With no state to go by, any process that a session of this chamber started is suspect.
   if (!state)
     return [{ root: null, tags: [`CRYO_DIR=${paths.dir}`, "CRYO_RUN=", ...(withJobs ? [] : ["CRYO_SESSION="])] }];
-  const { session, checks, jobs } = state;
-  return [
-    ...(session ? [runTree(session.mark, session.process)] : []),
-    ...checks.map(({ mark, process }) => runTree(mark, process)),
-    ...(withJobs ? jobs.map(({ mark, process }) => runTree(mark, process)) : []),
-  ];
+  return markedIn(state, withJobs ? "with jobs" : "without jobs").map(({ mark, process }) => runTree(mark, process));
 }
 
 export function readableState(paths: Paths): State | null {

@@ -2,12 +2,14 @@ import { resumeNamed, wake } from "../controls.ts";
 import { CryoError } from "../errors.ts";
 import type { EventOf, LoopVerb } from "../events.ts";
 import { pauseLoop } from "../health.ts";
-import type { Loop, Run } from "../state/loop.ts";
+import { dropRun, haltLoop } from "../runs/run.ts";
+import { isWorking } from "../runs/slots.ts";
+import type { Loop } from "../state/loop.ts";
+import type { Run } from "../state/run.ts";
+import { runOf } from "../state/state.ts";
 import { log, type Transaction } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
-import { isWorking } from "./claims.ts";
 import { runRequest } from "./loop-state.ts";
-import { dropRun, haltLoop } from "./run.ts";
 import { findSpec } from "./specs.ts";
 import { syncLoops } from "./sync.ts";
 
@@ -52,19 +54,19 @@ function control(tx: Transaction, loop: Loop | null, verb: LoopVerb, byAgent: bo
   }
 }
 
-export function awaitsRetry({ retries, outages, dueAt }: Run, now: number): boolean {
-  return retries + outages > 0 && dueAt > now;
+export function awaitsRetry({ retries, dueAt }: Run, now: number): boolean {
+  return retries > 0 && dueAt > now;
 }
 
 function requestRun(tx: Transaction, loop: Loop, byPerson: boolean): void {
+  const held = (loop.pausedBy || loop.tripped) && !isWorking(tx.state, loop.name) && runOf(tx.state, loop.name);
   // A run that a pause or a trip holds half-way would keep this one waiting for ever.
-  if ((loop.pausedBy || loop.tripped) && !isWorking(tx.state, loop)) {
-    if (loop.run?.hookCall && !loop.run.result) loop.hookCalls.unshift(loop.run.hookCall);
-    dropRun(tx, loop, "A new run was asked for.");
-  }
+  if (held && held.hookCall) loop.hookCalls.unshift(held.hookCall);
+  if (held) dropRun(tx, held, "A new run was asked for.");
+  const run = runOf(tx.state, loop.name);
   // A run that is under way comes first, so the hours must not hold that either.
-  if (loop.run && byPerson) loop.run.byPerson = true;
+  if (run && byPerson) run.byPerson = true;
   // As `cryo wake` does for main, it cuts a retry's delay short. That retry is the run that was asked for.
-  if (loop.run && awaitsRetry(loop.run, tx.now)) loop.run.dueAt = tx.now;
+  if (run && awaitsRetry(run, tx.now)) run.dueAt = tx.now;
   else loop.request = { ...runRequest(tx.now, "manual"), byPerson: byPerson || loop.request?.byPerson === true };
 }

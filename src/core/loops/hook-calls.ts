@@ -1,11 +1,10 @@
 import { CryoError } from "../errors.ts";
 import type { EventOf } from "../events.ts";
+import { MAX_HOOK_CALLS } from "../state/run.ts";
 import { log, type Transaction } from "../transaction.ts";
 import { noSuchLoop } from "./control.ts";
 import { findSpec } from "./specs.ts";
 import { syncLoops } from "./sync.ts";
-
-export const MAX_HOOK_CALLS = 100;
 
 /** Unlike other triggers, calls never merge: each has a body of its own, and so gets a run of its own. */
 export function hookCalled(tx: Transaction, { loop: name, id, hook, file }: EventOf<"hook.called">): void {

@@ -1,5 +1,7 @@
 import type { LoopSpec } from "../settings.ts";
-import { blankLoop, type Loop, type RunRequest, STAGES, type Stage } from "../state/loop.ts";
+import { blankLoop, type Loop } from "../state/loop.ts";
+import { type RunRequest, STAGES, type Stage } from "../state/run.ts";
+import { runOf } from "../state/state.ts";
 import { nextCronSlot } from "../time/cron.ts";
 import { zoneKeyOf } from "../time/zone-key.ts";
 import type { View } from "../transaction.ts";
@@ -48,8 +50,7 @@ function firstSlot(view: View, spec: LoopSpec): number | null {
 function newLoop({ state, now }: View, { name }: LoopSpec): Loop {
   const proposal = proposalOfStep(state, name);
   return {
-    name,
-    ...blankLoop(),
+    ...blankLoop(name),
     ...(proposal && { request: runRequest(now, "proposal"), pausedBy: proposal.pausedBy }),
   };
 }
@@ -69,5 +70,5 @@ export function stagesOf(spec: LoopSpec): Stage[] {
 
 /** The stage that the loop's run has reached, or that its next run begins with. */
 export function nextStage(view: View, spec: LoopSpec): Stage {
-  return loopState(view, spec).run?.stage ?? stagesOf(spec)[0] ?? "session";
+  return runOf(view.state, spec.name)?.stage ?? stagesOf(spec)[0] ?? "session";
 }

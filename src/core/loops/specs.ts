@@ -1,7 +1,7 @@
 import { type Approval, LOOP_DEFAULTS, type LoopSpec, type Settings } from "../settings.ts";
-import type { Proposal } from "../state/approvals.ts";
-import type { State } from "../state/state.ts";
+import type { Proposal, State } from "../state/state.ts";
 import type { View } from "../transaction.ts";
+import { MAIN } from "../vocabulary.ts";
 
 /** The declared loops, and the current step of each approved proposal as a loop that runs once. */
 export function loopSpecs({ state, settings }: View): LoopSpec[] {
@@ -17,7 +17,22 @@ export function approvalOf({ approvals }: Settings, { id, approval }: Proposal):
   return approvals.find((candidate) => candidate.id === id && candidate.hash === approval);
 }
 
+/** Main as a loop. Its runs have no retries at a fixed delay, and go straight to the backoff. */
+export function mainSpec({ validate, circuitBreaker }: Settings): LoopSpec {
+  return {
+    ...LOOP_DEFAULTS,
+    name: MAIN,
+    action: { kind: "plan" },
+    validate,
+    circuitBreaker,
+    maxRetries: 0,
+    retryDelayMs: 0,
+  };
+}
+
+/** Null for a loop that has been removed. */
 export function findSpec(view: View, name: string): LoopSpec | null {
+  if (name === MAIN) return mainSpec(view.settings);
   return loopSpecs(view).find((spec) => spec.name === name) ?? null;
 }
 

@@ -1,9 +1,10 @@
 import { post } from "../alerts.ts";
 import { endProposal } from "../proposals.ts";
+import { haltLoop } from "../runs/run.ts";
 import type { Loop } from "../state/loop.ts";
+import { runOf } from "../state/state.ts";
 import type { Transaction } from "../transaction.ts";
 import { loopState } from "./loop-state.ts";
-import { haltLoop } from "./run.ts";
 import { loopSpecs, stepName } from "./specs.ts";
 
 /** Makes the stored loops match the settings. One that is gone is stopped, and forgotten once it has cleaned up. */
@@ -16,7 +17,7 @@ export function syncLoops(tx: Transaction): void {
     haltLoop(tx, loop.name, "The loop was removed.");
     dropHookCalls(tx, loop);
   }
-  state.loops = [...specs.map((spec) => loopState(tx, spec)), ...gone.filter(({ run }) => run !== null)];
+  state.loops = [...specs.map((spec) => loopState(tx, spec)), ...gone.filter(({ name }) => runOf(state, name))];
 
   for (const proposal of state.proposals) {
     if (proposal.status !== "approved" || isWanted(stepName(proposal.id, proposal.stepsDone))) continue;

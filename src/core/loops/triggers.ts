@@ -1,7 +1,8 @@
 import { hasCheck, recordCheck, startCheck } from "../checks.ts";
 import type { CheckResult, EventOf } from "../events.ts";
 import type { Loop } from "../state/loop.ts";
-import type { Check } from "../state/processes.ts";
+import type { Check } from "../state/run.ts";
+import { runOf } from "../state/state.ts";
 import { isDueOrSetTimer, type Transaction } from "../transaction.ts";
 import { loopState, runRequest } from "./loop-state.ts";
 
@@ -13,7 +14,7 @@ export function filesChanged({ state, now }: Transaction, { loop: name, paths }:
   const loop = state.loops.find((candidate) => candidate.name === name);
   if (!loop || paths.length === 0) return;
   loop.changes = mergePaths(loop.changes, paths);
-  if (!loop.run) loop.request ??= runRequest(now, "watch");
+  if (!runOf(state, name)) loop.request ??= runRequest(now, "watch");
 }
 
 export function pollGit(tx: Transaction): void {

@@ -1,10 +1,13 @@
+import { forgetNotice, noticeOnce } from "../alerts.ts";
 import type { Claim } from "../claim.ts";
 import type { World } from "../events.ts";
-import { healthHold } from "../health.ts";
+import { healthHold, retryOf } from "../health.ts";
+import { mainSpec } from "../loops/specs.ts";
 import { backoffMs } from "../policy/backoff.ts";
-import type { Main } from "../state/main.ts";
-import type { Reminder } from "../state/session.ts";
-import type { View } from "../transaction.ts";
+import type { Main } from "../state/loop.ts";
+import type { Reminder } from "../state/run.ts";
+import { runOf } from "../state/state.ts";
+import type { Transaction, View } from "../transaction.ts";
 import { MAIN, type Trigger } from "../vocabulary.ts";
 
 /** Wakes that were already due when chosen are let through twice in a row, and paced after that. */
@@ -13,15 +16,15 @@ const FREE_EAGER_WAKES = 2;
 type Reason = [trigger: Trigger, dueAt: number];
 
 export function mainClaims(view: View, world: World): Claim[] {
-  const { main, providers } = view.state;
+  const { main } = view.state;
+  const spec = mainSpec(view.settings);
   const hold = healthHold(MAIN, main);
   return reasons(view, world).map(([trigger, dueAt]): Claim => {
     const force = trigger === "manual" && main.request?.force === true;
-    // A loop that succeeded in the middle of a round of rotation would restart it, and main's failure would never count.
-    const isInRound = trigger === "retry" && main.retry?.dueAt === main.retry?.failedAt && providers.tried.length > 0;
+    const isInRound = trigger === "retry" && Boolean(runOf(view.state, MAIN)?.tried.length);
     const rank = force || isInRound ? "first" : trigger === "mail" || trigger === "manual" ? "mail" : "turn";
     return {
-      spec: null,
+      spec,
       trigger,
       dueAt: trigger === "mail" ? Math.max(dueAt, world.mail.heldUntilAt ?? 0) : afterSettling(view, world, dueAt),
       rank,
@@ -71,10 +74,10 @@ function reasons(view: View, world: World): Reason[] {
   // A complete plan has no next session for unwatched mail to wait for.
   const mailWakes = mail.count > 0 && (settings.watchInbox || main.mode === "complete");
   const found: Reason[] = main.request ? [["manual", main.request.askedAt]] : [];
-  if (main.retry) {
-    const isNewMail = mailWakes && mail.digest !== main.retry.mailDigest;
-    if (isNewMail) found.push(["mail", main.retry.failedAt + settings.backoff.baseMs]);
-    return [...found, ["retry", main.retry.dueAt]];
+  const retry = retryOf(state);
+  if (retry) {
+    if (mailWakes && mail.digest !== retry.mailDigest) found.push(["mail", retry.failedAt + settings.backoff.baseMs]);
+    return [...found, ["retry", retry.dueAt]];
   }
   if (mailWakes) found.push(["mail", Math.min(mail.newestAt ?? now, now)]);
   if (main.mode === "due") found.push(["start", main.sinceAt]);
@@ -89,4 +92,16 @@ function reasons(view: View, world: World): Reason[] {
 function afterSettling({ state, settings }: View, { mail }: World, dueAt: number): number {
   if (mail.settlesAt === null) return dueAt;
   return Math.max(dueAt, Math.min(mail.settlesAt, Math.max(dueAt, state.startedAt) + settings.inboxSettleMs));
+}
+
+export function noticeTodos(tx: Transaction, reminders: Reminder[] | null): void {
+  const { main } = tx.state;
+  const notice = { key: "todos" };
+  if (reminders === null) {
+    const body = "Timed todos can't wake the agent until it is mended. Correct it by hand, or run `cryo doctor --fix`.";
+    noticeOnce(tx, notice, { subject: "todo.json is damaged", body });
+    return;
+  }
+  forgetNotice(tx, notice.key);
+  main.reminded = main.reminded.filter((done) => reminders.some((open) => isSameReminder(done, open)));
 }

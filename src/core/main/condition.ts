@@ -1,16 +1,19 @@
 import { raiseAlert } from "../alerts.ts";
 import { hasCheck, recordCheck, startCheck } from "../checks.ts";
 import type { CheckResult } from "../events.ts";
-import type { Check, Condition } from "../state/processes.ts";
+import { retryOf } from "../health.ts";
+import type { Check, Condition } from "../state/run.ts";
 import type { State } from "../state/state.ts";
+import { sessionOf } from "../state/state.ts";
 import { fenced } from "../text.ts";
 import { DAY_MS, formatDuration } from "../time/duration.ts";
 import { isDueOrSetTimer, log, type Transaction, type View } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
 
 /** The condition that main is waiting on now. */
-export function awaitedCondition({ main, session }: State): Condition | null {
-  const isWaiting = main.mode === "waiting" && main.retry === null && session?.loop !== MAIN;
+export function awaitedCondition(state: State): Condition | null {
+  const { main } = state;
+  const isWaiting = main.mode === "waiting" && !retryOf(state) && !sessionOf(state, MAIN);
   return isWaiting && main.condition?.metAt === null ? main.condition : null;
 }
 

@@ -1,18 +1,19 @@
-import { knownAgentOf } from "../agent-program.ts";
 import { noticeOnce } from "../alerts.ts";
-import type { World } from "../events.ts";
+import type { LiveAgent, World } from "../events.ts";
 import { findSpec } from "../loops/specs.ts";
+import { freeSlots } from "../runs/slots.ts";
 import type { LoopSpec, Price } from "../settings.ts";
 import type { Shared } from "../shared.ts";
 import { SHARED_WARNING } from "../shared.ts";
-import type { Session } from "../state/session.ts";
+import type { Session } from "../state/run.ts";
+import type { State } from "../state/state.ts";
+import { sessionsOf } from "../state/state.ts";
 import { dollars } from "../text.ts";
 import { DAY_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
 import { fromWall, wallMidnight, type Zone } from "../time/zone.ts";
 import { type Transaction, type View, when } from "../transaction.ts";
 import { addKnown, addUsage, isNearLimit, noUsage, totalTokens } from "../usage.ts";
-import type { Usage } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
 import { costOfLoop, estimateCost, LIST_PRICE, type SpendTotal, spentIn } from "./spend.ts";
 
@@ -29,7 +30,7 @@ export interface Budget {
   name: string;
   unit: "usd" | "tokens" | "sessions";
   used: number;
-  /** Kept back for other sessions that are running. */
+  /** Kept back for sessions that are running. */
   reserved: number;
   limit: number;
   endsAt: number;
@@ -38,7 +39,8 @@ export interface Budget {
 }
 
 /** Those that are set and apply to a loop, the longest first. `spec` is null for main. */
-export function budgets({ state: { spend }, settings, shared }: View, spec: LoopSpec | null, at: number): Budget[] {
+export function budgets({ state, settings, shared }: View, spec: LoopSpec | null, at: number): Budget[] {
+  const { spend } = state;
   const { limits, zone } = settings;
   const own = (period: Period): SpendTotal => spentIn(spend, period, at, zone);
   const ofAll = (period: Period): number | null => sharedCost(shared, period, at);
@@ -70,9 +72,14 @@ export function budgets({ state: { spend }, settings, shared }: View, spec: Loop
     const whose = { shared: " of all chambers", chamber: "", loop: ` of loop ${spec?.name}` }[scope];
     const name = `${setting}${whose} (${unit === "usd" ? dollars(limit) : limit})`;
     const endsAt = periodEnd(period, at, scope === "shared" ? null : zone);
-    const reserved = scope === "shared" ? shared.stakes.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0) : 0;
+    const holders = [...sessionsUnder(state, scope, spec), ...(scope === "shared" ? shared.stakes : [])];
+    const reserved = unit === "usd" ? holders.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0) : 0;
     return { key: setting + whose, name, unit, used: used(period) ?? 0, reserved, limit, endsAt, scope };
   });
+}
+
+function sessionsUnder(state: State, scope: Budget["scope"], spec: LoopSpec | null): Session[] {
+  return sessionsOf(state).filter(({ loop }) => scope !== "loop" || loop === spec?.name);
 }
 
 function sharedCost({ days }: Shared, period: Period, at: number): number | null {
@@ -93,15 +100,11 @@ export function shareOfBudgets(view: View, spec: LoopSpec | null): number {
     .filter(({ unit }) => unit === "usd")
     .map(({ scope, used, reserved, limit }) => {
       const free = Math.max(0, addKnown(limit, -used - reserved) ?? 0);
-      const takers = scope === "shared" ? Math.min(view.shared.stakes.length + 1, MOST_SHARES) : 1;
+      const chambers = scope === "shared" ? Math.min(view.shared.stakes.length + 1, MOST_SHARES) : 1;
+      const takers = chambers * (scope === "loop" ? 1 : Math.max(1, freeSlots(view)));
       return Math.min(free, Math.max(free / takers, limit * LEAST_SHARE));
     });
   return shares.length > 0 ? Math.min(...shares) : 0;
-}
-
-/** What a CLI that can cap itself is told that it may spend. */
-export function capOf({ reservedUsd, forced }: Session): number | null {
-  return reservedUsd > 0 && !forced ? reservedUsd : null;
 }
 
 /** With a cost limit and no `price`, a list price stands in, since tokens that counted as free would void the limit. */
@@ -111,11 +114,12 @@ export function priceFor(view: View, { provider, loop }: Session): Price | null 
 }
 
 /** What the running session has used so far, which is not in the spend until it ends. */
-export function usedSoFar(view: View, session: Session, streamed: Usage | null): Record<Budget["unit"], number> {
+export function usedSoFar(view: View, session: Session, agents: LiveAgent[]): Record<Budget["unit"], number> {
+  const streamed = agents.find((agent) => agent.session === session.number)?.usage;
   const { tokens, costUsd } = addUsage(session.usage, streamed ?? noUsage());
   const price = priceFor(view, session);
-  // Claude Code keeps to its cap by its own prices, and a guess at them could end it far too early.
-  const isCapped = price === LIST_PRICE && knownAgentOf(session.agent) === "claude";
+  // It keeps to its cap by its own prices, and a guess at them could end it far too early.
+  const isCapped = price === LIST_PRICE && session.capsCost;
   return {
     usd: costUsd ?? estimateCost(tokens, isCapped ? null : price) ?? 0,
     tokens: totalTokens(tokens) ?? 0,
@@ -123,21 +127,25 @@ export function usedSoFar(view: View, session: Session, streamed: Usage | null):
   };
 }
 
-/** The budgets with what the running session has used so far, which is not in the state until it ends. */
-export function liveBudgets(view: View, spec: LoopSpec | null, streamed: Usage | null): Budget[] {
-  const { session } = view.state;
-  const live = session && usedSoFar(view, session, streamed);
-  const isOthers = ({ scope }: Budget): boolean => scope === "loop" && spec?.name !== session?.loop;
-  return budgets(view, spec, view.now).map((one) =>
-    isOthers(one) ? one : { ...one, used: one.used + (live?.[one.unit] ?? 0) },
-  );
+/** The budgets with what the running sessions have used so far. `own` doesn't stand in its own way with what it has reserved. */
+export function liveBudgets(view: View, spec: LoopSpec | null, agents: LiveAgent[], own?: Session): Budget[] {
+  return budgets(view, spec, view.now).map((budget) => {
+    let { used, reserved } = budget;
+    for (const session of sessionsUnder(view.state, budget.scope, spec)) {
+      const live = usedSoFar(view, session, agents)[budget.unit];
+      used += live;
+      if (budget.unit === "usd")
+        reserved -= session === own ? session.reservedUsd : Math.min(live, session.reservedUsd);
+    }
+    return { ...budget, used, reserved };
+  });
 }
 
 /** Once in each period. A limit that is reached has its own alert. */
 export function warnOfCost(tx: Transaction, world: World): void {
   const capped = tx.settings.loops.filter(({ costPerDay }) => costPerDay > 0);
   for (const { key, name, unit, used, limit, endsAt, scope } of [null, ...capped].flatMap((spec) =>
-    liveBudgets(tx, spec, world.agent?.usage ?? null),
+    liveBudgets(tx, spec, world.agents),
   )) {
     if (unit !== "usd" || !isNearLimit(used, limit) || used >= limit) continue;
     const body = `${dollars(used)} of the limit ${name} is spent. At the limit, work waits until ${when(tx, endsAt)}.`;

@@ -1,9 +1,10 @@
-import { isBusy } from "../agenda.ts";
 import { raiseAlert } from "../alerts.ts";
 import { healthOf } from "../health.ts";
 import { findSpec } from "../loops/specs.ts";
-import type { DeadMan, Health } from "../state/health.ts";
-import type { Session } from "../state/session.ts";
+import { isBusy } from "../runs/slots.ts";
+import type { DeadMan, Health } from "../state/loop.ts";
+import type { Session } from "../state/run.ts";
+import { sessionOf } from "../state/state.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import { nextWithin } from "../time/hours.ts";
 import { isDueOrSetTimer, type Transaction, type View } from "../transaction.ts";
@@ -61,7 +62,7 @@ function checkDeadMan(tx: Transaction, loop: string, health: Health): void {
   const { deadMan } = health;
   if (!deadMan) return;
   const wakeAt = nextWakeAt(tx, loop);
-  const isAsleep = !state.session && (loop !== MAIN || state.main.mode === "waiting");
+  const isAsleep = !sessionOf(state, loop) && (loop !== MAIN || state.main.mode === "waiting");
   if (isAsleep && wakeAt !== null) deadMan.deadlineAt ??= wakeAt + settings.alertGraceMs;
   if (deadMan.deadlineAt === null) return;
   // Nobody looked at the deadline, so the machine was asleep or off, and the loop may only be waiting for its turn.

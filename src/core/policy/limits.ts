@@ -1,4 +1,5 @@
 import type { Hold } from "../claim.ts";
+import { freeSlots } from "../runs/slots.ts";
 import type { LoopSpec } from "../settings.ts";
 import { DAY_MS, HOUR_MS } from "../time/duration.ts";
 import { formatTime } from "../time/format.ts";
@@ -51,7 +52,7 @@ export function limitHold(view: View, source: string, at: number, spec: LoopSpec
 
 /** Only work that is due can be held so, since what is reserved now says nothing of later. */
 function reservedHold(view: View, spec: LoopSpec | null, at: number): Hold | null {
-  const taken = at <= view.now && budgets(view, spec, at).find(isUsedUp);
+  const taken = at <= view.now && freeSlots(view) > 0 && budgets(view, spec, at).find(isUsedUp);
   if (!taken) return null;
   const reason = `Other sessions have reserved what is left of the limit ${taken.name}. Work goes on when they give some back.`;
   return { kind: "budget", reason, untilAt: null };

@@ -1,11 +1,13 @@
 import { programOf } from "../agent-program.ts";
 import type { Hold } from "../claim.ts";
 import { accessFor, type LoopSpec, type Provider } from "../settings.ts";
-import type { Rest } from "../state/providers.ts";
+import type { Rest } from "../state/state.ts";
+import { runOf } from "../state/state.ts";
 import { clip } from "../text.ts";
 import { HOUR_MS } from "../time/duration.ts";
 import { log, type Transaction, type View, when } from "../transaction.ts";
 import type { Cause } from "../vocabulary.ts";
+import { MAIN } from "../vocabulary.ts";
 import { describeShare, windowPastShare } from "./quota-share.ts";
 /** How long a refused key, an empty account or a missing model rests. */
 export const KEY_REST_MS = HOUR_MS;
@@ -61,7 +63,11 @@ export function usableProviders(view: View, spec: LoopSpec | null, at: number): 
 
 /** The provider of the next session. When all are resting only a forced one starts, and it takes the first. */
 export function nextProvider(view: View, spec: LoopSpec | null): Provider {
-  const usable = usableProviders(view, spec, view.now);
+  const tried = runOf(view.state, spec?.name ?? MAIN)?.tried ?? [];
+  // Another run's success may have moved the start of the search meanwhile.
+  const usable = usableProviders(view, spec, view.now).toSorted(
+    (a, b) => Number(tried.includes(a.name)) - Number(tried.includes(b.name)),
+  );
   return (
     usable.find((provider) => !windowPastShare(view, spec, provider, view.now)) ??
     usable[0] ??
@@ -91,7 +97,7 @@ export function restHold(view: View, spec: LoopSpec | null, at: number): Hold | 
     .flatMap((provider) => restOf(view, spec, provider, at) ?? [])
     .sort((a, b) => a.untilAt - b.untilAt);
   if (!first) return null;
-  const waiting = spec ? `Loop ${spec.name}` : "Mail";
+  const waiting = spec && spec.name !== MAIN ? `Loop ${spec.name}` : "Mail";
   return { kind: "rest", reason: `${describeRest(view, first)} ${waiting} waits until then.`, untilAt: first.untilAt };
 }
 

@@ -1,7 +1,7 @@
 import { programOf } from "../agent-program.ts";
 import { accessFor, type LoopSpec, type Provider } from "../settings.ts";
-import type { ProviderWindow } from "../state/providers.ts";
-import type { Session } from "../state/session.ts";
+import type { Session } from "../state/run.ts";
+import type { ProviderWindow } from "../state/state.ts";
 import { type Transaction, type View, when } from "../transaction.ts";
 import type { QuotaWindow } from "../vocabulary.ts";
 export function rememberWindows(

@@ -1,7 +1,8 @@
 import { programOf } from "../agent-program.ts";
 import { forgetNotice, noticeOnce, silence } from "../alerts.ts";
 import type { LoopSpec } from "../settings.ts";
-import type { Rest } from "../state/providers.ts";
+import type { Run } from "../state/run.ts";
+import type { Rest } from "../state/state.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, type Transaction } from "../transaction.ts";
 import type { Cause, Failure } from "../vocabulary.ts";
@@ -28,11 +29,12 @@ export interface Setback {
   cause?: Cause;
 }
 
-/** Who used a provider. `spec` is null for main. */
+/** Who used a provider. `spec` is null once its loop has been removed. */
 export interface ProviderUse {
   provider: string;
   agent: string;
   spec: LoopSpec | null;
+  run: Run;
 }
 
 export interface Attempt extends ProviderUse {
@@ -50,7 +52,8 @@ const QUICK_TRIES = 3;
 export function providerSucceeded(tx: Transaction, use: ProviderUse): void {
   const { providers } = tx.state;
   providers.rests = providers.rests.filter((rest) => !holdsAgent(rest, use.provider, use.agent));
-  Object.assign(providers, { index: 0, tried: [] });
+  providers.index = 0;
+  use.run.tried = [];
   forgetNotice(tx, faultKey(use));
   forgetNotice(tx, heldKey(use));
   logSwitch(tx, use.spec, "success");
@@ -66,10 +69,11 @@ export function providerFailed(tx: Transaction, attempt: Attempt): Setback {
   const statedDelayMs = Math.max(0, (resetAt ?? tx.now) - tx.now);
   if (!rotates(tx, attempt)) return { counts: true, minDelayMs: statedDelayMs };
 
-  providers.tried.push(attempt.provider);
-  const next = usableProviders(tx, attempt.spec, tx.now).find(({ name }) => !providers.tried.includes(name));
+  const { run } = attempt;
+  run.tried.push(attempt.provider);
+  const next = usableProviders(tx, attempt.spec, tx.now).find(({ name }) => !run.tried.includes(name));
   providers.index = next ? tx.settings.providers.indexOf(next) : 0;
-  if (!next) providers.tried = [];
+  if (!next) run.tried = [];
   logSwitch(tx, attempt.spec, next ? tx.settings.rotateOn : "every provider failed");
   return next ? { counts: false, minDelayMs: 0 } : { counts: true, minDelayMs: Math.max(MINUTE_MS, statedDelayMs) };
 }
@@ -110,7 +114,7 @@ function rest(tx: Transaction, use: ProviderUse, { resetAt, message, mayPass, ca
 
   const hold = restHold(tx, spec, now);
   // With nobody left to try, the round is over, and whoever was in it queues like the others.
-  if (hold) state.providers.tried = [];
+  if (hold) use.run.tried = [];
   const fault = PROVIDER_FAULTS[cause];
   if (fault) {
     const subject = `${whoRests(tx, next)} ${fault.subject}`;

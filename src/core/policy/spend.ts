@@ -1,5 +1,5 @@
 import type { Price } from "../settings.ts";
-import type { DaySpend, Spend } from "../state/providers.ts";
+import type { DaySpend, Spend } from "../state/state.ts";
 import { HOUR_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
 import { toWall, type Zone } from "../time/zone.ts";

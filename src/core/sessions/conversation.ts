@@ -1,7 +1,9 @@
 import type { SessionEnd } from "../events.ts";
 import { healthOf } from "../health.ts";
 import { accessFor, type LoopSpec, type Provider } from "../settings.ts";
-import type { Conversation, Session } from "../state/session.ts";
+import type { Conversation } from "../state/loop.ts";
+import type { Session } from "../state/run.ts";
+import { runOf } from "../state/state.ts";
 import { grantsFor } from "../tool-requests.ts";
 import type { Transaction, View } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
@@ -13,7 +15,7 @@ const MAX_CONTEXT_TOKENS = 100_000;
 /** A CLI files its conversations by account and folder, and one that began with other permissions has wrong ideas. */
 export function settingOf(view: View, provider: Provider, spec: LoopSpec | null): string {
   const { state, settings } = view;
-  const branchNumber = state.loops.find(({ name }) => name === spec?.name)?.run?.branchNumber ?? null;
+  const branchNumber = runOf(state, spec?.name ?? MAIN)?.branchNumber ?? null;
   return JSON.stringify([
     provider.name,
     accessFor(settings, provider, spec),
@@ -31,7 +33,8 @@ export function resumption({ state, settings, now }: View, session: Session, has
   const { id, unfinished, endedAt } = conversation;
   if (unfinished === "no_hibernate") return { id, why: unfinished };
   if (settings.conversationMs === 0) return null;
-  if (loop) return unfinished && loop.run?.session === conversation.session ? { id, why: unfinished } : null;
+  if (loop)
+    return unfinished && runOf(state, loop.name)?.lastSession === conversation.session ? { id, why: unfinished } : null;
   if (unfinished) return { id, why: unfinished };
   const isForMail = hasMail && (session.trigger === "mail" || session.trigger === "manual");
   return isForMail && now - endedAt <= settings.conversationMs ? { id, why: "mail" } : null;

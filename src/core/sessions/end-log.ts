@@ -1,5 +1,5 @@
 import type { Ending, SessionEnd } from "../events.ts";
-import type { Session } from "../state/session.ts";
+import type { Session } from "../state/run.ts";
 import { clip } from "../text.ts";
 import { logInSession, logLine, type Transaction } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";

@@ -1,37 +1,33 @@
 import { checkpointTaken } from "../checkpoints.ts";
-import type { Ending, EventOf, SessionEnd } from "../events.ts";
+import type { Ending, SessionEnd } from "../events.ts";
 import { healthOf } from "../health.ts";
-import { loopSessionEnded } from "../loops/sessions.ts";
 import { findSpec } from "../loops/specs.ts";
-import { mainSessionEnded } from "../main/end.ts";
 import { noticeLostOrders, noticeLostPlanLines } from "../memory.ts";
 import { budgets, isUsedUp, priceFor } from "../policy/budgets.ts";
 import { chargeFor } from "../policy/charge.ts";
-import { deadManSawEnd } from "../policy/dead-man.ts";
 import { rememberWindows } from "../policy/quota-share.ts";
 import { providerFailed, providerSucceeded, type Setback } from "../policy/rotation.ts";
 import { countUsage, estimateCost, LIST_PRICE } from "../policy/spend.ts";
 import { judgeProgress } from "../progress.ts";
 import { tellSetAside } from "../set-aside.ts";
-import type { Session } from "../state/session.ts";
+import type { Run, Session } from "../state/run.ts";
 import { formatExactTime } from "../time/format.ts";
 import { requestTools } from "../tool-requests.ts";
 import type { Transaction } from "../transaction.ts";
 import { mustWrite } from "../transaction.ts";
 import { addKnown, addUsage, noUsage } from "../usage.ts";
-import type { Usage } from "../vocabulary.ts";
-import { type HistoryRecord, MAIN } from "../vocabulary.ts";
+import type { HistoryRecord, Usage } from "../vocabulary.ts";
 import { conversationId, keepConversation } from "./conversation.ts";
 import { logEnd } from "./end-log.ts";
+import type { EndedSession } from "./judge.ts";
 import { judge, type Result } from "./judge.ts";
 import { recordStart, recordWork } from "./record.ts";
 import { rememberSaid } from "./replies.ts";
 
-export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<"session.ended">): void {
+/** Judges a session and closes its books. What becomes of its run is for its loop to say. */
+export function closeSession(tx: Transaction, run: Run, session: Session, end: SessionEnd): EndedSession {
   const { state } = tx;
-  const { session } = state;
-  if (session?.number !== number) return;
-  state.session = null;
+  run.session = null;
   const durationMs = tx.awakeMs - session.startedAwakeMs;
   const result = judge(session, end, durationMs);
   logEnd(tx, session, end, result, durationMs);
@@ -39,7 +35,7 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
   keepConversation(tx, session, end, result);
   // Asking for the hibernate that it forgot is no retry, and no reason to change providers.
   const isAsked = healthOf(state, session.loop)?.conversation?.unfinished === "no_hibernate";
-  const setback: Setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, session, result, record);
+  const setback: Setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, run, session, result, record);
   record.cause = setback.cause ?? record.cause;
   if (session.agent !== null) {
     rememberWindows(tx, session, end.windows ?? []);
@@ -53,9 +49,7 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
   judgeProgress(tx, session, end, result);
   const recall = healthOf(state, session.loop);
   if (recall && result.summary) rememberSaid(recall, result.summary);
-  if (session.loop !== MAIN) loopSessionEnded(tx, { session, end, result, record, setback });
-  else mainSessionEnded(tx, { session, end, result, record, setback });
-  if (result.outcome !== "cancelled") deadManSawEnd(tx, session, result.outcome === "ok");
+  return { session, end, result, record, setback };
 }
 
 /** The end of a session whose exit and output nobody saw. */
@@ -77,12 +71,13 @@ export function unseenEnd(ending: Ending | null): SessionEnd {
 
 function tellProviders(
   tx: Transaction,
+  run: Run,
   session: Session,
   { outcome, failure, quickExit }: Result,
   { cost_usd }: HistoryRecord,
 ): Setback {
   const { agent, provider } = session;
-  const user = agent === null ? null : { agent, provider, spec: findSpec(tx, session.loop) };
+  const user = agent === null ? null : { agent, provider, spec: findSpec(tx, session.loop), run };
   if (failure?.cause === "budget") {
     // The limit paces the next try. If it turns out not to be reached, the backoff must.
     const isHeld = budgets(tx, findSpec(tx, session.loop), tx.now).some(isUsedUp);

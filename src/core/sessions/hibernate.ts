@@ -1,11 +1,12 @@
 import { CryoError } from "../errors.ts";
-import type { EventOf, HibernateRequest } from "../events.ts";
+import type { EventOf, HibernateRequest, SessionEnd } from "../events.ts";
 import { eagerDelayMs } from "../main/claims.ts";
-import { needsValidation } from "../main/validation.ts";
-import type { Main } from "../state/main.ts";
-import type { Hibernate, Session } from "../state/session.ts";
+import type { Main } from "../state/loop.ts";
+import type { Hibernate, Session } from "../state/run.ts";
+import { runOf } from "../state/state.ts";
 import { clip } from "../text.ts";
 import { formatTime } from "../time/format.ts";
+import type { View } from "../transaction.ts";
 import { logInSession, type Transaction, when } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
 import { requireAgentCommands } from "./requests.ts";
@@ -116,4 +117,20 @@ function describeChoice(tx: Transaction, { mode, wakeAt, condition }: Hibernate)
 
 function answerLoop({ mode }: Hibernate): string {
   return mode === "complete" ? "Loop complete." : "Recorded. This loop runs by its own trigger, so no wake was set.";
+}
+
+/** A plan that was complete already is checked again, unless it is known that no file has changed since. */
+export function needsValidation(
+  { state, settings }: View,
+  mode: Hibernate["mode"],
+  checkpoint: SessionEnd["checkpoint"] = null,
+): boolean {
+  const isUnchanged =
+    checkpoint &&
+    "filesChanged" in checkpoint &&
+    checkpoint.filesChanged === 0 &&
+    !checkpoint.movedHead &&
+    !checkpoint.unstored;
+  const isChecked = state.main.mode === "complete" && !runOf(state, MAIN)?.setback && isUnchanged;
+  return mode === "complete" && settings.validate !== null && !isChecked;
 }

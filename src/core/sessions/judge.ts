@@ -1,7 +1,6 @@
-import { knownAgentOf } from "../agent-program.ts";
 import type { Ending, SessionEnd } from "../events.ts";
 import type { Setback } from "../policy/rotation.ts";
-import type { Session } from "../state/session.ts";
+import type { RunResult, Session } from "../state/run.ts";
 import { clip, clipStart, oneLine } from "../text.ts";
 import { type Cause, type Failure, type HistoryRecord, isFailure, MAIN, type Outcome } from "../vocabulary.ts";
 
@@ -84,7 +83,7 @@ export function judge(session: Session, end: SessionEnd, durationMs: number): Re
 
   const how = `${session.agent === null ? "The command" : "The agent"} exited (${describeExit(end)})`;
   const forgotToHibernate = exitCode === 0 && !end.failure;
-  const cause = forgotToHibernate && knownAgentOf(session.agent) ? "no_hibernate" : "crash";
+  const cause = forgotToHibernate && session.isKnown ? "no_hibernate" : "crash";
   return {
     ...result("failed", end.failure ?? because(cause, `${how}${session.loop === MAIN ? " without hibernating" : ""}.`)),
     forgotToHibernate,
@@ -116,3 +115,15 @@ export function describeExit({ exitCode, signal }: SessionEnd): string {
   if (exitCode !== null) return `code ${exitCode}`;
   return signal === null ? "it never started" : `signal ${signal}`;
 }
+
+/** A failed try at a run's stage. */
+export interface FailedAttempt extends Partial<Setback> {
+  cause: Cause;
+  reason: string;
+  error?: string | null;
+  forgotToHibernate?: boolean;
+  mailDigest?: string;
+}
+
+/** What becomes of a run after its session. With `stay`, the same stage is simply due again. */
+export type Next = { step: "pass" | "stay" } | { step: "end"; result: RunResult } | ({ step: "retry" } & FailedAttempt);

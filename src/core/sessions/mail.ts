@@ -1,26 +1,26 @@
-import { knownAgentOf } from "../agent-program.ts";
-import type { Delivery, EventOf, MailView } from "../events.ts";
+import type { Delivery, EventOf, MailView, WaitingMail } from "../events.ts";
 import { rememberExchanges } from "../memory.ts";
-import { mailKey, type Session } from "../state/session.ts";
+import { mailKey, type Session } from "../state/run.ts";
+import { findSession, sessionOf } from "../state/state.ts";
 import { logInSession, type Transaction } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
-import { endSession } from "./ending.ts";
 import { answerInItsPlace } from "./replies.ts";
-import { runningSession } from "./running.ts";
+import { endSession, runningSession } from "./running.ts";
 import { listMail } from "./start.ts";
 /** Mail that came during main's session is offered to its CLI, which may be able to take it at once. */
-export function offerMail({ state: { session }, settings, effects }: Transaction, mail: MailView): void {
-  if (session?.loop !== MAIN || !session.process || session.hibernate || !knownAgentOf(session.agent)) return;
+export function offerMail({ state, settings, effects }: Transaction, mail: MailView): void {
+  const session = sessionOf(state, MAIN);
+  if (!session?.process || session.hibernate || !session.isKnown) return;
   if (!settings.watchInbox || session.resumes?.why === "no_hibernate" || mail.heldUntilAt) return;
   if (mail.count === 0 || mail.digest === session.offeredDigest) return;
   session.offeredDigest = mail.digest;
-  effects.push({ type: "session.offer", session: session.number });
+  effects.push({ type: "session.offer", session: session.number, mail: inOrderOfNeed(mail.waiting ?? []) });
 }
 
 /** Offered mail counts as given only from here, so what the CLI never took still waits. */
 export function mailAcknowledged(tx: Transaction, event: EventOf<"session.acknowledged">): void {
-  const { session } = tx.state;
-  if (session?.number !== event.session) return;
+  const session = findSession(tx.state, event.session);
+  if (!session) return;
   // This mail began a new turn, whose closing words will take the place of the last one's.
   if (event.earlierAnswer && session.answering && !session.replied)
     answerInItsPlace(tx, session, { finalText: event.earlierAnswer }, null);
@@ -33,13 +33,13 @@ export function received(tx: Transaction, event: EventOf<"agent.received">): voi
 
 /** Ends main's session so that the next starts with `mail`, unless that is the very mail that it started with. */
 export function interrupt(tx: Transaction, { mail }: EventOf<"interrupt">): void {
-  const { session, main } = tx.state;
-  if (session?.loop === MAIN && session.given.slice(0, session.promptedCount).some(({ name }) => name === mail)) return;
+  const [session, { main }] = [sessionOf(tx.state, MAIN), tx.state];
+  if (session?.given.slice(0, session.promptedCount).some(({ name }) => name === mail)) return;
   main.urgent = mail;
   if (!tx.settings.watchInbox) main.request ??= { askedAt: tx.now, force: false };
-  if (session?.loop !== MAIN) return;
+  if (!session) return;
   tx.state.mailWentLast = false;
-  endSession(tx, "interrupt");
+  endSession(tx, session, "interrupt");
   tx.answer = `Session ${session.number} is interrupted, and the next starts with this message.`;
 }
 
@@ -55,4 +55,9 @@ function giveMore(tx: Transaction, session: Session, { given, exchanges, answeri
   session.replied = false;
   rememberExchanges(tx, exchanges);
   logInSession(tx, `received: ${listMail(fresh)}`);
+}
+
+/** A prompt takes as many as fit, so a person's go first. */
+export function inOrderOfNeed(waiting: WaitingMail[]): string[] {
+  return waiting.toSorted((a, b) => Number(b.byPerson) - Number(a.byPerson)).map(({ name }) => name);
 }

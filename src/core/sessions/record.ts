@@ -1,4 +1,4 @@
-import type { Session } from "../state/session.ts";
+import type { Session } from "../state/run.ts";
 import { formatExactTime } from "../time/format.ts";
 import type { Zone } from "../time/zone.ts";
 import type { HistoryRecord } from "../vocabulary.ts";

@@ -1,21 +1,21 @@
-import { knownAgentOf } from "../agent-program.ts";
 import { post } from "../alerts.ts";
+import { OUTPUT_LENGTH } from "../checks.ts";
 import { CryoError } from "../errors.ts";
 import type { AgentMessage, EventOf, SessionEnd } from "../events.ts";
 import { healthOf } from "../health.ts";
 import { EXCERPT_LENGTH, rememberExchanges } from "../memory.ts";
 import { askQuestion } from "../questions.ts";
-import type { Question } from "../state/memory.ts";
-import type { Answering, Recall, Session } from "../state/session.ts";
-import type { State } from "../state/state.ts";
-import type { Letter } from "../state/writes.ts";
-import { clipMiddle, fnv1a, oneLine } from "../text.ts";
+import type { Recall } from "../state/loop.ts";
+import type { Answering, Session } from "../state/run.ts";
+import type { Letter, Question, State } from "../state/state.ts";
+import { clip, clipMiddle, clipStart, fenced, fnv1a, oneLine } from "../text.ts";
 import { logInSession, type Transaction } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
 import { runningSession } from "./running.ts";
 
 const REPLIES_IN_HISTORY = 100;
 const RECENTLY_SAID = 30;
+const MAX_DELIVERY_LENGTH = 100_000;
 
 /** Posts in the agent's name, and notes it in the session's record. */
 export function postReply(tx: Transaction, session: Session, letter: Omit<Letter, "from">): string {
@@ -43,7 +43,7 @@ export function answerInItsPlace(
   end: Pick<SessionEnd, "finalText">,
   summary: string | null,
 ): void {
-  const finalText = knownAgentOf(session.agent) && session.answering ? end.finalText?.trim() : null;
+  const finalText = session.isKnown && session.answering ? end.finalText?.trim() : null;
   const silence = `Session ${session.number} ended with no reply and no summary. \`cryo show ${session.number}\` has what it did.`;
   const subject = finalText ? null : `Summary of session ${session.number}`;
   send(tx, session, { text: finalText || (summary ?? silence), subject, question: false }, null);
@@ -89,4 +89,11 @@ function rememberMessage({ state }: Transaction, { loop }: Session, text: string
 
 function replySubject(answered: Answering | null): string {
   return answered?.subject ? `Re: ${answered.subject.replace(/^(re: *)+/i, "")}` : "Reply";
+}
+
+/** What `deliver` posts of a session. */
+export function resultText({ agent, isKnown, hibernate }: Session, { finalText, outputTail }: SessionEnd): string {
+  const output = clipStart(outputTail.trim(), OUTPUT_LENGTH);
+  if (agent === null) return output && fenced(output);
+  return clip(finalText?.trim() || hibernate?.summary || (isKnown ? "" : output), MAX_DELIVERY_LENGTH);
 }

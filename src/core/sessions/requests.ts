@@ -7,8 +7,7 @@ import { formatDuration } from "../time/duration.ts";
 import { logInSession, type Transaction, type View } from "../transaction.ts";
 import { addUsage } from "../usage.ts";
 import { MAIN } from "../vocabulary.ts";
-import { endSession } from "./ending.ts";
-import { runningSession } from "./running.ts";
+import { endSession, runningSession } from "./running.ts";
 import { isOverBudget } from "./watchdog.ts";
 
 /** History keeps this much. `cryo.log` has every note in full. */
@@ -44,7 +43,7 @@ export function armAlert(tx: Transaction, event: EventOf<"agent.alert">): void {
 export function reportUsage(tx: Transaction, event: EventOf<"agent.usage">): void {
   const session = runningSession(tx, event);
   // It was past a limit at its last report, and has gone on spending.
-  if (isOverBudget(tx, session, null)) endSession(tx, "budget");
+  if (isOverBudget(tx, session, [])) endSession(tx, session, "budget");
   session.usage = addUsage(session.usage, event.usage);
   session.usageAwakeMs = tx.awakeMs;
   tx.answer = "Usage recorded";

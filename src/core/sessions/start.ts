@@ -1,6 +1,6 @@
-import { sourceOf } from "../agenda.ts";
-import { knownAgentOf } from "../agent-program.ts";
-import type { Claim } from "../claim.ts";
+import type * as v from "valibot";
+import { counterOf } from "../agenda.ts";
+import { abilitiesOf } from "../agent-program.ts";
 import type { EventOf } from "../events.ts";
 import { healthOf } from "../health.ts";
 import { rememberExchanges } from "../memory.ts";
@@ -8,78 +8,87 @@ import { shareOfBudgets } from "../policy/budgets.ts";
 import { deadManSawStart } from "../policy/dead-man.ts";
 import { logSwitch, nextProvider } from "../policy/providers.ts";
 import { countSession } from "../policy/spend.ts";
+import { folderOf } from "../runs/slots.ts";
 import { accessFor, type LoopSpec } from "../settings.ts";
-import type { MailRef, Session } from "../state/session.ts";
+import type { MailRef, Run, Session } from "../state/run.ts";
+import { RunSchema, SessionSchema } from "../state/run.ts";
+import { findSession } from "../state/state.ts";
+import { make } from "../state/values.ts";
 import { formatDuration } from "../time/duration.ts";
 import { formatTime } from "../time/format.ts";
 import { grantsFor } from "../tool-requests.ts";
 import { logInSession, logLine, newId, type Transaction } from "../transaction.ts";
-import { noUsage } from "../usage.ts";
-import { MAIN, type Trigger } from "../vocabulary.ts";
+import { MAIN } from "../vocabulary.ts";
 import { resumption, settingOf } from "./conversation.ts";
 
-/** Records the attempt. The child is spawned once that is on disk, and waits at a gate until its pid is too. */
-export function startSession(
+export function addRun({ state }: Transaction, fields: v.InferInput<typeof RunSchema>): Run {
+  const run = make(RunSchema, fields);
+  state.runs.push(run);
+  return run;
+}
+
+/** Chooses the provider, and what the session may do and spend. */
+export function newSession(
   tx: Transaction,
-  spec: LoopSpec | null,
-  trigger: Trigger,
-  { hasMail = false, byPerson = null }: { hasMail?: boolean; byPerson?: Claim["byPerson"] } = {},
+  run: Run,
+  spec: LoopSpec,
+  { hasMail = false, byPerson = false }: { hasMail?: boolean; byPerson?: boolean } = {},
 ): Session {
   const { state, settings, now } = tx;
-  const loop = spec?.name ?? MAIN;
-  const provider = spec?.action.kind === "run" ? null : nextProvider(tx, spec);
-  if (provider) {
-    logSwitch(tx, spec, "its rest is over");
-    countSession(state.spend, sourceOf(loop, trigger, byPerson !== null), now, settings.zone);
-  }
-  const agent = provider && accessFor(settings, provider, spec).agent;
+  const { loop, trigger } = run;
+  const provider = spec.action.kind === "run" ? null : nextProvider(tx, spec);
   deadManSawStart(tx, loop);
   state.sessionNumber += 1;
-  state.mailWentLast = spec === null && (trigger === "mail" || trigger === "manual");
-  state.session = {
+  state.mailWentLast = false;
+  const common = {
     number: state.sessionNumber,
     loop,
     trigger,
-    agent,
-    provider: provider?.name ?? "",
     mark: newId(tx),
     startedAt: now,
     startedAwakeMs: tx.awakeMs,
-    missedAt: null,
-    process: null,
-    survivors: [],
-    resumes: null,
-    setting: provider && knownAgentOf(agent) ? settingOf(tx, provider, spec) : "",
-    instructions: healthOf(state, loop)?.conversation?.instructions ?? [],
-    mailDigest: "",
-    offeredDigest: "",
-    given: [],
-    promptedCount: 0,
-    withdrawn: [],
-    answering: null,
-    reminders: [],
-    notes: [],
-    replied: false,
-    replies: [],
-    checkpointed: agent !== null && (settings.checkpoints ?? knownAgentOf(agent) !== null),
-    armedAlert: false,
-    forced: false,
-    progressed: false,
-    grants: provider ? grantsFor(tx, loop) : [],
-    usage: noUsage(),
-    usageAwakeMs: 0,
-    reservedUsd: provider ? shareOfBudgets(tx, spec) : 0,
-    hibernate: null,
   };
-  state.session.resumes = resumption(tx, state.session, hasMail);
-  tx.effects.push({ type: "session.spawn", session: state.sessionNumber });
-  return state.session;
+  if (!provider) return make(SessionSchema, common);
+
+  logSwitch(tx, spec, "its rest is over");
+  countSession(state.spend, counterOf(loop, trigger, byPerson), now, settings.zone);
+  const { agent } = accessFor(settings, provider, spec);
+  const abilities = abilitiesOf(agent);
+  const session = make(SessionSchema, {
+    ...common,
+    ...abilities,
+    agent,
+    provider: provider.name,
+    checkpointed: settings.checkpoints ?? abilities.isKnown,
+    grants: grantsFor(tx, loop),
+    reservedUsd: shareOfBudgets(tx, spec),
+    setting: abilities.isKnown ? settingOf(tx, provider, spec) : "",
+    instructions: healthOf(state, loop)?.conversation?.instructions ?? [],
+  });
+  return { ...session, resumes: resumption(tx, session, hasMail) };
+}
+
+/** Records the attempt. The child is spawned once that is on disk, and waits at a gate until its pid is too. */
+export function launch(tx: Transaction, run: Run, spec: LoopSpec, session: Session, mail: string[] = []): void {
+  const { settings, state, shared } = tx;
+  Object.assign(run, { session, lastSession: session.number });
+  const provider = settings.providers.find(({ name }) => name === session.provider) ?? settings.providers[0];
+  const access = session.agent === null ? null : accessFor(settings, provider, spec);
+  const budgetUsd = session.reservedUsd > 0 && !session.forced ? session.reservedUsd : null;
+  const urgent = mail.length > 0 ? state.main.urgent : null;
+  tx.effects.push({
+    type: "session.spawn",
+    session: session.number,
+    launch: { session, spec, access, folder: folderOf(run), budgetUsd, mail, urgent },
+  });
+  // One place among all chambers is for one agent.
+  if (access) tx.shared = { ...shared, hasPlace: shared.limits.parallelSessions === 0 };
 }
 
 export function sessionSpawned(tx: Transaction, event: EventOf<"session.spawned">): void {
   const { process, given, exchanges, answering = null, instructions = [] } = event;
-  const { session } = tx.state;
-  if (session?.number !== event.session) return;
+  const session = findSession(tx.state, event.session);
+  if (!session) return;
   // Its time counts from here, so that a slow checkpoint takes none of it.
   Object.assign(session, { process, startedAwakeMs: tx.awakeMs });
   // One that is asked only to hibernate has its forerunner's mail, and no other.

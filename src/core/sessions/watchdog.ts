@@ -1,25 +1,28 @@
-import type { Ending, World } from "../events.ts";
+import type { Ending, LiveAgent, World } from "../events.ts";
 import { findSpec } from "../loops/specs.ts";
 import { isUsedUp, liveBudgets, usedSoFar } from "../policy/budgets.ts";
 import { timeoutFor } from "../settings.ts";
-import type { Session } from "../state/session.ts";
+import type { Session } from "../state/run.ts";
+import { findSession } from "../state/state.ts";
 import { SECOND_MS } from "../time/duration.ts";
 import { isDueOrSetTimer, type Transaction, type View } from "../transaction.ts";
-import { totalTokens } from "../usage.ts";
-import type { Usage } from "../vocabulary.ts";
-import { endSession } from "./ending.ts";
+import { endSession } from "./running.ts";
 
 /** A script may report all that it used just before it hibernates, and to end it then would save nothing. */
 const AFTER_USAGE_MS = 5 * SECOND_MS;
 
 /** Ends a session that has overstayed. These deadlines count awake time, so a suspend brings none of them closer. */
-export function watchSession(tx: Transaction, world: World): void {
-  const { agent } = world;
-  const { state, settings } = tx;
-  const { session } = state;
-  if (!session?.process || !agent) return;
+export function watchSessions(tx: Transaction, { agents }: World): void {
+  for (const agent of agents) {
+    const session = findSession(tx.state, agent.session);
+    if (session?.process) watchSession(tx, session, agent, agents);
+  }
+}
+
+function watchSession(tx: Transaction, session: Session, agent: LiveAgent, agents: LiveAgent[]): void {
+  const { settings } = tx;
   // One that can't be capped may pass its share, for as long as the limit has room.
-  const { usd } = usedSoFar(tx, session, agent.usage ?? null);
+  const { usd } = usedSoFar(tx, session, agents);
   if (session.reservedUsd > 0) session.reservedUsd = Math.max(session.reservedUsd, usd);
 
   const deadlines: [ending: Ending, fromAwakeMs: number, lengthMs: number][] = [
@@ -30,23 +33,23 @@ export function watchSession(tx: Transaction, world: World): void {
       session.agent === null ? 0 : (settings.maxSilenceMs ?? agent.usualSilenceMs),
     ],
   ];
-  if (isOverBudget(tx, session, null)) deadlines.push(["budget", session.usageAwakeMs, AFTER_USAGE_MS]);
+  if (isOverBudget(tx, session, [])) deadlines.push(["budget", session.usageAwakeMs, AFTER_USAGE_MS]);
   if (session.hibernate)
     deadlines.unshift(["grace", session.hibernate.acceptedAwakeMs, Math.max(settings.exitGraceMs, 1)]);
   const [ending] =
     deadlines.find(
       ([, fromMs, lengthMs]) => lengthMs > 0 && isDueOrSetTimer(tx, tx.now + fromMs + lengthMs - tx.awakeMs),
     ) ?? [];
-  if (ending) endSession(tx, ending);
-  else if (agent.usage && isOverBudget(tx, session, agent.usage)) endSession(tx, "budget");
+  if (ending) endSession(tx, session, ending);
+  else if (agent.usage && isOverBudget(tx, session, agents)) endSession(tx, session, "budget");
 }
 
 /** One that has hibernated is about to end anyway, and its work should stand. */
-export function isOverBudget(view: View, session: Session, streamed: Usage | null): boolean {
-  const { loop, agent, forced, hibernate, usage } = session;
-  const hasUsed = streamed !== null || usage.costUsd !== null || totalTokens(usage.tokens) !== null;
-  if (forced || hibernate || agent === null || !hasUsed) return false;
-  return liveBudgets(view, findSpec(view, loop), streamed).some(
+export function isOverBudget(view: View, session: Session, agents: LiveAgent[]): boolean {
+  const { loop, agent, forced, hibernate } = session;
+  const { usd, tokens } = usedSoFar(view, session, agents);
+  if (forced || hibernate || agent === null || usd + tokens === 0) return false;
+  return liveBudgets(view, findSpec(view, loop), agents, session).some(
     (budget) => budget.unit !== "sessions" && isUsedUp(budget),
   );
 }

@@ -1,120 +1,138 @@
-import type { Cause, HistoryRecord, Trigger } from "../vocabulary.ts";
-import type { Health } from "./health.ts";
-import { HEALTHY } from "./health.ts";
-import type { CheckStatus } from "./processes.ts";
-import type { Recall } from "./session.ts";
+import * as v from "valibot";
+import {
+  CheckStatusSchema,
+  ConditionSchema,
+  HookCallSchema,
+  OwedSchema,
+  ReminderSchema,
+  RunRequestSchema,
+} from "./run.ts";
+import { blank, count, fileName, list, make, maybe, no, number, type Of, text, zero } from "./values.ts";
 
-export interface Loop extends Health, Recall {
-  name: string;
+// What lasts from one run of a loop to the next. Main is a loop with triggers of its own.
+
+export const PausedBySchema = maybe(v.picklist(["person", "abort", "stuck"]));
+
+/** How a loop's latest run ended, or main's latest session. */
+const LastResultSchema = v.object({ passed: v.boolean(), endedAt: number, session: maybe(count), error: maybe(text) });
+export type LastResult = Of<typeof LastResultSchema>;
+
+const DeadManSchema = v.object({
+  action: text,
+  target: text,
+  message: text,
+  /** Null while its loop has no wake by the clock and has not failed. */
+  deadlineAt: maybe(number),
+  /** When the first session since it was armed started, while that session may still end well. */
+  chanceAt: maybe(number),
+  hadChance: no,
+});
+export type DeadMan = Of<typeof DeadManSchema>;
+
+/** Whether a loop may run. */
+const HealthSchema = v.object({
+  pausedBy: PausedBySchema,
+  /** Those that count towards the circuit breaker. */
+  consecutiveFailures: zero,
+  tripped: no,
+  /** Sessions in a row that made no progress. */
+  stall: maybe(
+    v.object({
+      /** 0 after a resume, which starts a new count. The next prompt still tells the agent to change course. */
+      sessions: count,
+      /** Of the latest of them, each after its number. */
+      summaries: list(text),
+      /** There have been `stuck_after` of them, and the user has been told. */
+      isStuck: no,
+    }),
+  ),
+  lastResult: maybe(LastResultSchema),
+  deadMan: maybe(DeadManSchema),
+});
+export type Health = Of<typeof HealthSchema>;
+
+/** A conversation that an agent has stored, and can be asked to resume. */
+const ConversationSchema = v.object({
+  id: text,
+  /** The provider, permissions and folder that it had. */
+  setting: text,
+  /** What its instructions were when it was last given them, each as a name and a digest. */
+  instructions: list(text),
+  session: count,
+  endedAt: number,
+  unfinished: maybe(v.picklist(["cut_short", "no_hibernate"])),
+  owed: maybe(OwedSchema),
+});
+export type Conversation = Of<typeof ConversationSchema>;
+
+/** What a loop carries from one session to the next. */
+const RecallSchema = v.object({
+  conversation: maybe(ConversationSchema),
+  /** The start of the last thing that it sent. */
+  lastMessage: maybe(text),
+  /** Digests of its latest messages and summaries, by which a repeat is known. */
+  said: list(text),
+});
+export type Recall = Of<typeof RecallSchema>;
+
+export const HOLD_KINDS = ["paused", "tripped", "limit", "rest", "hours", "place", "budget"] as const;
+export type HoldKind = (typeof HOLD_KINDS)[number];
+
+export const MainSchema = v.object({
+  /** `validating` is complete by the agent's word, until `validate` has judged it. */
+  mode: v.picklist(["due", "waiting", "idle", "validating", "complete"]),
+  /** When `mode` was set. */
+  sinceAt: number,
+  wakeAt: maybe(number),
+  condition: maybe(ConditionSchema),
+  /** A `cryo wake`. */
+  request: maybe(v.object({ askedAt: number, force: v.boolean(), byPerson: v.optional(v.boolean()) })),
+  /** What last kept a wake that had come from starting, so that its session is told the true cause. */
+  heldWake: v.optional(v.object({ wakeAt: number, by: v.picklist(HOLD_KINDS) })),
+  /** Sessions in a row whose wake was already due when the agent chose it. */
+  eagerWakes: zero,
+  reminded: list(ReminderSchema),
+  /** Mail that was given to a session which never answered it. */
+  unanswered: list(text),
+  /** The message of the latest `--interrupt`, for which the next prompt makes room. */
+  urgent: maybe(text),
+  ...HealthSchema.entries,
+  ...RecallSchema.entries,
+});
+export type Main = Of<typeof MainSchema>;
+
+export const LoopSchema = v.object({
+  name: fileName,
+  ...HealthSchema.entries,
+  ...RecallSchema.entries,
   /** The trigger that `slotAt` and `commit` belong to. */
-  triggerKey: string;
+  triggerKey: blank,
   /** The zone that a cron line's `slotAt` was worked out in. */
-  zoneKey: string;
-  complete: boolean;
-  slotAt: number | null;
-  request: RunRequest | null;
+  zoneKey: blank,
+  complete: no,
+  slotAt: maybe(number),
+  request: maybe(RunRequestSchema),
   /** Deliveries that wait for a run each, oldest first. */
-  hookCalls: HookCall[];
+  hookCalls: list(HookCallSchema),
   /** Those of the latest calls, by which a repeat is known. */
-  hookCallIds: string[];
+  hookCallIds: list(text),
   /** Changed paths that no session has been told of. */
-  changes: string[];
-  commit: string | null;
+  changes: list(text),
+  commit: maybe(v.pipe(text, v.regex(/^\w+$/))),
   /** The latest fetch of its git trigger, which times the next. */
-  fetch: CheckStatus | null;
+  fetch: maybe(CheckStatusSchema),
   /** The latest `when` or pull-request count. */
-  check: CheckStatus | null;
-  run: Run | null;
+  check: maybe(CheckStatusSchema),
   /** No run starts by itself before this. */
-  restUntilAt: number | null;
-  lastStartAt: number | null;
-  lastError: string | null;
-  lastSummary: string | null;
-  runCount: number;
-  errorCount: number;
-}
+  restUntilAt: maybe(number),
+  lastStartAt: maybe(number),
+  lastError: maybe(text),
+  lastSummary: maybe(text),
+  runCount: zero,
+  errorCount: zero,
+});
+export type Loop = Of<typeof LoopSchema>;
 
-export interface RunRequest {
-  dueAt: number;
-  trigger: Trigger;
-  /** A person asked for it. */
-  byPerson?: boolean;
-  /** What the run is told about its cause. */
-  context: string | null;
-  /** The loops that a chain came through on this lap, and how often it has gone round. */
-  chain: { loops: string[]; laps: number };
-}
-
-export interface HookCall {
-  hook: string;
-  /** The attachment that holds its body. */
-  file: string;
-  receivedAt: number;
-}
-
-export const STAGES = ["queue", "when", "prepare", "session", "validate", "publish", "cleanup"] as const;
-export type Stage = (typeof STAGES)[number];
-
-/** One run of a loop, from its trigger through every retry and iteration to its end. */
-export interface Run extends RunRequest {
-  hookCall: HookCall | null;
-  stage: Stage;
-  retries: number;
-  /** Tries beyond its retries, which only an outage has failed. */
-  outages: number;
-  iteration: number;
-  /** Its latest session, which `validate` and `publish` belong to. */
-  session: number | null;
-  /** The session number that names its worktree and branch. */
-  branchNumber: number | null;
-  changes: string[];
-  whenOutput: string | null;
-  /** Why the last attempt did not pass. */
-  feedback: string | null;
-  summary: string | null;
-  /** The agent gave no summary, so that is only the last thing that it said. */
-  summaryIsChat: boolean;
-  endsLoop: boolean;
-  /** What `deliver` will post. Null once the agent has sent something itself, or asked for quiet. */
-  delivery: string | null;
-  /** The last session's line of history, held until `validate` has judged it. */
-  record: HistoryRecord | null;
-  /** Set once only the clean-up is left. */
-  result: RunResult | null;
-}
-
-export interface RunResult {
-  outcome: "ok" | "failed" | "dropped";
-  cause: Cause | null;
-  detail: string;
-  /** The one line of `detail` that says what went wrong, where that is known. */
-  error?: string | null;
-}
-
-/** A loop that has never run, but for its name. */
-export function blankLoop(): Omit<Loop, "name"> {
-  return {
-    ...HEALTHY,
-    triggerKey: "",
-    zoneKey: "",
-    complete: false,
-    slotAt: null,
-    request: null,
-    hookCalls: [],
-    hookCallIds: [],
-    changes: [],
-    commit: null,
-    fetch: null,
-    check: null,
-    run: null,
-    restUntilAt: null,
-    lastStartAt: null,
-    lastError: null,
-    lastSummary: null,
-    lastMessage: null,
-    said: [],
-    conversation: null,
-    runCount: 0,
-    errorCount: 0,
-  };
+export function blankLoop(name: string): Loop {
+  return make(LoopSchema, { name });
 }

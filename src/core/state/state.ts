@@ -1,130 +1,243 @@
-import type { Proposal, ToolRequest } from "./approvals.ts";
-import { HEALTHY } from "./health.ts";
+import * as v from "valibot";
+import { CAUSES, MAIN, PROPOSAL_STATUSES } from "../vocabulary.ts";
 import type { Loop } from "./loop.ts";
-import type { Main } from "./main.ts";
-import type { Memory } from "./memory.ts";
-import type { Check, Job } from "./processes.ts";
-import type { Charged, Providers, Spend } from "./providers.ts";
-import type { Session } from "./session.ts";
-import type { Pending } from "./writes.ts";
+import { LoopSchema, MainSchema, PausedBySchema } from "./loop.ts";
+import type { Marked, Run, Session } from "./run.ts";
+import { CheckSchema, HookCallSchema, JobSchema, MailRefSchema, RunSchema } from "./run.ts";
+import {
+  blank,
+  count,
+  fileName,
+  list,
+  make,
+  maybe,
+  no,
+  number,
+  type Of,
+  RecordSchema,
+  text,
+  UsageSchema,
+  zero,
+} from "./values.ts";
 
-/** All that `timer.json` holds. Every field whose name ends in `At` is a moment, in epoch milliseconds. */
-export interface State {
-  sessionNumber: number;
-  pid: number | null;
-  /** The device and inode of the folder in which the processes below were started. A copy's differ. */
-  folder: string | null;
-  /** When the latest daemon started. */
-  startedAt: number;
-  /** The latest daemon was `cryo tick`, so none is expected between ticks. */
-  byTick: boolean;
-  /** Random for each daemon. With `sequence`, it makes ids that never repeat. */
-  nonce: string;
-  sequence: number;
-  overrides: Overrides;
-  paused: boolean;
-  /** The pause came from `pause --all` alone, so `resume --all` may lift it. */
-  pausedWithAll: boolean;
-  session: Session | null;
-  /** An undo has the folder. */
-  undoing: boolean;
-  /** Why the latest session that should have had a checkpoint has none. */
-  checkpointProblem: string | null;
-  /** Set by a mail session, so that a loop gets the next turn. */
-  mailWentLast: boolean;
-  main: Main;
-  loops: Loop[];
-  checks: Check[];
-  jobs: Job[];
-  jobNumber: number;
-  proposals: Proposal[];
-  tools: { requests: ToolRequest[]; number: number; denialNumber: number };
-  providers: Providers;
-  spend: Spend;
-  /** What the latest conversations have been charged, for CLIs that report running totals. */
-  charged: Charged[];
-  report: { schedule: string; dueAt: number | null; lastAt: number | null };
-  /** Alerts already raised, which stay quiet until `quietUntilAt` or until their cause is gone. */
-  noticed: { key: string; quietUntilAt: number | null }[];
-  memory: Memory;
-  /** Writes that were decided and may not be on disk yet. They are repeated until they are. */
-  pending: Pending[];
-  lastOrderAt: number;
-}
+const ProposalSchema = v.object({
+  id: fileName,
+  title: text,
+  status: v.picklist(PROPOSAL_STATUSES),
+  /** How many of its steps have passed. */
+  stepsDone: count,
+  /** The hash of the approved copy. Null until then, and for one approved before hashes were kept. */
+  approval: maybe(text),
+  /** A pause of one step holds the next too. */
+  pausedBy: PausedBySchema,
+  /** It has failed, and the user has yet to retry, revise or dismiss it. */
+  awaitsUser: no,
+  /** It was rejected after its current step had begun. */
+  wasStopped: no,
+  /** The id of the mail that asks for its revision. */
+  revisionMail: maybe(text),
+  note: maybe(text),
+});
+export type Proposal = Of<typeof ProposalSchema>;
+
+/** A loop that was denied a call, with the deliveries whose runs were. They run again once it is allowed. */
+const AskerSchema = v.object({ loop: text, hookCalls: list(HookCallSchema) });
+export type Asker = Of<typeof AskerSchema>;
+
+/** A denied call, for a person to decide. */
+const ToolRequestSchema = v.object({
+  id: fileName,
+  tool: text,
+  command: text,
+  rule: text,
+  ...AskerSchema.entries,
+  /** The loops that asked for the same rule later. */
+  others: list(AskerSchema),
+  /** `spent` was allowed once, and that session has run. */
+  status: v.picklist(["open", "allowed", "denied", "spent"]),
+  reason: maybe(text),
+  /** It has been allowed, and its work is taken up at this time, or once its loop has no open request. */
+  takeUpAt: maybe(number),
+});
+export type ToolRequest = Of<typeof ToolRequestSchema>;
+
+const RestSchema = v.object({
+  provider: text,
+  /** The agent program that it holds, or for a missing model the whole command line. Null holds them all. */
+  program: maybe(text),
+  cause: v.picklist(CAUSES),
+  untilAt: number,
+  /** Refusals in a row that gave no time to wait for: their reset had passed, or they may have been a throttle. */
+  staleResets: count,
+});
+export type Rest = Of<typeof RestSchema>;
+
+const ProviderWindowSchema = v.object({ provider: text, program: text, name: text, used: number, resetAt: number });
+export type ProviderWindow = Of<typeof ProviderWindowSchema>;
+
+const ProvidersSchema = v.object({
+  /** Where the search for a usable provider starts. */
+  index: zero,
+  /** The one last announced in the log. */
+  current: maybe(text),
+  rests: list(RestSchema),
+  windows: list(ProviderWindowSchema),
+  /** When a person last lifted the rests for keys. Those that other chambers found earlier are lifted here too. */
+  liftedAt: maybe(number),
+});
+export type Providers = Of<typeof ProvidersSchema>;
+
+const SpendSchema = v.object({
+  hours: list(v.object({ startAt: number, source: text, sessions: count })),
+  days: list(v.object({ day: text, sessions: count, tokens: maybe(number), costUsd: maybe(number) })),
+  /** Each loop's cost on the latest day. */
+  loops: list(v.object({ loop: text, day: text, costUsd: number })),
+});
+export type Spend = Of<typeof SpendSchema>;
+export type DaySpend = Spend["days"][number];
+
+/** What the next prompt and `cryo status` recall. Each list is bounded. */
+export const MemorySchema = v.object({
+  summary: maybe(text),
+  /** Each with how often it was left. */
+  notes: list(v.object({ text, count })),
+  /** `file` is the inbox file of mail that came in, and `sent` the outbox file of what the agent sent. */
+  exchanges: list(v.object({ from: text, text, file: maybe(text), sent: v.optional(text) })),
+  questions: list(v.object({ id: text, text, choices: list(text), askedAt: number, file: maybe(text) })),
+  questionNumber: zero,
+  /** One that became a request has no id, and stays until its loop's next session. Any other stays until it is dismissed or allowed. */
+  denials: list(
+    v.object({
+      id: maybe(text),
+      call: text,
+      fix: text,
+      loop: v.optional(text, MAIN),
+      /** A digest of what its loop was allowed at the time. */
+      access: blank,
+      isDismissed: no,
+    }),
+  ),
+  clearedAt: maybe(number),
+  /** What a person has undone since main last hibernated. */
+  undone: list(text),
+});
+export type Memory = Of<typeof MemorySchema>;
+export type Note = Memory["notes"][number];
+export type Exchange = Memory["exchanges"][number];
+export type Question = Memory["questions"][number];
+
+/** `fields` is further front matter. */
+const LetterSchema = v.object({ from: text, subject: text, body: text, fields: v.record(text, text) });
+export type Letter = Of<typeof LetterSchema>;
+
+/** A write that must happen, and is safe to repeat. */
+const WriteSchema = v.variant("type", [
+  v.object({ type: v.literal("post"), box: v.picklist(["inbox", "outbox"]), letter: LetterSchema }),
+  v.object({ type: v.literal("archive"), files: v.array(MailRefSchema) }),
+  v.object({ type: v.literal("record"), record: RecordSchema }),
+  v.object({ type: v.literal("report"), sinceAt: number }),
+  // Adds a session's cost to what all chambers have spent.
+  v.object({ type: v.literal("spend"), costUsd: number }),
+]);
+export type Write = Of<typeof WriteSchema>;
+
+/** `orderAt` is like `decidedAt`, but always later than the write before, so that file names sort in order. */
+const PendingSchema = v.object({ id: fileName, decidedAt: number, orderAt: number, write: WriteSchema });
+export type Pending = Of<typeof PendingSchema>;
 
 /** Flags of `cryo start` that replace a setting until `cryo cancel`. */
-export interface Overrides {
-  agent: string | null;
-  maxRetries: number | null;
-  maxSessionDuration: number | null;
-}
+const OverridesSchema = v.object({ agent: maybe(text), maxRetries: maybe(count), maxSessionDuration: maybe(number) });
+export type Overrides = Of<typeof OverridesSchema>;
+export const NO_OVERRIDES: Overrides = make(OverridesSchema, {});
 
-export const NO_OVERRIDES: Overrides = { agent: null, maxRetries: null, maxSessionDuration: null };
+/**
+ * All that `timer.json` holds. Every field whose name ends in `At` is a moment, in epoch milliseconds. A field whose loss
+ * would lose work or lift a limit has no default, so that a file without it counts as damaged.
+ */
+export const StateSchema = v.object({
+  sessionNumber: count,
+  pid: maybe(count),
+  /** The device and inode of the folder in which the processes below were started. A copy's differ. */
+  folder: maybe(text),
+  /** When the latest daemon started. */
+  startedAt: number,
+  /** The latest daemon was `cryo tick`, so none is expected between ticks. */
+  byTick: no,
+  /** Random for each daemon. With `sequence`, it makes ids that never repeat. */
+  nonce: v.optional(fileName, "0"),
+  sequence: zero,
+  overrides: v.optional(OverridesSchema, {}),
+  paused: v.boolean(),
+  /** The pause came from `pause --all` alone, so `resume --all` may lift it. */
+  pausedWithAll: no,
+  /** An undo has the chamber. */
+  undoing: no,
+  /** Why the latest session that should have had a checkpoint has none. */
+  checkpointProblem: maybe(text),
+  /** Set by a mail session, so that a loop gets the next turn. */
+  mailWentLast: no,
+  main: MainSchema,
+  loops: v.array(LoopSchema),
+  runs: v.array(RunSchema),
+  checks: v.array(CheckSchema),
+  jobs: v.array(JobSchema),
+  jobNumber: zero,
+  proposals: v.array(ProposalSchema),
+  tools: v.optional(v.object({ requests: list(ToolRequestSchema), number: zero, denialNumber: zero }), {}),
+  providers: ProvidersSchema,
+  spend: SpendSchema,
+  /** What the latest conversations have been charged, for CLIs that report running totals. */
+  charged: list(v.object({ conversation: text, totals: UsageSchema })),
+  report: v.object({ schedule: blank, dueAt: maybe(number), lastAt: maybe(number) }),
+  /** Alerts already raised, which stay quiet until `quietUntilAt` or until their cause is gone. */
+  noticed: list(v.object({ key: text, quietUntilAt: maybe(number) })),
+  memory: MemorySchema,
+  /** Writes that were decided and may not be on disk yet. They are repeated until they are. */
+  pending: v.array(PendingSchema),
+  lastOrderAt: v.optional(number, 0),
+});
+export type State = Of<typeof StateSchema>;
 
 export function initialState(now: number): State {
-  return {
-    sessionNumber: 0,
-    pid: null,
-    folder: null,
-    startedAt: now,
-    byTick: false,
-    nonce: "0",
-    sequence: 0,
-    overrides: { ...NO_OVERRIDES },
-    paused: false,
-    pausedWithAll: false,
-    session: null,
-    undoing: false,
-    checkpointProblem: null,
-    mailWentLast: false,
-    main: {
-      mode: "due",
-      sinceAt: now,
-      validation: null,
-      wakeAt: null,
-      condition: null,
-      request: null,
-      eagerWakes: 0,
-      reminded: [],
-      retryCount: 0,
-      retry: null,
-      unanswered: [],
-      urgent: null,
-      said: [],
-      lastMessage: null,
-      conversation: null,
-      ...HEALTHY,
-    },
-    loops: [],
-    checks: [],
-    jobs: [],
-    jobNumber: 0,
-    proposals: [],
-    tools: { requests: [], number: 0, denialNumber: 0 },
-    providers: { index: 0, current: null, tried: [], rests: [], windows: [], liftedAt: null },
-    spend: { hours: [], days: [], loops: [] },
-    charged: [],
-    report: { schedule: "", dueAt: null, lastAt: null },
-    noticed: [],
-    memory: {
-      summary: null,
-      notes: [],
-      exchanges: [],
-      questions: [],
-      questionNumber: 0,
-      denials: [],
-      clearedAt: null,
-      undone: [],
-    },
-    pending: [],
-    lastOrderAt: 0,
-  };
+  const empty = { loops: [], runs: [], checks: [], jobs: [], proposals: [], pending: [] };
+  const groups = { main: { mode: "due", sinceAt: now }, providers: {}, spend: {}, report: {}, memory: {} } as const;
+  return make(StateSchema, { sessionNumber: 0, startedAt: now, paused: false, ...empty, ...groups });
+}
+
+export function loopOf({ loops }: State, name: string): Loop | undefined {
+  return loops.find((loop) => loop.name === name);
+}
+
+export function runOf({ runs }: State, loop: string): Run | undefined {
+  return runs.find((run) => run.loop === loop);
+}
+
+/** The running sessions, oldest first. */
+export function sessionsOf({ runs }: State): Session[] {
+  return runs.flatMap(({ session }) => session ?? []).sort((a, b) => a.number - b.number);
+}
+
+export function sessionOf(state: State, loop: string): Session | null {
+  return runOf(state, loop)?.session ?? null;
+}
+
+export function findSession(state: State, number: number | null): Session | null {
+  return state.runs.find(({ session }) => session?.number === number)?.session ?? null;
+}
+
+/** The one that is meant where none is named: main's, or else the oldest. */
+export function currentSession(state: State): Session | null {
+  return sessionOf(state, MAIN) ?? sessionsOf(state)[0] ?? null;
+}
+
+/** Everything that has processes. Only jobs outlive their daemon. */
+export function markedIn(state: State, jobs: "with jobs" | "without jobs"): Marked[] {
+  return [...sessionsOf(state), ...state.checks, ...(jobs === "with jobs" ? state.jobs : [])];
 }
 
 /** The state was copied from another folder, whose processes are not this chamber's to wait for or to signal. */
 export function disownProcesses(state: State): void {
   Object.assign(state, { pid: null, folder: null });
-  for (const [index, run] of [state.session ?? [], state.checks, state.jobs].flat().entries()) {
-    Object.assign(run, { mark: `copied-${index}`, process: null });
-  }
+  for (const [index, marked] of markedIn(state, "with jobs").entries())
+    Object.assign(marked, { mark: `copied-${index}`, process: null });
 }

@@ -1,10 +1,12 @@
+import { ensureChecksFolder, writeCheck } from "../../chamber/sessions/checks.ts";
+import { ensureSessionFolder, sessionFolder } from "../../chamber/sessions/folder.ts";
 import type { CheckName } from "../../core/check-record.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { CheckResult } from "../../core/events.ts";
 import { findSpec } from "../../core/loops/specs.ts";
 import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
+import { runOf } from "../../core/state/state.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
-import { MAIN } from "../../core/vocabulary.ts";
-import { keepCheck } from "./keep-check.ts";
 import type { CheckRunner } from "./runner.ts";
 
 /** A check should answer at once. Tests and installs get as long as a session. */
@@ -24,14 +26,14 @@ export function specOf({ context, check }: CheckRunner): LoopSpec {
 /** Runs one of the loop's own commands in the run's folder. */
 export async function runLoopCommand(run: CheckRunner, key: CheckName): Promise<CheckResult> {
   const { paths, settings, state } = run.context.chamber;
-  const spec = run.check.loop === MAIN ? null : specOf(run);
-  const command = spec ? spec[key] : settings.validate;
+  const spec = specOf(run);
+  const command = spec[key];
   // A reload may have dropped the key since the run began.
   if (command === null) return passed();
-  const { loop, worktree } = run;
+  const { worktree } = run;
+  const work = runOf(state, spec.name);
   // What `publish` is given ends up in commits and pull requests.
-  const isWithheld = key === "publish" && loop?.run?.summaryIsChat;
-  const summary = isWithheld ? "" : (spec ? loop?.run : state.main.validation?.record)?.summary;
+  const summary = key === "publish" && work?.summaryIsChat ? "" : (work?.summary ?? work?.record?.summary);
   const timeoutMs = timeoutFor(settings, spec) || WORK_TIMEOUT_MS;
   const result = await run.shell({
     command,
@@ -43,6 +45,20 @@ export async function runLoopCommand(run: CheckRunner, key: CheckName): Promise<
   });
   keepCheck(run, key, result);
   return result;
+}
+
+/** `when` and `setup` stay with their loop, since there may never be a session. One that starts takes a copy. */
+function keepCheck({ context, check }: CheckRunner, name: CheckName, result: CheckResult): void {
+  const { paths, state } = context.chamber;
+  const session = name === "validate" || name === "publish" ? (runOf(state, check.loop)?.lastSession ?? null) : null;
+  const { ok, exitCode, error = null, output } = result;
+  try {
+    if (session !== null) ensureSessionFolder(paths, session);
+    const folder = session === null ? ensureChecksFolder(paths, check.loop) : sessionFolder(paths, session);
+    writeCheck(folder, { name, ok, exit_code: exitCode, error, output });
+  } catch (problem) {
+    context.log(`loop ${check.loop}: the output of ${name} could not be kept: ${messageOf(problem)}`);
+  }
 }
 
 export function runUntilCommand(run: CheckRunner, command: string): Promise<CheckResult> {

@@ -1,18 +1,18 @@
 import { setImmediate as yieldTurn } from "node:timers/promises";
-import { type Worktree, worktreeOf } from "../../chamber/git/worktrees.ts";
+import { type Worktree, worktreeIn } from "../../chamber/git/worktrees.ts";
 import { ErrorFinder } from "../../core/error-line.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CheckResult } from "../../core/events.ts";
 import { cleanAndMask } from "../../core/output-items.ts";
 import type { Loop } from "../../core/state/loop.ts";
-import type { Check } from "../../core/state/processes.ts";
+import type { Check } from "../../core/state/run.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import type { CaptureOptions } from "../../system/capture.ts";
-import { type GatedChild, spawnGated } from "../../system/gate.ts";
+import type { GatedChild } from "../../system/gate.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
-import { childEnvironment } from "../child-environment.ts";
 import { readClock } from "../clock.ts";
 import type { Context } from "../context.ts";
+import { environmentFor, launchProcess } from "../launcher.ts";
 import { OutputEnds } from "./output-ends.ts";
 
 const TICK_MS = 100;
@@ -46,14 +46,14 @@ export class CheckRunner {
   }
 
   get worktree(): Worktree | null {
-    return worktreeOf(this.context.chamber.paths, this.loop);
+    return worktreeIn(this.context.chamber.paths, this.check.folder);
   }
 
   /** Gives `work` so much awake time. Throws if it was cut short. */
   async within<Value>(timeoutMs: number, work: (options: Required<Timed>) => Promise<Value>): Promise<Value> {
     this.#doomed.throwIfAborted();
-    const { mark, loop } = this.check;
-    const env = childEnvironment(this.context, { mark, loop, provider: "" });
+    const { mark } = this.check;
+    const env = environmentFor(this.context, this.check);
     const stop = new AbortController();
     const { signal } = stop;
     const doom = (): void => stop.abort(new Error("It was stopped."));
@@ -81,11 +81,11 @@ export class CheckRunner {
     const read = (): string => ends.read((text) => cleanAndMask(text, this.context.environment().mask));
     let hasStarted = false;
     try {
-      const exitCode = await this.within(timeoutMs, async ({ env: inherited, signal }) => {
-        const child = await spawnGated({
+      const exitCode = await this.within(timeoutMs, async ({ signal }) => {
+        const child = await launchProcess(this.context, this.check, {
           argv: ["/bin/sh", "-c", command],
           cwd,
-          env: { ...inherited, ...env, PWD: cwd },
+          env: env ?? {},
           stdoutFd: ends.fd,
           stderrFd: ends.fd,
         });

@@ -1,7 +1,7 @@
 import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { changedSince, scanFiles } from "../../chamber/watch/scan.ts";
 import type { CheckResult } from "../../core/events.ts";
-import type { Condition } from "../../core/state/processes.ts";
+import type { Condition } from "../../core/state/run.ts";
 import { escapeLine } from "../../core/text.ts";
 import { CHECK_TIMEOUT_MS, passed } from "./commands.ts";
 import type { CheckRunner } from "./runner.ts";

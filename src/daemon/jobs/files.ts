@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Paths } from "../../chamber/paths.ts";
-import type { Job } from "../../core/state/processes.ts";
+import type { Job } from "../../core/state/run.ts";
 import { listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import { removeFile } from "../../system/safe-write.ts";
 

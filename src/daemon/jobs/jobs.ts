@@ -2,17 +2,17 @@ import { OUTPUT_LENGTH } from "../../core/checks.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Effect } from "../../core/events.ts";
 import { cleanAndMask } from "../../core/output-items.ts";
-import type { Job } from "../../core/state/processes.ts";
+import type { Job } from "../../core/state/run.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { ensureDirectory, withFile } from "../../system/files.ts";
-import { type GatedChild, spawnGated } from "../../system/gate.ts";
+import type { GatedChild } from "../../system/gate.ts";
 import { lastBytes } from "../../system/lines.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
 import { isAlive } from "../../system/processes.ts";
 import { removeFile } from "../../system/safe-write.ts";
-import { childEnvironment } from "../child-environment.ts";
 import type { Context } from "../context.ts";
 import { FolderWatcher } from "../folder-watcher.ts";
+import { launchProcess } from "../launcher.ts";
 import type { Part } from "../part.ts";
 import { openFresh } from "../session/files.ts";
 import { jobFile, jobsFolder, pruneLogs, readExitCode } from "./files.ts";
@@ -130,10 +130,14 @@ async function spawnJob(context: Context, job: Job): Promise<GatedChild> {
   ensureDirectory(jobsFolder(paths), 0o700);
   const exitPath = jobFile(paths, job, "exit");
   removeFile(exitPath);
-  const env = { ...childEnvironment(context, { mark: job.mark, loop: MAIN, provider: "" }), PWD: paths.dir };
+
   const argv = ["/bin/sh", "-c", KEEPER, "cryo-job", job.command, exitPath];
   return withFile(openFresh(jobFile(paths, job, "log")), (fd) =>
-    spawnGated({ argv, cwd: paths.dir, env, stdoutFd: fd, stderrFd: fd }),
+    launchProcess(
+      context,
+      { mark: job.mark, loop: MAIN },
+      { argv, cwd: paths.dir, env: {}, stdoutFd: fd, stderrFd: fd },
+    ),
   );
 }
 

@@ -14,10 +14,12 @@ import { sessionFolder } from "../../chamber/sessions/folder.ts";
 import { loopFile } from "../../chamber/settings/loops.ts";
 import { MIB, readStart } from "../../chamber/size-limits.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
+import type { Launch } from "../../core/events.ts";
 import { proposalOfStep } from "../../core/loops/specs.ts";
-import type { LoopSpec } from "../../core/settings.ts";
-import type { Exchange } from "../../core/state/memory.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { LoopAction, LoopSpec } from "../../core/settings.ts";
+import type { Session } from "../../core/state/run.ts";
+import type { Exchange } from "../../core/state/state.ts";
+import { runOf } from "../../core/state/state.ts";
 import type { Message } from "../../core/vocabulary.ts";
 import { openRegular, statOf, unless, withFile } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
@@ -34,26 +36,26 @@ export interface Brief extends Prompt {
 /** Gathers what the prompt is made of. A shell command gets one too, to learn why it runs. */
 export function writeBrief(
   chamber: Chamber,
-  session: Session,
-  spec: LoopSpec | null,
+  { session, spec, mail, urgent: urgentName }: Launch,
   branch: string | null,
   hand: HandOver,
 ): Brief {
   const { paths, inbox } = chamber;
   const view = chamber.view();
   const common = { view, session, memory: readMemory(paths, view.settings.memoryFile), guides: guidesIn(paths.dir) };
-  if (spec) {
+  const { action } = spec;
+  if (action.kind !== "plan") {
     const hookBody = hookBodyOf(chamber, spec, hand);
-    const { task, taskPath } = taskOf(chamber, session, spec);
+    const { task, taskPath } = taskOf(chamber, session, action);
     return { ...loopPrompt({ ...common, spec, branch, hookBody, task, taskPath: hand(taskPath) }), given: [] };
   }
-  const urgent = view.state.main.urgent && inbox.message(view.state.main.urgent, view.now);
+  const urgent = urgentName && inbox.message(urgentName, view.now);
   return mainPrompt({
     ...common,
     todos: tryReadTodos(paths),
     readExchange: (exchange) => readExchange(chamber, exchange, hand),
     pathOf: (name) => hand(join(paths.inbox, name)),
-    mail: withAttachments(paths, inbox.messages(view.now), hand),
+    mail: withAttachments(paths, inbox.messages(mail, view.now), hand),
     urgent: urgent ? { ...urgent, attachments: attachedFiles(paths, urgent, hand) } : null,
     mailCount: inbox.size,
   });
@@ -107,7 +109,7 @@ function readExchange({ paths, zone }: Chamber, exchange: Exchange, hand: HandOv
 }
 
 function hookBodyOf({ paths, state }: Chamber, { name }: LoopSpec, hand: HandOver): HookBody | null {
-  const call = state.loops.find((loop) => loop.name === name)?.run?.hookCall;
+  const call = runOf(state, name)?.hookCall;
   if (!call) return null;
   const path = attachmentFile(paths, call.file);
   if (path === null) return { hook: call.hook, path: `${basename(call.file)}, which is missing`, text: null };
@@ -118,8 +120,8 @@ function hookBodyOf({ paths, state }: Chamber, { name }: LoopSpec, hand: HandOve
 
 function taskOf(
   { paths, state }: Chamber,
-  session: Session,
-  { name, action }: LoopSpec,
+  { number, loop: name }: Session,
+  action: Exclude<LoopAction, { kind: "plan" }>,
 ): { task: string; taskPath: string } {
   if (action.kind === "prompt_file") {
     const taskPath = resolve(paths.dir, action.path);
@@ -128,7 +130,7 @@ function taskOf(
   const task = action.kind === "prompt" ? action.text : action.command;
   if (!proposalOfStep(state, name)) return { task, taskPath: resolve(paths.dir, loopFile(name)) };
   // A step has no loop file, and the proposal's own may have changed since it was approved.
-  const taskPath = join(sessionFolder(paths, session.number), "task.md");
+  const taskPath = join(sessionFolder(paths, number), "task.md");
   writeFresh(taskPath, task);
   return { task, taskPath };
 }

@@ -1,20 +1,16 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
-import { worktreeOf } from "../../chamber/git/worktrees.ts";
+import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import { existingFolders } from "../../chamber/settings/folders.ts";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
-import { knownAgentOf } from "../../core/agent-program.ts";
+import { checkpointAfter, checkpointBefore } from "../../checkpoints/session.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { CheckpointResult, Ending } from "../../core/events.ts";
-import { findSpec } from "../../core/loops/specs.ts";
-import { accessFor } from "../../core/settings.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { CheckpointResult, Ending, Launch } from "../../core/events.ts";
+import type { Session } from "../../core/state/run.ts";
 import type { Context } from "../context.ts";
 
 /** How long a stop waits for the record of what the session left. */
 const STOP_GRACE_MS = 5000;
-
-const load = (): Promise<typeof import("../../checkpoints/session.ts")> => import("../../checkpoints/session.ts");
 
 /** The checkpoints before and after one session. Neither can fail it. */
 export class SessionCheckpoint {
@@ -31,26 +27,16 @@ export class SessionCheckpoint {
     this.#outcome = session.checkpointed ? null : { checkpoint: null };
   }
 
-  async before(): Promise<void> {
+  async before({ access, folder }: Launch): Promise<void> {
     if (this.#outcome) return;
-    const { paths, state, settings } = this.#context.chamber;
+    const { paths, settings } = this.#context.chamber;
     const { signal } = this.#before;
-    const worktree = worktreeOf(
-      paths,
-      state.loops.find(({ name }) => name === this.#session.loop),
-    );
-    const provider = settings.providers.find(({ name }) => name === this.#session.provider) ?? settings.providers[0];
-    const access = accessFor(settings, provider, findSpec(this.#context.chamber.view(), this.#session.loop));
-    const failure = await load()
-      .then(({ checkpointBefore }) =>
-        checkpointBefore(paths, this.#session, {
-          alwaysIn: [settings.memoryFile],
-          folders: existingFolders(paths.dir, access.paths),
-          worktree,
-          signal,
-        }),
-      )
-      .catch(asProblem);
+    const failure = await checkpointBefore(paths, this.#session, {
+      alwaysIn: [settings.memoryFile],
+      folders: existingFolders(paths.dir, access?.paths ?? []),
+      worktree: worktreeIn(paths, folder),
+      signal,
+    }).catch(asProblem);
     // A session that is ended this early never runs, and has changed nothing.
     if (failure) this.#outcome = { checkpoint: signal.aborted ? null : failure };
   }
@@ -58,11 +44,9 @@ export class SessionCheckpoint {
   async after(isLate: boolean): Promise<CheckpointResult | null> {
     if (this.#outcome) return this.#outcome.checkpoint;
     const { chamber } = this.#context;
-    const showsCalls = knownAgentOf(this.#session.agent) !== null;
+    const showsCalls = this.#session.isKnown;
     const options = { isLate, showsCalls, memoryFile: chamber.settings.memoryFile, signal: this.#after.signal };
-    const result = await load()
-      .then(({ checkpointAfter }) => checkpointAfter(chamber.paths, this.#session, options))
-      .catch(asProblem);
+    const result = await checkpointAfter(chamber.paths, this.#session, options).catch(asProblem);
     if ("problem" in result) return result;
     const paths = await withMemoryAsNamed(chamber.paths.dir, chamber.settings.memoryFile, result.paths);
     return {

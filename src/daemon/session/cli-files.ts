@@ -1,13 +1,14 @@
 import { basename } from "node:path";
-import { worktreeOf } from "../../chamber/git/worktrees.ts";
+import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { type AsideChange, asideFile } from "../../chamber/settings/aside-record.ts";
 import { copyOf, isLink, setAside, watchCliFiles } from "../../chamber/settings/set-aside.ts";
 import { knownAgentOf } from "../../core/agent-program.ts";
 import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { Launch } from "../../core/events.ts";
 import { accessFor } from "../../core/settings.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
 import { clip, escapeLine } from "../../core/text.ts";
 import { tryGit } from "../../system/git.ts";
 import type { Context } from "../context.ts";
@@ -18,18 +19,15 @@ const MAX_DIFF_LENGTH = 6000;
 const KEY_VALUE = /((?:key|token|secret|password|authorization)["']?\s*[:=]\s*)("[^"\n]*"|'[^'\n]*')/gi;
 
 /** Throws if it can't, since the CLI would then obey files that nobody has checked. */
-export function watchBefore({ chamber: { paths, settings, state } }: Context, session: Session): void {
+export function watchBefore({ chamber: { paths, settings } }: Context, { session, folder }: Launch): void {
   if (session.agent === null) return;
   const agents = settings.providers.flatMap((provider) =>
     [null, ...settings.loops].map((loop) => knownAgentOf(accessFor(settings, provider, loop).agent)),
   );
-  const worktree = worktreeOf(
-    paths,
-    state.loops.find(({ name }) => name === session.loop),
-  );
+  const worktree = worktreeIn(paths, folder);
   watchCliFiles(
     paths,
-    session.runId,
+    session.mark,
     [paths.dir, ...(worktree ? [worktree.dir] : [])],
     cliFiles(agents.includes("gemini")),
   );
@@ -41,7 +39,7 @@ export async function setAsideAfter(
   session: Session,
 ): Promise<SetAside | null> {
   try {
-    const changes = setAside(paths, session.runId);
+    const changes = setAside(paths, session.mark);
     if (changes.length === 0) return null;
     let diff = "";
     for (const [index, change] of changes.entries()) {

@@ -1,15 +1,16 @@
-import { openSync, renameSync, writeFileSync } from "node:fs";
+import { openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Paths } from "../../chamber/paths.ts";
-import { ensureSessionFolder, sessionFolder } from "../../chamber/sessions/folder.ts";
-import { unless, withFile } from "../../system/files.ts";
+import { sessionFolder } from "../../chamber/sessions/folder.ts";
+import { endpointOf } from "../../protocol/socket.ts";
+import { withFile } from "../../system/files.ts";
 import { removeFile } from "../../system/safe-write.ts";
 
 export interface SessionFiles {
-  /** As the agent gets it. Only the latest session's is kept so. */
+  /** As the agent gets it, in its endpoint's folder. */
   prompt: string;
-  /** With secrets masked. */
-  keptPrompt: string;
+  /** With secrets masked: in its own folder, and as the chamber's latest. */
+  keptPrompts: string[];
   stdout: string;
   stderr: string;
   /** How much of the output is in `cryo-agent.log`, for a daemon that takes over after a crash. */
@@ -19,25 +20,12 @@ export interface SessionFiles {
 export function sessionFiles(paths: Paths, number: number): SessionFiles {
   const inFolder = (name: string): string => join(sessionFolder(paths, number), name);
   return {
-    prompt: join(paths.hidden, "prompt.md"),
-    keptPrompt: inFolder("prompt.md"),
+    prompt: join(paths.dir, endpointOf(number), "prompt.md"),
+    keptPrompts: [inFolder("prompt.md"), join(paths.hidden, "prompt.md")],
     stdout: inFolder("raw.out"),
     stderr: inFolder("raw.err"),
     copied: inFolder("raw.copied"),
   };
-}
-
-/** Before sessions had folders, their output lay in `.cryo/`. It holds the spend of one that an upgrade finds unfinished. */
-export function adoptLooseOutput(paths: Paths, number: number): void {
-  const { stdout, stderr, copied } = sessionFiles(paths, number);
-  ensureSessionFolder(paths, number);
-  for (const [name, path] of Object.entries({
-    "session.out": stdout,
-    "session.err": stderr,
-    "session.copied": copied,
-  })) {
-    unless(["ENOENT"], () => renameSync(join(paths.hidden, name), path));
-  }
 }
 
 /** Always a new file: a job left over from the last session may still be writing to the old one. */

@@ -6,7 +6,7 @@ import { repositoryRoot } from "../../chamber/git/repository.ts";
 import { ensureHome, homeOf } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { MAX_ATTACHMENT_BYTES } from "../../core/attachments.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Session } from "../../core/state/run.ts";
 import { statOf } from "../../system/files.ts";
 import { writeFresh } from "./files.ts";
 
@@ -21,19 +21,19 @@ export type HandOver = (path: string) => string;
 /** A file that the CLI can't read where it lies is copied into `folder`, which the session may use. */
 export function handOver(
   paths: Paths,
-  { loop, resumes }: Session,
-  adapter: Adapter | null,
+  { loop, resumes, isKnown }: Session,
+  cannotRead: Adapter["cannotRead"],
   workDir: string,
 ): { hand: HandOver; folders(): string[] } {
   const below = ["handed", loop.replace(/\W/g, "_")];
   const folder = join(homeOf(paths), ...below);
   // A resumed conversation still names the earlier copies.
   if (!resumes) rmSync(folder, { recursive: true, force: true });
-  const { ignoredByGit = false, longLines = false } = adapter?.cannotRead ?? {};
+  const { ignoredByGit = false, longLines = false } = cannotRead ?? {};
   const isOutOfReach = workDir !== paths.dir || (ignoredByGit && repositoryRoot(workDir) !== null);
 
   const hand = (path: string): string => {
-    if (!adapter || !(isOutOfReach || longLines)) return path;
+    if (!isKnown || !(isOutOfReach || longLines)) return path;
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > MAX_ATTACHMENT_BYTES) return path;
     const bytes = readFileSync(path);

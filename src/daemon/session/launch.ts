@@ -1,130 +1,85 @@
 import { readFileSync, statSync } from "node:fs";
-import { split } from "shlex";
-import type { Adapter, Launch, Variables } from "../../agents/adapter.ts";
+import { join } from "node:path";
+import type { LaunchRequest } from "../../agents/adapter.ts";
 import { agentArgv } from "../../agents/command.ts";
-import { escapeMentions } from "../../agents/prompt/mentions.ts";
-import { adapterFor } from "../../agents/registry.ts";
-import { worktreeOf } from "../../chamber/git/worktrees.ts";
+import type { Driver } from "../../agents/driver.ts";
+import type { Chamber } from "../../app/chamber.ts";
+import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import { ensureHome } from "../../chamber/home.ts";
+import { attachmentFile, attachmentsOf } from "../../chamber/mail/attachments.ts";
 import type { ReadMessage } from "../../chamber/mail/read.ts";
 import { ensureSessionFolder } from "../../chamber/sessions/folder.ts";
 import { existingFolders } from "../../chamber/settings/folders.ts";
-import { ENV_FILE, envFilesIn, SETTINGS_FILE, type Sources } from "../../chamber/settings/sources.ts";
+import type { Sources } from "../../chamber/settings/sources.ts";
+import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
+import { MIB } from "../../chamber/size-limits.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
-import { findSpec } from "../../core/loops/specs.ts";
-import { capOf } from "../../core/policy/budgets.ts";
-import { accessFor, type LoopSpec } from "../../core/settings.ts";
-import type { Session } from "../../core/state/session.ts";
+import type { Launch } from "../../core/events.ts";
+import { runOf } from "../../core/state/state.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import { unless, withFile } from "../../system/files.ts";
-import { type GatedChild, type GatedCommand, spawnGated } from "../../system/gate.ts";
-import { childEnvironment } from "../child-environment.ts";
+import { statOf, unless, withFile } from "../../system/files.ts";
+import type { GatedChild } from "../../system/gate.ts";
 import type { Context } from "../context.ts";
+import { environmentFor, launchProcess } from "../launcher.ts";
 import { writeBrief } from "./brief.ts";
 import { openFresh, removeOutput, sessionFiles, writeFresh } from "./files.ts";
 import { handOver } from "./hand-over.ts";
-import { imagesIn } from "./images.ts";
-import { LiveInput } from "./live-input.ts";
 
-type Program = Pick<GatedCommand, "argv" | "env" | "inputPath"> & Pick<Launch, "encodeInput">;
-
-export function adapterOf({ agent }: Session): Adapter | null {
-  return agent === null ? null : adapterFor(split(agent));
+export interface Launched {
+  child: GatedChild;
+  given: ReadMessage[];
+  instructions: string[];
 }
 
-/** Writes the prompt and spawns the session's process, which waits at its gate. */
-export async function launchSession(
-  context: Context,
-  session: Session,
-): Promise<{ child: GatedChild; given: ReadMessage[]; instructions: string[]; input: LiveInput | null }> {
-  const { chamber } = context;
-  const files = sessionFiles(chamber.paths, session.number);
-  ensureSessionFolder(chamber.paths, session.number);
+/** Writes the prompt, and spawns the session's process as the core has decided. It waits at its gate. */
+export async function launchSession(context: Context, launch: Launch, driver: Driver): Promise<Launched> {
+  const { chamber, mask } = context;
+  const { paths } = chamber;
+  const { session, spec, access, budgetUsd } = launch;
+  const files = sessionFiles(paths, session.number);
+  ensureSessionFolder(paths, session.number);
   removeOutput(files);
-  const spec = findSpec(chamber.view(), session.loop);
-  const worktree = worktreeOf(
-    chamber.paths,
-    chamber.state.loops.find(({ name }) => name === session.loop),
-  );
-  const cwd = worktree?.dir ?? chamber.paths.dir;
-  const { hand, folders } = handOver(chamber.paths, session, adapterOf(session), cwd);
-  const { text, given, instructions } = writeBrief(chamber, session, spec, worktree?.branch ?? null, hand);
-  const mentions = adapterOf(session)?.mentions ?? null;
-  writeFresh(files.prompt, escapeMentions(text, mentions));
-  writeFresh(files.keptPrompt, context.mask(text));
-  const env = {
-    ...childEnvironment(context, session),
-    PWD: cwd,
-    CRYO_SESSION: String(session.number),
-    CRYO_PROMPT_FILE: files.prompt,
-  };
-  const { encodeInput: encode, ...program } = chooseProgram(context, session, spec, {
-    cwd,
-    env,
-    prompt: text,
-    given,
-    handed: folders(),
-  });
+  const worktree = worktreeIn(paths, launch.folder);
+  const cwd = worktree?.dir ?? paths.dir;
 
-  const spawn = (stdoutFd: number, stderrFd: number): Promise<GatedChild> =>
-    spawnGated({ ...program, cwd, stdoutFd, stderrFd });
-  // A known CLI's records must stay apart from its chatter. Anything else keeps the order in which it printed.
-  const child = await withFile(openFresh(files.stdout), (stdoutFd) =>
-    adapterOf(session)
-      ? withFile(openFresh(files.stderr), (stderrFd) => spawn(stdoutFd, stderrFd))
-      : spawn(stdoutFd, stdoutFd),
-  );
-  return {
-    child,
-    given,
-    instructions,
-    input: encode ? new LiveInput(context, session.number, child, { text, encode, mentions }) : null,
-  };
-}
-
-function chooseProgram(
-  { chamber }: Context,
-  session: Session,
-  spec: LoopSpec | null,
-  {
-    cwd,
-    env,
-    prompt,
-    given,
-    handed,
-  }: { cwd: string; env: Variables; prompt: string; given: ReadMessage[]; handed: string[] },
-): Program {
-  if (spec?.action.kind === "run") return { argv: ["/bin/sh", "-c", spec.action.command], env };
-  const { paths, settings } = chamber;
-  const provider = settings.providers.find(({ name }) => name === session.provider) ?? settings.providers[0];
-  const { agent, permissions, tools, paths: folders } = accessFor(settings, provider, spec);
-  const argv = agentArgv(agent, paths.dir, cwd);
-  const adapter = adapterFor(argv);
-  if (!adapter) return { argv: [...argv, prompt], env };
-
-  const scratchDir = ensureHome(paths, "scratch");
-  const budgetUsd = capOf(session);
-  const launch = adapter.launch({
-    argv,
-    permissions,
-    tools,
+  const { hand, folders } = handOver(paths, session, driver.cannotRead, cwd);
+  const { text, given, instructions } = writeBrief(chamber, launch, worktree?.branch ?? null, hand);
+  const own = { CRYO_SESSION: String(session.number), CRYO_PROMPT_FILE: files.prompt };
+  const request: LaunchRequest = {
+    argv:
+      spec.action.kind === "run"
+        ? ["/bin/sh", "-c", spec.action.command]
+        : agentArgv(session.agent ?? "", paths.dir, cwd),
+    permissions: access?.permissions ?? "full",
+    tools: access?.tools ?? [],
     rules: session.grants.map(({ rule }) => rule),
-    folders: [...existingFolders(paths.dir, folders), ...handed],
+    folders: session.isKnown ? [...existingFolders(paths.dir, access?.paths ?? []), ...folders()] : [],
     keyFiles: keyFilesOf(chamber.config.sources),
     chamberDir: paths.dir,
     workDir: cwd,
-    scratchDir,
+    scratchDir: ensureHome(paths, "scratch", session.loop),
     budgetUsd,
-    env,
+    env: { ...environmentFor(context, session), ...own },
     resumes: session.resumes?.id,
     images: imagesIn(chamber, given),
     takesMail: session.loop === MAIN,
     readFile: readConfigFile,
-  });
-  for (const { path, text, mode } of launch.files) writeFresh(path, text, mode);
-  const { encodeInput } = launch;
-  const inputPath = encodeInput ? null : sessionFiles(paths, session.number).prompt;
-  return { argv: launch.argv, env: { ...env, ...launch.env }, inputPath, encodeInput };
+  };
+  const { argv, env, prompt, stdin, files: needed } = driver.command(request, text);
+  for (const file of needed) writeFresh(file.path, file.text, file.mode);
+  writeFresh(files.prompt, prompt);
+  for (const path of files.keptPrompts) writeFresh(path, mask(text));
+
+  const inputPath = { prompt: files.prompt, open: null, none: undefined }[stdin];
+  const spawn = (stdoutFd: number, stderrFd: number): Promise<GatedChild> =>
+    launchProcess(context, session, { argv, cwd, env: { ...own, ...env }, inputPath, stdoutFd, stderrFd });
+  // Plain text keeps the order in which it was printed.
+  const child = await withFile(openFresh(files.stdout), (stdoutFd) =>
+    driver.format === "text"
+      ? spawn(stdoutFd, stdoutFd)
+      : withFile(openFresh(files.stderr), (stderrFd) => spawn(stdoutFd, stderrFd)),
+  );
+  return { child, given, instructions };
 }
 
 function keyFilesOf({ files }: Sources): string[] {
@@ -135,4 +90,26 @@ function keyFilesOf({ files }: Sources): string[] {
 /** Follows links, as the CLI does. A pipe in a file's place would block the daemon. */
 function readConfigFile(path: string): string | null {
   return unless(["ENOENT", "ENOTDIR", "EACCES"], () => (statSync(path).isFile() ? readFileSync(path, "utf8") : null));
+}
+
+const IMAGE = /\.(?:png|jpe?g|gif|webp)$/i;
+const MAX_IMAGES = 10;
+const MAX_IMAGE_BYTES = 5 * MIB;
+
+/** The latest pictures in the mail, as absolute paths. The prompt names every file, so the agent can open the others. */
+function imagesIn({ paths, state }: Chamber, given: ReadMessage[]): string[] {
+  // A picture that the provider refuses would fail every retry too.
+  const hasFailed = ({ name }: ReadMessage): boolean =>
+    Boolean(runOf(state, MAIN)?.retries) && state.main.unanswered.includes(name);
+  const files = given
+    .filter((message) => !hasFailed(message))
+    .flatMap((message) => [
+      join(paths.inbox, message.name),
+      ...attachmentsOf(message).flatMap((path) => attachmentFile(paths, path) ?? []),
+    ]);
+  const fits = (path: string): boolean => {
+    const size = statOf(path)?.size ?? 0;
+    return size > 0 && size <= MAX_IMAGE_BYTES;
+  };
+  return [...new Set(files)].filter((path) => IMAGE.test(path) && fits(path)).slice(-MAX_IMAGES);
 }

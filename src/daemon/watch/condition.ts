@@ -2,7 +2,7 @@ import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { changedSince } from "../../chamber/watch/scan.ts";
 import { hasCheck } from "../../core/checks.ts";
 import { awaitedCondition } from "../../core/main/condition.ts";
-import type { Condition } from "../../core/state/processes.ts";
+import type { Condition } from "../../core/state/run.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import type { Context } from "../context.ts";
 import type { Part } from "../part.ts";
@@ -32,7 +32,7 @@ export function watchCondition(context: Context): Part {
     sync(): void {
       const { state } = chamber;
       const condition = awaitedCondition(state);
-      const key = condition?.kind === "file" ? `${condition.sinceAt} ${condition.text}` : undefined;
+      const key = condition?.kind === "file" && !state.byTick ? `${condition.sinceAt} ${condition.text}` : undefined;
       if (key !== current?.key) {
         void current?.watcher.close();
         owesHint = false;

@@ -8,7 +8,7 @@ import { type Hook, hooksMovedTo, readHook, settleHooks } from "../../chamber/ho
 import type { Paths } from "../../chamber/paths.ts";
 import { MIB } from "../../chamber/size-limits.ts";
 import { CryoError, type ErrorCode, messageOf } from "../../core/errors.ts";
-import { MAX_HOOK_CALLS } from "../../core/loops/hook-calls.ts";
+import { MAX_HOOK_CALLS } from "../../core/state/run.ts";
 import { MINUTE_MS } from "../../core/time/duration.ts";
 import { matchesSecret } from "../../system/hash.ts";
 import { ALL, type Site } from "./site.ts";

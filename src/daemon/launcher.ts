@@ -1,37 +1,47 @@
 import { delimiter, join } from "node:path";
-import { quote, split } from "shlex";
+import { split } from "shlex";
+import type { Variables } from "../agents/adapter.ts";
 import { adapterFor } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
+import { quote } from "../chamber/mail/front-matter.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Inherited } from "../chamber/settings/env-file.ts";
 import { othersVariables, variablesIn } from "../chamber/settings/environment.ts";
 import { loopFile } from "../chamber/settings/loops.ts";
 import { accessFor } from "../core/settings.ts";
+import { runOf } from "../core/state/state.ts";
 import { MAIN } from "../core/vocabulary.ts";
 import { readOwnFile } from "../system/files.ts";
+import type { GatedChild, GatedCommand } from "../system/gate.ts";
+import { spawnGated } from "../system/gate.ts";
 import { nodePath, ownProgramPath, programPath } from "../system/installation.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import type { Context } from "./context.ts";
 
+// The one place where the daemon starts a session, a check or a job.
+
 const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
 
+/** Whose work a process is. That decides what it is given. */
 export interface Lineage {
-  /** Marks every process that it starts, so that all of them can be found and ended. */
+  /** Every process that it starts carries this, so that all of them can be found and ended. */
   mark: string;
   loop: string;
-  /** "" for none. */
-  provider: string;
-  /** The command line of a session's agent. */
+  /** Of a session. A check and a job have neither. */
+  provider?: string;
   agent?: string | null;
 }
 
-/** The environment of anything that the daemon runs: a session, a check or a job. */
-export function childEnvironment(context: Context, lineage: Lineage): Record<string, string | undefined> {
-  const { chamber } = context;
-  const { paths } = chamber;
+/** `env` is laid over what its lineage gets. It waits at its gate until it is released. */
+export function launchProcess(context: Context, lineage: Lineage, command: GatedCommand): Promise<GatedChild> {
+  return spawnGated({ ...command, env: { ...environmentFor(context, lineage), PWD: command.cwd, ...command.env } });
+}
+
+export function environmentFor(context: Context, lineage: Lineage): Variables {
+  const { paths, state } = context.chamber;
   const { mark, loop } = lineage;
   const base = neededVariables(context, lineage);
-  const hookCall = chamber.state.loops.find(({ name }) => name === loop)?.run?.hookCall;
+  const hookCall = runOf(state, loop)?.hookCall;
   return {
     ...base,
     PATH: [ensureShim(paths), base.PATH || DEFAULT_PATH].join(delimiter),
@@ -43,9 +53,8 @@ export function childEnvironment(context: Context, lineage: Lineage): Record<str
     CRYO_PROMPT_FILE: undefined,
   };
 }
-
 /** Leaves out what only cryo or another provider uses, unless the user's own settings for this work name it. */
-function neededVariables({ chamber, environment }: Context, { loop, provider, agent }: Lineage): Inherited {
+function neededVariables({ chamber, environment }: Context, { loop, provider = "", agent }: Lineage): Inherited {
   const { config, settings } = chamber;
   const all = environment().forProvider(provider);
   const keysOf = (command: string): string[] | undefined => adapterFor(split(command))?.keyVariables;

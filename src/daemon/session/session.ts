@@ -1,0 +1,262 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { isConversationId } from "../../agents/conversation-id.ts";
+import type { Driver, DriverEvent } from "../../agents/driver.ts";
+import { driverFor } from "../../agents/driver.ts";
+import { liveMail } from "../../agents/prompt/mail.ts";
+import { describeGiven } from "../../app/queries/waiting-mail.ts";
+import { checkOrders, checkPlan } from "../../chamber/remember.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Delivery, Ending, Launch, LiveAgent, SessionEnd } from "../../core/events.ts";
+import { unseenEnd } from "../../core/sessions/end.ts";
+import { exitsWell, killScope } from "../../core/sessions/judge.ts";
+import type { Session } from "../../core/state/run.ts";
+import { mailKey } from "../../core/state/run.ts";
+import { findSession, sessionsOf } from "../../core/state/state.ts";
+import { MINUTE_MS } from "../../core/time/duration.ts";
+import type { Usage } from "../../core/vocabulary.ts";
+import type { Exit, GatedChild } from "../../system/gate.ts";
+import { endTree, runTree } from "../../system/process-tree.ts";
+import { readClock } from "../clock.ts";
+import type { Context } from "../context.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { openEndpoint, removeEndpoint } from "../endpoint.ts";
+import { SessionCheckpoint } from "./checkpoint.ts";
+import { setAsideAfter, watchBefore } from "./cli-files.ts";
+import { launchSession } from "./launch.ts";
+import { SessionOutput } from "./output.ts";
+
+const PUMP_MS = 100;
+/** A CLI that is giving up by itself still has its cost to print. */
+const HOPELESS_GRACE_MS = 1500;
+/** A wrapper may read all of stdin before it starts the CLI, so one that has printed nothing by then gets no more. */
+const FIRST_RECORD_MS = 10_000;
+/** A known agent prints a record for everything that it does. A script may rightly say nothing for hours. */
+const KNOWN_AGENT_SILENCE_MS = 30 * MINUTE_MS;
+/** What one session takes after its prompt. More mail waits for the next. */
+const MAX_OFFERED_BYTES = 256 * 1024;
+const NO_EXIT: Exit = { exitCode: null, signal: null };
+
+/** The shell's side of one session, from before its spawn until nothing of it runs and its folder has been looked over. */
+export class LiveSession {
+  readonly #context: Context;
+  readonly #session: Session;
+  readonly #driver: Driver;
+  readonly #checkpoint: SessionCheckpoint;
+  readonly #asked: Promise<null>;
+  #ask: () => void = () => undefined;
+  #ending: Ending | null = null;
+  #child: GatedChild | undefined;
+  #pump: (() => Promise<void>) | null = null;
+  #isOver = false;
+  #heardAwakeMs = readClock().awakeMs;
+  #hopelessAwakeMs: number | null = null;
+  #usage: Usage | undefined;
+  /** Nothing of an offer is stored, so one that the agent never takes costs nothing. */
+  readonly #offers = { unacknowledged: new Map<string, Delivery>(), keys: new Set<string>(), bytes: 0 };
+
+  constructor(context: Context, session: Session) {
+    const charged = context.chamber.state.charged.find(({ conversation }) => conversation === session.resumes?.id);
+    this.#context = context;
+    this.#session = session;
+    this.#driver = driverFor(session.agent, {
+      mask: context.mask,
+      resumes: session.resumes && { totals: charged?.totals ?? null },
+    });
+    this.#checkpoint = new SessionCheckpoint(context, session);
+    this.#asked = new Promise((resolve) => {
+      this.#ask = () => resolve(null);
+    });
+  }
+
+  get agent(): LiveAgent {
+    const { number, isKnown } = this.#session;
+    return {
+      session: number,
+      heardAwakeMs: this.#heardAwakeMs,
+      usualSilenceMs: isKnown ? KNOWN_AGENT_SILENCE_MS : 0,
+      usage: this.#usage,
+    };
+  }
+
+  async run(launch: Launch): Promise<SessionEnd> {
+    // What has gone from the memory between sessions, a person has taken back.
+    if (sessionsOf(this.#context.chamber.state).length === 1)
+      for (const order of await this.#checkOrders(Infinity)) this.#context.log(`taken out of the memory: ${order}`);
+    await this.#checkpoint.before(launch);
+    const end = await this.#runProcesses(launch);
+    return { ...end, ...(await this.#lookOver()), checkpoint: await this.#checkpoint.after(false) };
+  }
+
+  /** For the session of a daemon that died: ends what is left of it, and reads what it wrote. */
+  async takeOver(): Promise<SessionEnd> {
+    this.#ending = "crash";
+    await this.#endProcesses(null);
+    removeEndpoint(this.#context.chamber.paths, this.#session.number);
+    // With no process on record, the agent never got past its gate.
+    const { process } = this.#session;
+    const end = process ? await this.#readLeftOutput().catch(() => unseenEnd("crash")) : unseenEnd("crash");
+    return { ...end, ...(await this.#lookOver()), checkpoint: process && (await this.#checkpoint.after(true)) };
+  }
+
+  release(): void {
+    if (this.#ending !== null || !this.#child) return;
+    this.#child.release();
+    this.#driver.begin(this.#child.input);
+    this.#heardAwakeMs = readClock().awakeMs;
+  }
+
+  offer(names: string[]): void {
+    const { chamber, mask } = this.#context;
+    const view = chamber.view();
+    const [session, offers] = [findSession(view.state, this.#session.number), this.#offers];
+    if (this.#isOver || this.#ending !== null || !session || offers.bytes >= MAX_OFFERED_BYTES) return;
+    const fresh = [...chamber.inbox.messages(names, view.now)].filter((message) => !offers.keys.has(mailKey(message)));
+    const { text, given } = liveMail(view, session, fresh);
+    const id = given.length > 0 ? this.#driver.send(text) : null;
+    if (id === null) return;
+    for (const message of given) offers.keys.add(mailKey(message));
+    offers.bytes += Buffer.byteLength(text);
+    offers.unacknowledged.set(id, describeGiven(given, mask));
+  }
+
+  /** An agent acknowledges mail before it runs the command that answers it, so the core must hear of them in that order. */
+  async heard(): Promise<void> {
+    this.#heardAwakeMs = readClock().awakeMs;
+    if (this.#offers.unacknowledged.size > 0) await this.#pump?.();
+  }
+
+  /** The first reason stands. */
+  end(ending: Ending): void {
+    this.#checkpoint.hurry(ending);
+    if (this.#isOver) return;
+    this.#ending ??= ending;
+    this.#ask();
+  }
+
+  async #runProcesses(launch: Launch): Promise<SessionEnd> {
+    const { engine, mask } = this.#context;
+    const { number, mark, resumes } = this.#session;
+    if (resumes && !isConversationId(resumes.id)) return { ...unseenEnd(this.#ending), lostConversation: true };
+    let endpoint: Endpoint | undefined;
+    try {
+      watchBefore(this.#context, launch);
+      endpoint = await openEndpoint(this.#context, number);
+      const { child, given, instructions } = await launchSession(this.#context, launch, this.#driver);
+      this.#child = child;
+      void engine.report({
+        type: "session.spawned",
+        session: number,
+        process: child.process,
+        instructions,
+        ...describeGiven(given, mask),
+      });
+      return await this.#supervise(child);
+    } catch (error) {
+      await endTree(runTree(mark, this.#child?.process));
+      return { ...unseenEnd(this.#ending), outputTail: messageOf(error) };
+    } finally {
+      await endpoint?.close();
+    }
+  }
+
+  async #supervise(child: GatedChild): Promise<SessionEnd> {
+    const output = new SessionOutput(this.#context, this.#session, this.#driver, false);
+    let pumping = Promise.resolve();
+    let waiting = 0;
+    // One at a time. A read that is under way may have begun before what the caller wants to see was written.
+    const pump = (): Promise<void> => {
+      waiting += 1;
+      pumping = pumping
+        .then(() => this.#read(output))
+        .catch(() => undefined)
+        .finally(() => {
+          waiting -= 1;
+        });
+      return pumping;
+    };
+    this.#pump = pump;
+    const timer = setInterval(() => {
+      readClock();
+      if (waiting === 0) void pump();
+    }, PUMP_MS);
+
+    const ownExit = await Promise.race([child.exited, this.#asked]);
+    this.#isOver = true;
+    await this.#endProcesses(ownExit);
+    const exit = ownExit ?? (await Promise.race([child.exited, delay(1000, NO_EXIT, { ref: false })]));
+    clearInterval(timer);
+    this.#pump = null;
+    await pump();
+    this.#driver.cancel();
+    const findings = output.finish(exit.exitCode, !exitsWell(this.#session, exit.exitCode));
+    // One that cryo ended, or that got as far as hibernating, had not lost its conversation.
+    const mayBeLost = this.#ending === null && !this.#stored.hibernate;
+    return { ...exit, ending: this.#ending, ...findings, lostConversation: mayBeLost && findings.lostConversation };
+  }
+
+  async #read(output: SessionOutput): Promise<void> {
+    const wasHeard = await output.pump((event) => this.#hear(event));
+    const { awakeMs } = readClock();
+    if (!output.hasRecords && awakeMs - this.#heardAwakeMs > FIRST_RECORD_MS) this.#driver.cancel();
+    if (awakeMs - (this.#hopelessAwakeMs ?? awakeMs) >= HOPELESS_GRACE_MS) this.end("hopeless");
+    if (!wasHeard) return;
+    this.#heardAwakeMs = awakeMs;
+    output.markCopied();
+  }
+
+  #hear(event: DriverEvent): void {
+    const { engine } = this.#context;
+    if (event.type === "hopeless") {
+      this.#hopelessAwakeMs = event.isHopeless ? (this.#hopelessAwakeMs ?? readClock().awakeMs) : null;
+    } else if (event.type === "usage" && !isDeepStrictEqual(event.usage, this.#usage)) {
+      this.#usage = event.usage;
+      engine.reconcileSoon();
+    } else if (event.type === "acknowledged") {
+      const { id, earlierAnswer } = event;
+      const delivery = this.#offers.unacknowledged.get(id);
+      this.#offers.unacknowledged.delete(id);
+      if (delivery)
+        void engine.report({ type: "session.acknowledged", session: this.#session.number, earlierAnswer, ...delivery });
+    }
+  }
+
+  async #endProcesses(ownExit: Exit | null): Promise<void> {
+    const session = this.#stored;
+    const scope = killScope(session, this.#ending, ownExit?.exitCode ?? null);
+    if (scope === "none") return;
+    const tree = {
+      ...runTree(session.mark, this.#child?.process ?? session.process),
+      ownsGroup: this.#child !== undefined,
+    };
+    for (let pids = await endTree(tree, scope); pids.length > 0; pids = await endTree(tree, scope))
+      await this.#context.engine.report({ type: "session.survived", session: session.number, pids });
+  }
+
+  async #readLeftOutput(): Promise<SessionEnd> {
+    const output = new SessionOutput(this.#context, this.#session, this.#driver, true);
+    await output.pump();
+    return { ...NO_EXIT, ending: "crash", ...output.finish(null, false), lostConversation: false };
+  }
+
+  /** Finds what it took out of a person's files, and takes back what it may not change. */
+  async #lookOver(): Promise<Pick<SessionEnd, "lostOrders" | "lostPlanLines" | "setAside">> {
+    const { startedAt } = this.#session;
+    return {
+      lostOrders: await this.#checkOrders(startedAt),
+      lostPlanLines: await checkPlan(this.#context.chamber.paths, startedAt).catch(() => []),
+      setAside: await setAsideAfter(this.#context, this.#session),
+    };
+  }
+
+  /** A memory that can't be read has a notice of its own. */
+  #checkOrders(sinceAt: number): Promise<string[]> {
+    const { paths, settings } = this.#context.chamber;
+    return checkOrders(paths, settings.memoryFile, sinceAt).catch(() => []);
+  }
+
+  /** The stored session knows by now whether it has hibernated. */
+  get #stored(): Session {
+    return findSession(this.#context.chamber.state, this.#session.number) ?? this.#session;
+  }
+}
