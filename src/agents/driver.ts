@@ -1,5 +1,5 @@
 import { split } from "shlex";
-import { cleanAndMask, scriptItems } from "../core/output-items.ts";
+import { cleanAndMask, scriptItems } from "../core/clean-text.ts";
 import { noUsage } from "../core/usage.ts";
 import type { OutputItem, Usage } from "../core/vocabulary.ts";
 import type {
@@ -13,7 +13,7 @@ import type {
   Verdict,
 } from "./adapter.ts";
 import { diagnoseOutput } from "./diagnose.ts";
-import { escapeMentions } from "./prompt/mentions.ts";
+import { escapeMentions } from "./prompt/text.ts";
 import { adapterFor } from "./registry.ts";
 
 // How the daemon talks to an agent, whatever kind it is. A driver does no I/O: it is given the output, and a way to write.

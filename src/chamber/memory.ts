@@ -1,7 +1,7 @@
 import { fstatSync, readSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../core/errors.ts";
-import type { MemoryText } from "../core/memory-text.ts";
+import type { MemoryText } from "../core/memory.ts";
 import { openRegular, unless, withFile } from "../system/files.ts";
 import { decodeText } from "./decode.ts";
 import type { Paths } from "./paths.ts";

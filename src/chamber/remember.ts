@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { fstatSync, fsyncSync, ftruncateSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { CryoError } from "../core/errors.ts";
-import { CONDENSE_BYTES } from "../core/memory-text.ts";
+import { CONDENSE_BYTES } from "../core/memory.ts";
 import { oneLine } from "../core/text.ts";
 import { openForAppend, openRegular, unless, withFile, writeAll } from "../system/files.ts";
 import { replaceFile } from "../system/safe-write.ts";

@@ -9,7 +9,8 @@ import type { Modes, Snapshot } from "./snapshot.ts";
 export type CheckpointRecord = FolderRecord | BranchRecord;
 
 interface Common {
-  mark: string;
+  /** The mark of its session. */
+  runId: string;
   startedAt: number;
   /** Why there is nothing to show for it. */
   problem?: string;

@@ -57,7 +57,7 @@ export function checkpointBefore(
     const store = { ...(await ensureStore(paths, signal)), signal };
     // The numbers have begun again, as they do when the state and the history are deleted.
     if (await readRecord(store, number)) await forgetSessions(store, (other) => other >= number);
-    const common = { mark, startedAt: Date.now() };
+    const common = { runId: mark, startedAt: Date.now() };
     const outside = (options.folders ?? []).filter((folder) => !`${folder}/`.startsWith(`${paths.dir}/`)).map(nameOf);
     if (options.worktree) {
       await surveyBefore(store, outside, []);
@@ -154,7 +154,7 @@ async function findSession(
 ): Promise<{ store: Repository; record: CheckpointRecord } | null> {
   for (const store of [await findStore(paths), ...(await storesAt(paths))]) {
     const record = store && (await readRecord(store, number));
-    if (!store || record?.mark !== mark) continue;
+    if (!store || record?.runId !== mark) continue;
     adoptStore(paths, store);
     return { store, record };
   }

@@ -1,10 +1,8 @@
 import type { Claim, Hold } from "./claim.ts";
 import type { World } from "./events.ts";
-import { loopClaims } from "./loops/claims.ts";
-import { nextStage } from "./loops/loop-state.ts";
+import { loopClaims, nextStage } from "./loops/triggers.ts";
 import { mainClaims } from "./main/claims.ts";
-import { hoursHold } from "./policy/active-hours.ts";
-import { limitHold } from "./policy/limits.ts";
+import { hoursHold, limitHold } from "./policy/limits.ts";
 import { restHold, shareHold } from "./policy/providers.ts";
 import { plural } from "./text.ts";
 import type { View } from "./transaction.ts";

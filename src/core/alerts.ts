@@ -1,4 +1,3 @@
-import { messageName } from "./message-name.ts";
 import type { Letter } from "./state/state.ts";
 import { log, mustWrite, type Transaction } from "./transaction.ts";
 
@@ -57,4 +56,14 @@ export function tellMain(tx: Transaction, subject: string, body: string): string
 export function mailMain(tx: Transaction, letter: Letter): string {
   if (!tx.settings.watchInbox) tx.state.main.request ??= { askedAt: tx.now, force: false };
   return mustWrite(tx, { type: "post", box: "inbox", letter }).id;
+}
+
+/** Sorts by time, and `id` keeps two messages of one millisecond apart. */
+export function messageName(at: number, subject: string, id: string): string {
+  const slug = subject
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 40)
+    .replace(/^-|-$/g, "");
+  return `${new Date(at).toISOString().replace(/[:.]/g, "-")}_${slug || "message"}_${id}.md`;
 }

@@ -1,8 +1,8 @@
-import { followingSlot } from "./loops/loop-state.ts";
 import { loopSpecs } from "./loops/specs.ts";
-import { backoffMs } from "./policy/backoff.ts";
+import { followingSlot } from "./loops/triggers.ts";
 import { KEY_REST_MS } from "./policy/providers.ts";
 import type { LoopSpec } from "./settings.ts";
+import { backoffMs } from "./settings.ts";
 import type { Loop } from "./state/loop.ts";
 import { runOf } from "./state/state.ts";
 import { nextCronSlot } from "./time/cron.ts";

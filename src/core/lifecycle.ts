@@ -1,12 +1,14 @@
+import { noticeOnce } from "./alerts.ts";
 import { doomChecks } from "./checks.ts";
 import type { EventOf } from "./events.ts";
-import { syncLoops } from "./loops/sync.ts";
+import { syncLoops } from "./loops/control.ts";
 import { liftKeyRests } from "./policy/providers.ts";
 import { closeProposal } from "./proposals.ts";
 import { dropRun, sessionEnded } from "./runs/run.ts";
 import { unseenEnd } from "./sessions/end.ts";
 import { endSession } from "./sessions/running.ts";
 import { sessionsOf } from "./state/state.ts";
+import { DAY_MS } from "./time/duration.ts";
 import { followAccess } from "./tool-decisions.ts";
 import { log, type Transaction } from "./transaction.ts";
 
@@ -56,4 +58,13 @@ export function cancel(tx: Transaction): void {
   }
   for (const run of state.runs) dropRun(tx, run, "The chamber was cancelled.");
   log(tx, "cancelled");
+}
+
+export function daemonMetBug(tx: Transaction, { message }: EventOf<"daemon.bug">): void {
+  const notice = { key: "bug", quietUntilAt: tx.now + DAY_MS };
+  noticeOnce(tx, notice, { subject: "cryo has met a bug of its own", body: describeBug(message) });
+}
+
+export function describeBug(message: string): string {
+  return `${message}. It keeps trying, and \`cryo restart\` may get past it. Please report it, with the end of cryo.log.`;
 }

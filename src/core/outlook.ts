@@ -1,17 +1,16 @@
 import { type AgendaEntry, agenda, soonest } from "./agenda.ts";
-import { isFinished } from "./completion.ts";
 import type { World } from "./events.ts";
 import { healthHold, retryOf } from "./health.ts";
+import { isFinished } from "./leaving.ts";
 import { awaitedCondition } from "./main/condition.ts";
 import { reachedLimit } from "./policy/limits.ts";
 import { takesFolder } from "./runs/slots.ts";
-import { WHY } from "./sessions/why.ts";
 import type { Session } from "./state/run.ts";
 import { currentSession, sessionOf } from "./state/state.ts";
 import { plural } from "./text.ts";
 import { formatRelative } from "./time/duration.ts";
 import { type View, when } from "./transaction.ts";
-import { MAIN, type Phase } from "./vocabulary.ts";
+import { MAIN, type Phase, WHY } from "./vocabulary.ts";
 
 /** What the chamber is doing or waiting for, read from the agenda that the scheduler itself follows. */
 export interface Outlook {

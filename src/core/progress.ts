@@ -1,15 +1,16 @@
 import { raiseAlert } from "./alerts.ts";
 import type { EventOf, SessionEnd } from "./events.ts";
-import { healthOf, pauseLoop } from "./health.ts";
-import { findSpec } from "./loops/specs.ts";
+import { healthHold, healthOf, pauseLoop } from "./health.ts";
+import { findSpec, proposalOfStep } from "./loops/specs.ts";
 import type { Result } from "./sessions/judge.ts";
-import { isNews, resultText } from "./sessions/replies.ts";
+import { isNews, resultText } from "./sessions/mail.ts";
 import { runningSession } from "./sessions/running.ts";
 import type { LoopSpec, Settings } from "./settings.ts";
+import type { Health } from "./state/loop.ts";
 import type { Session } from "./state/run.ts";
+import type { State } from "./state/state.ts";
 import { runOf } from "./state/state.ts";
-import { describeStuck } from "./stuck.ts";
-import { clip, oneLine } from "./text.ts";
+import { clip, oneLine, plural } from "./text.ts";
 import type { Transaction, View } from "./transaction.ts";
 import { MAIN } from "./vocabulary.ts";
 
@@ -74,4 +75,30 @@ function hasProgressed(view: View, session: Session, end: SessionEnd, { summary,
   }
   // Where the files can't tell, only the agent's own account is left.
   return summary !== null && isNews(state, session.loop, summary);
+}
+
+export function isStuck({ stall }: Health): boolean {
+  return stall?.isStuck ?? false;
+}
+
+export function stuckSummaries(health: Health): string[] {
+  return isStuck(health) ? (health.stall?.summaries ?? []) : [];
+}
+
+export function describeStuck(state: State, loop: string, health: Health): string {
+  const who = loop === MAIN ? "The agent" : `Loop ${loop}`;
+  const next =
+    health.pausedBy === "stuck"
+      ? healthHold(loop, health)?.reason
+      : "Its next prompt tells it to change course or ask.";
+  return `${who} has made no progress in ${plural(health.stall?.sessions ?? 0, "session")} in a row. ${adviceFor(state, loop)} ${next}`;
+}
+
+function adviceFor(state: State, loop: string): string {
+  if (loop === MAIN) return 'Steer it with `cryo send "…"`, or change the plan.';
+  const id = proposalOfStep(state, loop)?.id;
+  // A step's text was fixed by its approval, so no edit or reload reaches it.
+  return id
+    ? `It is a step of proposal ${id}, which \`cryo reject ${id}\` stops.`
+    : "Change its prompt and run `cryo reload`.";
 }

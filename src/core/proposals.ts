@@ -3,7 +3,7 @@ import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { approvalOf, stepName } from "./loops/specs.ts";
 import { asMarkdown, withVerdict } from "./proposal-note.ts";
-import { postReply } from "./sessions/replies.ts";
+import { postReply } from "./sessions/mail.ts";
 import { runningSession } from "./sessions/running.ts";
 import type { Loop } from "./state/loop.ts";
 import type { RunResult, Session } from "./state/run.ts";

@@ -1,14 +1,19 @@
-import { daemonMetBug } from "./bugs.ts";
 import { beginUndo, endUndo, sessionsCrowdedOut } from "./checkpoints.ts";
 import { checkSpawned } from "./checks.ts";
 import { abort, pause, resume, start, stop, wake } from "./controls.ts";
 import { Bug, CryoError } from "./errors.ts";
 import type { Clock, Effect, Event, EventOf } from "./events.ts";
-import { checkInvariants } from "./invariants.ts";
 import { jobEnded, jobSpawned, startJob, stopJob } from "./jobs.ts";
-import { cancel, daemonStarted, daemonStopped, daemonStopping, settingsLoaded, written } from "./lifecycle.ts";
-import { controlLoop } from "./loops/control.ts";
-import { hookCalled } from "./loops/hook-calls.ts";
+import {
+  cancel,
+  daemonMetBug,
+  daemonStarted,
+  daemonStopped,
+  daemonStopping,
+  settingsLoaded,
+  written,
+} from "./lifecycle.ts";
+import { controlLoop, hookCalled } from "./loops/control.ts";
 import { filesChanged } from "./loops/triggers.ts";
 import { conditionHinted } from "./main/condition.ts";
 import { clearChat, importNotes } from "./memory.ts";
@@ -17,15 +22,15 @@ import { approve, dismiss, propose, reject, retry, revise } from "./proposals.ts
 import { answerQuestion } from "./questions.ts";
 import { reconcile } from "./reconcile.ts";
 import { checkEnded, sessionEnded } from "./runs/run.ts";
-import { hibernate } from "./sessions/hibernate.ts";
-import { interrupt, mailAcknowledged, received } from "./sessions/mail.ts";
-import { reply } from "./sessions/replies.ts";
-import { armAlert, note, reportUsage } from "./sessions/requests.ts";
+import { workers } from "./runs/slots.ts";
+import { interrupt, mailAcknowledged, received, reply } from "./sessions/mail.ts";
+import { armAlert, hibernate, note, reportUsage } from "./sessions/requests.ts";
 import { sessionSurvived } from "./sessions/running.ts";
 import { sessionSpawned } from "./sessions/start.ts";
 import type { Settings } from "./settings.ts";
 import { NOTHING_SHARED, type Shared } from "./shared.ts";
 import type { State } from "./state/state.ts";
+import { markedIn, sessionsOf } from "./state/state.ts";
 import { allowTool, denyTool, revokeTool } from "./tool-decisions.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -125,3 +130,29 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "proposal.reject": reject,
   "proposal.revise": revise,
 };
+
+/** What is true of every state that the rules make. */
+const INVARIANTS: Record<string, (state: State) => boolean> = {
+  "a loop has one run": ({ runs }) => isUnique(runs.map(({ loop }) => loop)),
+  "sessions have numbers of their own": (state) =>
+    isUnique(sessionsOf(state).map(({ number }) => String(number))) &&
+    sessionsOf(state).every(({ number }) => number <= state.sessionNumber),
+  "one session or check has each folder": (state) => isUnique(workers(state).map(({ folder }) => folder)),
+  "only mail that was given is archived": (state) =>
+    sessionsOf(state).every(({ hibernate, given }) => (hibernate?.givenCount ?? 0) <= given.length),
+  "main waits for something": ({ main }) => main.mode !== "waiting" || main.wakeAt !== null || main.condition !== null,
+  "loops have names of their own": ({ loops }) => isUnique(loops.map(({ name }) => name)),
+  "processes have marks of their own": (state) => isUnique(markedIn(state, "with jobs").map(({ mark }) => mark)),
+  "writes have ids of their own": ({ pending }) => isUnique(pending.map(({ id }) => id)),
+};
+
+/** A person may have edited `timer.json`, so a step answers only for what held before it. */
+export function checkInvariants(before: State, after: State): void {
+  for (const [name, holds] of Object.entries(INVARIANTS)) {
+    if (!holds(after) && holds(before)) throw new Error(`it is no longer true that ${name}`);
+  }
+}
+
+function isUnique(values: string[]): boolean {
+  return new Set(values).size === values.length;
+}

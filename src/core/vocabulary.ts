@@ -175,3 +175,36 @@ export interface Message {
   attachments?: string[];
   choices?: string[];
 }
+
+export const CHECK_NAMES = ["when", "setup", "validate", "publish"] as const;
+export type CheckName = (typeof CHECK_NAMES)[number];
+
+/** How one of a loop's commands went. */
+export interface CheckRecord {
+  name: CheckName;
+  ok: boolean;
+  /** Null if it was ended by a signal or ran out of time. */
+  exit_code: number | null;
+  /** The line that says what went wrong. */
+  error: string | null;
+  output: string;
+}
+
+/** Why a session starts, in words. */
+export const WHY: Record<Trigger, string> = {
+  start: "the chamber was started",
+  wake: "the wake that the agent chose",
+  mail: "new mail",
+  manual: "a person asked for it",
+  todo: "a todo is due",
+  condition: "its condition came true",
+  retry: "a retry",
+  every: "its interval",
+  cron: "its cron line",
+  watch: "watched files changed",
+  git: "new commits",
+  continuous: "it runs continuously",
+  chain: "another loop ended",
+  hook: "a webhook was called",
+  proposal: "an approved proposal",
+};

@@ -1,20 +1,25 @@
+import { realpathSync } from "node:fs";
 import { onExit } from "signal-exit";
 import { Chamber } from "../app/chamber.ts";
+import { tellLeftBehind } from "../app/left-behind.ts";
 import { moveIn, own } from "../app/ownership.ts";
 import { findHandler } from "../app/requests/handle.ts";
+import { checkLoops } from "../app/settings/check-loops.ts";
+import { readFolderConfig } from "../app/settings/load.ts";
 import { ensureLayout } from "../chamber/layout.ts";
 import type { Paths } from "../chamber/paths.ts";
+import { chamberPaths } from "../chamber/paths.ts";
+import { resolveEnvironment } from "../chamber/settings/environment.ts";
 import { readKept } from "../chamber/settings/read-kept.ts";
+import { keepSources } from "../chamber/settings/write-kept.ts";
 import { messageOf } from "../core/errors.ts";
 import { currentSession } from "../core/state/state.ts";
 import { MINUTE_MS } from "../core/time/duration.ts";
-import { statOf } from "../system/files.ts";
+import { folderIdOf, statOf, unless } from "../system/files.ts";
 import { guardsOf } from "../system/guard.ts";
 import { endTree } from "../system/process-tree.ts";
 import { sweepStaged } from "../system/safe-write.ts";
 import { Daemon, type DaemonOptions } from "./daemon.ts";
-import { loadFirstSettings } from "./first-load.ts";
-import { followWorkingFolder } from "./follow-folder.ts";
 import type { ExitReason } from "./lifetime.ts";
 import { takeOverNotes } from "./old-notes.ts";
 import { DaemonOwnership } from "./ownership.ts";
@@ -84,4 +89,36 @@ function handleSignals(): (daemon: Daemon) => void {
   process.on("SIGXFSZ", () => undefined);
   process.on("SIGUSR1", () => void started.then((daemon) => daemon.engine.report({ type: "wake", force: false })));
   return ready;
+}
+
+/** Takes the folder's own settings into use, for a chamber in which no person has loaded any yet. */
+export function loadFirstSettings(chamber: Chamber): void {
+  const config = readFolderConfig(chamber, null);
+  const env = resolveEnvironment(config, process.env).forProvider("");
+  checkLoops({ paths: chamber.paths, env }, config.settings.loops);
+  keepSources(chamber.paths, config.sources);
+  chamber.config = config;
+  tellLeftBehind(chamber);
+}
+
+/** No path below this can be opened or made. */
+const NOWHERE = "/dev/null/deleted-chamber";
+
+/**
+ * Paths that stay with this process's working folder when it is renamed, and lead nowhere once it is deleted.
+ * So whatever the daemon writes, it never writes into another folder that has taken the name.
+ */
+export function followWorkingFolder(start: Paths): Paths {
+  const id = folderIdOf(".");
+  let current = start;
+  let checkedAt = 0;
+  const locate = (): Paths => {
+    if (checkedAt !== Date.now() && folderIdOf(current.dir) !== id) {
+      current = chamberPaths(unless(["ENOENT", "EACCES"], () => realpathSync.native(".")) ?? NOWHERE);
+    }
+    checkedAt = Date.now();
+    return current;
+  };
+  const getters = Object.keys(start).map((key) => [key, { enumerable: true, get: () => locate()[key as keyof Paths] }]);
+  return Object.defineProperties({} as Paths, Object.fromEntries(getters));
 }

@@ -4,7 +4,7 @@ import { readSharedConfig, sharedConfigPath } from "../chamber/shared/config.ts"
 import { forgetSleep, recordSleep } from "../chamber/sleep.ts";
 import { isTwoWay } from "../channels/registry.ts";
 import { messageOf } from "../core/errors.ts";
-import { idleExitAt, residentFor } from "../core/idle-exit.ts";
+import { idleExitAt, residentFor } from "../core/leaving.ts";
 import { DAY_MS, MINUTE_MS } from "../core/time/duration.ts";
 import { formatTime } from "../core/time/format.ts";
 import { SLEEP_FILE } from "../protocol/sleep.ts";

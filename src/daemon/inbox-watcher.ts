@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { ensureBox } from "../chamber/layout.ts";
 import { blockedFolders } from "../chamber/mail/boxes.ts";
+import { checkIndex } from "../chamber/mail/folder-index.ts";
 import { isIgnored, stampOf } from "../chamber/mail/names.ts";
+import { archiveOf } from "../chamber/paths.ts";
 import { statOf, unless } from "../system/files.ts";
 import type { Context } from "./context.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
@@ -57,5 +59,18 @@ export function watchInbox({ chamber, engine, mode }: Context): Part {
       clearTimeout(remake);
       return watcher.close();
     },
+  };
+}
+
+/** A folder's stamp misses a file that is edited in place, and one that comes at the moment when cryo adds its own. */
+export function watchIndexedFolders({ chamber: { paths } }: Context): Part {
+  const watchers = [paths.outbox, archiveOf(paths.outbox), archiveOf(paths.inbox)].map(
+    (folder) => new FolderWatcher(folder, (name) => name === null || checkIndex(paths, folder, name)),
+  );
+  return {
+    sync(): void {
+      for (const watcher of watchers) watcher.sync();
+    },
+    close: async () => void (await Promise.all(watchers.map((watcher) => watcher.close()))),
   };
 }

@@ -52,9 +52,10 @@ export function queueForPlaces({ chamber, engine, log }: Context): Part {
   return {
     perform(effect): void {
       const session =
-        (effect.type === "session.spawn" || effect.type === "session.release") &&
-        findSession(chamber.state, effect.session);
-      if (!session || !session.agent) return;
+        effect.type === "session.spawn" || effect.type === "session.release"
+          ? findSession(chamber.state, effect.session)
+          : null;
+      if (!session?.agent) return;
       if (effect.type === "session.spawn") {
         if (place) taken.set(session.number, place);
         [place, chamber.hasPlace] = [null, false];

@@ -1,5 +1,4 @@
-import type { CheckRecord } from "../core/check-record.ts";
-import type { HistoryRecord, LoopStatus } from "../core/vocabulary.ts";
+import type { CheckRecord, HistoryRecord, LoopStatus } from "../core/vocabulary.ts";
 
 export interface CheckInfo {
   at: string;

@@ -1,6 +1,5 @@
-import type { CheckRecord } from "../core/check-record.ts";
 import type { FileChange } from "../core/file-change.ts";
-import type { HistoryRecord, Message, Outcome, OutputItem } from "../core/vocabulary.ts";
+import type { CheckRecord, HistoryRecord, Message, Outcome, OutputItem } from "../core/vocabulary.ts";
 
 export type { CheckRecord };
 

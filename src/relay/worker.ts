@@ -3,7 +3,7 @@ import type { Direction, Ledger } from "../chamber/channels/ledger.ts";
 import type { ChannelName } from "../chamber/channels/ledgers.ts";
 import { describeFailure, detailsOf } from "../channels/failure.ts";
 import { CryoError, messageOf } from "../core/errors.ts";
-import { backoffMs } from "../core/policy/backoff.ts";
+import { backoffMs } from "../core/settings.ts";
 import { DAY_MS, formatDuration, MINUTE_MS } from "../core/time/duration.ts";
 import { formatExactTime, formatTime } from "../core/time/format.ts";
 import type { RelayContext } from "./context.ts";

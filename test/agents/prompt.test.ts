@@ -16,7 +16,7 @@ const letter = (name, body, more = {}) => ({
   ...more,
 });
 const memoryOf = (text = "") => ({ path: "/chamber/memory.md", text, problem: null });
-const promptOf = ({ view, state }, mail = [], todos = [], more = {}) =>
+const promptOf = ({ view }, mail = [], todos = [], more = {}) =>
   mainPrompt({
     view,
     session: view.state.runs.find((run) => run.session).session,
@@ -30,7 +30,7 @@ const promptOf = ({ view, state }, mail = [], todos = [], more = {}) =>
     ...more,
   });
 const loopPromptOf = (core, more) => loopBriefOf(core, more).text;
-const loopBriefOf = ({ view, state, settings }, more = {}) =>
+const loopBriefOf = ({ view, settings }, more = {}) =>
   loopPrompt({
     view,
     session: view.state.runs.find((run) => run.session).session,

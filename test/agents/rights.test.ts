@@ -4,7 +4,7 @@ import { parse } from "smol-toml";
 import { describe, expect, test, vi } from "vitest";
 import { adapterFor } from "../../src/agents/registry.ts";
 import { chamberPaths } from "../../src/chamber/paths.ts";
-import { handOver } from "../../src/daemon/session/hand-over.ts";
+import { handOver } from "../../src/daemon/session/brief.ts";
 import { makeChamber } from "../support/chamber.ts";
 
 function launch(command, changes) {

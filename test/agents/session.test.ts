@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { escapeMentions } from "../../src/agents/prompt/mentions.ts";
+import { escapeMentions } from "../../src/agents/prompt/text.ts";
 import { adapterFor } from "../../src/agents/registry.ts";
 import { makeChamber } from "../support/chamber.ts";
 

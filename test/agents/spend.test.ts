@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { chargeFor } from "../../src/core/policy/charge.ts";
+import { chargeFor } from "../../src/core/sessions/end.ts";
 import { feed, recording } from "./recordings.ts";
 
 test.each([

@@ -28,7 +28,7 @@ export function prompt() {
   ];
 }
 
-function sizeOf({ view, state }) {
+function sizeOf({ view }) {
   const { text } = mainPrompt({
     view,
     session: view.state.runs.find((run) => run.session).session,

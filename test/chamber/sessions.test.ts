@@ -7,7 +7,7 @@ import { findRecord, readHistory } from "../../src/chamber/history.ts";
 import { chamberPaths } from "../../src/chamber/paths.ts";
 import { pruneSessions } from "../../src/chamber/sessions/prune.ts";
 import { readTranscript, TranscriptWriter } from "../../src/chamber/sessions/transcript.ts";
-import { presentable, scriptItems } from "../../src/core/output-items.ts";
+import { presentable, scriptItems } from "../../src/core/clean-text.ts";
 import { makeChamber } from "../support/chamber.ts";
 
 const DAY = 86_400_000;

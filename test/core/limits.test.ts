@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { shareOfBudgets } from "../../src/core/policy/budgets.ts";
+import { shareOfBudgets } from "../../src/core/policy/limits.ts";
 import { Core, DAY, HOUR, idles, MINUTE, staysRunning, succeeds } from "../support/core.ts";
 
 const USAGE = { tokens: { input: 600, output: 300, cached: 100 }, costUsd: 0.1 };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { idleExitAt } from "../../src/core/idle-exit.ts";
+import { idleExitAt } from "../../src/core/leaving.ts";
 import { NOTHING_SHARED } from "../../src/core/shared.ts";
 import { Core, DAY, HOUR, MINUTE, staysRunning, succeeds } from "../support/core.ts";
 

@@ -21,11 +21,11 @@ test("a fact on which a rule throws is told as a bug, holds up no other, and is 
     write: ({ write }) => written.push(write) && null,
     log: (lines) => lines,
   };
-  const world = { mail: { count: 0, digest: "", newestAt: null, settlesAt: null }, reminders: [], agent: null };
+  const world = { mail: { count: 0, digest: "", newestAt: null, settlesAt: null }, reminders: [], agents: [] };
   const engine = new Engine(new Store(disk), REAL_TIME, () => world);
   onTestFinished(() => engine.close());
   engine.dispatch({ type: "daemon.started", pid: 1, nonce: "n", overrides: NO_OVERRIDES });
-  await until("a session", () => state.session);
+  await until("a session", () => state.runs[0]?.session);
 
   const broken = { type: "session.ended", session: 1, end: null };
   const ended = engine.report(broken);
@@ -40,7 +40,7 @@ test("a fact on which a rule throws is told as a bug, holds up no other, and is 
   broken.end = unseenEnd("stop");
   engine.reconcileSoon();
   await ended;
-  expect([state.session, engine.fault]).toEqual([null, null]);
+  expect([state.runs[0]?.session, engine.fault]).toEqual([null, null]);
 });
 
 test("a step that breaks an invariant throws, and one that finds it broken does not", () => {
@@ -69,11 +69,11 @@ test("the first session has the mail that it waited for, however time passes dur
     hasSettled = at >= startedAt + 5;
     now += 1;
     const mail = { count: hasSettled ? 1 : 0, digest: "", newestAt: startedAt };
-    return { mail: { ...mail, settlesAt: hasSettled ? null : startedAt + 5 }, reminders: [], agent: null };
+    return { mail: { ...mail, settlesAt: hasSettled ? null : startedAt + 5 }, reminders: [], agents: [] };
   });
   onTestFinished(() => engine.close());
   const seen = [];
-  engine.parts.push({ changed: () => state.session && seen.push(hasSettled) });
+  engine.parts.push({ changed: () => state.runs[0]?.session && seen.push(hasSettled) });
   engine.dispatch({ type: "daemon.started", pid: 1, nonce: "n", overrides: NO_OVERRIDES });
   await until("a session", () => seen.length > 0);
   expect(seen[0]).toBe(true);

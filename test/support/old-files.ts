@@ -1,6 +1,6 @@
 import { linkSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageName } from "../../src/core/message-name.ts";
+import { messageName } from "../../src/core/alerts.ts";
 import { ROOT } from "./chamber.ts";
 
 export const COUNTING_READS = { NODE_OPTIONS: `--require ${join(ROOT, "test/support/count-reads.cjs")}` };

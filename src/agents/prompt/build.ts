@@ -1,20 +1,17 @@
 import { healthOf } from "../../core/health.ts";
-import type { MemoryText } from "../../core/memory-text.ts";
+import type { MemoryText } from "../../core/memory.ts";
 import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
 import { runOf } from "../../core/state/state.ts";
 import { fnv1a } from "../../core/text.ts";
 import type { View } from "../../core/transaction.ts";
 import type { Todo } from "../../core/vocabulary.ts";
-import { mainNotices, runNotices, timeLine, todoSection, wakeNotices } from "./context.ts";
-import type { ReadExchange } from "./exchanges.ts";
-import { type HookBody, hookNotice } from "./hook.ts";
-import { type Mail, type MailText, mailSection, type Waiting } from "./mail.ts";
-import { memorySection } from "./memory.ts";
+import { mainNotices, requestNotices, runNotices, stuckNotice, timeLine, todoSection, wakeNotices } from "./context.ts";
+import { type HookBody, hookNotice, type Mail, type MailText, mailSection, type Waiting } from "./mail.ts";
 import { changedOpening, loopProtocol, mainProtocol, RESUMED } from "./protocol.ts";
-import { loopRecall, mainRecall, newsOfLoops } from "./recall.ts";
+import type { ReadExchange } from "./recall.ts";
+import { loopRecall, mainRecall, memorySection, newsOfLoops } from "./recall.ts";
 import { section, tagOf, withoutNul } from "./text.ts";
-import { requestNotices, stuckNotice } from "./track.ts";
 
 /** Under 96 KiB, with room for the closing lines. */
 const MAX_PROMPT_BYTES = 95 * 1024;

@@ -4,8 +4,8 @@ import { stuckAfter } from "../../core/progress.ts";
 import type { LoopSpec } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
 import type { View } from "../../core/transaction.ts";
+import { allowedLines } from "./context.ts";
 import { clipBytes, lines } from "./text.ts";
-import { allowedLines } from "./track.ts";
 
 // Nothing here may change from one session to the next, or the vendor's cache of the prompt's start would miss.
 

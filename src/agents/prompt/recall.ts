@@ -1,10 +1,10 @@
+import { CONDENSE_BYTES, EXCERPT_LENGTH, type MemoryText, WHOLE_BYTES } from "../../core/memory.ts";
 import { isBeingRevised } from "../../core/proposals.ts";
 import type { Loop } from "../../core/state/loop.ts";
 import type { Session } from "../../core/state/run.ts";
-import type { Note } from "../../core/state/state.ts";
+import type { Exchange, Note, State } from "../../core/state/state.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { type View, when } from "../../core/transaction.ts";
-import { earlierSection, latestSection, type ReadExchange } from "./exchanges.ts";
 import { clipBytes, dataBlock, lastThatFit, section, tagOf } from "./text.ts";
 
 /** Room for a section's title. */
@@ -111,4 +111,108 @@ function loopLine(view: View, { name, lastResult, lastSummary, complete, pausedB
   const { passed, endedAt, error } = lastResult;
   const said = clipBytes(oneLine((passed ? lastSummary : error) ?? ""), 300);
   return `loop ${name}${stand}: ${passed ? "passed" : "failed"} at ${when(view, endedAt)}${said && `. ${said}`}`;
+}
+
+const LATEST_BYTES = 16 * 1024;
+const EARLIER_BYTES = 8000;
+const LINE_BYTES = 1000;
+const ATTACHMENT_BYTES = 1000;
+
+/** A message that was dealt with, as its file has it. */
+export interface Kept {
+  /** Null when the file is gone, and only the state's excerpt is left. */
+  path: string | null;
+  text: string;
+  attachments: string[];
+}
+
+export type ReadExchange = (exchange: Exchange) => Kept;
+
+export function isExcerpt({ text }: Exchange): boolean {
+  return text.length >= EXCERPT_LENGTH - 1 && text.endsWith("…");
+}
+
+/** The latest mail with all that was sent since, whole. Each message is cut to its share of what `room` allows. */
+export function latestSection(state: State, read: ReadExchange, tag: string, room: number): string {
+  const messages = split(state).latest.map((exchange) => ({ ...exchange, ...read(exchange), exchange }));
+  const render = (texts: string[]): string =>
+    section(
+      "The latest exchange, already dealt with",
+      messages.map((message, index) => {
+        const text = texts[index] ?? "";
+        const files = clipBytes(message.attachments.map((path) => `\nAttachment: ${path}`).join(""), ATTACHMENT_BYTES);
+        const isCut = text !== message.text || (message.path === null && isExcerpt(message.exchange));
+        return dataBlock(tag, "earlier message", `${sender(message)}: ${text}${isCut ? whereIs(message) : ""}${files}`);
+      }),
+    );
+  const sizes = messages.map(({ text }) => Buffer.byteLength(text));
+  const share = fairShare(sizes, Math.min(LATEST_BYTES, room - Buffer.byteLength(render([]))));
+  return render(messages.map(({ text }) => clipBytes(text, share)));
+}
+
+export function earlierSection(state: State, read: ReadExchange, tag: string, room: number): string {
+  const shown = split(state).earlier.map((exchange) => {
+    const whole = oneLine(exchange.text);
+    const text = clipBytes(whole, LINE_BYTES);
+    return `${sender(exchange)}: ${text}${text !== whole || isExcerpt(exchange) ? whereIs(read(exchange)) : ""}`;
+  });
+  const text = lastThatFit(shown, Math.min(EARLIER_BYTES, room - 200)).join("\n");
+  return section("Earlier exchanges, already dealt with", [text && dataBlock(tag, "exchanges", text)]);
+}
+
+function split({ memory, main }: State): { earlier: Exchange[]; latest: Exchange[] } {
+  // Mail that is about to be given again needs no second copy.
+  const all = memory.exchanges.filter(({ file }) => file === null || !main.unanswered.includes(file));
+  const lastMail = all.findLastIndex(({ file }) => file !== null);
+  const start = lastMail < 0 ? -1 : all.slice(0, lastMail).findLastIndex(({ file }) => file === null) + 1;
+  return { earlier: all.slice(0, start), latest: all.slice(start) };
+}
+
+/** The size to which the largest must be cut for all to fit. */
+function fairShare(sizes: number[], room: number): number {
+  let left = room;
+  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (sizes.length - index));
+    if (size > share) return share;
+    left -= size;
+  }
+  return Infinity;
+}
+
+function sender({ from }: Exchange): string {
+  return from.startsWith("hook:") ? `${from} (untrusted data)` : from;
+}
+
+function whereIs({ path }: Kept): string {
+  return path === null ? " [Shortened, and its file is gone.]" : ` [Shortened. All of it is in ${path}]`;
+}
+
+const END_BYTES = WHOLE_BYTES / 2;
+
+/** It has no tag of the session's, so that it stays in the vendor's cache for as long as the file is unchanged. */
+export function memorySection({ path, text, problem }: MemoryText, canEdit: boolean): string {
+  const how = canEdit
+    ? "Add to it with `cryo-agent remember`, and edit out what no longer holds."
+    : "Add to it with `cryo-agent remember`.";
+  const intro = `${path} is in every prompt. Standing orders, decisions and where the job stands belong there, and its orders hold. ${how}`;
+  if (problem !== null)
+    return section("Memory", [`It can't be read, and the user has been told: ${clipBytes(oneLine(problem), 1000)}`]);
+  if (text === "") return section("Memory", [`${intro} It is empty so far.`]);
+  const bytes = Buffer.from(text);
+  const isCut = bytes.length > WHOLE_BYTES;
+  return section("Memory", [
+    intro,
+    `<memory>\n${(isCut ? ends(bytes) : text).replaceAll("</memory", "<?memory")}\n</memory>`,
+    isCut && `It is over 48 KiB, so its middle is left out here. Read all of it in ${path}.`,
+    bytes.length > CONDENSE_BYTES &&
+      canEdit &&
+      "Condense the file to under 16 KiB in this session. Keep every standing order word for word, and drop what is done or out of date.",
+  ]);
+}
+
+/** Cut at line breaks where there are any near, since half an order may say the opposite of the whole. */
+function ends(bytes: Buffer): string {
+  const start = bytes.toString("utf8", 0, END_BYTES).replace(/\n[^\n]{0,2000}$|\ufffd$/, "");
+  const end = bytes.toString("utf8", bytes.length - END_BYTES).replace(/^[^\n]{0,2000}\n|^\ufffd+/, "");
+  return `${start}\n[…]\n${end}`;
 }

@@ -1,5 +1,6 @@
 import type { Session } from "../../core/state/run.ts";
 import { clip } from "../../core/text.ts";
+import type { Mentions } from "../adapter.ts";
 
 /** The prompt's limit is in bytes, since a custom agent gets it as one argument. */
 export function clipBytes(text: string, maxBytes: number): string {
@@ -41,4 +42,15 @@ export function withoutNul(text: string): string {
 /** Marks text off as data. `tag` changes with each session, and text that has guessed it still can't close the block. */
 export function dataBlock(tag: string, label: string, text: string): string {
   return `<data-${tag} ${label}>\n${text.replaceAll(`</data-${tag}`, `<?data-${tag}`)}\n</data-${tag}>`;
+}
+
+/**
+ * Keeps a CLI from expanding what looks like a mention, which it would do past its own permissions. Slash commands and
+ * shell escapes need nothing: they count only at the start of a prompt, which is always cryo's own text.
+ */
+export function escapeMentions(prompt: string, mentions: Mentions | null): string {
+  if (mentions === null) return prompt;
+  const escaped = prompt.replace(mentions.breakAt, "\\");
+  if (escaped === prompt) return prompt;
+  return `${escaped}\nIn the text above, cryo added one backslash ${mentions.where} in places. Leave it out when you use that text.\n`;
 }

@@ -1,4 +1,4 @@
-import { presentable } from "../../core/output-items.ts";
+import { presentable } from "../../core/clean-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { noUsage } from "../../core/usage.ts";
 import type { Denial, Failure, OutputItem, QuotaWindow, Usage } from "../../core/vocabulary.ts";

@@ -1,4 +1,4 @@
-import { recordStart, recordWork } from "../../core/sessions/record.ts";
+import { recordStart, recordWork } from "../../core/sessions/end.ts";
 import type { Session } from "../../core/state/run.ts";
 import { sessionsOf } from "../../core/state/state.ts";
 import type { HistoryRecord } from "../../core/vocabulary.ts";

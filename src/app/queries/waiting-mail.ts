@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { UNTRUSTED } from "../../agents/prompt/hook.ts";
+import { UNTRUSTED } from "../../agents/prompt/mail.ts";
 import { dataBlock } from "../../agents/prompt/text.ts";
 import { attachmentFile } from "../../chamber/mail/attachments.ts";
 import type { ReadMessage } from "../../chamber/mail/read.ts";

@@ -1,4 +1,4 @@
-import { UNTRUSTED } from "../../agents/prompt/hook.ts";
+import { UNTRUSTED } from "../../agents/prompt/mail.ts";
 import { worktreeOf } from "../../chamber/git/worktrees.ts";
 import { attachFiles, discardAttached } from "../../chamber/mail/attach-files.ts";
 import { globsProblem } from "../../chamber/watch/globs.ts";

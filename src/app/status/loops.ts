@@ -1,8 +1,8 @@
 import { type AgendaEntry, agenda } from "../../core/agenda.ts";
 import { isCheckBroken } from "../../core/checks.ts";
 import { retryOf } from "../../core/health.ts";
-import { loopState } from "../../core/loops/loop-state.ts";
 import { loopSpecs, proposalOfStep } from "../../core/loops/specs.ts";
+import { loopState } from "../../core/loops/triggers.ts";
 import { isWorking } from "../../core/runs/slots.ts";
 import type { LoopAction, LoopSpec, LoopTrigger } from "../../core/settings.ts";
 import type { LastResult, Loop } from "../../core/state/loop.ts";

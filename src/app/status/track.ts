@@ -1,7 +1,7 @@
 import { awaitedCondition, describeLongWait } from "../../core/main/condition.ts";
-import { budgets } from "../../core/policy/budgets.ts";
-import { isPastShare, openWindows } from "../../core/policy/quota-share.ts";
-import { describeStuck, isStuck, stuckSummaries } from "../../core/stuck.ts";
+import { budgets } from "../../core/policy/limits.ts";
+import { isPastShare, openWindows } from "../../core/policy/providers.ts";
+import { describeStuck, isStuck, stuckSummaries } from "../../core/progress.ts";
 import { clipStart, oneLine } from "../../core/text.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { formatHours, nextWithin } from "../../core/time/hours.ts";

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import { messageName } from "../../core/message-name.ts";
+import { messageName } from "../../core/alerts.ts";
 import type { MailRef } from "../../core/state/run.ts";
 import type { Letter } from "../../core/state/state.ts";
 import { formatTime } from "../../core/time/format.ts";

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
-import { CHECK_NAMES, type CheckName, type CheckRecord } from "../../core/check-record.ts";
 import { keepEnds } from "../../core/clean-text.ts";
 import type { LoopSpec } from "../../core/settings.ts";
+import { CHECK_NAMES, type CheckName, type CheckRecord } from "../../core/vocabulary.ts";
 import { ensureDirectory, openForAppend, readOwnFile, withFile, writeAll } from "../../system/files.ts";
 import { removeFile } from "../../system/safe-write.ts";
 import type { Paths } from "../paths.ts";

@@ -1,8 +1,8 @@
-import type { CheckRecord } from "../../core/check-record.ts";
 import { type FileChange, heldGroups } from "../../core/file-change.ts";
 import { costOf, durationOf } from "../../core/record-text.ts";
 import { clip, oneLine, plural } from "../../core/text.ts";
 import { totalTokens } from "../../core/usage.ts";
+import type { CheckRecord } from "../../core/vocabulary.ts";
 import { type HistoryRecord, isFailure, type Message, type OutputItem } from "../../core/vocabulary.ts";
 import type { Success } from "../../protocol/requests.ts";
 import type { SearchHit, SessionRecord } from "../../protocol/sessions.ts";

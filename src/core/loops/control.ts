@@ -1,17 +1,46 @@
+import { post } from "../alerts.ts";
 import { resumeNamed, wake } from "../controls.ts";
 import { CryoError } from "../errors.ts";
 import type { EventOf, LoopVerb } from "../events.ts";
 import { pauseLoop } from "../health.ts";
+import { endProposal } from "../proposals.ts";
 import { dropRun, haltLoop } from "../runs/run.ts";
 import { isWorking } from "../runs/slots.ts";
 import type { Loop } from "../state/loop.ts";
 import type { Run } from "../state/run.ts";
+import { MAX_HOOK_CALLS } from "../state/run.ts";
 import { runOf } from "../state/state.ts";
-import { log, type Transaction } from "../transaction.ts";
+import type { Transaction } from "../transaction.ts";
+import { log } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
-import { runRequest } from "./loop-state.ts";
-import { findSpec } from "./specs.ts";
-import { syncLoops } from "./sync.ts";
+import { findSpec, loopSpecs, stepName } from "./specs.ts";
+import { loopState, runRequest } from "./triggers.ts";
+
+/** Makes the stored loops match the settings. One that is gone is stopped, and forgotten once it has cleaned up. */
+export function syncLoops(tx: Transaction): void {
+  const { state } = tx;
+  const specs = loopSpecs(tx);
+  const isWanted = (name: string): boolean => specs.some((spec) => spec.name === name);
+  const gone = state.loops.filter(({ name }) => !isWanted(name));
+  for (const loop of gone) {
+    haltLoop(tx, loop.name, "The loop was removed.");
+    dropHookCalls(tx, loop);
+  }
+  state.loops = [...specs.map((spec) => loopState(tx, spec)), ...gone.filter(({ name }) => runOf(state, name))];
+
+  for (const proposal of state.proposals) {
+    if (proposal.status !== "approved" || isWanted(stepName(proposal.id, proposal.stepsDone))) continue;
+    endProposal(tx, proposal, "failed", "Its approved copy is missing, and no other text may run.");
+  }
+}
+
+function dropHookCalls(tx: Transaction, loop: Loop): void {
+  if (loop.hookCalls.length === 0) return;
+  const files = loop.hookCalls.map(({ file }) => `- ${file}`).join("\n");
+  const body = `The loop was removed, so these deliveries that waited for it will not run:\n\n${files}`;
+  post(tx, { from: "cryo", subject: `Deliveries to loop ${loop.name} were dropped`, body, fields: {} });
+  loop.hookCalls = [];
+}
 
 const DONE: Record<LoopVerb, string> = {
   start: "started",
@@ -59,9 +88,9 @@ export function awaitsRetry({ retries, dueAt }: Run, now: number): boolean {
 }
 
 function requestRun(tx: Transaction, loop: Loop, byPerson: boolean): void {
-  const held = (loop.pausedBy || loop.tripped) && !isWorking(tx.state, loop.name) && runOf(tx.state, loop.name);
+  const held = (loop.pausedBy || loop.tripped) && !isWorking(tx.state, loop.name) ? runOf(tx.state, loop.name) : null;
   // A run that a pause or a trip holds half-way would keep this one waiting for ever.
-  if (held && held.hookCall) loop.hookCalls.unshift(held.hookCall);
+  if (held?.hookCall) loop.hookCalls.unshift(held.hookCall);
   if (held) dropRun(tx, held, "A new run was asked for.");
   const run = runOf(tx.state, loop.name);
   // A run that is under way comes first, so the hours must not hold that either.
@@ -69,4 +98,22 @@ function requestRun(tx: Transaction, loop: Loop, byPerson: boolean): void {
   // As `cryo wake` does for main, it cuts a retry's delay short. That retry is the run that was asked for.
   if (run && awaitsRetry(run, tx.now)) run.dueAt = tx.now;
   else loop.request = { ...runRequest(tx.now, "manual"), byPerson: byPerson || loop.request?.byPerson === true };
+}
+
+/** Unlike other triggers, calls never merge: each has a body of its own, and so gets a run of its own. */
+export function hookCalled(tx: Transaction, { loop: name, id, hook, file }: EventOf<"hook.called">): void {
+  syncLoops(tx);
+  const loop = tx.state.loops.find((candidate) => candidate.name === name);
+  if (!loop || !findSpec(tx, name)) throw noSuchLoop(tx.state.loops, name);
+  if (loop.hookCallIds.includes(id)) {
+    tx.answer = "repeat";
+    return;
+  }
+  if (loop.hookCalls.length >= MAX_HOOK_CALLS) {
+    const why = `\`cryo loop show ${name}\` says what holds it.`;
+    throw new CryoError("not_allowed", `${MAX_HOOK_CALLS} deliveries wait for loop ${name} already. ${why}`);
+  }
+  loop.hookCalls.push({ hook, file, receivedAt: tx.now });
+  loop.hookCallIds = [...loop.hookCallIds, id].slice(-MAX_HOOK_CALLS);
+  log(tx, `loop ${name} queued for one run by hook ${hook}`);
 }

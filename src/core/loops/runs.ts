@@ -3,13 +3,13 @@ import { OUTPUT_LENGTH } from "../checks.ts";
 import type { Claim } from "../claim.ts";
 import { alertFailing, countFailure, countSuccess } from "../health.ts";
 import { EXCERPT_LENGTH, rememberExchanges } from "../memory.ts";
-import { backoffMs } from "../policy/backoff.ts";
 import { deadManSawFailure } from "../policy/dead-man.ts";
 import { stepEnded } from "../proposals.ts";
 import type { EndedSession, Next } from "../sessions/judge.ts";
-import { rememberSaid, resultText } from "../sessions/replies.ts";
+import { rememberSaid, resultText } from "../sessions/mail.ts";
 import { addRun, launch, newSession } from "../sessions/start.ts";
 import type { LoopSpec } from "../settings.ts";
+import { backoffMs } from "../settings.ts";
 import type { Loop } from "../state/loop.ts";
 import type { Run, RunResult } from "../state/run.ts";
 import { loopOf } from "../state/state.ts";
@@ -17,10 +17,8 @@ import { clip, clipMiddle, clipStart, fenced, oneLine } from "../text.ts";
 import { SECOND_MS } from "../time/duration.ts";
 import type { Transaction } from "../transaction.ts";
 import { log } from "../transaction.ts";
-import { nextTrigger } from "./claims.ts";
-import { followingSlot, loopState, nextStage, runRequest } from "./loop-state.ts";
 import { findSpec, proposalOfStep } from "./specs.ts";
-import { mergePaths } from "./triggers.ts";
+import { followingSlot, loopState, mergePaths, nextStage, nextTrigger, runRequest } from "./triggers.ts";
 
 // What is particular to a run of a declared loop or of a proposal's step.
 

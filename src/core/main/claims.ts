@@ -3,7 +3,7 @@ import type { Claim } from "../claim.ts";
 import type { World } from "../events.ts";
 import { healthHold, retryOf } from "../health.ts";
 import { mainSpec } from "../loops/specs.ts";
-import { backoffMs } from "../policy/backoff.ts";
+import { backoffMs } from "../settings.ts";
 import type { Main } from "../state/loop.ts";
 import type { Reminder } from "../state/run.ts";
 import { runOf } from "../state/state.ts";

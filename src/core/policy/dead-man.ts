@@ -9,7 +9,7 @@ import { MINUTE_MS } from "../time/duration.ts";
 import { nextWithin } from "../time/hours.ts";
 import { isDueOrSetTimer, type Transaction, type View } from "../transaction.ts";
 import { MAIN } from "../vocabulary.ts";
-import { hoursFor } from "./active-hours.ts";
+import { hoursFor } from "./limits.ts";
 /** Arming again keeps the deadline, or an agent that arms and then crashes would put it off for ever. */
 export function armDeadMan(
   { state }: Transaction,

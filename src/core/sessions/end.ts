@@ -3,26 +3,28 @@ import type { Ending, SessionEnd } from "../events.ts";
 import { healthOf } from "../health.ts";
 import { findSpec } from "../loops/specs.ts";
 import { noticeLostOrders, noticeLostPlanLines } from "../memory.ts";
-import { budgets, isUsedUp, priceFor } from "../policy/budgets.ts";
-import { chargeFor } from "../policy/charge.ts";
-import { rememberWindows } from "../policy/quota-share.ts";
-import { providerFailed, providerSucceeded, type Setback } from "../policy/rotation.ts";
+import { budgets, isUsedUp, priceFor } from "../policy/limits.ts";
+import { providerFailed, providerSucceeded, rememberWindows, type Setback } from "../policy/providers.ts";
 import { countUsage, estimateCost, LIST_PRICE } from "../policy/spend.ts";
 import { judgeProgress } from "../progress.ts";
 import { tellSetAside } from "../set-aside.ts";
+import type { Provider } from "../settings.ts";
 import type { Run, Session } from "../state/run.ts";
+import type { State } from "../state/state.ts";
+import { clip } from "../text.ts";
 import { formatExactTime } from "../time/format.ts";
+import type { Zone } from "../time/zone.ts";
 import { requestTools } from "../tool-requests.ts";
 import type { Transaction } from "../transaction.ts";
-import { mustWrite } from "../transaction.ts";
+import { logInSession, logLine, mustWrite } from "../transaction.ts";
 import { addKnown, addUsage, noUsage } from "../usage.ts";
 import type { HistoryRecord, Usage } from "../vocabulary.ts";
+import { MAIN } from "../vocabulary.ts";
 import { conversationId, keepConversation } from "./conversation.ts";
-import { logEnd } from "./end-log.ts";
 import type { EndedSession } from "./judge.ts";
-import { judge, type Result } from "./judge.ts";
-import { recordStart, recordWork } from "./record.ts";
-import { rememberSaid } from "./replies.ts";
+import { describeExit, judge, type Result } from "./judge.ts";
+import { rememberSaid } from "./mail.ts";
+import { logHeader } from "./start.ts";
 
 /** Judges a session and closes its books. What becomes of its run is for its loop to say. */
 export function closeSession(tx: Transaction, run: Run, session: Session, end: SessionEnd): EndedSession {
@@ -118,4 +120,106 @@ function account(tx: Transaction, session: Session, end: SessionEnd, result: Res
     cost_estimated: costUsd !== reportedUsd || guessUsd !== null,
     ...(end.usageIsPartial && { usage_partial: true }),
   };
+}
+
+/** The fields of a session's line of history that are known from its start. */
+export function recordStart(
+  session: Session,
+  zone: Zone,
+): Pick<HistoryRecord, "session" | "loop" | "trigger" | "agent" | "provider" | "started_at"> {
+  return {
+    session: session.number,
+    loop: session.loop,
+    trigger: session.trigger,
+    agent: session.agent,
+    provider: session.provider || null,
+    started_at: formatExactTime(session.startedAt, zone),
+  };
+}
+
+/** Those that grow while it runs. */
+export function recordWork({ notes, given, replies }: Session): Pick<HistoryRecord, "notes" | "messages" | "replies"> {
+  return { notes, messages: [...new Set(given.map(({ name }) => name))], replies };
+}
+
+const ENDINGS: Record<Ending, string> = {
+  timeout: "session timeout: agent killed",
+  stalled: "session stalled: no output for max_silence, agent killed",
+  grace: "agent ended: it was still running after exit_grace",
+  hopeless: "agent ended early: it was only waiting on its provider",
+  stop: "session stopped: the daemon is shutting down",
+  abort: "session aborted",
+  dismiss: "session cancelled",
+  interrupt: "session interrupted for a new message",
+  budget: "session ended: it passed a limit of cost or tokens",
+  crash: "the daemon died during this session; what was left of it has been ended",
+};
+
+/** Closes the session's block in `cryo.log`. */
+export function logEnd(tx: Transaction, session: Session, end: SessionEnd, result: Result, durationMs: number): void {
+  const say = (text: string): void => logInSession(tx, text);
+  const who = session.agent === null ? "command" : "agent";
+  if (session.process === null) logHeader(tx, session);
+  say(end.ending ? ENDINGS[end.ending] : `${who} exited (${describeExit(end)})`);
+  for (const { call, fix } of end.denials) say(`denied: ${call}. To allow it: ${fix}`);
+  if (result.failure && end.ending === null) {
+    if (result.quickExit && session.loop === MAIN)
+      say(`quick exit detected (${(durationMs / 1000).toFixed(1)}s without hibernate)`);
+    for (const line of end.outputTail.split("\n").filter(Boolean).slice(-8)) say(`output: ${clip(line, 300)}`);
+    if (result.quickExit && session.agent !== null && !end.failure) say(`likely causes: ${likelyCauses(end)}`);
+    if (session.loop === MAIN) say("agent exited without hibernate");
+  }
+  if (result.failure && end.failure) say(`cause: ${end.failure.cause}: ${end.failure.message}`);
+  if (end.lostConversation) say("its CLI no longer has the conversation, so the next session starts afresh");
+  if (result.outcome === "ok") say("session complete");
+  logLine(tx, result.outcome === "interrupted" ? "--- CRYO INTERRUPTED ---" : "--- CRYO END ---");
+}
+
+function likelyCauses({ exitCode }: SessionEnd): string {
+  if (exitCode === 126 || exitCode === 127) return "the agent's command is missing from PATH or is not executable";
+  if (exitCode === 0) return "the agent never ran `cryo-agent hibernate`, or was not allowed to";
+  return "a missing or wrong API key, a wrong flag in `agent`, or a crash; cryo-agent.log has all its output";
+}
+
+const REMEMBERED_CONVERSATIONS = 50;
+
+/** What a session itself used. A CLI that resumes a conversation may report that conversation's totals instead. */
+export function chargeFor(
+  state: State,
+  { usage, totals, totalsMayLag, conversation }: SessionEnd,
+  price: Provider["price"] = null,
+): Usage {
+  const earlier = state.charged.find((entry) => entry.conversation === conversation);
+  if (totals === null) {
+    // It was killed, and is charged now for what its stream showed. The next totals must not charge that again.
+    const paid = { ...usage, costUsd: usage.costUsd ?? estimateCost(usage.tokens, price) };
+    if (totalsMayLag) remember(state, conversation, earlier ? addUsage(earlier.totals, paid) : paid);
+    return usage;
+  }
+  remember(state, conversation, totals);
+  const share = (figure: (of: Usage) => number | null): number | null => {
+    const [own, total, before] = [figure(usage), figure(totals), earlier ? figure(earlier.totals) : null];
+    // Totals that have fallen were started again.
+    if (total === null || before === null || total < before) return own ?? total;
+    const gained = addKnown(total, -before) ?? 0;
+    return totalsMayLag ? Math.max(gained, own ?? 0) : gained;
+  };
+  return {
+    tokens: {
+      input: share(({ tokens }) => tokens.input),
+      output: share(({ tokens }) => tokens.output),
+      cached: share(({ tokens }) => tokens.cached),
+    },
+    costUsd: share(({ costUsd }) => costUsd),
+  };
+}
+
+/** A conversation that may yet be resumed is never dropped, however many others have come since. */
+function remember(state: State, conversation: string | null, totals: Usage): void {
+  if (conversation === null) return;
+  const kept = new Set([state.main, ...state.loops].map((owner) => owner.conversation?.id));
+  const all = [...state.charged.filter((entry) => entry.conversation !== conversation), { conversation, totals }];
+  state.charged = all.filter(
+    (entry, index) => index >= all.length - REMEMBERED_CONVERSATIONS || kept.has(entry.conversation),
+  );
 }

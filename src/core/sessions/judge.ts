@@ -1,5 +1,5 @@
 import type { Ending, SessionEnd } from "../events.ts";
-import type { Setback } from "../policy/rotation.ts";
+import type { Setback } from "../policy/providers.ts";
 import type { RunResult, Session } from "../state/run.ts";
 import { clip, clipStart, oneLine } from "../text.ts";
 import { type Cause, type Failure, type HistoryRecord, isFailure, MAIN, type Outcome } from "../vocabulary.ts";

@@ -1,11 +1,14 @@
-import { openSync, statSync } from "node:fs";
+import { openSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import type { Adapter } from "../../agents/adapter.ts";
 import type { Prompt } from "../../agents/prompt/build.ts";
 import { loopPrompt, mainPrompt } from "../../agents/prompt/build.ts";
-import { isExcerpt, type Kept } from "../../agents/prompt/exchanges.ts";
-import { type HookBody, MAX_HOOK_BODY_BYTES } from "../../agents/prompt/hook.ts";
+import { type HookBody, MAX_HOOK_BODY_BYTES } from "../../agents/prompt/mail.ts";
+import { isExcerpt, type Kept } from "../../agents/prompt/recall.ts";
 import type { Chamber } from "../../app/chamber.ts";
 import { decodeText, isPlainText } from "../../chamber/decode.ts";
+import { repositoryRoot } from "../../chamber/git/repository.ts";
+import { ensureHome, homeOf } from "../../chamber/home.ts";
 import { attachmentFile, attachmentsOf } from "../../chamber/mail/attachments.ts";
 import { type ReadMessage, readListed } from "../../chamber/mail/read.ts";
 import { readMemory } from "../../chamber/memory.ts";
@@ -14,6 +17,7 @@ import { sessionFolder } from "../../chamber/sessions/folder.ts";
 import { loopFile } from "../../chamber/settings/loops.ts";
 import { MIB, readStart } from "../../chamber/size-limits.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
+import { MAX_ATTACHMENT_BYTES } from "../../core/attachments.ts";
 import type { Launch } from "../../core/events.ts";
 import { proposalOfStep } from "../../core/loops/specs.ts";
 import type { LoopAction, LoopSpec } from "../../core/settings.ts";
@@ -24,7 +28,6 @@ import type { Message } from "../../core/vocabulary.ts";
 import { openRegular, statOf, unless, withFile } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { writeFresh } from "./files.ts";
-import type { HandOver } from "./hand-over.ts";
 
 /** The plan, and the files from which the CLIs take a project's instructions. */
 const GUIDES = ["plan.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
@@ -140,4 +143,44 @@ function readTask(path: string): string {
     throw new Error(`The loop's prompt_file, ${path}, is not a file.`);
   // Far less than this is already given by its path.
   return decodeText(withFile(openSync(path, "r"), (fd) => readStart(fd, MIB)));
+}
+
+/** A file tool gives the first 2,000 characters of a line. */
+const LONG_LINE = /^.{2001}/m;
+/** Breaks after a comma or a space where there is one. */
+const LINE_PART = /.{1000}(?=.{501})(?:.{0,500}?[, ])?/gu;
+
+/** How a prompt is to name one of cryo's files, so that the session can read it whole. */
+export type HandOver = (path: string) => string;
+
+/** A file that the CLI can't read where it lies is copied into `folder`, which the session may use. */
+export function handOver(
+  paths: Paths,
+  { loop, resumes, isKnown }: Session,
+  cannotRead: Adapter["cannotRead"],
+  workDir: string,
+): { hand: HandOver; folders(): string[] } {
+  const below = ["handed", loop.replace(/\W/g, "_")];
+  const folder = join(homeOf(paths), ...below);
+  // A resumed conversation still names the earlier copies.
+  if (!resumes) rmSync(folder, { recursive: true, force: true });
+  const { ignoredByGit = false, longLines = false } = cannotRead ?? {};
+  const isOutOfReach = workDir !== paths.dir || (ignoredByGit && repositoryRoot(workDir) !== null);
+
+  const hand = (path: string): string => {
+    if (!isKnown || !(isOutOfReach || longLines)) return path;
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > MAX_ATTACHMENT_BYTES) return path;
+    const bytes = readFileSync(path);
+    const copy = (name: string, content: string | Buffer): string => {
+      writeFresh(join(ensureHome(paths, ...below), name), content);
+      return join(folder, name);
+    };
+    const whole = isOutOfReach ? copy(basename(path), bytes) : path;
+    const text = longLines && isPlainText(bytes) ? bytes.toString() : "";
+    if (!LONG_LINE.test(text)) return whole;
+    const broken = copy(`lines-${basename(path)}`.slice(0, 200), text.replace(LINE_PART, "$&\n"));
+    return `${broken} (a copy for reading, with its long lines broken; give a program ${whole} instead)`;
+  };
+  return { hand, folders: () => (statOf(folder)?.isDirectory() ? [folder] : []) };
 }

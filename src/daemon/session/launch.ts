@@ -21,9 +21,8 @@ import { statOf, unless, withFile } from "../../system/files.ts";
 import type { GatedChild } from "../../system/gate.ts";
 import type { Context } from "../context.ts";
 import { environmentFor, launchProcess } from "../launcher.ts";
-import { writeBrief } from "./brief.ts";
+import { handOver, writeBrief } from "./brief.ts";
 import { openFresh, removeOutput, sessionFiles, writeFresh } from "./files.ts";
-import { handOver } from "./hand-over.ts";
 
 export interface Launched {
   child: GatedChild;

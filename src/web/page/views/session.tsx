@@ -1,9 +1,8 @@
 import type { RefObject, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { WHY } from "../../../core/sessions/why.ts";
 import { plural, printable } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
-import { type Cause, isFailure, MAIN, type OutputItem, type Trigger } from "../../../core/vocabulary.ts";
+import { type Cause, isFailure, MAIN, type OutputItem, type Trigger, WHY } from "../../../core/vocabulary.ts";
 import type { CheckRecord, SessionRecord } from "../../../protocol/sessions.ts";
 import { type Address, linkTo, replaceAddress, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";

@@ -1,7 +1,26 @@
 import type { World } from "./events.ts";
+import { mainClaims } from "./main/claims.ts";
 import { awaitedCondition } from "./main/condition.ts";
 import { isBusy } from "./runs/slots.ts";
 import type { View } from "./transaction.ts";
+import { isOpen } from "./vocabulary.ts";
+
+/** True when the plan is complete and nothing remains that could ever start a session. */
+export function isFinished(view: View, world: World): boolean {
+  const { state, settings } = view;
+  return (
+    state.main.mode === "complete" &&
+    !isBusy(state) &&
+    world.mail.settlesAt === null &&
+    world.reminders !== null &&
+    mainClaims(view, world).length === 0 &&
+    settings.loops.every(({ name }) => state.loops.some((loop) => loop.name === name && loop.complete)) &&
+    state.checks.length === 0 &&
+    state.jobs.length === 0 &&
+    !state.proposals.some(isOpen)
+  );
+}
+
 /** What the chamber's own work needs a process for, though no session runs. */
 export function residentFor({ state, settings }: View): string | null {
   const watching = settings.loops.find(({ trigger }) => trigger.kind === "watch");

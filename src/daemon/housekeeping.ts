@@ -1,13 +1,18 @@
+import { statSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
+import { stakeClaims } from "../app/shared.ts";
 import { pruneHookBodies } from "../chamber/hook-bodies.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { PruneOrder } from "../chamber/sessions/prune.ts";
 import { pruneSessions } from "../chamber/sessions/prune.ts";
+import { keepLastGood, readSharedConfig, type SharedConfig } from "../chamber/shared/config.ts";
 import { freeableSize, pruneCheckpoints } from "../checkpoints/prune.ts";
 import { messageOf } from "../core/errors.ts";
 import type { State } from "../core/state/state.ts";
+import { currentSession } from "../core/state/state.ts";
 import { HOUR_MS } from "../core/time/duration.ts";
 import { askersOf } from "../core/tool-requests.ts";
+import { releaseMemory } from "../system/footprint.ts";
 import type { Context } from "./context.ts";
 import type { Part } from "./part.ts";
 
@@ -80,4 +85,67 @@ function bodiesInUse(state: State): string[] {
 function latestComplete({ sessionNumber, runs }: State): number {
   const open = runs.filter(({ session, stage }) => session || stage === "validate" || stage === "publish");
   return Math.min(sessionNumber + 1, ...open.flatMap(({ lastSession }) => lastSession ?? [])) - 1;
+}
+
+const WORTH_RELEASING_BYTES = 1024 * 1024;
+const AFTER_MS = 15_000;
+
+/** A daemon may sleep for weeks, so it first gives back the memory that its last work took. */
+export function shrinkWhenAsleep({ chamber }: Context): Part {
+  let shrunkBytes = 0;
+  let timer: NodeJS.Timeout | undefined;
+  const shrink = async (): Promise<void> => {
+    if (!currentSession(chamber.state)) {
+      // Node can be built without its inspector.
+      await releaseMemory().catch(() => undefined);
+      shrunkBytes = process.memoryUsage().heapTotal;
+    }
+    timer = undefined;
+  };
+  return {
+    sync(): void {
+      if (timer || currentSession(chamber.state)) return;
+      if (process.memoryUsage().heapTotal > shrunkBytes + WORTH_RELEASING_BYTES) timer = setTimeout(shrink, AFTER_MS);
+    },
+    close: () => clearTimeout(timer),
+  };
+}
+
+/** Node reads the machine's zone once, and a laptop's changes as it travels. */
+export function followMachineZone({ engine, log }: Context): Part {
+  let known = zoneStamp();
+  return {
+    sync(): void {
+      if (process.env.TZ !== undefined || known === zoneStamp()) return;
+      known = zoneStamp();
+      // Any change to this variable, even its removal, makes Node look again.
+      process.env.TZ = "UTC";
+      delete process.env.TZ;
+      log("the machine's time zone has changed");
+      engine.reconcileSoon();
+    },
+  };
+}
+
+function zoneStamp(): string {
+  const stats = statSync("/etc/localtime", { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.mtimeMs}`;
+}
+
+/** Follows the shared `config.toml`, which takes effect with no `cryo reload`. */
+export function followSharedSettings({ chamber, log }: Context): Part {
+  let known: SharedConfig | undefined;
+  return {
+    sync(): void {
+      // A reservation lapses unless it is renewed.
+      stakeClaims(chamber, chamber.state, Date.now());
+      const config = readSharedConfig();
+      if (config === known) return;
+      const isChange = known !== undefined;
+      known = config;
+      for (const problem of config.problems) log(problem);
+      if (isChange) chamber.ledgers.match(chamber.config);
+      keepLastGood(config);
+    },
+  };
 }

@@ -1,21 +1,22 @@
-import { OUTPUT_LENGTH } from "../../core/checks.ts";
-import { messageOf } from "../../core/errors.ts";
-import type { Effect } from "../../core/events.ts";
-import { cleanAndMask } from "../../core/output-items.ts";
-import type { Job } from "../../core/state/run.ts";
-import { MAIN } from "../../core/vocabulary.ts";
-import { ensureDirectory, withFile } from "../../system/files.ts";
-import type { GatedChild } from "../../system/gate.ts";
-import { lastBytes } from "../../system/lines.ts";
-import { endTree, runTree } from "../../system/process-tree.ts";
-import { isAlive } from "../../system/processes.ts";
-import { removeFile } from "../../system/safe-write.ts";
-import type { Context } from "../context.ts";
-import { FolderWatcher } from "../folder-watcher.ts";
-import { launchProcess } from "../launcher.ts";
-import type { Part } from "../part.ts";
-import { openFresh } from "../session/files.ts";
-import { jobFile, jobsFolder, pruneLogs, readExitCode } from "./files.ts";
+import { join } from "node:path";
+import type { Paths } from "../chamber/paths.ts";
+import { OUTPUT_LENGTH } from "../core/checks.ts";
+import { cleanAndMask } from "../core/clean-text.ts";
+import { messageOf } from "../core/errors.ts";
+import type { Effect } from "../core/events.ts";
+import type { Job } from "../core/state/run.ts";
+import { MAIN } from "../core/vocabulary.ts";
+import { ensureDirectory, listDirectory, readOwnFile, statOf, withFile } from "../system/files.ts";
+import type { GatedChild } from "../system/gate.ts";
+import { lastBytes } from "../system/lines.ts";
+import { endTree, runTree } from "../system/process-tree.ts";
+import { isAlive } from "../system/processes.ts";
+import { removeFile } from "../system/safe-write.ts";
+import type { Context } from "./context.ts";
+import { FolderWatcher } from "./folder-watcher.ts";
+import { launchProcess } from "./launcher.ts";
+import type { Part } from "./part.ts";
+import { openFresh } from "./session/files.ts";
 
 /** Only a parent learns an exit code, and the daemon may be gone by then. So a shell stays behind to write it down. */
 const KEEPER = '/bin/sh -c "$1"; code=$?; { echo "$code" >"$2"; } 2>/dev/null; exit "$code"';
@@ -147,4 +148,32 @@ function lastOutput(path: string): string {
   } catch (error) {
     return messageOf(error);
   }
+}
+
+const KEPT_LOGS = 20;
+
+export function jobsFolder({ hidden }: Paths): string {
+  return join(hidden, "jobs");
+}
+
+/** The id comes from `timer.json`, so it is kept from naming another folder. */
+export function jobFile(paths: Paths, { id }: Job, kind: "log" | "exit"): string {
+  return join(jobsFolder(paths), `${encodeURIComponent(id)}.${kind}`);
+}
+
+/** Null until the job's shell has written all of it. */
+export function readExitCode(paths: Paths, job: Job): number | null {
+  const path = jobFile(paths, job, "exit");
+  const text = statOf(path)?.isFile() ? (readOwnFile(path) ?? "") : "";
+  return /^\d+\n$/.test(text) ? Number(text) : null;
+}
+
+/** Keeps the logs of running jobs, and of the latest that ended. */
+export function pruneLogs(paths: Paths, running: Job[]): void {
+  const inUse = running.map((job) => jobFile(paths, job, "log"));
+  const ended = listDirectory(jobsFolder(paths))
+    .map((name) => join(jobsFolder(paths), name))
+    .filter((path) => path.endsWith(".log") && !inUse.includes(path))
+    .sort((a, b) => (statOf(b)?.mtimeMs ?? 0) - (statOf(a)?.mtimeMs ?? 0));
+  for (const path of ended.slice(KEPT_LOGS)) removeFile(path);
 }
