@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../support/chamber.ts";
 import { commitFile, loopChamber, makeRepository, sh, untilLoop, untilRuns } from "../../support/loops.ts";
+import { startWeb } from "../../web/server.ts";
 
 const PAGE = readFileSync(join(ROOT, "docs/loops.md"), "utf8");
 const RECIPES = Object.fromEntries(
@@ -64,4 +65,28 @@ test.each([
   expect((await chamber.json("tick")).loops).toMatchObject([{ run_count: 1, error_count: 0 }]);
   expect(sh(chamber, "git --git-dir ../origin.git log --format=%s --branches --not main")).toBe(subjects);
   expect(chamber.exists("../opened")).toBe(subjects !== "");
+});
+
+const hasJq = existsSync("/usr/bin/jq");
+
+test.runIf(hasJq)("the check for a hook's deliveries runs only opened ones, as JSON or as a form", async () => {
+  const [when] = /^when = 'jq .*/m.exec(readFileSync(join(ROOT, "docs/hooks.md"), "utf8"));
+  const loop = `${when}\nretry_delay = 1\nrun = 'jq .number "$CRYO_HOOK_FILE" >> got'\n`;
+  const chamber = loopChamber({}, { files: { "loops/review.toml": loop } });
+  chamber.addProgram("jq", 'exec /usr/bin/jq "$@"');
+  const web = await startWeb(chamber);
+  const { path, token } = await chamber.json("hook", "add", "github", "--loop", "review");
+  const post = (body, type) => web.post(path, body, { authorization: `Bearer ${token}`, "content-type": type });
+  await post('{"action":"closed","number":1}', "application/json");
+  await post('{"action":"opened","number":2}', "application/json");
+  await post(`payload=${encodeURIComponent('{"action":"opened","number":3}')}`, "application/x-www-form-urlencoded");
+  await chamber.start(2);
+  expect(chamber.read("got")).toBe("2\n3\n");
+});
+
+test("the line for a crontab runs what is due, from any folder and in silence", async () => {
+  const [, command] = /^\*\/5 \* \* \* \* (.*)/m.exec(readFileSync(join(ROOT, "docs/unattended.md"), "utf8"));
+  const chamber = loopChamber({ job: { every: "1h", run: "touch ran" } });
+  expect(sh(chamber, `exec 2>&1; ${command.replace("/srv/job", chamber.dir)}`, chamber.home)).toBe("");
+  expect(chamber.exists("ran")).toBe(true);
 });
