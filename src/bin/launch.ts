@@ -1,5 +1,5 @@
+import { compileCacheFolder } from "../system/folders.ts";
 import { IS_COPY } from "../system/installation.ts";
-import { compileCacheFolder } from "../system/state-home.ts";
 
 // Nothing is parsed yet, so these are guesses. A wrong one, as for `cryo send daemon`, only costs a few milliseconds.
 const RESIDENT = ["daemon", "--foreground"];

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { listDirectory } from "../system/files.ts";
-import { stateHome } from "../system/state-home.ts";
+import { stateHome } from "../system/folders.ts";
 import type { Paths } from "./paths.ts";
 
 /** A chamber's own folder in the state home. */

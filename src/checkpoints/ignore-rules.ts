@@ -5,7 +5,7 @@ import ignore from "ignore";
 import { repositoryRoot } from "../chamber/git/repository.ts";
 import { chamberPaths } from "../chamber/paths.ts";
 import { isOwnFile } from "../chamber/watch/own-files.ts";
-import { stateHome } from "../system/state-home.ts";
+import { stateHome } from "../system/folders.ts";
 import { isWithin, type Name, nameOf, parentsOf, type Repository, shown } from "./git.ts";
 import { excludeFiles } from "./users-repository.ts";
 

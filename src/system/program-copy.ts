@@ -5,8 +5,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
+import { compileCacheFolder, stateHome } from "./folders.ts";
 import { handed, INSTALLED_AT, IS_COPY, RUNNING_FROM } from "./installation.ts";
-import { compileCacheFolder, stateHome } from "./state-home.ts";
 
 export const BUILD_FILE = "build.json";
 

@@ -2,9 +2,8 @@ import { mkdtempSync, rmSync, statSync, utimesSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { isCheckable } from "../../src/system/machine.ts";
 import { currentOwner, takeOwnership } from "../../src/system/ownership.ts";
-import { identify, isAlive } from "../../src/system/processes.ts";
+import { identify, isAlive, isCheckable } from "../../src/system/processes.ts";
 
 const HERE = { host: "a", machine: "id@a", boot: "1", namespace: "" };
 const POD = { host: "news-0", machine: null, boot: "1", namespace: "pid:[7]" };

@@ -3,8 +3,7 @@ import { execa } from "execa";
 import { parse } from "plist";
 import { expect, test } from "vitest";
 import { notSaved, savedEnvironment } from "../../src/system/service/environment.ts";
-import { launchd } from "../../src/system/service/launchd.ts";
-import { renderAlarm } from "../../src/system/service/launchd-alarm.ts";
+import { launchd, renderAlarm } from "../../src/system/service/launchd.ts";
 import { systemd } from "../../src/system/service/systemd.ts";
 import { makeChamber } from "../support/chamber.ts";
 

@@ -4,9 +4,9 @@ import type { Variables } from "../../channels/dispatcher.ts";
 import type { Channel } from "../../channels/registry.ts";
 import { CryoError } from "../../core/errors.ts";
 import { listDirectory, readOwnFile } from "../../system/files.ts";
+import { stateHome } from "../../system/folders.ts";
 import { hashOf } from "../../system/hash.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
-import { stateHome } from "../../system/state-home.ts";
 import type { Paths } from "../paths.ts";
 import { readSyncFile } from "./sync-file.ts";
 

@@ -2,8 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Access } from "../../core/settings.ts";
 import { unless } from "../../system/files.ts";
-import { expandHome } from "../../system/home-folder.ts";
-import { stateHome } from "../../system/state-home.ts";
+import { expandHome, stateHome } from "../../system/folders.ts";
 import { SETTINGS_FILE } from "./sources.ts";
 import { badSetting } from "./toml.ts";
 

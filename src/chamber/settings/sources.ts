@@ -6,7 +6,7 @@ import { CHANNELS } from "../../channels/registry.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
 import { listDirectory, withFile } from "../../system/files.ts";
-import { expandHome } from "../../system/home-folder.ts";
+import { expandHome } from "../../system/folders.ts";
 import { decodeText } from "../decode.ts";
 import type { Paths } from "../paths.ts";
 import { formatSize, KIB, MIB, readWithin } from "../size-limits.ts";

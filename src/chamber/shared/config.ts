@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Shared } from "../../core/shared.ts";
 import { readOwnFile } from "../../system/files.ts";
-import { xdgFolder } from "../../system/home-folder.ts";
+import { xdgFolder } from "../../system/folders.ts";
 import { replaceFile } from "../../system/safe-write.ts";
 import { amount, duration, wholeNumber } from "../schema.ts";
 import type { Remarks } from "../settings/remarks.ts";

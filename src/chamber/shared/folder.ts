@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { unless } from "../../system/files.ts";
-import { stateHome } from "../../system/state-home.ts";
+import { stateHome } from "../../system/folders.ts";
 import { stampOf } from "../mail/names.ts";
 /** Where a user's chambers leave what the others need to know. */
 export function sharedFolder(...below: string[]): string {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { messageOf } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
-import { expandHome } from "../../system/home-folder.ts";
+import { expandHome } from "../../system/folders.ts";
 import { alternativesOf, globMatcher, MAX_ALTERNATIVES } from "./glob-match.ts";
 
 const WILD = /[*?[{]/;

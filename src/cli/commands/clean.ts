@@ -6,7 +6,7 @@ import type { Paths } from "../../chamber/paths.ts";
 import { envFilesIn, readSettingsText, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
 import { listDirectory } from "../../system/files.ts";
-import { expandHome } from "../../system/home-folder.ts";
+import { expandHome } from "../../system/folders.ts";
 import { confirm } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { print } from "../output.ts";

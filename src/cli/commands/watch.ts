@@ -1,8 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { CryoError } from "../../core/errors.ts";
 import { statOf } from "../../system/files.ts";
-import { FileFollower } from "../../system/follow.ts";
-import { lastLines, linesFromEnd } from "../../system/lines.ts";
+import { FileFollower, lastLines, linesFromEnd } from "../../system/lines.ts";
 import type { Invocation } from "../invocation.ts";
 import { printStyled } from "../output.ts";
 import { bold, plain } from "../style.ts";

@@ -5,7 +5,7 @@ import { oneLine } from "../../core/text.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Status } from "../../protocol/status.ts";
 import { listDirectory } from "../../system/files.ts";
-import { expandHome } from "../../system/home-folder.ts";
+import { expandHome } from "../../system/folders.ts";
 import { packagePath } from "../../system/installation.ts";
 
 export type Candidate = [word: string, description?: string];

@@ -5,8 +5,8 @@ import type { Config } from "../../chamber/settings/config.ts";
 import { isSecret, knownSecrets } from "../../chamber/settings/secrets.ts";
 import { ENV_FILE, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
+import { expandHome } from "../../system/folders.ts";
 import { tryGit } from "../../system/git.ts";
-import { expandHome } from "../../system/home-folder.ts";
 import { type Finding, fault, ok, warning } from "./finding.ts";
 import { workingConfig } from "./settings.ts";
 

@@ -13,7 +13,7 @@ import { findSpec } from "../../core/loops/specs.ts";
 import type { Session } from "../../core/state/run.ts";
 import { clipStart } from "../../core/text.ts";
 import { openForAppend, readOwnFile, statOf, writeAll } from "../../system/files.ts";
-import { FileFollower } from "../../system/follow.ts";
+import { FileFollower } from "../../system/lines.ts";
 import type { Context } from "../context.ts";
 import type { SessionFiles } from "./files.ts";
 import { sessionFiles, writeFresh } from "./files.ts";

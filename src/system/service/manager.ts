@@ -1,3 +1,5 @@
+import { execa } from "execa";
+
 export type ManagerName = "systemd" | "launchd";
 
 /** What a service runs. */
@@ -71,4 +73,26 @@ export interface Manager {
   removeSelf(id: string): Promise<void>;
   /** What could keep a service in `dir` from running. With `mayChange`, it first tries to put that right. */
   obstacles(dir: string, mayChange: boolean): Promise<string[]>;
+}
+
+const TIMEOUT_MS = 30_000;
+
+export interface ManagerOutput {
+  ok: boolean;
+  output: string;
+}
+
+/** Runs a manager's own command. One that is missing, fails or hangs is an answer too. */
+export async function ask(program: string, ...args: string[]): Promise<ManagerOutput> {
+  const { failed, stdout, stderr, shortMessage } = await execa(program, args, {
+    cwd: "/",
+    stdin: "ignore",
+    timeout: TIMEOUT_MS,
+    reject: false,
+  });
+  return { ok: !failed, output: (failed ? stderr || stdout || shortMessage || "" : stdout).trim() };
+}
+
+export function insist({ ok, output }: ManagerOutput): void {
+  if (!ok) throw new Error(output);
 }

@@ -7,9 +7,9 @@ import * as v from "valibot";
 import { chamberId, homeOf } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { readOwnFile } from "../../system/files.ts";
+import { stateHome } from "../../system/folders.ts";
 import { currentOwner, type Owner } from "../../system/ownership.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
-import { stateHome } from "../../system/state-home.ts";
 
 export const ALL = "all";
 
