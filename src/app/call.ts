@@ -3,7 +3,15 @@ import type { Paths } from "../chamber/paths.ts";
 import { CryoError } from "../core/errors.ts";
 import { type Call, MAX_LINE_BYTES, type Reply, rowOf } from "../protocol/requests.ts";
 import { readSleep } from "../protocol/sleep.ts";
-import { endpointOf, LINE_TOO_LONG, SOCKET, sendRequest, socketOf, unwrap } from "../protocol/socket.ts";
+import {
+  endpointOf,
+  LINE_TOO_LONG,
+  SOCKET,
+  sendRequest,
+  sendRequestFile,
+  socketOf,
+  unwrap,
+} from "../protocol/socket.ts";
 
 /** An undo writes and syncs every file that it restores, and a reply every file that it attaches. */
 const COPYING_TIMEOUT_MS = 10 * 60_000;
@@ -50,11 +58,7 @@ async function route(
   } catch (error) {
     if (!(error instanceof CryoError)) throw error;
     if (error.code === "no_access" && request.session !== null) {
-      return (await import("../protocol/request-file.ts")).sendRequestFile(
-        own === null ? paths.requests : `${paths.dir}/${endpointOf(own)}`,
-        request,
-        timeoutMs,
-      );
+      return sendRequestFile(own === null ? paths.requests : `${paths.dir}/${endpointOf(own)}`, request, timeoutMs);
     }
     if (error.code === "disconnected" && reads && triesLeft > 1) return route(paths, request, triesLeft - 1);
     if (error.code === "no_daemon" && (sleep || readSleep(paths.dir)) && triesLeft > 1) {

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
 import { CryoError } from "../core/errors.ts";
-import { lineSplitter } from "./lines.ts";
 import { MAX_LINE_BYTES, type Reply, type Success } from "./requests.ts";
 import { readSleep } from "./sleep.ts";
 
@@ -148,4 +148,57 @@ function describeFailure(dir: string, error: NodeJS.ErrnoException | undefined):
     "disconnected",
     `The daemon went away${error ? ` (${error.message})` : ""}. \`cryo status\` says where things stand.`,
   );
+}
+
+const NEWLINE = 0x0a;
+
+/** Cuts a byte stream into lines. One that grows past `maxBytes` is reported once, as null, and the rest of it is dropped. */
+export function lineSplitter(maxBytes: number): (chunk: Buffer) => (string | null)[] {
+  let pieces: Buffer[] = [];
+  let length = 0;
+  return (chunk) => {
+    const lines: (string | null)[] = [];
+    for (let start = 0; start < chunk.length; ) {
+      const newline = chunk.indexOf(NEWLINE, start);
+      const end = newline < 0 ? chunk.length : newline;
+      if (length <= maxBytes && length + end - start > maxBytes) lines.push(null);
+      length += end - start;
+      if (length <= maxBytes) pieces.push(chunk.subarray(start, end));
+      if (newline < 0) break;
+      if (length <= maxBytes) lines.push(Buffer.concat(pieces).toString());
+      [pieces, length, start] = [[], 0, end + 1];
+    }
+    return lines;
+  };
+}
+
+export const REQUEST_SUFFIX = ".json";
+export const REPLY_SUFFIX = ".reply";
+const TIMEOUT_MS = 10_000;
+const POLL_MS = 5;
+
+/** For a sandbox that forbids the socket: leaves `ID.json` in `folder`, and waits for `ID.reply`. */
+export async function sendRequestFile(folder: string, request: object, timeoutMs: number = TIMEOUT_MS): Promise<Reply> {
+  // No pid in it: a sandbox may have a pid namespace of its own.
+  const id = `${Date.now()}-${Math.random().toString(36).slice(2)}`;
+  const base = `${folder}/${id}`;
+  writeFileSync(`${base}.tmp`, JSON.stringify({ ...request, id }), { mode: 0o600, flag: "wx" });
+  renameSync(`${base}.tmp`, `${base}${REQUEST_SUFFIX}`);
+  try {
+    for (const startedMs = performance.now(); performance.now() - startedMs < timeoutMs; await delay(POLL_MS)) {
+      const reply = readReply(`${base}${REPLY_SUFFIX}`);
+      if (reply) return reply;
+    }
+    throw timedOut(timeoutMs);
+  } finally {
+    for (const suffix of [REQUEST_SUFFIX, REPLY_SUFFIX]) rmSync(`${base}${suffix}`, { force: true });
+  }
+}
+
+function readReply(path: string): Reply | null {
+  try {
+    return JSON.parse(readFileSync(path, "utf8"));
+  } catch {
+    return null;
+  }
 }

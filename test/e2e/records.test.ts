@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sendRequestFile } from "../../src/protocol/request-file.ts";
+import { sendRequestFile } from "../../src/protocol/socket.ts";
 import { RECORDINGS } from "../agents/recordings.ts";
 import { makeChamber } from "../support/chamber.ts";
 import { loopChamber, untilLoop, untilRuns, waitFor } from "../support/loops.ts";

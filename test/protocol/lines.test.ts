@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { lineSplitter } from "../../src/protocol/lines.ts";
+import { lineSplitter } from "../../src/protocol/socket.ts";
 import { anyBytes, forAll, textOf } from "../support/properties.ts";
 
 test("any bytes give the same lines however they are cut, and one null for each line that is too long", () => {
