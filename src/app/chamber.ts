@@ -1,8 +1,8 @@
-import { Ledgers } from "../chamber/channels/ledgers.ts";
+import { Ledgers } from "../chamber/channels/ledger.ts";
 import { Inbox } from "../chamber/mail/inbox.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { type Config, parseConfig } from "../chamber/settings/config.ts";
-import { currentConfig, readApprovals } from "../chamber/settings/read-kept.ts";
+import { currentConfig, readApprovals } from "../chamber/settings/kept.ts";
 import { knownSecrets, type Secrets } from "../chamber/settings/secrets.ts";
 import { SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { readSharedConfig, type SharedConfig } from "../chamber/shared/config.ts";

@@ -1,5 +1,4 @@
-import { readGrants } from "../chamber/settings/grants.ts";
-import { fetchGrants, keepGrants } from "../chamber/settings/write-grants.ts";
+import { fetchGrants, keepGrants, readGrants } from "../chamber/settings/grants.ts";
 import type { ToolGrant } from "../core/settings.ts";
 import type { Chamber } from "./chamber.ts";
 

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { isPlainText } from "../chamber/decode.ts";
-import { HOOK_BODIES } from "../chamber/hook-bodies.ts";
-import { describeRefusals, type Hook, noteRefusal, noteSeen, seenIds } from "../chamber/hooks.ts";
+import { describeRefusals, HOOK_BODIES, type Hook, noteRefusal, noteSeen, seenIds } from "../chamber/hooks.ts";
+import { storeAttachment } from "../chamber/mail/attach.ts";
 import { findKeyed } from "../chamber/mail/keyed.ts";
-import { storeAttachment } from "../chamber/mail/store-attachment.ts";
 import { newPostmark, postLetter } from "../chamber/mail/write.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { CryoError } from "../core/errors.ts";

@@ -1,16 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import { fstatSync, fsyncSync, ftruncateSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import * as v from "valibot";
 import { CryoError } from "../core/errors.ts";
 import { CONDENSE_BYTES } from "../core/memory.ts";
 import { oneLine } from "../core/text.ts";
-import { openForAppend, openRegular, unless, withFile, writeAll } from "../system/files.ts";
+import { DOCUMENTS, type DocumentName } from "../protocol/documents.ts";
+import { openForAppend, openRegular, readOwnFile, unless, withFile, writeAll } from "../system/files.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import { decodeText } from "./decode.ts";
 import { readDocument } from "./documents.ts";
 import { withEditLock } from "./edit-lock.ts";
 import { refuseLinkedFolder } from "./memory.ts";
-import { editOrders, type Order, readOrders } from "./orders.ts";
 import type { Paths } from "./paths.ts";
 import { formatSize, MIB, readStart, readWithin } from "./size-limits.ts";
 
@@ -132,4 +133,29 @@ function appendWhole(fd: number, size: number, text: string): void {
     throw error;
   }
   fsyncSync(fd);
+}
+
+const OrdersSchema = v.array(
+  v.object({ text: v.string(), day: v.string(), givenAt: v.number(), of: v.optional(v.picklist(DOCUMENTS)) }),
+);
+
+/** A line that a person gave. It is the memory's, unless `of` says otherwise. */
+export type Order = v.InferOutput<typeof OrdersSchema>[number];
+
+/** Only under the memory's lock. A list that can't be read starts anew, and the memory itself is not touched by that. */
+function editOrders(paths: Paths, edit: (orders: Order[]) => Order[], document: DocumentName = "memory"): void {
+  const orders = readOrders(paths, document);
+  const edited = edit(orders);
+  if (JSON.stringify(edited) === JSON.stringify(orders)) return;
+  const all = DOCUMENTS.flatMap((one) => (one === document ? edited : readOrders(paths, one)));
+  replaceFile(ordersPath(paths), `${JSON.stringify(all)}\n`, 0o600);
+}
+
+function readOrders(paths: Paths, document: DocumentName = "memory"): Order[] {
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), OrdersSchema), readOwnFile(ordersPath(paths)));
+  return result.success ? result.output.filter(({ of = "memory" }) => of === document) : [];
+}
+
+function ordersPath({ hidden }: Paths): string {
+  return join(hidden, "orders.json");
 }

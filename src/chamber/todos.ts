@@ -3,9 +3,8 @@ import type { Reminder } from "../core/state/run.ts";
 import { readIsoTime } from "../core/time/parse.ts";
 import type { Zone } from "../core/time/zone.ts";
 import type { Todo } from "../core/vocabulary.ts";
-import { damaged } from "./damage.ts";
 import type { Paths } from "./paths.ts";
-import { parseJson } from "./schema.ts";
+import { damaged, parseJson } from "./schema.ts";
 import { isJsonTooDeep, MIB, readEditable, TOO_DEEP } from "./size-limits.ts";
 
 export const MAX_TODOS_BYTES = 8 * MIB;

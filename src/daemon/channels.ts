@@ -1,7 +1,7 @@
 import { callAsPerson } from "../app/requests/handle.ts";
 import { checkHealth } from "../app/status/health.ts";
 import { buildStatus } from "../app/status/status.ts";
-import { channelsOn } from "../chamber/channels/ledgers.ts";
+import { channelsOn } from "../chamber/channels/ledger.ts";
 import { isTwoWay } from "../channels/registry.ts";
 import { sessionOf } from "../core/state/state.ts";
 import { MAIN } from "../core/vocabulary.ts";

@@ -1,5 +1,5 @@
 import { execa } from "execa";
-import { ownName } from "../chamber/settings/name.ts";
+import { ownName } from "../chamber/settings/config.ts";
 import { clip, oneLine } from "../core/text.ts";
 import { nodePath, programPath } from "../system/installation.ts";
 import type { Context } from "./context.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { stakeClaims } from "../app/shared.ts";
-import { pruneHookBodies } from "../chamber/hook-bodies.ts";
+import { pruneHookBodies } from "../chamber/hooks.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { PruneOrder } from "../chamber/sessions/prune.ts";
 import { pruneSessions } from "../chamber/sessions/prune.ts";

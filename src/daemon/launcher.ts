@@ -3,7 +3,7 @@ import { split } from "shlex";
 import type { Variables } from "../agents/adapter.ts";
 import { adapterFor } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
-import { quote } from "../chamber/mail/front-matter.ts";
+import { quote } from "../chamber/mail/format.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Inherited } from "../chamber/settings/env-file.ts";
 import { othersVariables, variablesIn } from "../chamber/settings/environment.ts";

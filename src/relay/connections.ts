@@ -1,10 +1,9 @@
-import { channelAccess } from "../chamber/channels/access.ts";
-import { claimBot } from "../chamber/channels/identity.ts";
-import type { ChannelName } from "../chamber/channels/ledgers.ts";
+import type { ChannelName } from "../chamber/channels/ledger.ts";
+import { channelAccess, claimBot } from "../chamber/channels/setup.ts";
 import { notSetUp } from "../chamber/settings/channels.ts";
 import type { Config } from "../chamber/settings/config.ts";
+import { ownName } from "../chamber/settings/config.ts";
 import { type Environment, resolveEnvironment } from "../chamber/settings/environment.ts";
-import { ownName } from "../chamber/settings/name.ts";
 import type { ChannelCode } from "../channels/channel.ts";
 import type { Connection, TwoWayConnection } from "../channels/connection.ts";
 import { channelNamed, isTwoWay, type TwoWayName } from "../channels/registry.ts";

@@ -1,4 +1,4 @@
-import type { Ledgers } from "../chamber/channels/ledgers.ts";
+import type { Ledgers } from "../chamber/channels/ledger.ts";
 import type { Inbox } from "../chamber/mail/inbox.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Config } from "../chamber/settings/config.ts";

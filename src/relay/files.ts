@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { type Attached, discardAttached } from "../chamber/mail/attach-files.ts";
+import { type Attached, discardAttached, storeAttachment } from "../chamber/mail/attach.ts";
 import { attachmentFile, attachmentsOf } from "../chamber/mail/attachments.ts";
-import { storeAttachment } from "../chamber/mail/store-attachment.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Connection, IncomingFile, OutgoingFile, Post } from "../channels/connection.ts";
 import { ChannelFailure, describeFailure, detailsOf } from "../channels/failure.ts";

@@ -1,5 +1,5 @@
 import type { Ledger } from "../chamber/channels/ledger.ts";
-import { readSyncFile, writeSyncFile } from "../chamber/channels/sync-file.ts";
+import { readSyncFile, writeSyncFile } from "../chamber/channels/setup.ts";
 import { isPosted, type Postmark, postLetter } from "../chamber/mail/write.ts";
 import { isCursorKey } from "../chamber/settings/channels.ts";
 import { nobodyAllowed } from "../channels/channel.ts";

@@ -1,4 +1,4 @@
-import { type ChannelName, channelsOn } from "../chamber/channels/ledgers.ts";
+import { type ChannelName, channelsOn } from "../chamber/channels/ledger.ts";
 import { appendLog } from "../chamber/logs.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import type { TwoWayConnection } from "../channels/connection.ts";

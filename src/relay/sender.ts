@@ -1,7 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Entries, Ledger } from "../chamber/channels/ledger.ts";
-import { type ChannelName, channelsOn } from "../chamber/channels/ledgers.ts";
-import { findOutgoing, type Outgoing } from "../chamber/channels/outgoing.ts";
+import { type ChannelName, channelsOn, findOutgoing, type Outgoing } from "../chamber/channels/ledger.ts";
 import { readListed } from "../chamber/mail/read.ts";
 import { archiveSent } from "../chamber/mail/write.ts";
 import type { Connection, OutgoingFile, Post, SendPart } from "../channels/connection.ts";

@@ -1,6 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Direction, Ledger } from "../chamber/channels/ledger.ts";
-import type { ChannelName } from "../chamber/channels/ledgers.ts";
+import type { ChannelName, Direction, Ledger } from "../chamber/channels/ledger.ts";
 import { describeFailure, detailsOf } from "../channels/failure.ts";
 import { CryoError, messageOf } from "../core/errors.ts";
 import { backoffMs } from "../core/settings.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { chamberId, homeWithId } from "../../chamber/home.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
-import { keptChamberIn, keptChambers } from "../../chamber/settings/read-kept.ts";
+import { keptChamberIn, keptChambers } from "../../chamber/settings/kept.ts";
 import { SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { parseTable } from "../../chamber/settings/toml.ts";
 import { chamberName } from "../../chamber/settings/values.ts";

@@ -1,5 +1,5 @@
 import { recordsFromEnd } from "../../chamber/history.ts";
-import { ownName } from "../../chamber/settings/name.ts";
+import { ownName } from "../../chamber/settings/config.ts";
 import { outcomeOf } from "../../core/record-text.ts";
 import { clip, dollars, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";

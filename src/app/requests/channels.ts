@@ -1,4 +1,4 @@
-import { readSyncFile, writeSyncFile } from "../../chamber/channels/sync-file.ts";
+import { readSyncFile, writeSyncFile } from "../../chamber/channels/setup.ts";
 import { parseTarget } from "../../chamber/settings/channels.ts";
 import { syncFile } from "../../channels/channel.ts";
 import type { TwoWayName } from "../../channels/registry.ts";

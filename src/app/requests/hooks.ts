@@ -1,7 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { dirname } from "node:path";
-import { HOOK_BODIES } from "../../chamber/hook-bodies.ts";
-import { createHook, HOOK_NAME, hookNames, readHook, removeHook, settleHooks } from "../../chamber/hooks.ts";
+import {
+  createHook,
+  HOOK_BODIES,
+  HOOK_NAME,
+  hookNames,
+  readHook,
+  removeHook,
+  settleHooks,
+} from "../../chamber/hooks.ts";
 import { ATTACHMENTS, attachmentFile } from "../../chamber/mail/attachments.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { CryoError } from "../../core/errors.ts";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { LOCKED, reasonToKeep, removeEmptyBranch, removeWorktree } from "../../chamber/git/close-worktree.ts";
+import { LOCKED, reasonToKeep, removeEmptyBranch, removeWorktree } from "../../chamber/git/checkout.ts";
 import { keptWorktrees, type Worktree, worktreeOf } from "../../chamber/git/worktrees.ts";
 import { readHistory } from "../../chamber/history.ts";
 import { loopChecks } from "../../chamber/sessions/checks.ts";

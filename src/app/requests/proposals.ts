@@ -2,7 +2,7 @@ import { findKeyed } from "../../chamber/mail/keyed.ts";
 import { OWN_NEWS } from "../../chamber/mail/names.ts";
 import { readListed } from "../../chamber/mail/read.ts";
 import { nextProposalId, parseProposal, proposalPath, readProposal } from "../../chamber/proposals.ts";
-import { keepApproval } from "../../chamber/settings/write-kept.ts";
+import { keepApproval } from "../../chamber/settings/kept.ts";
 import { CryoError } from "../../core/errors.ts";
 import { findProposal, isBeingRevised, undecided } from "../../core/proposals.ts";
 import { runningSession } from "../../core/sessions/running.ts";

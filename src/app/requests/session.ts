@@ -1,6 +1,6 @@
 import { UNTRUSTED } from "../../agents/prompt/mail.ts";
 import { worktreeOf } from "../../chamber/git/worktrees.ts";
-import { attachFiles, discardAttached } from "../../chamber/mail/attach-files.ts";
+import { attachFiles, discardAttached } from "../../chamber/mail/attach.ts";
 import { globsProblem } from "../../chamber/watch/globs.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { HibernateRequest } from "../../core/events.ts";

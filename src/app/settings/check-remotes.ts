@@ -1,5 +1,4 @@
-import { remoteBranchOf, resolveArguments } from "../../chamber/git/repository.ts";
-import { lookUp } from "../../chamber/git/subscription.ts";
+import { lookUp, remoteBranchOf, resolveArguments } from "../../chamber/git/repository.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Config } from "../../chamber/settings/config.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";

@@ -1,12 +1,17 @@
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { describeChanges } from "../../chamber/settings/changes.ts";
 import { type Config, parseConfig } from "../../chamber/settings/config.ts";
 import { withGrants } from "../../chamber/settings/grants.ts";
-import { readApprovals, readKept, storedOverrides } from "../../chamber/settings/read-kept.ts";
+import { keepSources, readApprovals, readKept, storedOverrides } from "../../chamber/settings/kept.ts";
 import { secretsInSettings } from "../../chamber/settings/secrets.ts";
-import { ENV_FILE, keepStopTime, type LoopEdit, readSources, type Sources } from "../../chamber/settings/sources.ts";
-import { keepSources } from "../../chamber/settings/write-kept.ts";
+import {
+  describeChanges,
+  ENV_FILE,
+  keepStopTime,
+  type LoopEdit,
+  readSources,
+  type Sources,
+} from "../../chamber/settings/sources.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
 import { markedIn } from "../../core/state/state.ts";

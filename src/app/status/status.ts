@@ -1,8 +1,8 @@
 import { keptWorktrees } from "../../chamber/git/worktrees.ts";
 import { latestRecord } from "../../chamber/history.ts";
 import { countMessages } from "../../chamber/mail/boxes.ts";
-import { countUnread } from "../../chamber/mail/unread.ts";
-import { ownName } from "../../chamber/settings/name.ts";
+import { countUnread } from "../../chamber/mail/unmarked.ts";
+import { ownName } from "../../chamber/settings/config.ts";
 import { isCancelled } from "../../chamber/state/load.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
 import { type Outlook, outlook } from "../../core/outlook.ts";

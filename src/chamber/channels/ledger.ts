@@ -1,11 +1,17 @@
 import { dirname, join } from "node:path";
 import * as v from "valibot";
-import { ensureDirectory, readOwnFile } from "../../system/files.ts";
+import { CHANNELS, isTwoWay } from "../../channels/registry.ts";
+import type { ChannelStatus } from "../../protocol/status.ts";
+import { ensureDirectory, listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import { ensureHidden } from "../layout.ts";
+import { askFolder } from "../mail/folder-index.ts";
+import { byTime, type Entry } from "../mail/listing.ts";
+import { timeInName } from "../mail/names.ts";
+import { listUnmarked } from "../mail/unmarked.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
-import { listOutgoingBut, type Outgoing } from "./outgoing.ts";
+import type { Config } from "../settings/config.ts";
 
 /** The ledger is written for each message, so a longer backlog moves to a file of its own. */
 const MAX_BACKLOG = 250;
@@ -107,4 +113,116 @@ function blank(): Entries {
     hold_until: null,
     faults: { send: null, pull: null },
   };
+}
+
+const NAMES = ["webhook", "command", "heartbeat", ...CHANNELS.map(({ name }) => name)] as const;
+export type ChannelName = (typeof NAMES)[number];
+
+/** The channels that the daemon runs. */
+export function channelsOn({ file: { notify }, targets }: Config): ChannelName[] {
+  const { webhook, command, heartbeat_url: heartbeat } = notify;
+  const settings = { webhook, command, heartbeat };
+  return NAMES.filter((name) => (isTwoWay(name) ? targets[name]?.sync : settings[name]));
+}
+
+/** The ledgers of a chamber, each read when it is first needed. Status reads them too, with or without a daemon. */
+export class Ledgers {
+  readonly #paths: Paths;
+  readonly #open = new Map<ChannelName, Ledger>();
+
+  constructor(paths: Paths) {
+    this.#paths = paths;
+  }
+
+  of(name: ChannelName): Ledger {
+    const ledger = this.#open.get(name) ?? new Ledger(this.#paths, name);
+    this.#open.set(name, ledger);
+    return ledger;
+  }
+
+  /** Gives a channel that was just turned on its position, behind all that is in the outbox, and takes it from one turned off. */
+  match(config: Config): void {
+    const on = channelsOn(config);
+    const stored = listDirectory(channelsFolder(this.#paths));
+    for (const name of NAMES) {
+      try {
+        if (on.includes(name)) this.#turnOn(name);
+        else if (stored.includes(`${name}.json`)) this.#turnOff(name, config);
+      } catch {
+        // It holds in memory. A channel saves its ledger before it posts, and reports the fault then.
+      }
+    }
+  }
+
+  describe(config: Config): ChannelStatus[] {
+    const on = channelsOn(config);
+    return on.map((name) => {
+      const ledger = this.of(name);
+      const { send, pull } = ledger.entries.faults;
+      const fault = send ?? pull;
+      const waiting = name === "heartbeat" ? 0 : ledger.waiting().length;
+      return { name, waiting, error: fault?.error ?? null, retry_at: fault?.retry_at ?? null };
+    });
+  }
+
+  #turnOn(name: ChannelName): void {
+    const ledger = this.of(name);
+    if (name === "heartbeat" || ledger.entries.outbox) return;
+    ledger.update({ outbox: { backlog: listOutgoing(this.#paths).map(({ key }) => key), sent: [], partly: null } });
+  }
+
+  #turnOff(name: ChannelName, { targets }: Config): void {
+    const ledger = this.of(name);
+    // `pull` and `push` go on working with the sync off.
+    const isSetUp = isTwoWay(name) && targets[name] !== null;
+    if (!isSetUp) ledger.remove();
+    else if (ledger.entries.outbox) ledger.update({ outbox: null, faults: { send: null, pull: null } });
+  }
+}
+
+/** A file in the outbox, as the channels see it. */
+export interface Outgoing {
+  name: string;
+  /** What a ledger knows it by. A person may use a name again, so there it includes the file's time. */
+  key: string;
+  at: number;
+  /** False for a file that someone other than cryo put there, and may still be writing. */
+  isOurs: boolean;
+}
+
+/** The whole outbox, oldest first. */
+function listOutgoing(paths: Paths): Outgoing[] {
+  return asOutgoing(
+    paths,
+    askFolder(paths, paths.outbox, (listing) => listing.newest()),
+  );
+}
+
+/** The outbox without the keys that the file `backlog` has, at a cost that doesn't grow with them. */
+function listOutgoingBut(paths: Paths, backlog: string): Outgoing[] {
+  return asOutgoing(paths, listUnmarked(paths, paths.outbox, { path: backlog, keyOf }));
+}
+
+/** Null once the file has left the outbox, or has been changed. */
+export function findOutgoing(paths: Paths, key: string): Outgoing | null {
+  const [name = ""] = key.split("/");
+  const file = statOf(join(paths.outbox, name)) && outgoingNamed(paths, name);
+  return file?.key === key ? file : null;
+}
+
+function asOutgoing(paths: Paths, entries: Entry[]): Outgoing[] {
+  return entries.flatMap(({ name }) => outgoingNamed(paths, name) ?? []).sort(byTime);
+}
+
+/** Links, folders and empty files are no messages. */
+function outgoingNamed({ outbox }: Paths, name: string): Outgoing | null {
+  const at = timeInName(name);
+  if (at !== null) return { name, key: name, at, isOurs: true };
+  const stats = unless(["EACCES"], () => statOf(join(outbox, name)));
+  if (!stats?.isFile() || stats.size === 0) return null;
+  return { name, key: keyOf({ name, at: stats.mtimeMs }), at: stats.mtimeMs, isOurs: false };
+}
+
+function keyOf({ name, at }: Entry): string {
+  return timeInName(name) === null ? `${name}/${at}` : name;
 }

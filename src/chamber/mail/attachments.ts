@@ -4,7 +4,7 @@ import { CryoError } from "../../core/errors.ts";
 import type { Message } from "../../core/vocabulary.ts";
 import { openRegular, statOf, unless } from "../../system/files.ts";
 import type { Paths } from "../paths.ts";
-import { listIn } from "./front-matter.ts";
+import { listIn } from "./format.ts";
 
 export const ATTACHMENTS = "messages/attachments";
 /** Well above what cryo writes. It bounds the work that one file in the inbox can make for a view. */

@@ -10,8 +10,7 @@ import { decodeText } from "../decode.ts";
 import { archiveOf } from "../paths.ts";
 import { attachmentsOf } from "./attachments.ts";
 import type { Listed } from "./boxes.ts";
-import { parseMessage, subjectOf } from "./format.ts";
-import { listIn } from "./front-matter.ts";
+import { listIn, parseMessage, subjectOf } from "./format.ts";
 import { isText, stampOf } from "./names.ts";
 
 const OUTBOX = /\/outbox(\/archive)?$/;

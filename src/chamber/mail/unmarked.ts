@@ -1,9 +1,10 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { readOwnFile, statOf } from "../../system/files.ts";
-import { lastBytes } from "../../system/lines.ts";
-import type { Paths } from "../paths.ts";
-import { askFolder } from "./folder-index.ts";
-import { indexPath, readIndexFile, writeIndexFile } from "./index-files.ts";
+import { appendLines, lastBytes } from "../../system/lines.ts";
+import { ensureHidden } from "../layout.ts";
+import { archiveOf, type Paths } from "../paths.ts";
+import { type Listed, mergeBox } from "./boxes.ts";
+import { askFolder, indexPath, readIndexFile, writeIndexFile } from "./folder-index.ts";
 import { byTime, type Entry, type Listing } from "./listing.ts";
 import { timeInName } from "./names.ts";
 
@@ -32,7 +33,7 @@ interface Comparison {
   known: Record<string, boolean>;
 }
 
-export function countUnmarked(paths: Paths, folder: string, marks: Marks): number {
+function countUnmarked(paths: Paths, folder: string, marks: Marks): number {
   return askFolder(paths, folder, (listing) => {
     const { comparison, isUnmarked } = currentComparison(paths, folder, listing, marks);
     const { added, removed } = listing.contents;
@@ -127,4 +128,33 @@ function linesOf(text: string | null): Set<string> {
 
 function timeInLine(line: string): number | null {
   return timeInName(line.slice(1));
+}
+
+/** How many messages `cryo receive --new` would print. Status must not fail for the sake of it. */
+export function countUnread(paths: Paths): number {
+  const count = (folder: string): number => countUnmarked(paths, folder, received(paths));
+  try {
+    return count(paths.outbox) + count(archiveOf(paths.outbox));
+  } catch {
+    return 0;
+  }
+}
+
+export function listUnread(paths: Paths): Listed[] {
+  return mergeBox(paths.outbox, (folder) => listUnmarked(paths, folder, received(paths)));
+}
+
+export function markRead(paths: Paths, names: string[]): void {
+  if (names.length === 0) return;
+  ensureHidden(paths);
+  appendLines(
+    received(paths).path,
+    names.map((name) => JSON.stringify(name)),
+    { mode: 0o600 },
+  );
+}
+
+/** The names that have been printed. A time would not do: a message can appear later than one that is younger. */
+function received({ hidden }: Paths): Marks {
+  return { path: join(hidden, "received"), keyOf: ({ name }) => name };
 }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { CryoError } from "../../core/errors.ts";
 import type { Approval, Limits, Provider, Settings } from "../../core/settings.ts";
 import { HOUR_MS, SECOND_MS } from "../../core/time/duration.ts";
@@ -106,4 +107,9 @@ function limitsOf({ limits, timezone }: SettingsFile, loadedAt: number): Limits 
     stopAt,
     quotaShare: limits.quota_share,
   };
+}
+
+/** What a chamber calls itself. Only a list of several adds folders to tell two apart. */
+export function ownName({ dir }: { dir: string }, { file }: { file: { name?: string } }): string {
+  return file.name ?? basename(dir);
 }

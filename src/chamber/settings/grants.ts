@@ -2,12 +2,14 @@ import { join } from "node:path";
 import * as v from "valibot";
 import type { ToolGrant } from "../../core/settings.ts";
 import { readOwnFile } from "../../system/files.ts";
-import { homeOf, listHomes } from "../home.ts";
+import { randomId } from "../../system/random-id.ts";
+import { removeFile, replaceFile } from "../../system/safe-write.ts";
+import { ensureHome, homeOf, listHomes } from "../home.ts";
 import { chamberPaths, type Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
 import type { Config } from "./config.ts";
 
-export const GRANTS_FILE = "grants.json";
+const GRANTS_FILE = "grants.json";
 
 const GrantsSchema = v.object({
   dir: v.string(),
@@ -49,14 +51,36 @@ function readGrantsFile(home: string): GrantsFile | null {
 }
 
 /** A random word that goes where the folder goes. Neither a path nor an inode would do, since both are used again. */
-export function markPath({ hidden }: Paths): string {
+function markPath({ hidden }: Paths): string {
   return join(hidden, "grants.mark");
 }
 
-export function readMark(paths: Paths): string | null {
+function readMark(paths: Paths): string | null {
   try {
     return readOwnFile(markPath(paths))?.trim() || null;
   } catch {
     return null;
   }
+}
+
+export function keepGrants(paths: Paths, grants: ToolGrant[]): void {
+  const found = readMark(paths);
+  const mark = found ?? randomId();
+  if (found === null) replaceFile(markPath(paths), `${mark}\n`, 0o600);
+  write(paths, { mark, grants: grants.map(({ id, rule, onceFor }) => ({ id, rule, once_for: onceFor })) });
+}
+
+/** Takes over the grants that a moved chamber left at its old path. A copy gets none. Returns whether there were any. */
+export function fetchGrants(paths: Paths): boolean {
+  const found = findLeftGrants(paths);
+  if (!found) return false;
+  write(paths, found.left);
+  // Or a grant that is revoked here would be back when the folder is.
+  removeFile(join(found.home, GRANTS_FILE));
+  return true;
+}
+
+function write(paths: Paths, { mark, grants }: Omit<GrantsFile, "dir">): void {
+  const file: GrantsFile = { dir: paths.dir, mark, grants };
+  replaceFile(join(ensureHome(paths), GRANTS_FILE), `${JSON.stringify(file, null, 2)}\n`, 0o600);
 }

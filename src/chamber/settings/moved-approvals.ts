@@ -4,8 +4,7 @@ import type { Proposal } from "../../core/state/state.ts";
 import { chamberPaths, type Paths } from "../paths.ts";
 import { parseProposal, readProposal } from "../proposals.ts";
 import { loadState } from "../state/load.ts";
-import { knownChambers, readApprovals } from "./read-kept.ts";
-import { keepApproval } from "./write-kept.ts";
+import { keepApproval, knownChambers, readApprovals } from "./kept.ts";
 /**
  * Approvals are kept by a chamber's path. This finds the one that a moved chamber left at its old path, and keeps it
  * here too. One whose chamber is still there is not given to another. Returns whether there was one.

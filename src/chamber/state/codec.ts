@@ -5,8 +5,7 @@ import { initialState, runOf, type State, StateSchema } from "../../core/state/s
 import { count, make } from "../../core/state/values.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import { damaged, refuseNewer } from "../damage.ts";
-import { parseJson, parseValue } from "../schema.ts";
+import { damaged, parseJson, parseValue, refuseNewer } from "../schema.ts";
 import { migrate } from "./migrate.ts";
 import { fromStored, toStored } from "./spelling.ts";
 

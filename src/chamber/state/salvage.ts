@@ -1,8 +1,8 @@
 import type { State } from "../../core/state/state.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { readOwnFile, statOf } from "../../system/files.ts";
-import { refuseNewer } from "../damage.ts";
 import type { Paths } from "../paths.ts";
+import { refuseNewer } from "../schema.ts";
 import { decodeState, encodeState, STATE_VERSION } from "./codec.ts";
 import { migrate } from "./migrate.ts";
 

@@ -1,5 +1,5 @@
 import { sessionAround } from "../../app/call.ts";
-import { lastShown, rememberShown } from "../../chamber/previews.ts";
+import { lastShown, rememberShown } from "../../chamber/proposals.ts";
 import { CryoError } from "../../core/errors.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
 import { confirm } from "../input.ts";

@@ -4,7 +4,7 @@ import { sessionAround } from "../../app/call.ts";
 import { homeOf } from "../../chamber/home.ts";
 import { ensureLayout } from "../../chamber/layout.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
-import { KEPT_FILE } from "../../chamber/settings/read-kept.ts";
+import { KEPT_FILE } from "../../chamber/settings/kept.ts";
 import { SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { readSleep } from "../../protocol/sleep.ts";

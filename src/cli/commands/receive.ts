@@ -1,7 +1,7 @@
 import { Chamber } from "../../app/chamber.ts";
 import { followBox } from "../../chamber/mail/boxes.ts";
 import { readListed } from "../../chamber/mail/read.ts";
-import { listUnread, markRead } from "../../chamber/mail/unread.ts";
+import { listUnread, markRead } from "../../chamber/mail/unmarked.ts";
 import type { Message } from "../../core/vocabulary.ts";
 import { followUntil } from "../follow.ts";
 import type { Invocation } from "../invocation.ts";

@@ -1,5 +1,4 @@
-import { channelAccess } from "../../chamber/channels/access.ts";
-import { refuseSharedBot } from "../../chamber/channels/identity.ts";
+import { channelAccess, refuseSharedBot } from "../../chamber/channels/setup.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Config } from "../../chamber/settings/config.ts";
 import { knownSecrets } from "../../chamber/settings/secrets.ts";

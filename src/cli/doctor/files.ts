@@ -2,7 +2,7 @@ import { chmodSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { homeOf } from "../../chamber/home.ts";
 import { archiveOf, type Paths } from "../../chamber/paths.ts";
-import { KEPT_FILE } from "../../chamber/settings/read-kept.ts";
+import { KEPT_FILE } from "../../chamber/settings/kept.ts";
 import { statOf } from "../../system/files.ts";
 import { stateHome } from "../../system/folders.ts";
 import { removeFile } from "../../system/safe-write.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { Chamber } from "../../app/chamber.ts";
 import { chamberId } from "../../chamber/home.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
-import { knownChambers } from "../../chamber/settings/read-kept.ts";
+import { knownChambers } from "../../chamber/settings/kept.ts";
 import { messageOf } from "../../core/errors.ts";
 import { readSleep, SLEEP_FILE } from "../../protocol/sleep.ts";
 import { readOwnFile } from "../../system/files.ts";

@@ -10,7 +10,7 @@ import { homeOf } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { type Config, parseConfig } from "../../chamber/settings/config.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";
-import { KEPT_FILE, readApprovals, readKept } from "../../chamber/settings/read-kept.ts";
+import { KEPT_FILE, readApprovals, readKept } from "../../chamber/settings/kept.ts";
 import { changedFiles, readSources } from "../../chamber/settings/sources.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { NO_OVERRIDES } from "../../core/state/state.ts";

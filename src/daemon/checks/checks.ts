@@ -1,9 +1,6 @@
 import * as v from "valibot";
-import { defaultBranch, fetchBase } from "../../chamber/git/base.ts";
-import { closeAbandoned, closeWorktree } from "../../chamber/git/close-worktree.ts";
-import { isWorktreeOpen, NotFetched, openWorktree } from "../../chamber/git/open-worktree.ts";
-import { changedPaths, commitOf } from "../../chamber/git/refs.ts";
-import { fetchSubscribed } from "../../chamber/git/subscription.ts";
+import { closeAbandoned, closeWorktree, isWorktreeOpen, NotFetched, openWorktree } from "../../chamber/git/checkout.ts";
+import { changedPaths, commitOf, defaultBranch, fetchBase, fetchSubscribed } from "../../chamber/git/repository.ts";
 import { branchPrefix, type Worktree, worktreesInUse } from "../../chamber/git/worktrees.ts";
 import { parseJson } from "../../chamber/schema.ts";
 import { ensureChecksFolder, writeCheck } from "../../chamber/sessions/checks.ts";

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
-import { readContents, realChanges } from "../../chamber/watch/contents.ts";
 import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { changedSince, type Scan } from "../../chamber/watch/scan.ts";
 import {
   amendSnapshot,
   differences,
+  readContents,
   readSnapshot,
+  realChanges,
   removeOtherSnapshots,
   type WatchedFiles,
   writeSnapshot,

@@ -1,4 +1,4 @@
-import { channelsOn } from "../../chamber/channels/ledgers.ts";
+import { channelsOn } from "../../chamber/channels/ledger.ts";
 import type { Post } from "../../channels/connection.ts";
 import { describeFailure, secretsIn } from "../../channels/failure.ts";
 import { TIMEOUT_MS } from "../../channels/http.ts";

@@ -5,7 +5,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { Chamber } from "../../app/chamber.ts";
 import { type KnownChamber, listedChambers, presentPaths } from "../../app/chambers/known.ts";
 import { listChambers } from "../../app/chambers/list.ts";
-import { ownName } from "../../chamber/settings/name.ts";
+import { ownName } from "../../chamber/settings/config.ts";
 import { readSharedConfig } from "../../chamber/shared/config.ts";
 import { readSharedSpend } from "../../chamber/shared/spend.ts";
 import { CryoError, type ErrorCode, messageOf } from "../../core/errors.ts";

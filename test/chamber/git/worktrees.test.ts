@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { defaultBranch, fetchBase } from "../../../src/chamber/git/base.ts";
-import { closeWorktree } from "../../../src/chamber/git/close-worktree.ts";
-import { NotFetched, openWorktree } from "../../../src/chamber/git/open-worktree.ts";
-import { fetchSubscribed } from "../../../src/chamber/git/subscription.ts";
+import { closeWorktree, NotFetched, openWorktree } from "../../../src/chamber/git/checkout.ts";
+import { defaultBranch, fetchBase, fetchSubscribed } from "../../../src/chamber/git/repository.ts";
 import { keptWorktrees, worktreeOf } from "../../../src/chamber/git/worktrees.ts";
 import { chamberPaths } from "../../../src/chamber/paths.ts";
 import { makeChamber } from "../../support/chamber.ts";

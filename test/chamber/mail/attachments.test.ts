@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { storeAttachment } from "../../../src/chamber/mail/attach.ts";
 import { attachmentFile, attachmentsOf } from "../../../src/chamber/mail/attachments.ts";
 import { formatMessage, parseMessage } from "../../../src/chamber/mail/format.ts";
-import { storeAttachment } from "../../../src/chamber/mail/store-attachment.ts";
 import { chamberPaths } from "../../../src/chamber/paths.ts";
 import { attachmentName } from "../../../src/core/attachments.ts";
 

@@ -6,7 +6,7 @@ import { Ledger } from "../../../src/chamber/channels/ledger.ts";
 import { ensureLayout } from "../../../src/chamber/layout.ts";
 import { countMessages, followBox, listBox } from "../../../src/chamber/mail/boxes.ts";
 import { beforeChange, checkIndex } from "../../../src/chamber/mail/folder-index.ts";
-import { countUnread, listUnread, markRead } from "../../../src/chamber/mail/unread.ts";
+import { countUnread, listUnread, markRead } from "../../../src/chamber/mail/unmarked.ts";
 import { archiveSent, newPostmark, postLetter } from "../../../src/chamber/mail/write.ts";
 import { chamberPaths } from "../../../src/chamber/paths.ts";
 import { makeChamber } from "../../support/chamber.ts";

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatMessage, parseMessage, subjectOf } from "../../../src/chamber/mail/format.ts";
-import { listIn } from "../../../src/chamber/mail/front-matter.ts";
+import { formatMessage, listIn, parseMessage, subjectOf } from "../../../src/chamber/mail/format.ts";
 import { isIgnored } from "../../../src/chamber/mail/names.ts";
 import { oneLine } from "../../../src/core/text.ts";
 import { forAll, textOf } from "../../support/properties.ts";

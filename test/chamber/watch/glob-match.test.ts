@@ -3,7 +3,7 @@ import fc from "fast-check";
 import picomatch from "picomatch";
 import { expect, test } from "vitest";
 import { compileGlobs, globsProblem } from "../../../src/chamber/watch/globs.ts";
-import { isIgnoredFolder, withOwnRules } from "../../../src/chamber/watch/ignored.ts";
+import { isIgnoredFolder, withOwnRules } from "../../../src/chamber/watch/scan.ts";
 import { makeChamber } from "../../support/chamber.ts";
 
 /** A match that spins would hold the whole test run, which no timeout of the runner's can end. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
-import { refuseSharedBot } from "../../../chamber/channels/identity.ts";
+import { refuseSharedBot } from "../../../chamber/channels/setup.ts";
 import type { Paths } from "../../../chamber/paths.ts";
 import { readEnvFile } from "../../../chamber/settings/env-file.ts";
 import { ENV_FILE } from "../../../chamber/settings/sources.ts";

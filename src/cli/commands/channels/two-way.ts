@@ -1,7 +1,5 @@
 import { Chamber } from "../../../app/chamber.ts";
-import { channelAccess } from "../../../chamber/channels/access.ts";
-import { refuseSharedBot } from "../../../chamber/channels/identity.ts";
-import { readSyncFile } from "../../../chamber/channels/sync-file.ts";
+import { channelAccess, readSyncFile, refuseSharedBot } from "../../../chamber/channels/setup.ts";
 import { notSetUp } from "../../../chamber/settings/channels.ts";
 import { nobodyAllowed } from "../../../channels/channel.ts";
 import type { Channel } from "../../../channels/registry.ts";

@@ -3,21 +3,23 @@ import * as v from "valibot";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Approval } from "../../core/settings.ts";
 import { NO_OVERRIDES, type Overrides } from "../../core/state/state.ts";
+import { formatExactTime } from "../../core/time/format.ts";
 import { listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
-import { refuseNewer } from "../damage.ts";
-import { homeOf, listHomes } from "../home.ts";
+import { replaceFile } from "../../system/safe-write.ts";
+import { noteCopiedSpend } from "../copied-spend.ts";
+import { ensureHome, homeOf, listHomes } from "../home.ts";
 import { chamberPaths, type Paths } from "../paths.ts";
-import { parseJson } from "../schema.ts";
+import { parseJson, refuseNewer } from "../schema.ts";
 import { decodeState } from "../state/codec.ts";
 import { type Config, parseConfig } from "./config.ts";
 import { withGrants } from "./grants.ts";
 import { readSources, type Sources } from "./sources.ts";
 
-export const KEPT_VERSION = 1;
+const KEPT_VERSION = 1;
 export const KEPT_FILE = "settings.json";
 /** Names the chamber's folder once more, so that a chamber whose kept copy is damaged can still be found and stopped. */
-export const FOLDER_FILE = "folder";
-export const APPROVALS = "approvals";
+const FOLDER_FILE = "folder";
+const APPROVALS = "approvals";
 
 const KeptSchema = v.object({
   version: v.number(),
@@ -119,4 +121,33 @@ function readKeptFile(path: string): KeptFile | null {
       `The kept copy of the settings, ${path}, is damaged (${why}). Run \`cryo reload\` to make it anew.`,
     );
   }
+}
+
+export function keepSources(paths: Paths, { files, hasPlan, overrides, loadedAt, replaced }: Sources): void {
+  const kept: KeptFile = {
+    version: KEPT_VERSION,
+    dir: paths.dir,
+    inode: statOf(`${paths.dir}/.`)?.ino,
+    loaded_at: formatExactTime(loadedAt, null),
+    has_plan: hasPlan,
+    overrides: {
+      agent: overrides.agent,
+      max_retries: overrides.maxRetries,
+      max_session_duration: overrides.maxSessionDuration,
+    },
+    files,
+    replaced,
+  };
+  const home = ensureHome(paths);
+  noteCopiedSpend(paths);
+  if (readOwnFile(join(home, FOLDER_FILE)) !== paths.dir) replaceFile(join(home, FOLDER_FILE), paths.dir, 0o600);
+  replaceFile(join(home, KEPT_FILE), `${JSON.stringify(kept, null, 2)}\n`, 0o600);
+}
+
+export function keepApproval(paths: Paths, approval: Approval): void {
+  replaceFile(
+    join(ensureHome(paths, APPROVALS), `${approval.id}${approval.hash ? `-${approval.hash.slice(0, 16)}` : ""}.json`),
+    `${JSON.stringify(approval, null, 2)}\n`,
+    0o600,
+  );
 }

@@ -1,14 +1,43 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
+import type { ChannelAccess } from "../../channels/channel.ts";
+import { syncFile } from "../../channels/channel.ts";
 import type { Variables } from "../../channels/dispatcher.ts";
 import type { Channel } from "../../channels/registry.ts";
+import type { SyncFields } from "../../channels/target.ts";
 import { CryoError } from "../../core/errors.ts";
 import { listDirectory, readOwnFile } from "../../system/files.ts";
 import { stateHome } from "../../system/folders.ts";
 import { hashOf } from "../../system/hash.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import type { Paths } from "../paths.ts";
-import { readSyncFile } from "./sync-file.ts";
+import { parseJson } from "../schema.ts";
+import type { Config } from "../settings/config.ts";
+import { ownName } from "../settings/config.ts";
+import { resolveEnvironment } from "../settings/environment.ts";
+
+/** The file as it lies in the folder, where the agent may have changed it. Null if it is missing or damaged. */
+export function readSyncFile({ dir }: Pick<Paths, "dir">, channel: Channel): SyncFields | null {
+  try {
+    return parseJson(v.record(v.string(), v.unknown()), readOwnFile(join(dir, syncFile(channel))) ?? "");
+  } catch {
+    return null;
+  }
+}
+
+export function writeSyncFile({ dir }: Paths, channel: Channel, fields: SyncFields): void {
+  replaceFile(join(dir, syncFile(channel)), `${JSON.stringify(fields, null, 2)}\n`);
+}
+
+/** The variables and keys that `config` gives to a channel. */
+export function channelAccess({ keyFiles }: Channel, paths: Paths, config: Config): ChannelAccess {
+  return {
+    name: ownName(paths, config),
+    env: resolveEnvironment(config, process.env).forProvider(""),
+    keys: Object.fromEntries(keyFiles.map((name) => [name, config.sources.files[name]])),
+  };
+}
 
 /** Two chambers with one bot would take each other's mail. A chamber has its bot for as long as its sync is on. */
 export function refuseSharedBot({ dir }: Paths, channel: Channel, env: Variables): void {
