@@ -44,7 +44,7 @@ async function route(
   const timeoutMs = isSlow?.(request) ? COPYING_TIMEOUT_MS : undefined;
   const sleep = readSleep(paths.dir);
   if (sleep && reads && request.cmd !== "ping")
-    return (await import("./asleep.ts")).readWhileAsleep(paths, request, sleep);
+    return (await import("./local.ts")).readWhileAsleep(paths, request, sleep);
   // What an ended session has left running goes the public way, and so does one that has deleted its endpoint.
   const own =
     request.session !== null && existsSync(`${paths.dir}/${socketOf(request.session)}`) ? request.session : null;
@@ -62,7 +62,7 @@ async function route(
     }
     if (error.code === "disconnected" && reads && triesLeft > 1) return route(paths, request, triesLeft - 1);
     if (error.code === "no_daemon" && (sleep || readSleep(paths.dir)) && triesLeft > 1) {
-      if (sleep) await (await import("./asleep.ts")).startSleeper(paths);
+      if (sleep) await (await import("./local.ts")).startSleeper(paths);
       return route(paths, request, triesLeft - 1);
     }
     if (error.code !== "no_daemon" && error.code !== "no_access") throw error;

@@ -1,11 +1,10 @@
 import { realpathSync } from "node:fs";
 import { onExit } from "signal-exit";
 import { Chamber } from "../app/chamber.ts";
-import { tellLeftBehind } from "../app/left-behind.ts";
 import { moveIn, own } from "../app/ownership.ts";
 import { findHandler } from "../app/requests/handle.ts";
-import { checkLoops } from "../app/settings/check-loops.ts";
-import { readFolderConfig } from "../app/settings/load.ts";
+import { readFolderConfig, tellLeftBehind } from "../app/settings/load.ts";
+import { checkLoops } from "../app/settings/preflight.ts";
 import { ensureLayout } from "../chamber/layout.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { chamberPaths } from "../chamber/paths.ts";

@@ -10,8 +10,8 @@ import { escapeLine } from "../../core/text.ts";
 import { statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
 import { describeCluster } from "../kubernetes/describe.ts";
-import { checkRemotes } from "../settings/check-remotes.ts";
 import { loadSettings, readFolderConfig } from "../settings/load.ts";
+import { checkRemotes } from "../settings/preflight.ts";
 import type { Handlers } from "./handler.ts";
 import { promising } from "./handler.ts";
 

@@ -2,14 +2,21 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { agentArgv } from "../../agents/command.ts";
 import { adapterFor } from "../../agents/registry.ts";
+import { lookUp, remoteBranchOf, resolveArguments } from "../../chamber/git/repository.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Config } from "../../chamber/settings/config.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { refuseStateInPaths } from "../../chamber/settings/folders.ts";
+import { loopFile } from "../../chamber/settings/loops.ts";
+import { badSetting } from "../../chamber/settings/toml.ts";
+import { compileGlobs, globsProblem } from "../../chamber/watch/globs.ts";
+import { isOwnFile } from "../../chamber/watch/own-files.ts";
 import { CryoError } from "../../core/errors.ts";
+import type { LoopSpec } from "../../core/settings.ts";
 import { type Access, accessFor, type Provider, type Settings } from "../../core/settings.ts";
+import { listDirectory } from "../../system/files.ts";
+import { type GitOptions, tryGit, tryGitSync } from "../../system/git.ts";
 import { findProgram } from "../../system/programs.ts";
-import { checkLoops } from "./check-loops.ts";
 
 /** Whether settings that parse can also run here. Throws for what can't, and returns warnings for what may surprise. */
 export function preflight(
@@ -76,4 +83,116 @@ function costWarning({ limits }: Settings, { price }: Provider, { agent }: Acces
       "Set provider.price = { input = 3, output = 15 } in cryo.toml (with several providers, price in each), " +
       "or have a custom agent run `cryo-agent usage --cost`.",
   ];
+}
+
+interface Site {
+  paths: Paths;
+  env: Record<string, string | undefined>;
+}
+
+/** Whether loops that parse fit this folder. Throws with the file and the key, and returns warnings for what may surprise. */
+export function checkLoops(site: Site, loops: LoopSpec[]): string[] {
+  return [...loops.flatMap((loop) => checkLoop(site, loop)), ...strayFiles(site.paths)];
+}
+
+function checkLoop(site: Site, { name, action, trigger, worktree, maxOpenPrs }: LoopSpec): string[] {
+  const { paths, env } = site;
+  const file = loopFile(name);
+  const warnings: string[] = [];
+  if (action.kind === "prompt_file" && !existsSync(resolve(paths.dir, action.path)))
+    throw badSetting(
+      file,
+      "prompt_file",
+      `there is no file ${action.path}. The path starts from the chamber's folder.`,
+    );
+  if (trigger.kind === "watch") warnings.push(...checkWatch(paths, file, trigger.globs));
+  if (trigger.kind === "git") {
+    const problem = trigger.paths.length > 0 && globsProblem(trigger.paths);
+    if (problem) throw badSetting(file, "git.paths", problem);
+    requireRepository(site, file, "git");
+    checkRef(site, file, trigger.ref);
+  }
+  if (worktree) {
+    requireRepository(site, file, "worktree");
+    if (!tryGitSync(["rev-list", "-1", "--all"], { cwd: paths.dir, env }).stdout)
+      throw badSetting(file, "worktree", "the repository has no commit to start from. Commit something first.");
+  }
+  if (maxOpenPrs > 0 && !findProgram("gh", env.PATH, paths.dir))
+    warnings.push(`${file}: max_open_prs: gh was not found on PATH, and the loop waits until it is.`);
+  if (maxOpenPrs > 0 && !worktree)
+    warnings.push(`${file}: max_open_prs: it counts only branches named cryo/${name}/…, which worktree = true makes.`);
+  return warnings;
+}
+
+function checkWatch(paths: Paths, file: string, globs: string[]): string[] {
+  const problem = globsProblem(globs);
+  if (problem) throw badSetting(file, "watch", problem);
+  return compileGlobs(paths.dir, globs).roots.flatMap(({ base }) => {
+    const full = resolve(paths.dir, base);
+    if (isOwnFile(paths, full)) return `${file}: watch: ${base} is cryo's or git's own, and never starts a loop.`;
+    return existsSync(full)
+      ? []
+      : `${file}: watch: there is no ${base} yet. The path starts from the chamber's folder.`;
+  });
+}
+
+function requireRepository({ paths, env }: Site, file: string, key: string): void {
+  const { exitCode, stderr } = tryGitSync(["rev-parse", "--git-dir"], { cwd: paths.dir, env });
+  if (exitCode === null) throw badSetting(file, key, "it needs git, which could not be run. Install it.");
+  if (exitCode === 0) return;
+  const said = stderr.split("\n")[0];
+  throw badSetting(
+    file,
+    key,
+    `it needs a git repository around ${paths.dir}. Run \`git init\`, or drop the key (${said}).`,
+  );
+}
+
+/** A remote's branch that was never fetched is left to `checkRemotes`. */
+function checkRef({ paths, env }: Site, file: string, ref: string): void {
+  const ask = (...args: string[]): ReturnType<typeof tryGitSync> => tryGitSync(args, { cwd: paths.dir, env });
+  if (ref.startsWith("-") || ask("check-ref-format", "--allow-onelevel", ref).exitCode !== 0)
+    throw badRef(file, ref, "git allows no such name");
+  if (ask(...resolveArguments(ref)).exitCode !== 0 && !remoteBranchOf(ref, ask("remote").stdout))
+    throw badRef(file, ref, "the repository has no such branch, tag or remote. `git branch --all` lists them");
+}
+
+function badRef(file: string, ref: string, why: string): Error {
+  return badSetting(file, "git.ref", `expected a ref such as "origin/main" or "main", but found "${ref}": ${why}.`);
+}
+
+/** Names that a person may well take for a loop's, such as Notepad's "nightly.toml.txt". */
+function strayFiles(paths: Paths): string[] {
+  return listDirectory(paths.loops)
+    .filter((name) => /^[^.#].*\.(toml(\.txt)?|tml|ya?ml)$/i.test(name) && !name.endsWith(".toml"))
+    .map((name) => `loops/${name} is not loaded, because its name does not end in .toml.`);
+}
+
+/** For all the loops together, and well within the time that a client waits for its answer. */
+const PATIENCE_MS = 5000;
+
+/** The part of checking settings that needs the network. Throws for a branch that its remote lacks, and warns of one that can't be asked for. */
+export async function checkRemotes(paths: Paths, config: Config): Promise<string[]> {
+  const subscribed = config.settings.loops.flatMap(({ name, trigger }) =>
+    trigger.kind === "git" ? { file: loopFile(name), ref: trigger.ref } : [],
+  );
+  if (subscribed.length === 0) return [];
+  const options = {
+    cwd: paths.dir,
+    env: resolveEnvironment(config, process.env).forProvider(""),
+    timeoutMs: PATIENCE_MS,
+  };
+  const { stdout: remotes } = await tryGit(["remote"], options);
+  const fileOfRef = new Map(subscribed.map(({ ref, file }) => [ref, file]));
+  return (await Promise.all([...fileOfRef].map(([ref, file]) => checkRemote(file, ref, remotes, options)))).flat();
+}
+
+async function checkRemote(file: string, ref: string, remotes: string, options: GitOptions): Promise<string[]> {
+  const source = remoteBranchOf(ref, remotes);
+  if (!source || (await tryGit(resolveArguments(ref), options)).exitCode === 0) return [];
+  const answer = await lookUp(source, options);
+  if (answer === "missing") throw badRef(file, ref, `${source.remote} has no branch ${source.branch}`);
+  return answer === "found"
+    ? []
+    : [`${file}: git.ref: ${ref} was never fetched, and ${source.remote} can't be reached now.`];
 }

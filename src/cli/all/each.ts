@@ -1,6 +1,5 @@
 import { caller } from "../../app/call.ts";
-import { unlessFrozen } from "../../app/chambers/frozen.ts";
-import { type KnownChamber, listedChambers, presentPaths } from "../../app/chambers/known.ts";
+import { type KnownChamber, listedChambers, presentPaths, unlessFrozen } from "../../app/chambers.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Call } from "../../protocol/requests.ts";
 import { fail, print } from "../output.ts";

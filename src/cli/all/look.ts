@@ -1,4 +1,4 @@
-import { listChambers } from "../../app/chambers/list.ts";
+import { listChambers } from "../../app/chambers.ts";
 import { dollars, plural } from "../../core/text.ts";
 import { parseSince } from "../../core/time/since.ts";
 import { totalCost } from "../../protocol/chambers.ts";

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { Chamber } from "../../app/chamber.ts";
-import { type KnownChamber, listedChambers, presentPaths } from "../../app/chambers/known.ts";
+import { type KnownChamber, listedChambers, presentPaths } from "../../app/chambers.ts";
 import { preflight } from "../../app/settings/preflight.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { forgetStopped, noteStopped, readStopped, type WayToRun } from "../../chamber/stopped.ts";

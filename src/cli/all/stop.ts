@@ -1,5 +1,5 @@
 import { sessionAround } from "../../app/call.ts";
-import { type KnownChamber, listedChambers } from "../../app/chambers/known.ts";
+import { type KnownChamber, listedChambers } from "../../app/chambers.ts";
 import { chamberId } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { noteStopped, type WayToRun } from "../../chamber/stopped.ts";

@@ -1,6 +1,6 @@
-import { sleepingHost } from "../../app/asleep.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { localHost } from "../../app/host.ts";
+import { sleepingHost } from "../../app/local.ts";
 import { checkHealth, type HealthReport, OVERDUE_MS } from "../../app/status/health.ts";
 import { buildStatus } from "../../app/status/status.ts";
 import type { Paths } from "../../chamber/paths.ts";

@@ -1,4 +1,4 @@
-import { chamberWithId } from "../../app/chambers/known.ts";
+import { chamberWithId } from "../../app/chambers.ts";
 import { chamberId } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { ALL, linkTo, runningServer } from "../../web/server/site.ts";

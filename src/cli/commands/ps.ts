@@ -1,4 +1,4 @@
-import { listChambers } from "../../app/chambers/list.ts";
+import { listChambers } from "../../app/chambers.ts";
 import type { ChamberSummary } from "../../protocol/chambers.ts";
 import { NO_CHAMBERS, reportFailures } from "../all/each.ts";
 import type { Invocation } from "../invocation.ts";

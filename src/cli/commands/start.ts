@@ -1,9 +1,8 @@
 import { sessionAround } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { withOwnedChamber } from "../../app/ownership.ts";
-import { checkRemotes } from "../../app/settings/check-remotes.ts";
 import { loadSettings, readableKept, readFolderConfig } from "../../app/settings/load.ts";
-import { preflight } from "../../app/settings/preflight.ts";
+import { checkRemotes, preflight } from "../../app/settings/preflight.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { forgetStopped } from "../../chamber/stopped.ts";
 import { CryoError } from "../../core/errors.ts";

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { isatty } from "node:tty";
 import { caller } from "../../app/call.ts";
-import { listChambers } from "../../app/chambers/list.ts";
+import { listChambers } from "../../app/chambers.ts";
 import { followChamber } from "../../app/queries/live.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
 import { CryoError } from "../../core/errors.ts";

@@ -1,4 +1,4 @@
-import { namedChambers } from "../../app/chambers/known.ts";
+import { namedChambers } from "../../app/chambers.ts";
 import { listDirectory, statOf } from "../../system/files.ts";
 import { looksLikePath } from "../chamber-flag.ts";
 import type { Candidate, Suggestions } from "./values.ts";

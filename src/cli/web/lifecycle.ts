@@ -1,4 +1,4 @@
-import { presentPaths } from "../../app/chambers/known.ts";
+import { presentPaths } from "../../app/chambers.ts";
 import { printable } from "../../core/text.ts";
 import type { Lifecycle } from "../../web/server/routes.ts";
 import { startAsKept } from "../all/start.ts";

@@ -2,7 +2,7 @@ import { createHmac, type Hmac } from "node:crypto";
 import { existsSync } from "node:fs";
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { chamberWithId } from "../../app/chambers/known.ts";
+import { chamberWithId } from "../../app/chambers.ts";
 import { deliver, tellRefusal } from "../../app/hook-delivery.ts";
 import { type Hook, hooksMovedTo, readHook, settleHooks } from "../../chamber/hooks.ts";
 import type { Paths } from "../../chamber/paths.ts";

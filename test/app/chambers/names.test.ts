@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { matchName, nameChambers } from "../../../src/app/chambers/names.ts";
+import { matchName, nameChambers } from "../../../src/app/chambers.ts";
 
 const chambersOf = (specs: string[]) =>
   specs.map((spec) => ({ dir: spec.split("=")[0] ?? "", given: spec.split("=")[1] ?? null }));
