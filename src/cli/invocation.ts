@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
+import * as v from "valibot";
 import { caller } from "../app/call.ts";
 import { findChamber, type Paths } from "../chamber/paths.ts";
+import { commandLine } from "../chamber/settings/values.ts";
 import { CryoError } from "../core/errors.ts";
 import type { Call } from "../protocol/requests.ts";
 import { print, printJson } from "./output.ts";
@@ -60,4 +63,31 @@ export class Invocation {
     if (this.flag("json")) printJson(data);
     else print(text());
   }
+}
+
+/** The folder that the value of `-C` means. A path that exists wins over a name, and costs no look at the other chambers. */
+export async function folderOf(value: string): Promise<string> {
+  if (value === "" || looksLikePath(value) || existsSync(value)) return value;
+  return (await (await import("../app/chambers.ts")).chamberNamed(value)).dir;
+}
+
+export function looksLikePath(value: string): boolean {
+  return /^(\/|~|\.\.?(\/|$))/.test(value);
+}
+
+/** The value of `--agent`, held to the same rule as the setting. */
+export function agentFlag(invocation: Invocation): string | undefined {
+  const agent = invocation.text("agent");
+  if (agent === undefined || v.safeParse(commandLine, agent).success) return agent;
+  throw new CryoError(
+    "bad_request",
+    `--agent takes a command line with its quotes closed, such as "claude", not "${agent}".`,
+  );
+}
+
+/** The number in a command's `[session]` argument, or null if it was left out. */
+export function sessionNamed({ args: [word] }: Invocation): number | null {
+  if (word === undefined) return null;
+  if (/^#?\d{1,15}$/.test(word)) return Number(word.replace("#", ""));
+  throw new CryoError("bad_request", `"${word}" is not a session's number. \`cryo history\` lists them.`);
 }

@@ -1,10 +1,9 @@
 import { Command, CommanderError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { CryoError } from "../core/errors.ts";
-import { folderOf } from "./chamber-flag.ts";
 import type { Action, Definition, Load } from "./definition.ts";
 import { COMMANDS, GROUPS } from "./definitions/index.ts";
-import { Invocation } from "./invocation.ts";
+import { folderOf, Invocation } from "./invocation.ts";
 import { runProgram, write } from "./output.ts";
 
 /** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */

@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { suggest } from "../../src/cli/completion/suggest.ts";
+import { suggest } from "../../src/cli/commands/completion.ts";
 import { COMMANDS } from "../../src/cli/definitions/index.ts";
 import { makeChamber } from "../support/chamber.ts";
 

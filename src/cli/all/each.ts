@@ -57,3 +57,17 @@ export function refuseInSession(command: string): void {
   if (/^\d+$/.test(process.env.CRYO_SESSION ?? ""))
     throw new CryoError("not_allowed", `${command} is a person's decision, so it is refused inside a session.`);
 }
+
+export function pauseAll(): Promise<void> {
+  return sendToAll("pause");
+}
+
+export function resumeAll(): Promise<void> {
+  refuseInSession("resume");
+  return sendToAll("resume");
+}
+
+async function sendToAll(cmd: "pause" | "resume"): Promise<void> {
+  printLines(await askEach(async (call) => (await call(cmd, { all: true })).message));
+  process.exit();
+}

@@ -1,6 +1,7 @@
 import { listChambers } from "../../app/chambers.ts";
 import { dollars, plural } from "../../core/text.ts";
 import { parseSince } from "../../core/time/since.ts";
+import type { ChamberSummary } from "../../protocol/chambers.ts";
 import { totalCost } from "../../protocol/chambers.ts";
 import type { Metrics } from "../../protocol/metrics.ts";
 import type { Call } from "../../protocol/requests.ts";
@@ -9,7 +10,7 @@ import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
 import { bold, dim, plain } from "../style.ts";
 import { renderMetrics, renderPrometheus } from "../views/metrics.ts";
-import { renderStatus } from "../views/status.ts";
+import { renderChambers, renderStatus } from "../views/status.ts";
 import { askEach, type ChamberResult, NO_CHAMBERS, reportFailures } from "./each.ts";
 
 export async function statusAll(invocation: Invocation): Promise<void> {
@@ -82,4 +83,37 @@ function show<Value extends object>(
 function finish(results: ChamberResult<unknown>[]): never {
   reportFailures(results);
   process.exit();
+}
+
+export async function ps(invocation: Invocation): Promise<void> {
+  if (invocation.flag("killAll")) await killAll(invocation.flag("json"));
+  const chambers = await listChambers();
+  if (invocation.flag("json")) printJson(chambers.map(rowOf));
+  else if (chambers.length === 0) print(NO_CHAMBERS);
+  else printStyled(await renderChambers(chambers));
+  // A request to a frozen daemon must not keep the shell waiting.
+  process.exit();
+}
+
+async function killAll(isQuiet: boolean): Promise<void> {
+  const results = await (await import("../commands/stop.ts")).stopEach();
+  for (const result of results) if (!isQuiet && "value" in result && result.value) print(`Stopped ${result.dir}`);
+  reportFailures(results);
+}
+
+function rowOf({ name, dir, status, problem, attention, next_run, cost_today }: ChamberSummary): object {
+  return {
+    name,
+    dir,
+    running: status?.running ?? false,
+    resident: status?.resident ?? false,
+    pid: status?.pid ?? null,
+    phase: status?.phase ?? "unknown",
+    reason: status?.reason ?? problem,
+    session: status?.session ?? null,
+    next_wake: status?.next_wake ?? null,
+    next_run,
+    attention,
+    cost_today,
+  };
 }

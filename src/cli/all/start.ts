@@ -9,12 +9,12 @@ import { readSleep } from "../../protocol/sleep.ts";
 import { currentOwner } from "../../system/ownership.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import { availableManager, MANAGERS } from "../../system/service/managers.ts";
+import { wayItRuns } from "../commands/stop.ts";
 import type { Invocation } from "../invocation.ts";
 import { detachDaemon } from "../lifecycle/detach.ts";
 import { stopDaemon } from "../lifecycle/halt.ts";
 import { declinesService, removeService, startService } from "../lifecycle/service.ts";
 import { inEach, printLines, refuseInSession } from "./each.ts";
-import { wayItRuns } from "./stop.ts";
 
 const DETACHED: WayToRun = { service: null };
 const OR_DETACH = "With --no-service it runs detached.";

@@ -6,8 +6,8 @@ import { escapeLine, printable } from "../../core/text.ts";
 import type { FileChange, UndoResult } from "../../protocol/changes.ts";
 import { confirm } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
+import { sessionNamed } from "../invocation.ts";
 import { print, printJson, printStyled, write } from "../output.ts";
-import { sessionNamed } from "../session-argument.ts";
 import { bold, cyan, green, plain, red } from "../style.ts";
 
 const VERBS: Record<FileChange["change"], string> = { added: "put back", changed: "change  ", removed: "remove  " };

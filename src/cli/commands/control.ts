@@ -1,6 +1,7 @@
+import type { Data, Success } from "../../protocol/requests.ts";
 import { PATIENCE_MS, pollWhile } from "../../system/poll.ts";
 import type { Invocation } from "../invocation.ts";
-import { print } from "../output.ts";
+import { print, warn } from "../output.ts";
 
 export async function pause({ call }: Invocation): Promise<void> {
   print((await call("pause")).message);
@@ -16,4 +17,20 @@ export async function abort({ call }: Invocation): Promise<void> {
   const session = await running();
   print((await call("abort")).message);
   await pollWhile(async () => (await running()) === session, PATIENCE_MS);
+}
+
+export async function reload(invocation: Invocation): Promise<void> {
+  showLoad(invocation, await invocation.call("reload"));
+}
+
+/** Prints the answer to any request that loads the settings. */
+export function showLoad(invocation: Invocation, { message, data }: Success<Data<"reload">>): void {
+  if (!invocation.flag("json")) showLoaded(data);
+  invocation.show(data, () => message);
+}
+
+export function showLoaded({ changes, warnings }: Data<"reload">): void {
+  for (const warning of warnings) warn(warning);
+  if (changes.length > 0)
+    print(`Changed since the settings were last loaded:\n${changes.map((change) => `  ${change}`).join("\n")}`);
 }

@@ -1,17 +1,21 @@
+import { mkdirSync, realpathSync } from "node:fs";
 import { Chamber } from "../../app/chamber.ts";
-import { AlreadyOwned } from "../../app/ownership.ts";
+import { unpack } from "../../app/kubernetes/unpack.ts";
+import { AlreadyOwned, withOwnedChamber } from "../../app/ownership.ts";
+import { loadSettings } from "../../app/settings/load.ts";
 import { appendLog } from "../../chamber/logs.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
 import { forgetSleep } from "../../chamber/sleep.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { escapeLine } from "../../core/text.ts";
+import { withoutRepeats } from "../../protocol/attention.ts";
 import { codeOf, unless } from "../../system/files.ts";
 import { ensureCopy } from "../../system/program-copy.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import type { Invocation } from "../invocation.ts";
-import { echoToStdout, serve } from "../lifecycle/serve.ts";
+import { Asleep, echoToStdout, serve } from "../lifecycle/serve.ts";
 import { awaitFolder, serviceFor, takeManager } from "../lifecycle/service.ts";
-import { fail } from "../output.ts";
+import { fail, warn } from "../output.ts";
 
 export async function daemon(invocation: Invocation): Promise<void> {
   if (invocation.flag("trial")) return tryOn(invocation.text("chamber") === undefined ? null : invocation.paths);
@@ -55,4 +59,39 @@ function mayPass(error: unknown): boolean {
   return (
     error instanceof Error && !(error instanceof CryoError) && (codeOf(error) ?? codeOf(error.cause)) !== undefined
   );
+}
+
+export async function tick(invocation: Invocation): Promise<void> {
+  try {
+    await serve(invocation.paths, { mode: "tick" });
+  } catch (error) {
+    // Overlapping ticks are normal under cron: whoever has the chamber runs what is due.
+    if (!(error instanceof AlreadyOwned || error instanceof Asleep)) throw error;
+    warn(`Nothing to do. ${error.message}`);
+  }
+  const { data: status } = await invocation.call("status");
+  invocation.show(status, () => {
+    const next =
+      status.phase === "complete" ? "The plan is complete." : `Next wake: ${status.next_run ?? "none by the clock"}`;
+    return [
+      ...withoutRepeats(status.attention)
+        .filter(({ kind }) => kind !== "overdue")
+        .map(({ text }) => text),
+      next,
+    ].join("\n");
+  });
+  process.exit();
+}
+
+/** Not `start --foreground`, which would reopen a complete plan each time that the pod is restarted. */
+export async function pod(invocation: Invocation): Promise<void> {
+  mkdirSync(invocation.folder, { recursive: true });
+  const paths = chamberPaths(realpathSync(invocation.folder));
+  const warnings = await withOwnedChamber(paths, async (host) => [
+    ...unpack(invocation.args[0] ?? "", paths),
+    ...(await loadSettings(host)).warnings,
+  ]);
+  for (const warning of warnings) warn(warning);
+  await serve(paths, { mode: invocation.flag("tick") ? "tick" : "daemon", echo: echoToStdout() });
+  process.exit();
 }

@@ -1,22 +1,30 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { quote } from "shlex";
+import { stringify } from "smol-toml";
+import { agentArgv } from "../../agents/command.ts";
+import { ADAPTERS, adapterFor } from "../../agents/registry.ts";
 import { sessionAround } from "../../app/call.ts";
 import { homeOf } from "../../chamber/home.ts";
 import { ensureLayout } from "../../chamber/layout.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
+import { parseConfig } from "../../chamber/settings/config.ts";
 import { KEPT_FILE } from "../../chamber/settings/kept.ts";
-import { SETTINGS_FILE } from "../../chamber/settings/sources.ts";
+import { readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
+import type { Access } from "../../core/settings.ts";
+import { NO_OVERRIDES } from "../../core/state/state.ts";
 import { readSleep } from "../../protocol/sleep.ts";
 import { listDirectory, statOf } from "../../system/files.ts";
+import { packagePath } from "../../system/installation.ts";
 import { currentOwner } from "../../system/ownership.ts";
+import { findProgram } from "../../system/programs.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
-import { agentFlag } from "../agent-flag.ts";
-import { excludeFromGit } from "../init/git-exclude.ts";
-import { printGuidance } from "../init/guidance.ts";
-import { readTemplate, type TemplateFile } from "../init/template.ts";
+import { excludeFromGit } from "../git-exclude.ts";
 import type { Invocation } from "../invocation.ts";
-import { print, warn } from "../output.ts";
+import { agentFlag } from "../invocation.ts";
+import { print, printStyled, warn } from "../output.ts";
+import { bold, dim } from "../style.ts";
 
 export async function init(invocation: Invocation): Promise<void> {
   const [agent, example] = [agentFlag(invocation), invocation.text("example")];
@@ -68,4 +76,100 @@ function place({ dir }: Paths, { name, text }: TemplateFile): boolean {
   const path = join(dir, name);
   mkdirSync(dirname(path), { recursive: true });
   return createFile(path, text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+}
+
+export interface TemplateFile {
+  /** Its path in the chamber. */
+  name: string;
+  text: string;
+}
+
+export interface Template {
+  folder: string;
+  files: TemplateFile[];
+  /** What an example does and needs: the comment that opens its cryo.toml. */
+  intro: string | null;
+}
+
+const AGENT_LINE = /^agent = "(.*)"$/m;
+
+/** The files of a new chamber, with its agent filled in. */
+function readTemplate(example: string | undefined, agent: string | undefined, cwd: string): Template {
+  const folder = example === undefined ? packagePath("templates", "chamber") : exampleFolder(example);
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => statSync(join(folder, name)).isFile())
+    .sort()
+    .map((name): TemplateFile => {
+      const text = readFileSync(join(folder, name), "utf8");
+      return { name, text: name === SETTINGS_FILE ? withAgent(text, agent, cwd) : text };
+    });
+  return { folder, files, intro: example === undefined ? null : introOf(example) };
+}
+
+function exampleFolder(name: string): string {
+  const names = listDirectory(packagePath("examples")).sort();
+  if (names.includes(name)) return packagePath("examples", name);
+  const width = Math.max(...names.map(({ length }) => length));
+  const lines = names.map((known) => `  ${known.padEnd(width)}  ${introOf(known).split("\n")[0]}`);
+  throw new CryoError("bad_request", `There is no example "${name}". The examples are:\n${lines.join("\n")}`);
+}
+
+function introOf(example: string): string {
+  const [comment = ""] = readFileSync(packagePath("examples", example, SETTINGS_FILE), "utf8").split("\n\n");
+  return comment.replace(/^# ?/gm, "");
+}
+
+/** An example that brings a script of its own keeps it. Any other gets an installed CLI, found without running it. */
+function withAgent(settings: string, chosen: string | undefined, cwd: string): string {
+  return settings.replace(AGENT_LINE, (_line, usual: string) => {
+    const installed = adapterFor([usual]) && ADAPTERS.find(({ name }) => findProgram(name, process.env.PATH, cwd));
+    return stringify({ agent: chosen ?? installed?.name ?? usual }).trimEnd();
+  });
+}
+
+export interface Outcome {
+  isNew: boolean;
+  wrotePlan: boolean;
+  intro: string | null;
+}
+
+/** What the agent may do, what stands in its way, and what to type next. */
+function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): void {
+  if (intro) print(`\n${intro}`);
+  let hasAgent = true;
+  try {
+    hasAgent = describeAgent(paths, parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []).settings.access);
+  } catch (error) {
+    warn(messageOf(error));
+  }
+  const steps = [
+    realpathSync.native(".") !== paths.dir && `cd ${quote(paths.dir)}`,
+    !hasAgent && "install the agent, or name another in cryo.toml",
+    wrotePlan && !intro && "write the job into plan.md",
+    "cryo start",
+    isNew && !intro ? 'cryo send "What is your plan?" --wait' : "cryo status",
+  ].filter(Boolean);
+  printStyled(`\n${bold("Next")}`);
+  print(steps.map((step, index) => `  ${index + 1}. ${step}`).join("\n"));
+  printStyled(`\n${dim(`Every setting is explained in ${packagePath("cryo.toml.example")}`)}`);
+}
+
+/** Returns whether the agent is installed. */
+function describeAgent({ dir }: Paths, access: Access): boolean {
+  const argv = agentArgv(access.agent, dir);
+  const [program = ""] = argv;
+  const advice = adapterFor(argv)?.advise({ ...access, argv }, process.env);
+  printStyled(`\n${bold(`Agent: ${access.agent}`)}`);
+  const isInstalled = Boolean(findProgram(program, process.env.PATH, dir));
+  if (!isInstalled) {
+    const names = ADAPTERS.map(({ name }) => name).join(", ");
+    warn(
+      `${program} is not installed, or not executable. Install it, or set \`agent\` in cryo.toml to a program that ` +
+        `you have. These work by name: ${names}. \`cryo demo\` needs none.`,
+    );
+  }
+  const own = "cryo can't restrict a program that it doesn't know, so this one may do whatever you can.";
+  for (const restriction of advice?.restrictions ?? [own]) print(`  ${restriction}`);
+  for (const warning of advice?.warnings ?? []) warn(warning);
+  return isInstalled;
 }

@@ -3,22 +3,22 @@ import { Chamber } from "../../app/chamber.ts";
 import { withOwnedChamber } from "../../app/ownership.ts";
 import { loadSettings, readableKept, readFolderConfig } from "../../app/settings/load.ts";
 import { checkRemotes, preflight } from "../../app/settings/preflight.ts";
+import { chamberId } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { forgetStopped } from "../../chamber/stopped.ts";
-import { CryoError } from "../../core/errors.ts";
+import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
 import { parseDuration } from "../../core/time/duration.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import { availableManager } from "../../system/service/managers.ts";
-import { agentFlag } from "../agent-flag.ts";
-import { excludeFromGit } from "../init/git-exclude.ts";
+import { excludeFromGit } from "../git-exclude.ts";
 import type { Invocation } from "../invocation.ts";
+import { agentFlag } from "../invocation.ts";
+import { detachDaemon } from "../lifecycle/detach.ts";
 import { stopDaemon } from "../lifecycle/halt.ts";
-import { launch } from "../lifecycle/launch.ts";
-import { declinesService, removeService, serviceFor } from "../lifecycle/service.ts";
-import { checkForService } from "../lifecycle/service-check.ts";
+import { checkForService, declinesService, removeService, serviceFor, startService } from "../lifecycle/service.ts";
 import { print, warn } from "../output.ts";
-import { showLoaded } from "./reload.ts";
+import { showLoaded } from "./control.ts";
 
 export async function start(invocation: Invocation): Promise<void> {
   const { paths } = invocation;
@@ -87,4 +87,33 @@ function overridesOf(invocation: Invocation): Partial<Overrides> {
     ...(maxRetries !== undefined && { maxRetries }),
     ...(duration !== undefined && { maxSessionDuration: parseDuration(duration) / 1000 }),
   };
+}
+
+const WHAT_NEXT = "`cryo status` shows what it is doing, and `cryo watch` follows it.";
+
+/** Starts the daemon as a service, or detached where there is no manager or the manager fails. */
+export async function launch(paths: Paths, manager: Manager | null): Promise<void> {
+  if (manager && (await launchService(paths, manager))) return;
+  // One that is left from an earlier start would bring the daemon back after all.
+  await removeService(paths);
+  const pid = await detachDaemon(paths);
+  print(`Daemon started (pid ${pid}). It is detached, with no service, so a reboot will end it.\n${WHAT_NEXT}`);
+}
+
+async function launchService(paths: Paths, manager: Manager): Promise<boolean> {
+  let pid: number | null;
+  try {
+    pid = await startService(paths, manager);
+  } catch (error) {
+    warn(`The ${manager.name} service could not be started: ${messageOf(error)}`);
+    return false;
+  }
+  if (pid === null) {
+    print("The daemon has already finished, and removed its service. `cryo status` shows the result.");
+    return true;
+  }
+  for (const obstacle of await manager.obstacles(paths.dir, true)) warn(obstacle);
+  print(`Daemon started (pid ${pid}) as a ${manager.name} service, which comes back ${await manager.returns()}.`);
+  print(`Service: ${manager.fileOf(chamberId(paths))}\n${WHAT_NEXT}`);
+  return true;
 }

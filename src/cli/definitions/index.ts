@@ -1,16 +1,7 @@
 import type { Definition, Group } from "../definition.ts";
-import { BEGIN } from "./begin.ts";
-import { CHANGES } from "./changes.ts";
-import { CHANNELS } from "./channels.ts";
-import { CHECK } from "./check.ts";
-import { HOOK } from "./hook.ts";
-import { LIVE } from "./live.ts";
-import { LOOK } from "./look.ts";
-import { LOOP } from "./loop.ts";
-import { MAIL } from "./mail.ts";
-import { RUN } from "./run.ts";
-import { PERMISSIONS, PROPOSALS } from "./steer.ts";
-import { WEB } from "./web.ts";
+import { CHANGES, LIVE, LOOK, WEB } from "./look.ts";
+import { BEGIN, CHECK, RUN } from "./run.ts";
+import { CHANNELS, HOOK, LOOP, MAIL, PERMISSIONS, PROPOSALS } from "./steer.ts";
 
 export const GROUPS: Group[] = [
   { title: "Get started", commands: BEGIN },

@@ -19,7 +19,7 @@ export const LOOK: Definition[] = [
       ["-f, --follow", "go on printing, as `cryo watch` does"],
     ],
     json: true,
-    load: async () => (await import("../commands/log.ts")).log,
+    load: async () => (await import("../commands/look.ts")).log,
   },
   {
     name: "watch",
@@ -29,7 +29,7 @@ export const LOOK: Definition[] = [
       ["--all", "start from the beginning"],
       ["--viewpoint <cryo|agent>", "whose side to show (default: cryo)"],
     ],
-    load: async () => (await import("../commands/watch.ts")).watch,
+    load: async () => (await import("../commands/look.ts")).watch,
   },
   {
     name: "history",
@@ -42,7 +42,7 @@ export const LOOK: Definition[] = [
       ["--limit <count>", "only the latest (default: 20, and all with --json or --since)"],
     ],
     json: true,
-    load: async () => (await import("../commands/history.ts")).history,
+    load: async () => (await import("../commands/look.ts")).history,
   },
   {
     name: "show",
@@ -54,7 +54,7 @@ export const LOOK: Definition[] = [
       ["--prompt", "also what it was told"],
     ],
     json: true,
-    load: async () => (await import("../commands/show.ts")).show,
+    load: async () => (await import("../commands/look.ts")).show,
   },
   {
     name: "search",
@@ -66,7 +66,7 @@ export const LOOK: Definition[] = [
       ["--limit <count>", "only the newest (default: 200)"],
     ],
     json: true,
-    load: async () => (await import("../commands/search.ts")).search,
+    load: async () => (await import("../commands/look.ts")).search,
   },
   {
     name: "report",
@@ -77,7 +77,7 @@ export const LOOK: Definition[] = [
       ["--all", "for every chamber"],
     ],
     json: true,
-    load: async () => (await import("../commands/report.ts")).report,
+    load: async () => (await import("../commands/look.ts")).report,
     loadAll: async () => (await import("../all/look.ts")).reportAll,
   },
   {
@@ -90,7 +90,7 @@ export const LOOK: Definition[] = [
       ["--all", "for every chamber"],
     ],
     json: true,
-    load: async () => (await import("../commands/metrics.ts")).metrics,
+    load: async () => (await import("../commands/look.ts")).metrics,
     loadAll: async () => (await import("../all/look.ts")).metricsAll,
   },
   {
@@ -99,6 +99,69 @@ export const LOOK: Definition[] = [
     example: "cryo ps",
     options: [["--kill-all", "stop every one of them, and keep their schedules"]],
     json: true,
-    load: async () => (await import("../commands/ps.ts")).ps,
+    load: async () => (await import("../all/look.ts")).ps,
   },
 ];
+
+export const CHANGES: Definition[] = [
+  {
+    name: "diff",
+    args: "[session]",
+    summary: "Print what a session changed in the files, by default the latest",
+    example: "cryo diff 12 --stat",
+    options: [["--stat", "one line for each file"]],
+    json: true,
+    load: async () => (await import("../commands/changes.ts")).diff,
+  },
+  {
+    name: "undo",
+    args: "[session] [path...]",
+    summary: "Reverse what a session changed in the files, and keep later edits",
+    example: "cryo undo 12\ncryo undo 12 -- src/app.py\ncryo undo --redo",
+    options: [
+      ["-y, --yes", "don't ask first"],
+      ["--all", "also the files that are listed apart, such as those that may be yours"],
+      ["--skip-conflicts", "leave the files whose later edits are in the way, and do the rest"],
+      ["--redo", "take back the latest undo, or that of the session named"],
+    ],
+    json: true,
+    load: async () => (await import("../commands/changes.ts")).undo,
+  },
+];
+
+export const LIVE: Definition[] = [
+  {
+    name: "ui",
+    args: "[view]",
+    summary: "Open the terminal view: chat, timeline, loops, proposals, spend or log",
+    example: "cryo ui timeline",
+    options: [["--all", "list every chamber and all that waits on you, and switch between them"]],
+    load: async () => (await import("../commands/ui.ts")).ui,
+    loadAll: async () => (await import("../commands/ui.ts")).uiAll,
+  },
+  {
+    name: "events",
+    summary: "Print events as they happen, one JSON object a line",
+    example: "cryo events | jq 'select(.event == \"session.ended\")'",
+    json: true,
+    load: async () => (await import("../commands/look.ts")).events,
+  },
+];
+
+export const WEB: Definition = {
+  name: "web",
+  summary: "Serve the chamber's page, or one for all chambers, and print its link",
+  example: "cryo web --port 8080",
+  options: [
+    ["--all", "serve one page for all your chambers, by default on port 3940"],
+    ["--service", "keep the server across reboots, with systemd or launchd"],
+    ["--host <address>", "the address to listen on (default: web_host, 127.0.0.1)"],
+    ["--port <port>", "the port; 0 picks a free one (default: web_port, 3945 or the next free one)"],
+    ["--allow-host <name...>", "also answer to these names, as behind a proxy"],
+    ["--new-token", "replace the token, so that earlier links stop working"],
+    ["--foreground", "stay in this terminal"],
+    ["--stop", "stop the server, and remove its service"],
+  ],
+  json: true,
+  load: async () => (await import("../commands/web.ts")).web,
+};

@@ -1,5 +1,40 @@
 import type { Definition } from "../definition.ts";
 
+export const BEGIN: Definition[] = [
+  {
+    name: "demo",
+    summary: "Watch a real chamber run with a script as its agent; needs no key",
+    example: "cryo demo",
+    load: async () => (await import("../commands/demo.ts")).demo,
+  },
+  {
+    name: "init",
+    summary: "Make this folder a chamber; replaces nothing",
+    example: "cryo init --agent claude\ncryo -C ~/assistant init --example assistant",
+    options: [
+      ["--agent <command>", "the agent's command line (default: one that is installed)"],
+      ["--example <name>", "start from an example"],
+    ],
+    makesFolder: true,
+    load: async () => (await import("../commands/init.ts")).init,
+  },
+  {
+    name: "completion",
+    args: "<bash|zsh|fish>",
+    summary: "Print a shell's completion script",
+    example: 'eval "$(cryo completion bash)"    # in ~/.bashrc; zsh is alike\ncryo completion fish | source',
+    load: async () => (await import("../commands/completion.ts")).completion,
+  },
+  {
+    name: "__complete",
+    args: "<words...>",
+    summary: "Print what may complete a command line (this is what the completion scripts run)",
+    example: "cryo __complete -- cryo status --j",
+    hidden: true,
+    load: async () => (await import("../commands/completion.ts")).complete,
+  },
+];
+
 export const RUN: Definition[] = [
   {
     name: "start",
@@ -22,7 +57,7 @@ export const RUN: Definition[] = [
     example: "cryo stop",
     options: [["--all", "stop every chamber"]],
     load: async () => (await import("../commands/stop.ts")).stop,
-    loadAll: async () => (await import("../all/stop.ts")).stopAll,
+    loadAll: async () => (await import("../commands/stop.ts")).stopAll,
   },
   {
     name: "restart",
@@ -40,7 +75,7 @@ export const RUN: Definition[] = [
     summary: "Load changed settings and loops without stopping anything",
     example: "cryo reload",
     json: true,
-    load: async () => (await import("../commands/reload.ts")).reload,
+    load: async () => (await import("../commands/control.ts")).reload,
   },
   {
     name: "pause",
@@ -48,7 +83,7 @@ export const RUN: Definition[] = [
     example: "cryo pause",
     options: [["--all", "pause every chamber"]],
     load: async () => (await import("../commands/control.ts")).pause,
-    loadAll: async () => (await import("../all/control.ts")).pauseAll,
+    loadAll: async () => (await import("../all/each.ts")).pauseAll,
   },
   {
     name: "resume",
@@ -56,7 +91,7 @@ export const RUN: Definition[] = [
     example: "cryo resume",
     options: [["--all", "take back `pause --all`, and no other pause"]],
     load: async () => (await import("../commands/control.ts")).resume,
-    loadAll: async () => (await import("../all/control.ts")).resumeAll,
+    loadAll: async () => (await import("../all/each.ts")).resumeAll,
   },
   {
     name: "abort",
@@ -68,7 +103,7 @@ export const RUN: Definition[] = [
     name: "cancel",
     summary: "Stop and forget the schedule; messages, logs and history stay",
     example: "cryo cancel",
-    load: async () => (await import("../commands/cancel.ts")).cancel,
+    load: async () => (await import("../commands/stop.ts")).cancel,
   },
   {
     name: "clean",
@@ -78,14 +113,14 @@ export const RUN: Definition[] = [
       ["--force", "don't ask first"],
       ["--yes", "the same as --force"],
     ],
-    load: async () => (await import("../commands/clean.ts")).clean,
+    load: async () => (await import("../commands/stop.ts")).clean,
   },
   {
     name: "tick",
     summary: "Run whatever is due, print the next wake and exit",
     example: "*/5 * * * * cryo -C /srv/job tick    # in a crontab",
     json: true,
-    load: async () => (await import("../commands/tick.ts")).tick,
+    load: async () => (await import("../commands/daemon.ts")).tick,
   },
   {
     name: "kubernetes",
@@ -110,7 +145,7 @@ export const RUN: Definition[] = [
     options: [["--tick", "run what is due and exit"]],
     makesFolder: true,
     hidden: true,
-    load: async () => (await import("../commands/pod.ts")).pod,
+    load: async () => (await import("../commands/daemon.ts")).pod,
   },
   {
     name: "daemon",
@@ -120,5 +155,28 @@ export const RUN: Definition[] = [
     unlisted: ["--trial", "--echo"],
     hidden: true,
     load: async () => (await import("../commands/daemon.ts")).daemon,
+  },
+];
+
+export const CHECK: Definition[] = [
+  {
+    name: "doctor",
+    summary: "Find faults in the set-up and the state, and name the fix",
+    example: "cryo doctor --fix",
+    options: [["--fix", "repair what can be repaired; a damaged file is set aside, not deleted"]],
+    json: true,
+    load: async () => (await import("../commands/doctor.ts")).doctor,
+  },
+  {
+    name: "health",
+    summary: "Exit 1 if the chamber is dead, frozen, overdue or tripped",
+    example: "cryo health --grace 70m    # for a chamber that cron ticks every hour",
+    options: [
+      ["--live", "fail only for a dead or frozen daemon"],
+      ["--grace <duration>", "how late a session may be (default: 5m)"],
+      ["--timeout <duration>", "how long the daemon has to answer (default: 10s)"],
+    ],
+    json: true,
+    load: async () => (await import("../commands/health.ts")).health,
   },
 ];

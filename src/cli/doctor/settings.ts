@@ -1,22 +1,28 @@
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import { agentArgv } from "../../agents/command.ts";
 import { adapterFor } from "../../agents/registry.ts";
 import { caller } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { readableKept } from "../../app/settings/load.ts";
 import { agentsInUse, checkRemotes, preflight } from "../../app/settings/preflight.ts";
+import { channelAccess, refuseSharedBot } from "../../chamber/channels/setup.ts";
 import { homeOf } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { type Config, parseConfig } from "../../chamber/settings/config.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { KEPT_FILE, readApprovals, readKept } from "../../chamber/settings/kept.ts";
-import { changedFiles, readSources } from "../../chamber/settings/sources.ts";
+import { isSecret, knownSecrets } from "../../chamber/settings/secrets.ts";
+import { changedFiles, ENV_FILE, readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
+import { describeFailure } from "../../channels/failure.ts";
+import { CHANNELS, type Channel, KEY_FILES } from "../../channels/registry.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { NO_OVERRIDES } from "../../core/state/state.ts";
+import { expandHome } from "../../system/folders.ts";
+import { tryGit } from "../../system/git.ts";
 import { findProgram } from "../../system/programs.ts";
 import { readableState } from "../lifecycle/halt.ts";
-import { withSetAside } from "./aside.ts";
-import { type Finding, fault, note, ok, warning } from "./finding.ts";
+import { type Finding, fault, note, ok, warning, withSetAside } from "./finding.ts";
 
 export function checkKept(paths: Paths): Finding[] {
   try {
@@ -57,7 +63,7 @@ export async function checkAgent(paths: Paths): Promise<Finding[]> {
 }
 
 /** The folder's settings, or null if they don't parse. */
-export function workingConfig(paths: Paths): Config | null {
+function workingConfig(paths: Paths): Config | null {
   return attempt(() => folderConfig(paths));
 }
 
@@ -82,5 +88,73 @@ function attempt<Value>(action: () => Value): Value | null {
     return action();
   } catch {
     return null;
+  }
+}
+
+const REVOKE = "If it was ever pushed, replace the key.";
+
+/** Names files and settings, and never a value. */
+export async function checkKeys(paths: Paths): Promise<Finding[]> {
+  const config = workingConfig(paths);
+  const secretFiles = keyFiles(paths).map((path) => relative(paths.dir, path));
+  const inside = secretFiles.filter((name) => !name.startsWith("../"));
+  const tracked = await trackedAmong(paths, [...inside, SETTINGS_FILE, "plan.md", "loops", "cryo-agent.log"]);
+  const findings = tracked.flatMap((name): Finding[] => {
+    if (secretFiles.includes(name))
+      return [fault(`${name} holds keys, and git tracks it. Run \`git rm --cached ${name}\` and ignore it. ${REVOKE}`)];
+    if (name === "cryo-agent.log")
+      return [warning(`git tracks ${name}, which holds all that the agent printed. Run \`git rm --cached ${name}\`.`)];
+    return (config ? keysIn(paths, name, config) : []).map((what) =>
+      fault(`git tracks ${name}, which holds ${what}. Keep it in ${ENV_FILE}, and write \${NAME} for it. ${REVOKE}`),
+    );
+  });
+  return findings.length > 0 ? findings : [ok("No key was found in a settings file or plan that git tracks.")];
+}
+
+/** The files that exist to hold keys. */
+export function keyFiles(paths: Paths): string[] {
+  const envFiles = workingConfig(paths)?.file.providers.flatMap(({ env_file }) => env_file ?? []) ?? [];
+  const names = [ENV_FILE, ...KEY_FILES, ...envFiles];
+  return [...new Set(names.map((name) => resolve(paths.dir, expandHome(name))))];
+}
+
+async function trackedAmong({ dir }: Paths, names: string[]): Promise<string[]> {
+  const { exitCode, stdout } = await tryGit(["--literal-pathspecs", "ls-files", "-z", "--", ...names], { cwd: dir });
+  return exitCode === 0 ? stdout.split("\0").filter(Boolean) : [];
+}
+
+function keysIn({ dir }: Paths, name: string, config: Config): string[] {
+  const { providers, notify } = config.file;
+  const isSpelledOut = (value: string | undefined): boolean => value !== undefined && !value.includes("${");
+  const written = [
+    ...providers.flatMap((provider) =>
+      Object.entries(provider.env).flatMap(([key, value]) =>
+        isSecret(key, value) && isSpelledOut(value) ? `the ${key} of provider ${provider.name}` : [],
+      ),
+    ),
+    ...(isSpelledOut(notify.webhook) ? ["the address of notify.webhook, with which anyone can post"] : []),
+  ];
+  if (name === SETTINGS_FILE && written.length > 0) return written;
+  const path = join(dir, name);
+  const text = existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8") : "";
+  return knownSecrets(config, process.env).areIn(text) ? ["the value of one of your keys"] : [];
+}
+
+/** Asks the service of each two-way channel that is on, where the channel has a way to. */
+export async function checkChannels(paths: Paths): Promise<Finding[]> {
+  const config = workingConfig(paths);
+  return config ? (await Promise.all(CHANNELS.map((channel) => checkOne(paths, config, channel)))).flat() : [];
+}
+
+async function checkOne(paths: Paths, config: Config, channel: Channel): Promise<Finding[]> {
+  const target = config.targets[channel.name];
+  const check = target?.sync && (await channel.load()).check;
+  if (!check) return [];
+  try {
+    const access = channelAccess(channel, paths, config);
+    refuseSharedBot(paths, channel, access.env);
+    return [ok(await check(target, access))];
+  } catch (error) {
+    return [fault(knownSecrets(config, process.env).mask(describeFailure(error, [])))];
   }
 }

@@ -1,8 +1,12 @@
+import { chmodSync, statfsSync } from "node:fs";
+import { join } from "node:path";
 import { Chamber } from "../../app/chamber.ts";
 import { withOwnedChamber } from "../../app/ownership.ts";
 import { folderDisk } from "../../app/store/folder.ts";
+import { homeOf } from "../../chamber/home.ts";
 import { ensureHidden } from "../../chamber/layout.ts";
-import type { Paths } from "../../chamber/paths.ts";
+import { archiveOf, type Paths } from "../../chamber/paths.ts";
+import { KEPT_FILE } from "../../chamber/settings/kept.ts";
 import { rebuildState } from "../../chamber/state/load.ts";
 import { refuseNewerState, salvageState } from "../../chamber/state/salvage.ts";
 import { encodeTodos, readTodos, salvageTodos } from "../../chamber/todos.ts";
@@ -10,12 +14,13 @@ import { CryoError, messageOf } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { formatTime } from "../../core/time/format.ts";
 import { readOwnFile, statOf } from "../../system/files.ts";
+import { stateHome } from "../../system/folders.ts";
 import { pollWhile } from "../../system/poll.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
-import { answeringPid } from "../lifecycle/detach.ts";
+import { answeringPid, daemonOutputPath } from "../lifecycle/detach.ts";
 import { endLeftovers } from "../lifecycle/halt.ts";
-import { withSetAside } from "./aside.ts";
-import { type Finding, fault, ok, type Repair } from "./finding.ts";
+import { type Finding, fault, ok, type Repair, warning, withSetAside } from "./finding.ts";
+import { keyFiles } from "./settings.ts";
 
 const REWRITE_MS = 5000;
 
@@ -81,4 +86,57 @@ function repairTodos(paths: Paths): string {
   const todos = salvageTodos(readOwnFile(paths.todos) ?? "");
   replaceFile(paths.todos, encodeTodos(todos), 0o600);
   return `Rebuilt todo.json, with the ${plural(todos.length, "todo")} that could be read.`;
+}
+
+const LOW_SPACE_BYTES = 10_000_000;
+
+export function checkFiles(paths: Paths): Finding[] {
+  const links = findLinks(paths);
+  // Below a linked folder, a change of mode would land on someone else's file.
+  const findings = [...links, ...(links.length > 0 ? [] : findOpenModes(paths)), ...checkSpace(paths)];
+  return findings.length > 0 ? findings : [ok("No links, private files are private, and the disk has room.")];
+}
+
+function findLinks(paths: Paths): Finding[] {
+  const { hidden, requests, messages, inbox, outbox, proposals, timer, todos, log, agentLog, history } = paths;
+  const folders = [hidden, requests, messages, inbox, archiveOf(inbox), outbox, archiveOf(outbox), proposals];
+  const wrongFolders = folders.filter((path) => statOf(path)?.isDirectory() === false);
+  const wrongFiles = [timer, todos, log, agentLog, history, daemonOutputPath(paths)].filter(
+    (path) => statOf(path)?.isFile() === false && !wrongFolders.some((folder) => path.startsWith(`${folder}/`)),
+  );
+  return [
+    // Mail may lie behind it, so a person decides.
+    ...wrongFolders.map((path) =>
+      fault(`${path} is a link or a file, and cryo follows no links. Remove it, or put the folder itself there.`),
+    ),
+    ...wrongFiles.map((path) =>
+      statOf(path)?.isDirectory()
+        ? fault(`${path} is a folder, where cryo needs a file. Move it away.`)
+        : fault(`${path} is a link or not a regular file, and cryo follows no links.`, () => {
+            removeFile(path);
+            return `Removed the link ${path}, and left what it led to.`;
+          }),
+    ),
+  ];
+}
+
+function findOpenModes(paths: Paths): Finding[] {
+  const kept = join(homeOf(paths), KEPT_FILE);
+  return [paths.hidden, stateHome(), kept, paths.agentLog, ...keyFiles(paths)].flatMap((path) => {
+    const stats = statOf(path);
+    if (!stats || stats.isSymbolicLink() || (stats.mode & 0o077) === 0) return [];
+    const mode = stats.isDirectory() ? 0o700 : 0o600;
+    return warning(`${path} is open to other users (mode ${(stats.mode & 0o777).toString(8)}).`, () => {
+      chmodSync(path, mode);
+      return `Set the mode of ${path} to ${mode.toString(8)}.`;
+    });
+  });
+}
+
+function checkSpace({ dir }: Paths): Finding[] {
+  const { bavail, bsize, blocks } = statfsSync(dir);
+  // Some network file systems report no size at all.
+  if (blocks === 0 || bavail * bsize >= LOW_SPACE_BYTES) return [];
+  const report = bavail === 0 ? fault : warning;
+  return [report(`The disk has ${Math.floor((bavail * bsize) / 1000)} kB left. Nothing starts while it is full.`)];
 }

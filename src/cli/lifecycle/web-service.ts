@@ -3,7 +3,7 @@ import { programPath } from "../../system/installation.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import { installService, managerOf } from "../../system/service/managers.ts";
 import { commandOf, runningServer, type Site, siteId } from "../../web/server/site.ts";
-import { awaitService, serviceRunning } from "../lifecycle/service.ts";
+import { awaitService, serviceRunning } from "./service.ts";
 
 export function managerOfSite(site: Site): Manager | null {
   return managerOf(idOf(site));

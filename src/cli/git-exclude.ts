@@ -1,13 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { repositoryRoot } from "../../chamber/git/repository.ts";
-import type { Paths } from "../../chamber/paths.ts";
-import { SYNC_FILES } from "../../channels/registry.ts";
-import { messageOf } from "../../core/errors.ts";
-import { openForAppend, readOwnFile, throughLink, withFile, writeAll } from "../../system/files.ts";
-import { tryGit } from "../../system/git.ts";
-import { STAGING_PREFIX } from "../../system/safe-write.ts";
-import { warn } from "../output.ts";
+import { repositoryRoot } from "../chamber/git/repository.ts";
+import type { Paths } from "../chamber/paths.ts";
+import { SYNC_FILES } from "../channels/registry.ts";
+import { messageOf } from "../core/errors.ts";
+import { openForAppend, readOwnFile, throughLink, withFile, writeAll } from "../system/files.ts";
+import { tryGit } from "../system/git.ts";
+import { STAGING_PREFIX } from "../system/safe-write.ts";
+import { warn } from "./output.ts";
 
 const HEADING = "# cryo's state, logs and messages";
 /** Only cryo's own folders in messages/, where a project may keep other things. `.cryo/` ignores itself. */
