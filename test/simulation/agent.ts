@@ -1,19 +1,27 @@
+import { addUsage } from "../../src/core/usage.ts";
 import { DAY, HOUR, hibernateRequest, MINUTE, SECOND } from "../support/core.ts";
 import { reachOf } from "./checkers/facts.ts";
 import { PROPOSAL_IDS } from "./scenario.ts";
 
+export const conversationOf = ({ resumes, number }) => resumes?.id ?? `c${number}`;
+
 /** A session's process. It outlives a daemon that is killed, and goes on sending requests to the next. */
 export class Agent {
+  /** What its CLI has said so far that it used. One that caps its cost names that only at its end. */
+  streamed = undefined;
+  #used = { tokens: { input: 0, output: 0, cached: null }, costUsd: 0 };
   #sim;
   #parent;
   #exited;
 
-  constructor(sim, parent, session, exited) {
+  constructor(sim, parent, launch, exited) {
+    const { session } = launch;
     this.#sim = sim;
     this.#parent = parent;
     this.#exited = exited;
+    this.launch = launch;
     this.session = session;
-    this.conversation = session.resumes?.id ?? `c${session.number}`;
+    this.conversation = conversationOf(session);
     // One that is asked only to hibernate has the mail of the conversation that it takes up.
     this.given = session.resumes?.why === "no_hibernate" ? [...(sim.conversations.get(this.conversation) ?? [])] : [];
     this.heardAwakeMs = parent.time.read().awakeMs;
@@ -62,10 +70,13 @@ export class Agent {
     if (resumes?.why === "no_hibernate") return random.chance(0.8) ? [hibernate, exit(0)] : [exit(0)];
     if (mood === "spinning") return [() => this.#sleepAWhile(), exit(0)];
     const chores = [this.#chore(), this.#chore(), this.#chore()].slice(random.pick([0, 1, 2, 3]));
+    const requests = mood === "lavish" ? random.between(3, 12) : 1;
+    chores.unshift(...Array(requests).fill(() => this.#spend()));
     if (mood === "defeated") return [...chores, () => this.#giveUp(), exit(0)];
     const ending = random.weighted([
       [mood === "broken" ? 0 : 20, loop === "main" || random.chance(0.2) ? [hibernate, exit(0)] : [exit(0)]],
       [mood === "broken" ? 0 : 1, [hibernate, this.#chore(), hibernate, exit(1)]],
+      [mood === "broken" ? 0 : 1, [hibernate, this.#chore(), this.#chore(), exit(0)]],
       [mood === "broken" ? 0 : 1, [hibernate]],
       [3, [exit(1)]],
       [2, [exit(0)]],
@@ -97,6 +108,28 @@ export class Agent {
       [0.5, () => this.#ask("job", { command: "train" })],
       [0.5, propose],
     ]);
+  }
+
+  /** One request to its model. A CLI stops at its cap or streams its cost, and a script reports it with `cryo-agent usage`. */
+  #spend() {
+    const sim = this.#sim;
+    const { random, outputs, disk } = sim;
+    const { number, isKnown, capsCost } = this.session;
+    if (sim.daemon?.children.isEnding(number)) return;
+    const wantedUsd = random.between(1, 8) / 8;
+    const leftUsd = ((capsCost && this.launch.budgetUsd) || Infinity) - this.#used.costUsd;
+    const costUsd = Math.min(wantedUsd, leftUsd);
+    const usage = { tokens: { input: random.between(SECOND, 100_000), output: 500, cached: null }, costUsd };
+    const isWatched = this.#parent.isAlive && !disk.isFull && !this.#parent.engine.fault;
+    const tell = () => sim.tell("spent", { agent: this, usage, isWatched });
+    if (!isKnown) return this.#ask("usage", { usage }, tell);
+    this.#used = addUsage(this.#used, usage);
+    outputs.set(number, this.#used);
+    this.streamed = capsCost ? { ...this.#used, costUsd: null } : this.#used;
+    this.heardAwakeMs = this.#parent.time.read().awakeMs;
+    tell();
+    this.#parent.engine.reconcileSoon();
+    if (wantedUsd >= leftUsd) this.#exit(1, { cause: "budget", message: "It has reached its cap.", resetAt: null });
   }
 
   #hibernate() {
@@ -139,12 +172,10 @@ export class Agent {
   #exit(exitCode, failure, more = {}) {
     const { agents, random, mood } = this.#sim;
     agents.delete(this);
-    const tokens = { input: random.between(SECOND, 100_000), output: 500, cached: null };
-    const usage = this.session.agent === null ? {} : { usage: { tokens, costUsd: random.between(1, 8) / 8 } };
     const paths = random.pick(mood === "spinning" ? [[], ["memory.md"]] : [[], ["a.txt"]]);
     const checkpoint = { filesChanged: paths.length, paths, movedHead: false, settingsDiff: null };
     const finalText = random.pick([null, `Final of session ${this.session.number}`]);
-    const seen = this.session.agent === null ? {} : { checkpoint, finalText, conversation: this.conversation };
-    if (this.#parent.isAlive) this.#exited({ exitCode, failure, ...usage, ...seen, ...more });
+    const seen = this.session.isKnown ? { checkpoint, finalText, conversation: this.conversation } : {};
+    if (this.#parent.isAlive) this.#exited({ exitCode, failure, ...seen, ...more });
   }
 }

@@ -1,27 +1,29 @@
+import { findSession } from "../../src/core/state/state.ts";
 import { HOUR, MINUTE, SECOND } from "../support/core.ts";
-import { Agent } from "./agent.ts";
+import { Agent, conversationOf } from "./agent.ts";
 import { checkEnded, jobEnded, jobSpawned, mailAcknowledged, sessionEnded, sessionSpawned } from "./events.ts";
 
 /** SIGTERM, then SIGKILL. */
 const KILL_MS = 2 * SECOND;
 const MAIL_PER_PROMPT = 5;
 
-/** Stands in for the parts that run one daemon's processes: its sessions, commands and jobs. */
+/** Stands in for the parts that run one daemon's processes: its sessions, checks and jobs. Like them, it decides nothing. */
 export class Children {
   #sim;
   #daemon;
-  /** The session in hand, until its end is saved. */
-  #current = null;
+  /** The sessions in hand by their numbers, each until its end is saved. */
+  #sessions = new Map();
+  /** The checks whose end it has yet to report, each with its timer. */
   #checks = new Map();
 
   /** An effect with no entry needs no process. */
   #effects = {
-    "session.spawn": () => this.#spawn(),
-    "session.release": () => this.#current?.ending === null && this.#current.agent.run(),
-    "session.offer": () => this.#offer(this.#current),
+    "session.spawn": ({ launch }) => this.#spawn(launch),
+    "session.release": ({ session }) => this.#release(this.#sessions.get(session)),
+    "session.offer": ({ session, mail }) => this.#offer(this.#sessions.get(session), mail),
     "session.end": (effect) => this.#end(effect),
-    "check.start": ({ check }) => this.#endCheck(check, this.#sim.random.between(100, 3 * MINUTE)),
-    "check.kill": ({ check }) => this.#endCheck(check, KILL_MS),
+    "check.start": ({ check }) => this.#startCheck(check),
+    "check.kill": ({ check }) => this.#killCheck(check),
     "job.spawn": ({ job }) => this.#daemon.report(jobSpawned(job, this.#newProcess())),
     "job.release": ({ job }) => this.#watchJob(job),
   };
@@ -32,16 +34,18 @@ export class Children {
     for (const job of sim.disk.state.jobs) this.#watchJob(job);
   }
 
-  get agent() {
-    return this.#current && { heardAwakeMs: this.#current.agent.heardAwakeMs, usualSilenceMs: 0 };
+  get agents() {
+    return [...this.#sessions].flatMap(([session, { agent }]) =>
+      agent ? { session, heardAwakeMs: agent.heardAwakeMs, usualSilenceMs: 0, usage: agent.streamed } : [],
+    );
   }
 
   get hasProcesses() {
-    return this.#current?.hasEnded === false;
+    return [...this.#sessions.values()].some(({ hasEnded }) => !hasEnded);
   }
 
-  get isEnding() {
-    return Boolean(this.#current?.ending);
+  isEnding(number) {
+    return Boolean(this.#sessions.get(number)?.ending);
   }
 
   perform(effect) {
@@ -49,33 +53,41 @@ export class Children {
   }
 
   changed() {
-    if (this.#current?.session.number !== this.#sim.disk.state.session?.number) this.#current = null;
+    for (const number of this.#sessions.keys()) {
+      if (findSession(this.#sim.disk.state, number)) continue;
+      this.#sessions.delete(number);
+      this.#sim.outputs.delete(number);
+    }
   }
 
-  #begin() {
-    const { session } = this.#sim.disk.state;
-    const run = { session, ending: null, hasEnded: false };
-    run.agent = new Agent(this.#sim, this.#daemon, session, (seen) => this.#ended(run, seen));
-    this.#current = run;
+  /** One that an earlier daemon started has no agent here. */
+  #begin(session) {
+    const run = { session, agent: null, ending: null, hasEnded: false };
+    this.#sessions.set(session.number, run);
     return run;
   }
 
-  #spawn() {
+  #spawn(launch) {
     const { disk, random } = this.#sim;
-    const run = this.#begin();
+    const run = this.#begin(launch.session);
+    run.agent = new Agent(this.#sim, this.#daemon, launch, (seen) => this.#ended(run, seen));
     this.#later(random.between(1, 300), () => {
       if (run.ending) return;
-      const takesMail = run.session.loop === "main" && run.session.resumes?.why !== "no_hibernate";
-      const given = takesMail ? disk.inbox.whole().slice(0, MAIL_PER_PROMPT) : [];
+      const names = new Set([launch.urgent ?? [], launch.mail].flat());
+      const given = disk.inbox.whole([...names]).slice(0, MAIL_PER_PROMPT);
       run.agent.given.push(...given);
       this.#daemon.report(sessionSpawned(run.session, this.#newProcess(), given));
     });
   }
 
+  #release(run) {
+    if (run?.ending === null) run.agent.run();
+  }
+
   /** A CLI takes offered mail some time later, if at all. */
-  #offer(run) {
+  #offer(run, names) {
     const { disk, random, agents } = this.#sim;
-    const given = disk.inbox.whole().slice(0, 2 * MAIL_PER_PROMPT);
+    const given = disk.inbox.whole(names).slice(0, 2 * MAIL_PER_PROMPT);
     if (!run || random.chance(0.3)) return;
     this.#later(random.between(10, 3 * MINUTE), () => {
       if (!agents.has(run.agent)) return;
@@ -85,33 +97,54 @@ export class Children {
     });
   }
 
-  #end({ ending }) {
-    const { agents } = this.#sim;
-    const run = this.#current ?? (ending === "crash" ? this.#begin() : null);
+  #end({ session: number, ending }) {
+    const { agents, disk } = this.#sim;
+    const run =
+      this.#sessions.get(number) ?? (ending === "crash" ? this.#begin(findSession(disk.state, number)) : null);
     if (!run || run.ending) return;
     run.ending = ending;
     this.#later(KILL_MS, () => {
-      for (const agent of agents) if (agent.session.number === run.session.number) agents.delete(agent);
-      this.#ended(run, run.session.agent === null ? {} : { conversation: run.agent.conversation });
+      for (const agent of agents) if (agent.session.number === number) agents.delete(agent);
+      this.#ended(run, run.session.isKnown ? { conversation: conversationOf(run.session) } : {});
     });
   }
 
+  /** However it ends, its output says what it has used. */
   #ended(run, seen) {
     if (run.hasEnded) return;
     run.hasEnded = true;
-    this.#daemon.report(sessionEnded(run.session, run.ending, seen));
+    const usage = this.#sim.outputs.get(run.session.number);
+    this.#daemon.report(sessionEnded(run.session, run.ending, { ...(usage && { usage }), ...seen }));
   }
 
-  #endCheck(check, afterMs) {
-    const { random, time, isCalm } = this.#sim;
+  /** Its process runs on if the daemon dies. */
+  #startCheck(check) {
+    const { random, time, checks } = this.#sim;
+    this.#sim.tell("checking", check);
+    checks.set(check.mark, check);
+    const timer = time.after(random.between(100, 3 * MINUTE), () => {
+      checks.delete(check.mark);
+      if (this.#daemon.isAlive) this.#checkEnded(check);
+    });
+    this.#checks.set(check.mark, timer);
+  }
+
+  #killCheck(check) {
+    if (!this.#checks.has(check.mark)) this.#checks.set(check.mark, null);
+    this.#later(KILL_MS, () => this.#checkEnded(check));
+  }
+
+  #checkEnded(check) {
+    const { random, time, isCalm, checks } = this.#sim;
     const { mark, kind } = check;
+    time.cancel(this.#checks.get(mark));
+    if (!this.#checks.delete(mark)) return;
+    checks.delete(mark);
     const ok = isCalm || kind === "cleanup" || random.chance(kind === "until" ? 0.4 : 0.75);
     const seen = { broken: !ok && random.chance(0.1) };
     if (ok && kind === "fetch") seen.git = { commit: `c${time.awakeMs}`, paths: random.pick([[], ["src/a"]]) };
     if (ok && kind === "queue") seen.openPrs = isCalm ? 0 : random.pick([0, 1, 2]);
-    time.cancel(this.#checks.get(mark));
-    const end = () => this.#checks.delete(mark) && this.#daemon.report(checkEnded(check, ok, seen));
-    this.#checks.set(mark, this.#later(afterMs, end));
+    this.#daemon.report(checkEnded(check, ok, seen));
   }
 
   /** A job runs on between daemons. */

@@ -70,7 +70,7 @@ export class Daemon {
 
   #observe() {
     if (this.lifetime.stopping) return null;
-    return { ...this.#sim.disk.world(), agent: this.children.agent, oneRound: this.mode === "tick" };
+    return { ...this.#sim.disk.world(), agents: this.children.agents, oneRound: this.mode === "tick" };
   }
 
   #reconciled(reconciled) {
@@ -112,6 +112,7 @@ export class Daemon {
     return {
       state: () => disk.state,
       settings: () => sim.settings,
+      shared: () => sim.neighbour.shared(),
       save: (state) => {
         this.#beforeWrite();
         disk.state = state;

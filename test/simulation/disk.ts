@@ -3,10 +3,9 @@ import { Inbox } from "./inbox.ts";
 
 /** What outlives a daemon. Like the real writes, each of these is safe to repeat. */
 export class Disk {
-  history = [];
   todos = [];
   isFull = false;
-  #posted = new Set();
+  #written = new Set();
   #sim;
 
   constructor(sim) {
@@ -16,23 +15,20 @@ export class Disk {
   }
 
   /** Returns the file's name if it is a message. */
-  write({ id, write }) {
-    if (write.type === "record") {
-      if (!this.history.some(({ session }) => session === write.record.session)) this.history.push(write.record);
-      return null;
+  write({ id, write, decidedAt }) {
+    const sim = this.#sim;
+    if (write.type === "archive") for (const file of write.files) this.inbox.archive(file);
+    if (!this.#written.has(id)) {
+      this.#written.add(id);
+      if (write.type === "record") sim.tell("recorded", write.record);
+      if (write.type === "spend") sim.neighbour.record(write.costUsd, decidedAt);
+      if (write.box === "inbox") this.inbox.deliver(id);
+      if (write.box === "outbox") sim.tell("posted", write.letter);
     }
-    if (write.type === "archive") {
-      for (const file of write.files) this.inbox.archive(file);
-      return null;
-    }
-    if (this.#posted.has(id)) return id;
-    this.#posted.add(id);
-    if (write.box === "inbox") this.inbox.deliver(id);
-    if (write.box === "outbox") this.#sim.tell("posted", write.letter);
-    return id;
+    return write.type === "post" || write.type === "report" ? id : null;
   }
 
   world() {
-    return { mail: this.inbox.view(), reminders: this.todos, agent: null, oneRound: false };
+    return { mail: this.inbox.view(), reminders: this.todos, agents: [], oneRound: false };
   }
 }

@@ -1,5 +1,6 @@
 import { unseenEnd } from "../../src/core/sessions/end.ts";
 import { NO_OVERRIDES } from "../../src/core/state/state.ts";
+import { isByPerson } from "./inbox.ts";
 
 // The events that the shell builds. A new field needs its plain value here, and nowhere else in the simulation.
 
@@ -31,7 +32,7 @@ function delivery(given) {
   return {
     given,
     exchanges: [],
-    answering: name ? { name, subject: "Mail", byPerson: name.startsWith("mail-") } : null,
+    answering: name ? { name, subject: "Mail", byPerson: isByPerson(name) } : null,
   };
 }
 

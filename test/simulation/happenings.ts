@@ -1,3 +1,4 @@
+import { currentSession } from "../../src/core/state/state.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../support/core.ts";
 import { settingsLoaded } from "./events.ts";
 import { AGENTS, PROPOSAL_IDS } from "./scenario.ts";
@@ -5,6 +6,7 @@ import { AGENTS, PROPOSAL_IDS } from "./scenario.ts";
 /** What people, providers and the machine do to a chamber, each with its weight. */
 export const HAPPENINGS = [
   [22, mail],
+  [4, automatedMail],
   [8, slowMail],
   [6, mailForSession],
   [3, interrupt],
@@ -16,10 +18,11 @@ export const HAPPENINGS = [
     6,
     (sim) =>
       Object.assign(sim, {
-        mood: sim.random.pick(["fine", "fine", "fine", "broken", "eager", "defeated", "spinning"]),
+        mood: sim.random.pick(["fine", "fine", "fine", "broken", "eager", "defeated", "spinning", "lavish"]),
       }),
   ],
   [5, outage],
+  [10, neighbourWorks],
   [14, command],
   [3, (sim) => sim.moveClock("suspends", sim.random.between(MINUTE, 20 * DAY))],
   [2, (sim) => sim.moveClock("jumps", sim.random.pick([1, -1]) * sim.random.between(SECOND, 10 * DAY))],
@@ -32,6 +35,17 @@ export const HAPPENINGS = [
 function mail({ disk, daemon }) {
   disk.inbox.deliver();
   daemon?.engine.reconcileSoon();
+}
+
+function automatedMail(sim) {
+  sim.disk.inbox.deliver(`hook-${sim.serial++}.md`);
+  sim.daemon?.engine.reconcileSoon();
+}
+
+/** Mail comes just after, so that a session is wanted while the other chamber has its stake. */
+function neighbourWorks(sim) {
+  sim.neighbour.work();
+  if (sim.neighbour.stakeUsd > 0) mail(sim);
 }
 
 /** Written in place, piece by piece. Some writers pause for so long that the file seems whole. */
@@ -86,7 +100,9 @@ function outage(sim) {
 function command({ random, daemon, disk }) {
   const name = random.pick(["main", ...disk.state.loops.map((loop) => loop.name)]);
   const id = random.pick(PROPOSAL_IDS);
-  const withdraws = disk.state.session?.given.slice(0, 2).map((mail) => mail.name);
+  const withdraws = currentSession(disk.state)
+    ?.given.slice(0, 2)
+    .map((mail) => mail.name);
   const event = random.weighted([
     [2, { type: "wake", force: random.chance(0.3) }],
     [1, { type: "pause" }],
@@ -104,5 +120,6 @@ function command({ random, daemon, disk }) {
 
 function reboot(sim) {
   sim.agents.clear();
+  sim.checks.clear();
   sim.daemon?.kill();
 }

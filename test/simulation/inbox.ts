@@ -1,3 +1,5 @@
+export const isByPerson = (name) => name.startsWith("mail-");
+
 /** The inbox. A file that is renamed in is whole at once, and one that is written in place once it has been quiet. */
 export class Inbox {
   files = new Map();
@@ -25,9 +27,10 @@ export class Inbox {
     this.#sim.tell("archived", { name, stamp });
   }
 
-  /** What a session may be given. */
-  whole() {
-    return this.#look().flatMap(({ name, stamp, isWhole }) => (isWhole ? { name, stamp } : []));
+  /** The whole files, or those of them that are named, in that order. */
+  whole(names = [...this.files.keys()]) {
+    this.#look();
+    return names.flatMap((name) => (this.files.get(name)?.isWhole ? { name, stamp: this.files.get(name).stamp } : []));
   }
 
   view() {
@@ -37,8 +40,9 @@ export class Inbox {
       if (isWhole) [count, sum] = [count + 1, sum + Number(stamp)];
       else settlesAt = Math.min(settlesAt ?? Infinity, quietSinceAt + this.#sim.settings.inboxSettleMs);
     }
-    const personAt = this.#look().findLast(({ name, isWhole }) => isWhole && name.startsWith("mail-"))?.quietSinceAt;
-    return { count, digest: `${count}-${sum}`, newestAt, settlesAt, personAt };
+    const personAt = this.#look().findLast(({ name, isWhole }) => isWhole && isByPerson(name))?.quietSinceAt;
+    const waiting = this.whole().map(({ name }) => ({ name, byPerson: isByPerson(name) }));
+    return { waiting, count, digest: `${count}-${sum}`, newestAt, settlesAt, personAt };
   }
 
   #put(name, isWhole) {

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { mainPrompt } from "../../src/agents/prompt/build.ts";
 import { Store } from "../../src/app/store/store.ts";
+import { findSession, runOf, sessionsOf } from "../../src/core/state/state.ts";
+import { step } from "../../src/core/step.ts";
 import { Engine } from "../../src/daemon/engine.ts";
 import { CHECKERS } from "./checkers/index.ts";
 import { simulate } from "./simulation.ts";
@@ -10,8 +12,21 @@ const after = (type, tamper) => ({
   Store: class extends Store {
     decide(event, clock) {
       const decision = super.decide(event, clock);
-      if (event.type === type) tamper(decision.state, { decision, before: this.disk.state(), now: clock.now });
+      const before = this.disk.state();
+      if (event.type === type)
+        tamper(decision.state, { decision, before, session: findSession(before, event.session), now: clock.now });
       return decision;
+    }
+  },
+});
+
+/** The real core, with `tamper` changing what it is shown. */
+const seeing = (tamper) => ({
+  Store: class extends Store {
+    decide(event, clock) {
+      const real = { settings: this.disk.settings(), shared: this.disk.shared() };
+      const { settings, shared } = { ...real, ...tamper(real) };
+      return step(this.disk.state(), event, settings, clock, shared);
     }
   },
 });
@@ -27,7 +42,7 @@ const engineWith = (tamper) => ({
 });
 
 const SABOTAGE = {
-  "no message is lost": after("session.ended", ({ pending }, { before: { session }, now }) => {
+  "no message is lost": after("session.ended", ({ pending }, { session, now }) => {
     const write = { type: "archive", files: session.given };
     pending.push({ id: `early-${session.number}`, decidedAt: now, orderAt: now, write });
   }),
@@ -35,15 +50,25 @@ const SABOTAGE = {
     state.pending = state.pending.filter(({ write }) => !write.letter?.subject.startsWith("Summary"));
   }),
   "no wake is lost": after("daemon.started", ({ main }) => Object.assign(main, { wakeAt: null })),
-  "one session at a time": after("daemon.started", (state, { decision }) => {
-    state.session = null;
+  "one session in a folder": after("daemon.started", ({ runs }, { decision }) => {
+    for (const run of runs) run.session = null;
     decision.effects = decision.effects.filter(({ type }) => type !== "session.end");
   }),
-  "no runaway": after("session.ended", ({ main }) => Object.assign(main, { retryCount: 0 })),
-  "no silent stall": after(
-    "reconcile",
-    ({ session }, { decision }) => session || Object.assign(decision, { timerAt: null }),
-  ),
+  "no more at work than slots": seeing(({ settings }) => ({ settings: { ...settings, slots: settings.slots + 1 } })),
+  "history has each session once": after("session.ended", (state) => {
+    const isOvertaken = ({ write }) => write.type === "record" && write.record.session < state.sessionNumber;
+    state.pending = state.pending.filter((pending) => !isOvertaken(pending));
+  }),
+  "sessions together keep a cost limit": after("reconcile", (state) => {
+    for (const session of sessionsOf(state)) session.reservedUsd = 0;
+  }),
+  "chambers together keep a cost limit": seeing(({ shared }) => ({ shared: { ...shared, stakes: [] } })),
+  "no runaway": after("session.ended", ({ runs }) => {
+    for (const run of runs) run.retries = 0;
+  }),
+  "no silent stall": after("reconcile", (state, { decision }) => {
+    if (sessionsOf(state).length === 0) decision.timerAt = null;
+  }),
   "plain files": after("session.ended", (state) => Object.assign(state, { onlyInMemory: true })),
   "no session past a limit": after("daemon.started", (state) =>
     Object.assign(state, { spend: { hours: [], days: [], loops: [] } }),
@@ -60,14 +85,14 @@ const SABOTAGE = {
     state.mailWentLast = false;
     state.main.request = { askedAt: now, force: false };
   }),
-  "nothing runs twice for one slot": after("session.ended", ({ loops }, { before }) => {
-    const { run } = before.loops.find(({ name }) => name === before.session.loop) ?? {};
-    for (const loop of loops) if (loop.name === before.session.loop && loop.slotAt) loop.slotAt = run.dueAt;
+  "nothing runs twice for one slot": after("session.ended", ({ loops }, { before, session }) => {
+    for (const loop of loops)
+      if (loop.name === session.loop && loop.slotAt) loop.slotAt = runOf(before, loop.name).dueAt;
   }),
   "a tripped loop stays stopped": after("written", ({ loops }) => {
     for (const loop of loops) loop.tripped = false;
   }),
-  "giving up trips the breaker": after("session.ended", ({ main, loops }, { before: { session } }) => {
+  "giving up trips the breaker": after("session.ended", ({ main, loops }, { session }) => {
     if (session.hibernate)
       for (const health of [main, ...loops]) Object.assign(health, { consecutiveFailures: 0, tripped: false });
   }),

@@ -21,8 +21,11 @@ const TRIGGERS = [
   "",
 ];
 
-/** Main's agent comes first. The second is the same program with another model. */
-export const AGENTS = ["claude", "claude --model old", "codex"];
+/** Loops that run often, so that sessions overlap. */
+const BUSY_TRIGGERS = ['every = "20m"', 'every = "1h"', "continuous = true"];
+
+/** Main's agent comes first. The second is the same program with another model. Only that program can cap its cost. */
+export const AGENTS = ["claude", "claude --model old", "codex", "./agent.sh"];
 
 export const PROPOSAL_IDS = ["p1", "p2", "p3"];
 
@@ -30,6 +33,8 @@ export const PROPOSAL_IDS = ["p1", "p2", "p3"];
 export function drawScenario(random, seed) {
   const [zone, changes] = random.pick(ZONES);
   const maybe = (probability, line) => (random.chance(probability) ? line : "");
+  // In turn, so that a few seeds meet both.
+  const slots = [3, 1, 3, 1, 1][seed % 5];
   const providers = ["a", "b", "c"].slice(0, random.pick([1, 2, 3]));
   const settings = [
     `agent = "${AGENTS[0]}"\ntimezone = "${zone}"\nallow_agent_commands = true\nmax_session_duration = 3600\nstuck_after = 3`,
@@ -45,21 +50,25 @@ export function drawScenario(random, seed) {
     "[limits]",
     maybe(0.6, `sessions_per_hour = ${random.pick([3, 10])}`),
     maybe(0.4, `sessions_per_day = ${random.pick([8, 30])}`),
-    maybe(0.3, "cost_per_day = 3"),
+    maybe(slots > 1 ? 0.5 : 0.3, `cost_per_day = ${random.pick([3, 12])}`),
     maybe(0.2, "cost_per_month = 40"),
     maybe(0.2, "tokens_per_day = 300000"),
     ...providers.map((name) => `[[providers]]\nname = "${name}"`),
   ].join("\n");
 
-  const names = ["w", "x", "y", "z"].slice(0, random.pick([0, 1, 2, 3, 4]));
+  const names = ["v", "w", "x", "y", "z"].slice(0, random.pick(slots > 1 ? [3, 4, 5] : [0, 1, 2, 3, 4]));
   const drawLoop = (index) =>
     [
-      random.pick(['prompt = "Work."', `prompt = "Work."\nagent = "${random.pick(AGENTS)}"`, 'run = "make"']),
+      random.weighted([
+        [1, 'prompt = "Work."'],
+        [2, `prompt = "Work."\nagent = "${random.pick(AGENTS)}"`],
+        [1, 'run = "make"'],
+      ]),
       // In turn, so that a few seeds meet every trigger.
-      TRIGGERS[(seed + 4 * index) % TRIGGERS.length],
+      slots > 1 && index < 2 ? random.pick(BUSY_TRIGGERS) : TRIGGERS[(seed + 4 * index) % TRIGGERS.length],
       `max_retries = ${random.pick([0, 1, 3])}\ncircuit_breaker = ${random.pick([1, 2, 5])}\nmax_iterations = 3`,
       ...["when", "setup", "validate", "publish"].map((key) => maybe(0.2, `${key} = "check"`)),
-      maybe(0.2, `worktree = true\nmax_open_prs = ${random.pick([0, 2])}`),
+      maybe(slots > 1 ? 0.75 : 0.2, `worktree = true\nmax_open_prs = ${random.pick([0, 2])}`),
       ...["on_success", "on_failure"].map((key) => maybe(0.2, `${key} = "${random.pick(names)}"`)),
     ].join("\n");
   const loops = Object.fromEntries(names.map((name, index) => [name, drawLoop(index)]));
@@ -67,7 +76,9 @@ export function drawScenario(random, seed) {
 
   return {
     startAt: Date.parse(random.pick(changes)) - random.between(DAY, 5 * DAY),
-    settings: settingsFrom({ settings, loops, approvals, hasPlan: random.chance(0.9) }),
+    settings: { ...settingsFrom({ settings, loops, approvals, hasPlan: random.chance(0.9) }), slots },
+    /** The limit for this chamber and its neighbour together, or 0. */
+    sharedCostPerDay: random.pick([0, 0, 0, 4, 16]),
     /** The mean time between things that happen to the chamber. */
     paceMs: random.pick([10 * MINUTE, HOUR, 6 * HOUR]),
     /** The share of its daemons that are `cryo tick`. In turn, so that a few seeds meet each. */

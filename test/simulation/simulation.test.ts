@@ -18,6 +18,11 @@ const WAYS = [
   "resumed mail",
   "resumed cut_short",
   "resumed no_hibernate",
+  "3 at once",
+  "records out of order",
+  "cause budget",
+  "ended at a limit",
+  "waits for a reservation",
 ];
 
 test("every promise holds through months of faults", { tags: "long" }, () => {

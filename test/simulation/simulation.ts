@@ -1,10 +1,12 @@
 import { Store } from "../../src/app/store/store.ts";
+import { findSession, sessionsOf } from "../../src/core/state/state.ts";
 import { Engine } from "../../src/daemon/engine.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../support/core.ts";
 import { CHECKERS } from "./checkers/index.ts";
 import { Daemon } from "./daemon.ts";
 import { Disk } from "./disk.ts";
 import { HAPPENINGS } from "./happenings.ts";
+import { Neighbour } from "./neighbour.ts";
 import { Random } from "./random.ts";
 import { drawScenario } from "./scenario.ts";
 import { Timeline } from "./timeline.ts";
@@ -14,12 +16,14 @@ const MOST_EVENTS_AT_ONE_MOMENT = 2000;
 
 /** What each fact adds to the counts, which show that a run met what it was meant to. */
 const COUNTED = {
-  started: ({ session }) => ["sessions", `trigger ${session.trigger}`],
+  started: ({ session, state }) => ["sessions", `trigger ${session.trigger}`, `${sessionsOf(state).length} at once`],
   delivered: () => "messages",
   down: (reason) => (reason ? `exit ${reason}` : []),
   saved({ event, before, state }) {
     if (event.type === "daemon.started" && event.byTick) return "ticks";
-    if (event.type === "agent.received" && state.session.given.length > before.session.given.length) return "receives";
+    const givenIn = (state) => findSession(state, event.session).given.length;
+    if (event.type === "agent.received" && givenIn(state) > givenIn(before)) return "receives";
+    if (event.end?.ending === "budget") return "ended at a limit";
     return event.end?.failure ? `cause ${event.end.failure.cause}` : [];
   },
 };
@@ -47,7 +51,11 @@ export function addCounts(runs) {
 
 class Simulation {
   daemon = null;
+  /** The processes that are alive, whichever daemon started them: agents, and checks by their marks. */
   agents = new Set();
+  checks = new Map();
+  /** What each open session's output says that it has used. */
+  outputs = new Map();
   /** The lines of the memory file. */
   orders = [];
   /** The mail that each conversation of a CLI has been given. */
@@ -68,6 +76,7 @@ class Simulation {
     Object.assign(this, drawScenario(this.random, seed));
     this.time = new Timeline(this.startAt);
     this.disk = new Disk(this);
+    this.neighbour = new Neighbour(this);
     this.code = code;
     this.#checkers = Object.entries(checkers).map(([name, create]) =>
       create(this, (holds, problem) => {
@@ -84,6 +93,11 @@ class Simulation {
     this.tell("ended");
     if (this.#failure) throw this.#failure;
     return { ...this.counts, days: (this.time.now - this.startAt) / DAY };
+  }
+
+  /** What the core would see now. */
+  view(state) {
+    return { state, settings: this.settings, shared: this.neighbour.shared(), now: this.time.now };
   }
 
   /** Tells every checker that listens for `fact`. */
@@ -167,6 +181,7 @@ class Simulation {
       stopAt: null,
     };
     this.settings = { ...this.settings, limits, watchInbox: true, loops: [] };
+    this.sharedCostPerDay = 0;
     this.calmSinceAt = this.time.now;
     const endAwakeMs = this.time.awakeMs + 60 * DAY;
     const resume = () => {
@@ -181,13 +196,11 @@ class Simulation {
 
   #owesWork() {
     const { inbox, todos, state } = this.disk;
-    const { session, pending, checks, main, loops } = state;
+    const { runs, pending, checks, main } = state;
     // A session gets its line of history only once it has been validated.
-    const awaitsCheck = main.validation !== null || loops.some(({ run }) => run?.record);
+    const isOpen = runs.some(({ session, record }) => session || record) || main.mode === "validating";
     const isOwed = (todo) => todo.dueAt <= this.calmSinceAt && !main.reminded.some(({ id }) => id === todo.id);
-    return (
-      inbox.files.size + pending.length + checks.length > 0 || session !== null || awaitsCheck || todos.some(isOwed)
-    );
+    return inbox.files.size + pending.length + checks.length > 0 || isOpen || todos.some(isOwed);
   }
 
   #runWhile(goesOn) {

@@ -1,4 +1,5 @@
 import { Bug } from "../../src/core/errors.ts";
+import { findSession } from "../../src/core/state/state.ts";
 
 /** Tells the checkers what a store decides and saves, and fails the run on a bug, which the engine would only report. */
 export function watchStore(sim, daemon, store, saved) {
@@ -24,11 +25,13 @@ export function watchStore(sim, daemon, store, saved) {
     const before = sim.disk.state;
     const hasChanged = commit(decision);
     if (!daemon.isAlive) return hasChanged;
-    const fact = { event: events.get(decision), before, state: sim.disk.state };
-    saved(fact.event);
+    const event = events.get(decision);
+    const ended = event.type === "session.ended" ? findSession(before, event.session) : null;
+    const fact = { event, before, state: sim.disk.state, ended };
+    saved(event);
     sim.tell("saved", fact);
-    if (decision.effects.some(({ type }) => type === "session.spawn"))
-      sim.tell("started", { ...fact, session: decision.state.session });
+    for (const { type, launch } of decision.effects)
+      if (type === "session.spawn") sim.tell("started", { ...fact, launch, session: launch.session });
     return hasChanged;
   };
 }

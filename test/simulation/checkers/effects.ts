@@ -1,7 +1,9 @@
+import { findSession } from "../../../src/core/state/state.ts";
+
 /** What `timer.json` must hold before each effect that starts a process, so that the next daemon can find it. */
 const IS_SAVED = {
-  "session.spawn": (state, { session }) => state.session?.number === session,
-  "session.release": (state, { session }) => state.session?.number === session && state.session.process !== null,
+  "session.spawn": (state, { session }) => findSession(state, session) !== null,
+  "session.release": (state, { session }) => Boolean(findSession(state, session)?.process),
   "check.start": ({ checks }, { check }) => checks.some(({ mark }) => mark === check.mark),
   "job.spawn": ({ jobs }, { job }) => jobs.some(({ id }) => id === job.id),
   "job.release": ({ jobs }, { job }) => jobs.some(({ id, process }) => id === job.id && process !== null),

@@ -15,6 +15,21 @@ export function isForced({ session, before }) {
   return session.trigger === "manual" && session.loop === "main" && before.main.request?.force === true;
 }
 
+export function runIn({ runs }, loop) {
+  return runs.find((run) => run.loop === loop);
+}
+
+/** The kinds of check that change or judge the files, and so need their folder to themselves. */
+export const FOLDER_CHECKS = ["prepare", "validate", "publish"];
+
+/** The loop and the folder of each session and each such check whose process is alive. */
+export function atWork({ agents, checks }) {
+  return [
+    ...[...agents].map(({ session, launch }) => ({ loop: session.loop, folder: launch.folder })),
+    ...[...checks.values()].filter(({ kind }) => FOLDER_CHECKS.includes(kind)),
+  ];
+}
+
 /** Whether a person asked for main to run, or to go on. */
 export function isNudge({ type, name, verb }) {
   const isForMain = type === "loop.control" && name === "main" && verb !== "pause" && verb !== "stop";

@@ -1,23 +1,27 @@
 import { agenda } from "../../../src/core/agenda.ts";
-import { NOTHING_SHARED } from "../../../src/core/shared.ts";
+import { workers } from "../../../src/core/runs/slots.ts";
 import { DAY } from "../../support/core.ts";
-import { CANCELS, calendarOf, isForced } from "./facts.ts";
+import { CANCELS, calendarOf, isForced, runIn } from "./facts.ts";
 
 /** Whatever is due and free to start is passed over by only so many sessions. Mail counts as a loop. */
 export function noLoopStarves(sim, check) {
   let passes = new Map();
   return {
     started(fact) {
-      const { session, before, state, event } = fact;
+      const { launch, before, state, event } = fact;
       const { settings, time } = sim;
       if (isForced(fact)) return;
       // Each other loop may have a round of providers and a session of main before it.
       const mostPasses = (before.loops.length + 2) * (settings.providers.length + 1);
-      const waiting = agenda({ state, settings, shared: NOTHING_SHARED, now: time.now }, event.world)
+      const waiting = agenda(sim.view(state), event.world)
         .filter(({ hold, dueAt }) => !hold && dueAt <= time.now)
-        .map(({ spec }) => spec?.name ?? "main")
-        .filter((name) => name !== session.loop);
-      passes = new Map(waiting.map((name) => [name, (passes.get(name) ?? 0) + 1]));
+        .map(({ spec }) => spec)
+        .filter(({ name }) => !runIn(state, name)?.session);
+      // A session in a worktree takes nothing from a loop that waits for the chamber's folder.
+      const isBeside = launch.folder !== "" && workers(state).some(({ folder }) => folder === "");
+      passes = new Map(
+        waiting.map(({ name, worktree }) => [name, (passes.get(name) ?? 0) + (isBeside && !worktree ? 0 : 1)]),
+      );
       for (const [name, count] of passes) check(count <= mostPasses, `${name} was passed over ${count} times in a row`);
     },
   };
@@ -41,7 +45,7 @@ export function noSlotTwice({ settings, time }, check) {
         const { name, trigger, calendar, served } = book;
         // A clock that went back this far was wrong, and its slots are served anew.
         if (latestAt - time.now > (trigger.everyMs ?? DAY - 2 * 3_600_000)) served.clear();
-        const [was, is] = [before, state].map(({ loops }) => loops.find((loop) => loop.name === name)?.run);
+        const [was, is] = [before, state].map((state) => runIn(state, name));
         if (was || is?.trigger !== trigger.kind) continue;
         book.originAt ??= is.dueAt;
         const slot = trigger.kind === "cron" ? calendar(is.dueAt).minute : (is.dueAt - book.originAt) / trigger.everyMs;
@@ -59,10 +63,10 @@ export function givingUpTrips(sim, check) {
   const limitOf = (loop) =>
     (loop === "main" ? sim.settings : sim.settings.loops.find(({ name }) => name === loop))?.circuitBreaker || Infinity;
   return {
-    saved({ event: { type, name, verb, end }, before: { session } }) {
+    saved({ event: { type, name, verb, end }, ended: session }) {
       if (type === "resume") rows.delete("main");
       if (verb === "resume" || verb === "start") rows.delete(name);
-      if (type !== "session.ended" || !session) return;
+      if (!session) return;
       const { loop, hibernate } = session;
       const gaveUp = hibernate?.exitCode === 2 && hibernate.mode !== "complete" && !CANCELS.includes(end.ending);
       rows.set(loop, gaveUp ? (rows.get(loop) ?? 0) + 1 : 0);

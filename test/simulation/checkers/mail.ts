@@ -5,10 +5,21 @@ const keyOf = ({ name, stamp }) => `${name}/${stamp}`;
 
 export function noMessageLost({ disk }, check) {
   const mayGo = new Set();
+  let hibernated = null;
   const allow = (given) => given.forEach((file) => void mayGo.add(keyOf(file)));
   return {
-    accepted: (fact) => isMainHibernate(fact) && allow(fact.agent.given),
-    saved: ({ event, before }) => event.end?.ending === "dismiss" && allow(before.session?.given ?? []),
+    accepted(fact) {
+      const { agent, event } = fact;
+      if (isMainHibernate(fact)) hibernated = agent;
+      // Mail that comes after the hibernate may go once it is answered.
+      if (agent === hibernated && ["agent.hibernate", "agent.reply", "agent.propose"].includes(event.type))
+        allow(agent.given);
+    },
+    saved({ event: { end }, ended }) {
+      if (!ended) return;
+      const hasClosingWords = ended.number === hibernated?.session.number && end.exitCode === 0 && end.finalText;
+      if (end.ending === "dismiss" || hasClosingWords) allow(ended.given);
+    },
     archived: (file) =>
       check(mayGo.has(keyOf(file)), `${file.name} was archived, but no session that had it hibernated`),
     ended: () => check(disk.inbox.files.size === 0, `${disk.inbox.files.size} messages were never dealt with`),
@@ -36,8 +47,8 @@ export function nothingUnanswered(sim, check) {
         replies.set(event.id ?? event.text, { number, given: [...agent.given] });
       if (isMainHibernate(fact)) for (const { id } of reminders) reminded.set(id, workersOf(agent.session));
     },
-    saved({ event, before: { session } }) {
-      if (event.type !== "session.ended" || !session) return;
+    saved({ ended: session }) {
+      if (!session) return;
       mailOf.set(session.number, session.given);
       for (const file of session.given) handlers.set(keyOf(file), workersOf(session));
     },

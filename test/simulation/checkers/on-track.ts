@@ -1,16 +1,13 @@
 import { loopPrompt, mainPrompt } from "../../../src/agents/prompt/build.ts";
-import { findSpec } from "../../../src/core/loops/specs.ts";
-import { NOTHING_SHARED } from "../../../src/core/shared.ts";
 
 /** The real prompt of every agent session, fresh or resumed, has each line of the memory. */
 export function memoryInEveryPrompt(sim, check) {
   return {
-    started({ session, state }) {
-      const { settings, time, orders, code } = sim;
+    started({ session, state, launch: { spec } }) {
+      const { orders, code } = sim;
       if (session.agent === null || orders.length === 0) return;
       if (session.resumes) sim.count(`resumed ${session.resumes.why}`);
-      const view = { state, settings, shared: NOTHING_SHARED, now: time.now };
-      const spec = findSpec(view, session.loop);
+      const view = sim.view(state);
       const input = {
         view,
         session,
@@ -22,9 +19,10 @@ export function memoryInEveryPrompt(sim, check) {
         pathOf: (name) => `inbox/${name}`,
         guides: {},
       };
-      const text = spec
-        ? loopPrompt({ ...input, spec, task: "Work.", taskPath: "task", branch: null }).text
-        : (code.mainPrompt ?? mainPrompt)(input).text;
+      const text =
+        spec.action.kind !== "plan"
+          ? loopPrompt({ ...input, spec, task: "Work.", taskPath: "task", branch: null }).text
+          : (code.mainPrompt ?? mainPrompt)(input).text;
       for (const order of orders)
         check(text.includes(`${order}\n`), `session ${session.number} was not told "${order}"`);
     },
@@ -36,12 +34,12 @@ export function goingNowhereIsReported(sim, check) {
   const books = new Map();
   const busy = new Set();
   return {
-    accepted: ({ event, agent }) => event.type !== "agent.hibernate" && busy.add(agent.session.number),
-    saved({ event: { type, end }, before, state }) {
-      const { session } = before;
+    accepted: ({ event, agent }) =>
+      !["agent.hibernate", "agent.usage"].includes(event.type) && busy.add(agent.session.number),
+    saved({ event: { type, end }, before, state, ended: session }) {
       if (["resume", "loop.control"].includes(type))
         for (const book of books.values()) Object.assign(book, { row: 0, mayTell: true });
-      if (type !== "session.ended" || !session?.agent || session.loop.includes(".")) return;
+      if (!session?.agent || session.loop.includes(".")) return;
       const book = books.get(session.loop) ?? { row: 0, isTold: false, mayTell: true };
       books.set(session.loop, book);
       const { hibernate, given, number } = session;

@@ -1,5 +1,4 @@
 import { agenda } from "../../../src/core/agenda.ts";
-import { NOTHING_SHARED } from "../../../src/core/shared.ts";
 import { HOUR, MINUTE } from "../../support/core.ts";
 import { CANCELS, isForced, RESTS, reachOf } from "./facts.ts";
 
@@ -13,9 +12,9 @@ export function noRestingProvider({ time }, check) {
     cause === "quota" && resetAt !== null ? Math.max(resetAt, time.now) + MINUTE : time.now + HOUR;
   return {
     jumped: (ms) => ms < 0 && liftKeyRests(),
-    saved({ event: { type, end, name, verb }, before: { session } }) {
+    saved({ event: { type, end, name, verb }, ended: session }) {
       if (["wake", "resume", "settings.loaded"].includes(type) || (name === "main" && verb === "run")) liftKeyRests();
-      if (type !== "session.ended" || !session?.agent) return;
+      if (!session?.agent) return;
       const rest = restAfter(session, end);
       const isGood = session.hibernate || (session.loop !== "main" && end.exitCode === 0);
       if (rest || isGood) lift((earlier) => holds(earlier, session));
@@ -33,18 +32,18 @@ export function noRestingProvider({ time }, check) {
 export function restHoldsOnlyItsOwn(sim, check) {
   let refusals = [];
   return {
-    saved({ event: { type, end }, before: { session } }) {
-      if (type !== "session.ended" || !session?.agent) return;
+    saved({ event: { end }, ended: session }) {
+      if (!session?.agent) return;
       if (session.hibernate) refusals = refusals.filter((refusal) => !holds(refusal, session));
       refusals = refusals.concat(restAfter(session, end) ?? []);
     },
     rested({ state, world }) {
-      const { settings, time } = sim;
+      const { settings } = sim;
       if (state.providers.rests.length === 0) return;
-      for (const { spec, hold } of agenda({ state, settings, shared: NOTHING_SHARED, now: time.now }, world)) {
-        const use = { provider: settings.providers[0].name, agent: spec?.access.agent ?? settings.access.agent };
+      for (const { spec, hold } of agenda(sim.view(state), world)) {
+        const use = { provider: settings.providers[0].name, agent: spec.access.agent ?? settings.access.agent };
         const isOwn = hold?.kind !== "rest" || refusals.some((refusal) => holds(refusal, use));
-        check(isOwn, `${spec?.name ?? "main"} waits, though ${use.agent} was never refused on ${use.provider}`);
+        check(isOwn, `${spec.name} waits, though ${use.agent} was never refused on ${use.provider}`);
       }
     },
   };

@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from "../../support/core.ts";
-import { CANCELS, isMainHibernate, isNudge, RESTS } from "./facts.ts";
+import { CANCELS, isMainHibernate, isNudge, RESTS, runIn } from "./facts.ts";
 
 /** Retries, past wakes, command loops and chain cycles are paced. A clock that moves excuses the delay that it falls in. */
 export function noRunaway(sim, check) {
@@ -15,6 +15,8 @@ export function noRunaway(sim, check) {
     earliest.delete("retry");
     if (hibernate) [failures, hurried] = [0, 0];
     if (hibernate || CANCELS.includes(ending) || RESTS.includes(failure?.cause)) return;
+    // The limit paces these.
+    if (ending === "budget" || failure?.cause === "budget") return;
     // Neither of these is a retry, and neither can come twice in a row.
     if (lostConversation || (exitCode === 0 && resumes?.why !== "no_hibernate")) return;
     failures += 1;
@@ -29,7 +31,7 @@ export function noRunaway(sim, check) {
     check(isOnTime("wake"), `past wake ${pastWakes} in a row was not paced`);
   }
 
-  function loopStarted({ loop, agent }, { run }) {
+  function loopStarted({ loop, agent }, run) {
     if (agent === null) {
       check(isOnTime(`command ${loop}`), `command loop ${loop} started twice within a second`);
       earliest.set(`command ${loop}`, time.now + SECOND);
@@ -50,24 +52,20 @@ export function noRunaway(sim, check) {
       if (!isPastWake) pastWakes = 0;
       earliest.set("wake", pastWakes < 2 ? 0 : time.now + backoff(pastWakes - 1));
     },
-    saved({ event, before }) {
+    saved({ event, before, ended }) {
       if (isNudge(event)) earliest.delete("retry");
       // Another cause that is due takes the next lap with it.
       for (const { name, request } of before.loops)
         if (request && !isOwnLap(name, request)) earliest.delete(`lap ${name}`);
-      if (event.type !== "session.ended" || !before.session) return;
-      const { loop } = before.session;
-      if (loop === "main") mainEnded(event.end, before.session);
+      if (!ended) return;
+      const { loop } = ended;
+      if (loop === "main") mainEnded(event.end, ended);
       else if (!before.loops.find(({ name }) => name === loop)?.request) earliest.set(`lap ${loop}`, time.now + baseMs);
       else earliest.delete(`lap ${loop}`);
     },
     started({ session, state }) {
       if (session.loop === "main") mainStarted(session);
-      else
-        loopStarted(
-          session,
-          state.loops.find(({ name }) => name === session.loop),
-        );
+      else loopStarted(session, runIn(state, session.loop));
     },
   };
 }
