@@ -114,6 +114,8 @@ export const SessionSchema = v.object({
   /** `wake --force` started it, so no limit ends it. */
   forced: no,
 
+  /** It works on what a stranger wrote, so it has no grant or secret, and may change nothing that later sessions obey. */
+  untrusted: no,
   /** The command line; null when the loop runs a shell command. */
   agent: maybe(text),
   provider: blank,
