@@ -1,10 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { Chamber } from "../../app/chamber.ts";
 import { readHistory } from "../../chamber/history.ts";
 import { sessionFolder } from "../../chamber/sessions/folder.ts";
 import { readTranscript } from "../../chamber/sessions/transcript.ts";
 import { CryoError } from "../../core/errors.ts";
 import { durationOf, outcomeOf } from "../../core/record-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
+import { parseSince } from "../../core/time/since.ts";
 import { statOf } from "../../system/files.ts";
 import { FileFollower, lastLines, linesFromEnd } from "../../system/lines.ts";
 import { followUntil } from "../follow.ts";
@@ -75,14 +77,14 @@ export function events({ paths }: Invocation): Promise<void> {
 }
 
 /** Reads the file itself, since all of a long history is more than a daemon should put in one reply. */
-export async function history(invocation: Invocation): Promise<void> {
+export function history(invocation: Invocation): void {
   const asJson = invocation.flag("json");
   const loop = invocation.text("loop");
   const [failed, since] = [invocation.flag("failed"), invocation.text("since")];
   const records = readHistory(invocation.paths, {
     loop,
     failed,
-    sinceAt: since === undefined ? 0 : await startOf(invocation, since),
+    sinceAt: since === undefined ? 0 : parseSince(since, Date.now(), new Chamber(invocation.paths).zone),
     limit: invocation.count("limit") ?? (asJson || since !== undefined ? null : 20),
   });
   const rows = (): string[][] =>
@@ -105,12 +107,6 @@ export async function history(invocation: Invocation): Promise<void> {
         : "No session has ended yet.",
     );
   else printStyled(table(["#", "LOOP", "STARTED", "TOOK", "TRIGGER", "OUTCOME", "SPEND", "SUMMARY OR ERROR"], rows()));
-}
-
-/** A date is in the chamber's zone, so the settings are read only for this. */
-async function startOf({ paths }: Invocation, since: string): Promise<number> {
-  const { Chamber } = await import("../../app/chamber.ts");
-  return (await import("../../core/time/since.ts")).parseSince(since, Date.now(), new Chamber(paths).zone);
 }
 
 const LAST_ITEMS = 20;
