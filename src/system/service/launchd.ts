@@ -3,7 +3,6 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { execa } from "execa";
-import * as plist from "plist";
 import * as v from "valibot";
 import { unless } from "../files.ts";
 import { stateHome } from "../folders.ts";
@@ -88,7 +87,7 @@ export function renderAlarm(
     return [key, value];
   });
   const [since, until] = [Math.floor(now / 1000), Math.floor(at / 60_000) * 60];
-  return plist.build({
+  return plist().build({
     Label: labelOf(`${id}.alarm`),
     ProgramArguments: ["/bin/sh", "-c", RING, targetOf(id), String(since), String(until), seen, inbox, ...files],
     EnvironmentVariables: { PATH: process.env.PATH ?? "/usr/bin:/bin" },
@@ -164,7 +163,7 @@ export const launchd: Manager = {
 
 /** With no `ProcessType`, launchd throttles the CPU and disk of the job, and so of the agent. */
 function render({ id, argv, env }: Service): string {
-  return plist.build({
+  return plist().build({
     Label: labelOf(id),
     ProgramArguments: argv,
     EnvironmentVariables: env,
@@ -178,7 +177,7 @@ function render({ id, argv, env }: Service): string {
 
 function parse(text: string): Omit<Service, "id"> | null {
   try {
-    const job = v.parse(JobSchema, plist.parse(text));
+    const job = v.parse(JobSchema, plist().parse(text));
     return { argv: job.ProgramArguments, env: job.EnvironmentVariables };
   } catch {
     return null;
@@ -187,4 +186,9 @@ function parse(text: string): Omit<Service, "id"> | null {
 
 function fileOf(id: string): string {
   return join(homedir(), "Library", "LaunchAgents", `${labelOf(id)}.plist`);
+}
+
+/** Required here, since every daemon that wakes would load it, and few ever use it. */
+function plist(): typeof import("plist") {
+  return require("plist");
 }
