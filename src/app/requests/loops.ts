@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { LOCKED, reasonToKeep, removeEmptyBranch, removeWorktree } from "../../chamber/git/checkout.ts";
 import { keptWorktrees, type Worktree, worktreeOf } from "../../chamber/git/worktrees.ts";
 import { readHistory } from "../../chamber/history.ts";
-import { loopChecks } from "../../chamber/sessions/checks.ts";
+import { loopChecks } from "../../chamber/sessions/folder.ts";
 import { loopFile } from "../../chamber/settings/loops.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { noSuchLoop } from "../../core/loops/control.ts";

@@ -5,11 +5,9 @@ import { DAY_MS } from "../../core/time/duration.ts";
 import { parseSince } from "../../core/time/since.ts";
 import { lastLines } from "../../system/lines.ts";
 import type { Chamber } from "../chamber.ts";
-import { readActivity } from "../queries/activity.ts";
 import { readChat } from "../queries/chat.ts";
 import { composeReport, measure } from "../queries/report.ts";
-import { search } from "../queries/search.ts";
-import { readSession } from "../queries/session-record.ts";
+import { readActivity, readSession, search } from "../queries/sessions.ts";
 import type { Handlers } from "./handler.ts";
 
 const DEFAULT_LIMIT = 200;

@@ -2,7 +2,7 @@ import { keptWorktrees } from "../../chamber/git/worktrees.ts";
 import { describeRefusals, hookNames, recentRefusals } from "../../chamber/hooks.ts";
 import { blockedFolders } from "../../chamber/mail/boxes.ts";
 import { readMemory } from "../../chamber/memory.ts";
-import { asideFile, waitingChanges } from "../../chamber/settings/aside-record.ts";
+import { asideFile, waitingChanges } from "../../chamber/settings/set-aside.ts";
 import { changedFiles, readSources } from "../../chamber/settings/sources.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { World } from "../../core/events.ts";

@@ -9,14 +9,33 @@ import { ensureHome, homeOf } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
 import { MIB } from "../size-limits.ts";
-import {
-  ASIDE_FILE,
-  type AsideChange,
-  asideFile,
-  type Version,
-  VersionSchema,
-  waitingChanges,
-} from "./aside-record.ts";
+
+// Apart from set-aside.ts, so that status can read the record without loading node:crypto.
+
+const ASIDE_FILE = "set-aside.json";
+
+/** `copy` names the file's bytes, or a link's target, in the folder of copies. */
+const VersionSchema = v.object({ copy: v.string(), mode: v.number() });
+const AsideSchema = v.array(
+  v.object({
+    mark: v.string(),
+    name: v.string(),
+    before: v.optional(VersionSchema),
+    after: v.optional(VersionSchema),
+  }),
+);
+export type Version = v.InferOutput<typeof VersionSchema>;
+/** `name` is the path from the chamber. A version is absent where there was no file. */
+export type AsideChange = v.InferOutput<typeof AsideSchema>[number];
+
+export function waitingChanges(paths: Paths): AsideChange[] {
+  return parseJson(AsideSchema, readOwnFile(asideFile(paths)) ?? "[]");
+}
+
+/** Deleting it drops the changes. */
+export function asideFile(paths: Paths): string {
+  return join(homeOf(paths), ASIDE_FILE);
+}
 
 // The CLIs read their project files themselves, so cryo can't keep a loaded copy apart as it does of `cryo.toml`.
 // It notes them before a session, and afterwards puts back what changed. Both records lie outside the chamber.

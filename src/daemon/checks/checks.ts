@@ -3,8 +3,7 @@ import { closeAbandoned, closeWorktree, isWorktreeOpen, NotFetched, openWorktree
 import { changedPaths, commitOf, defaultBranch, fetchBase, fetchSubscribed } from "../../chamber/git/repository.ts";
 import { branchPrefix, type Worktree, worktreesInUse } from "../../chamber/git/worktrees.ts";
 import { parseJson } from "../../chamber/schema.ts";
-import { ensureChecksFolder, writeCheck } from "../../chamber/sessions/checks.ts";
-import { ensureSessionFolder, sessionFolder } from "../../chamber/sessions/folder.ts";
+import { ensureChecksFolder, ensureSessionFolder, sessionFolder, writeCheck } from "../../chamber/sessions/folder.ts";
 import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { changedSince, scanFiles } from "../../chamber/watch/scan.ts";
 import { OUTPUT_LENGTH } from "../../core/checks.ts";

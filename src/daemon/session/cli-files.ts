@@ -1,8 +1,14 @@
 import { basename } from "node:path";
 import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import type { Paths } from "../../chamber/paths.ts";
-import { type AsideChange, asideFile } from "../../chamber/settings/aside-record.ts";
-import { copyOf, isLink, setAside, watchCliFiles } from "../../chamber/settings/set-aside.ts";
+import {
+  type AsideChange,
+  asideFile,
+  copyOf,
+  isLink,
+  setAside,
+  watchCliFiles,
+} from "../../chamber/settings/set-aside.ts";
 import { knownAgentOf } from "../../core/agent-program.ts";
 import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
 import { messageOf } from "../../core/errors.ts";
