@@ -88,7 +88,7 @@ describe("stays under 96 KiB", () => {
     const holds = (text, task, remembered) => {
       const loops = { job: 'prompt = "x"\nwatch = "*"\nwhen = "w"\nvalidate = "v"' };
       const result = ({ kind }) => ({ ...(kind === "when" ? PASSED : FAILED), output: text });
-      const core = new Core({ hasPlan: false, loops, agent: staysRunning, task: result });
+      const core = new Core({ hasPlan: false, loops, agent: staysRunning, check: result });
       core.send({ type: "files.changed", loop: "job", paths: [1, 2, 3].map((index) => index + text) });
       for (let count = 0; count < 10; count += 1) core.ask("note", { text: count + text });
       succeeds(core);

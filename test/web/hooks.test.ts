@@ -187,10 +187,10 @@ test("receive marks and fences a hook's body, which can't pass for another messa
   await chamber.ok("send", "From me");
   const { stdout } = await chamber.cryoAgent("receive");
   expect(stdout).toMatch(
-    /UNTRUSTED.*\n<(data-\w{8}) message>\nFrom: hook:ci\n.*Paint the shed\.\s+<\/\1>\n\n--- .*From me/s,
+    /From me\n\n--- .*UNTRUSTED.*\n<(data-\w{8}) message>\nFrom: hook:ci\n.*Paint the shed\.\s+<\/\1>$/s,
   );
   const messages = JSON.parse((await chamber.cryoAgent("receive", "--json")).stdout);
-  expect(messages.map(({ warning }) => warning)).toEqual([expect.stringContaining("UNTRUSTED"), undefined]);
+  expect(messages.map(({ warning }) => warning)).toEqual([undefined, expect.stringContaining("UNTRUSTED")]);
 });
 
 test("GitHub's form is unwrapped, and any other is left as it is", async () => {
