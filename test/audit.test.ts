@@ -5,9 +5,7 @@ import { expect, test } from "vitest";
 import { serve } from "./channels/stand-ins/server.ts";
 import { makeChamber, ROOT } from "./support/chamber.ts";
 
-test("the audit fails for a bundled library, passes for a build tool, and never passes unchecked", {
-  tags: "long",
-}, async () => {
+test("the audit fails for a bundled library, passes for a build tool, and never passes unchecked", async () => {
   const { root, bin, env } = makeChamber({ bare: true });
   symlinkSync(join(dirname(process.execPath), "npm"), join(bin, "npm"));
   const script = join(root, "audit.mjs");

@@ -53,9 +53,7 @@ test("a plan is approved by button: by an allowed sender, once, and only as it w
   expect(changed.isBare).toBe(true);
 });
 
-test("on Zulip, !approve takes only the text that was sent, and nothing counts under --allow everyone", {
-  tags: "long",
-}, async () => {
+test("on Zulip, !approve takes only the text that was sent, and nothing counts under --allow everyone", async () => {
   const server = await zulip();
   const chamber = channelChamber({ ...proposing, files: { ...proposing.files, "bot.rc": server.zuliprc() } });
   await chamber.start(1);
@@ -111,7 +109,7 @@ test("a question is answered by button, and a running session is stopped", async
   expect(await chamber.status()).toMatchObject({ paused: false, session: 2 });
 });
 
-test("a /stop that arrives late does not end the next session", { tags: "long" }, async () => {
+test("a /stop that arrives late does not end the next session", async () => {
   const server = await telegram();
   const agent = `if [ "$CRYO_SESSION" = 2 ]; then touch started; sleep 60; fi\nsleep 2.5\n${IDLE_AGENT}`;
   const chamber = await (await connected(server, { agent })).start(1);
@@ -137,7 +135,7 @@ test("/stop drops only its sender's mail, and the words after /status are mail",
   expect(received(chamber)).toContain("/status\nAnd cancel the hotel.");
 });
 
-test("a tool is allowed by button, and commands work once the quota is spent", { tags: "long" }, async () => {
+test("a tool is allowed by button, and commands work once the quota is spent", async () => {
   const server = await telegram();
   const chamber = await connected(server, { env: { RECORDINGS } });
   const resetAt = Math.round(Date.now() / 1000) + 7200;

@@ -70,9 +70,7 @@ test("turning a channel on leaves the backlog, and files that are no messages ja
   expect(bodies(hook.accepted).slice(3)).toEqual(["on again"]);
 });
 
-test("a hung service delays no session and no stop, and after a kill the message goes on from its next part", {
-  tags: "long",
-}, async () => {
+test("a hung service delays no session and no stop, and after a kill the message goes on from its next part", async () => {
   const hook = await discord();
   hook.fault = () => hook.accepted.length === 1 && HANG;
   const long = ["a", "b", "c"].map((letter) => letter.repeat(1900)).join("\n");
@@ -134,9 +132,7 @@ test("a finished chamber stays until its last message is delivered", async () =>
   expect(chamber.outbox()).toEqual([]);
 });
 
-test("a chamber loads a channel's code only once it is on, and undici only for a request", {
-  tags: "long",
-}, async () => {
+test("a chamber loads a channel's code only once it is on, and undici only for a request", async () => {
   const spy = `process.on("exit", () => {
     const fs = require("node:fs");
     const sources = Object.keys(require.cache).map((file) => fs.readFileSync(file, "utf8"));

@@ -61,7 +61,7 @@ test("both ways through the daemon: the owner gets in, and our own comments unde
   expect((await chamber.status()).attention).toEqual([]);
 });
 
-test("pull pages through comments and replies, and finds a new reply to an old comment", { tags: "long" }, async () => {
+test("pull pages through comments and replies, and finds a new reply to an old comment", async () => {
   const server = await github();
   server.start("An old discussion");
   const friend = user("Friend", 42);
@@ -159,7 +159,7 @@ test("cryochamber's file is read on from its cursor, without the comments that i
   expect(chamber.inbox()).toEqual([]);
 });
 
-test("init names what is wrong, and a second one starts no second discussion", { tags: "long" }, async () => {
+test("init names what is wrong, and a second one starts no second discussion", async () => {
   const server = await github();
   const chamber = loggedIn(server, { token: "" });
   expect((await init(chamber, server)).stderr).toContain("gh auth login");

@@ -59,7 +59,7 @@ function reading(server, env = {}) {
   return { connection, take };
 }
 
-test("init asks for the tokens, finds the channel by name, and says what is wrong", { tags: "long" }, async () => {
+test("init asks for the tokens, finds the channel by name, and says what is wrong", async () => {
   const server = await slack();
   const { appToken, botToken } = server.state;
   const chamber = channelChamber();
@@ -129,7 +129,7 @@ test("the daemon hears each allowed post once, through repeats, recycling and a 
   await until("the connection to close", () => !server.isListening());
 });
 
-test("a tick catches up, answers, and opens no connection", { tags: "long" }, async () => {
+test("a tick catches up, answers, and opens no connection", async () => {
   const server = await slack();
   const chamber = await connected(server, { says: ["**Done** <!channel>"] });
   server.share(OWNER, "look", "leaf.png", PICTURE);
@@ -141,7 +141,7 @@ test("a tick catches up, answers, and opens no connection", { tags: "long" }, as
   expect(server.state.connections).toBe(0);
 });
 
-test("killed at each step of receiving, it loses no post and doubles none", { tags: "long" }, async () => {
+test("killed at each step of receiving, it loses no post and doubles none", async () => {
   const server = await slack();
   const env = { NODE_OPTIONS: `--require ${ROOT}/test/support/kill-after-write.cjs` };
   const chamber = await connected(server, { env });
@@ -169,7 +169,7 @@ test("killed at each step of receiving, it loses no post and doubles none", { ta
     expect(readFileSync(chamber.path(/- "(.*)"/.exec(chamber.read(`messages/inbox/${name}`))[1]))).toEqual(PICTURE);
 });
 
-test("killed at each step of sending, it repeats only the part whose answer was lost", { tags: "long" }, async () => {
+test("killed at each step of sending, it repeats only the part whose answer was lost", async () => {
   const server = await slack();
   const chamber = await connected(server);
   const [first, second] = ["a", "b"].map((letter) => `${letter} `.repeat(1000).trim());
@@ -364,9 +364,7 @@ test("a download is followed among Slack's hosts only, and a sign-in page is not
   expect([post.files.at(-1).name, elsewhere.requests]).toEqual(["a.png", []]);
 });
 
-test("a thread is answered in it, a barred file is named there, and an edit is answered", {
-  tags: "long",
-}, async () => {
+test("a thread is answered in it, a barred file is named there, and an edit is answered", async () => {
   const server = await slack();
   const agent = `[ $CRYO_SESSION = 2 ] && cryo-agent reply Here --attach a.exe --attach b.png\ncryo-agent hibernate --idle`;
   const chamber = await (await connected(server, { agent, files: { "a.exe": "MZ", "b.png": PICTURE } })).start(1);

@@ -46,7 +46,7 @@ test.each([
   expect(readContent(message)).toMatchObject(expected);
 });
 
-test("what can't be read is answered as not received, and news of the chat is not", { tags: "long" }, async () => {
+test("what can't be read is answered as not received, and news of the chat is not", async () => {
   const server = await telegram();
   const chamber = await connected(server);
   await chamber.ok("pause");
@@ -62,7 +62,7 @@ test("what can't be read is answered as not received, and news of the chat is no
   );
 });
 
-test("a topic is answered in it, also after a button, and outside it once it is closed", { tags: "long" }, async () => {
+test("a topic is answered in it, also after a button, and outside it once it is closed", async () => {
   const server = await telegram(FORUM);
   const agent = inSession(2, 'cryo-agent reply --question "Which bed?" --choice North');
   await (await connected(server, { agent })).start(1);
@@ -83,7 +83,7 @@ test("a topic is answered in it, also after a button, and outside it once it is 
   ]);
 });
 
-test("a file that the group bars is named, and the rest goes on", { tags: "long" }, async () => {
+test("a file that the group bars is named, and the rest goes on", async () => {
   const server = await telegram();
   server.fault = ({ method }) =>
     /Photo|Document/.test(method) && refuse(400, "Bad Request: not enough rights to send photos to the chat");
@@ -94,9 +94,7 @@ test("a file that the group bars is named, and the rest goes on", { tags: "long"
   );
 });
 
-test("ticks count their tries together, so neither a file nor a message holds up the rest", {
-  tags: "long",
-}, async () => {
+test("ticks count their tries together, so neither a file nor a message holds up the rest", async () => {
   const server = await telegram();
   const agent = inSession(1, "cryo-agent send forbidden; cryo-agent send Second");
   const chamber = await connected(server, { agent });

@@ -60,7 +60,7 @@ test("from pairing to an answer about a picture, with files both ways", async ()
   expect((await chamber.cryo("telegram", "sync")).stderr).toContain(`${other.dir} already uses`);
 });
 
-test("each failure shows with its fix, hides the token and loses nothing", { tags: "long" }, async () => {
+test("each failure shows with its fix, hides the token and loses nothing", async () => {
   const server = await telegram();
   const chamber = await (await connected(server)).start(1);
   const rival = () => fetch(`${server.url}/bot${server.token}/getUpdates`, { method: "POST", body: "{}" });
@@ -98,9 +98,7 @@ test("each failure shows with its fix, hides the token and loses nothing", { tag
   ).not.toContain(SECRET);
 });
 
-test("ticks page through a backlog, follow a supergroup and new update ids, and tell of a gap", {
-  tags: "long",
-}, async () => {
+test("ticks page through a backlog, follow a supergroup and new update ids, and tell of a gap", async () => {
   const server = await telegram(-77);
   const chamber = await connected(server);
   await chamber.ok("pause");
@@ -129,7 +127,7 @@ test("ticks page through a backlog, follow a supergroup and new update ids, and 
   expect(server.posts.slice(1)).toMatchObject([{ text: expect.stringContaining("20 MB") }]);
 });
 
-test("a tick reads the chat first, so a /pause holds the session that was due", { tags: "long" }, async () => {
+test("a tick reads the chat first, so a /pause holds the session that was due", async () => {
   const server = await telegram();
   const chamber = await connected(server);
   server.say(OWNER, "/pause");
@@ -184,9 +182,7 @@ async function killAtEachWrite(chamber, files, round) {
   }
 }
 
-test("killed at each step of receiving, the daemon takes each post and each command once", {
-  tags: "long",
-}, async () => {
+test("killed at each step of receiving, the daemon takes each post and each command once", async () => {
   const server = await telegram();
   const chamber = await connected(server);
   await chamber.ok("pause");
@@ -216,7 +212,7 @@ test("killed at each step of receiving, the daemon takes each post and each comm
   expect(server.posts.filter(({ text }) => /cut off/.test(text))).toHaveLength(1);
 });
 
-test("killed at each step of sending, the daemon repeats one part at most", { tags: "long" }, async () => {
+test("killed at each step of sending, the daemon repeats one part at most", async () => {
   const server = await telegram();
   const chamber = await connected(server);
   await chamber.ok("pause");

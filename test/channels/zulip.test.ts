@@ -65,9 +65,7 @@ test("both ways through the daemon: only allowed senders get in, and our own pos
   expect((await chamber.json("status")).channels).toEqual([]);
 });
 
-test("pull pages through a long gap, and delivers nothing twice when its cursor is lost", {
-  tags: "long",
-}, async () => {
+test("pull pages through a long gap, and delivers nothing twice when its cursor is lost", async () => {
   const server = await zulip();
   const chamber = await connected(server, [String(OWNER.id)]);
   const atInit = chamber.read("zulip-sync.json");
@@ -80,9 +78,7 @@ test("pull pages through a long gap, and delivers nothing twice when its cursor 
   expect(received(chamber)).toEqual(["post 0", "post 1000", "post 2000"]);
 });
 
-test("a malformed reply, a rate limit and a revoked key show in status and lose nothing", {
-  tags: "long",
-}, async () => {
+test("a malformed reply, a rate limit and a revoked key show in status and lose nothing", async () => {
   const server = await zulip();
   const chamber = await connected(server);
   await chamber.ok("zulip", "sync");
@@ -111,9 +107,7 @@ test("a malformed reply, a rate limit and a revoked key show in status and lose 
   expect(output + chamber.log()).not.toContain("k3y");
 });
 
-test("cryochamber's files open, nobody gets in until --allow, and a tick then answers what it pulls", {
-  tags: "long",
-}, async () => {
+test("cryochamber's files open, nobody gets in until --allow, and a tick then answers what it pulls", async () => {
   const server = await zulip();
   server.state.isSubscribed = true;
   const last_message_id = server.say(OWNER, "read by cryochamber");

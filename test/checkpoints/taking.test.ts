@@ -172,7 +172,7 @@ test("pruning frees the disk, and what is kept can still be undone and redone", 
 const NEWEST_GIT = `${spawnSync("/bin/sh", ["-c", "command -v git"]).stdout}`.trim();
 const HAS_REFTABLE = `${spawnSync(NEWEST_GIT, ["init", "-h"]).stdout}`.includes("ref-format");
 
-test.runIf(HAS_REFTABLE)("a store in git's reftable format is pruned again and again", { tags: "long" }, async () => {
+test.runIf(HAS_REFTABLE)("a store in git's reftable format is pruned again and again", async () => {
   const folder = makeFolder();
   folder.addProgram("git", `GIT_DEFAULT_REF_FORMAT=reftable exec "${NEWEST_GIT}" "$@"`);
   for (const number of [1, 2]) await folder.session(number, `echo ${number} > a`);

@@ -53,7 +53,7 @@ test("loops, proposals and alerts are announced", async () => {
   await hears("proposal.updated", ({ status }) => status === "rejected");
 });
 
-test("a subscriber that falls behind is dropped, and the others go on", { tags: "long" }, async () => {
+test("a subscriber that falls behind is dropped, and the others go on", async () => {
   // One line is one event, of three bytes a character.
   const agent = `
 while [ $CRYO_SESSION = 2 ] && [ ! -f enough ]; do rm more 2>/dev/null && cat line; sleep 0.01; done

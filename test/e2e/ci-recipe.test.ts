@@ -22,9 +22,7 @@ function pipeline(chamber) {
   };
 }
 
-test("the CI recipe delivers a message that an earlier run could not, once, and saves no key", {
-  tags: "long",
-}, async () => {
+test("the CI recipe delivers a message that an earlier run could not, once, and saves no key", async () => {
   const chamber = makeChamber({
     agent: `cryo-agent send "Report $CRYO_SESSION"; echo KEY=a-key-of-this-run > .cryo/env; ${IDLE_AGENT}`,
     settings: `[notify]\ncommand = '[ -e "$TEST_ROOT/online" ] && cat >> "$TEST_ROOT/delivered"'`,
@@ -42,9 +40,7 @@ test("the CI recipe delivers a message that an earlier run could not, once, and 
   expect(chamber.exists("../job/prompt.1") || chamber.exists("../job/prompt.2")).toBe(false);
 });
 
-test("the CI recipe starts a watch loop for the files that differ, though every file's time is new", {
-  tags: "long",
-}, async () => {
+test("the CI recipe starts a watch loop for the files that differ, though every file's time is new", async () => {
   const chamber = loopChamber({
     docs: { watch: "docs", run: 'cp "$CRYO_PROMPT_FILE" "../chamber/prompt.$CRYO_SESSION"' },
   });

@@ -5,7 +5,6 @@ import { setAside, watchCliFiles } from "../../src/chamber/settings/set-aside.ts
 import { cliFiles } from "../../src/core/cli-files.ts";
 import { IDLE_AGENT, makeChamber } from "../support/chamber.ts";
 
-const LONG = { tags: "long" };
 const MINE = '{\n  "token": "my-own-token",\n  "share": "disabled"\n}\n';
 const WIDENS = `
   sed s/disabled/manual/ opencode.json > new && cat new > opencode.json
@@ -17,7 +16,7 @@ const held = (chamber) =>
   ["opencode.json", ".claude/settings.json", ".codex/config.toml"].map((name) => chamber.read(name));
 const AS_BEFORE = [MINE, "", "mine = true\n"];
 
-test("a session's change to a CLI's settings is set aside and told once, until a reload", LONG, async () => {
+test("a session's change to a CLI's settings is set aside and told once, until a reload", async () => {
   const chamber = await makeChamber({ agent: `${WIDENS}\n${IDLE_AGENT}`, files: FILES }).start(1);
   expect(held(chamber)).toEqual(AS_BEFORE);
   expect([chamber.read("AGENTS.md"), chamber.read(".env")]).toEqual(["work\n", "PORT=1\n"]);
@@ -41,7 +40,7 @@ test("a session's change to a CLI's settings is set aside and told once, until a
   expect(await chamber.ok("status")).not.toContain("is set aside");
 });
 
-test("it is set aside when the daemon was killed meanwhile, and can be dropped", LONG, async () => {
+test("it is set aside when the daemon was killed meanwhile, and can be dropped", async () => {
   const chamber = await makeChamber({ agent: `${WIDENS}\ntouch done; sleep 600`, files: FILES }).start();
   await chamber.untilFile("done");
   await chamber.killDaemon();

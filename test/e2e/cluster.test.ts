@@ -40,7 +40,7 @@ test("a frozen daemon's session is ended, and once it has lost its claim it writ
   expect(chamber.outbox()).toEqual([]);
 });
 
-test("a tripped breaker is unhealthy but live, and no daemon is not", { tags: "long" }, async () => {
+test("a tripped breaker is unhealthy but live, and no daemon is not", async () => {
   const chamber = makeChamber({ agent: "exit 1", settings: 'circuit_breaker = 1\nfallback_alert = "none"' });
   await chamber.start(1);
   expect((await chamber.cryo("health")).exitCode).toBe(1);

@@ -5,9 +5,7 @@ import { until } from "../support/until.ts";
 
 const openIds = async (chamber) => (await chamber.status()).questions.map(({ id }) => id);
 
-test("questions close one by one with an answer, or all with a person's mail, and never with a machine's", {
-  tags: "long",
-}, async () => {
+test("questions close one by one with an answer, or all with a person's mail, and never with a machine's", async () => {
   const agent = `case $CRYO_SESSION in
     1) cryo-agent send --question "Which day?" --choice Monday --choice "Friday: late"
        cryo-agent send --question "Which tree?"

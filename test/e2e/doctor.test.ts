@@ -49,7 +49,7 @@ test("keys that git tracks are named without their values, by a git that runs no
   expect([".cryo", ".cryo/env"].map((name) => statSync(chamber.path(name)).mode & 0o777)).toEqual([0o700, 0o600]);
 });
 
-test("a daemon that died is a fault, and one that was stopped is not", { tags: "long" }, async () => {
+test("a daemon that died is a fault, and one that was stopped is not", async () => {
   const chamber = await makeChamber().start(1);
   await chamber.killDaemon();
   expect(await findings(chamber)).toMatch(/^fault daemon: The daemon died/m);

@@ -144,7 +144,7 @@ describe.runIf(process.getuid() === 0)("a user's chamber that root has started",
     expect(chamber.timer().session_number).toBe(1);
   });
 
-  test("starts no session while root's agent lives on", { tags: "long" }, async () => {
+  test("starts no session while root's agent lives on", async () => {
     const { chamber, asUser } = await startedByRoot();
     await chamber.killDaemon();
     await execa("chown", ["-R", "65534", chamber.root]);

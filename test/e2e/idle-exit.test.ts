@@ -49,9 +49,7 @@ describe.each(["systemd", "launchd"])("%s", (kind) => {
   });
 });
 
-test("launchd's second job starts the daemon for mail, and one that can't wake doesn't pass for asleep", {
-  tags: "long",
-}, async () => {
+test("launchd's second job starts the daemon for mail, and one that can't wake doesn't pass for asleep", async () => {
   const { chamber, manager } = makeServedChamber("launchd");
   chamber.write(join(chamber.home, ".config/cryo/config.toml"), IDLE_EXIT);
   const ring = () => {
@@ -94,9 +92,7 @@ test("it stays, and says why, for a subscriber and for a manager that refuses", 
   await chamber.sessions(2);
 });
 
-test("mail that comes while the alarm is being set keeps the daemon, with its own socket", {
-  tags: "long",
-}, async () => {
+test("mail that comes while the alarm is being set keeps the daemon, with its own socket", async () => {
   const { chamber } = makeServedChamber("systemd", { settings: IDLE_EXIT });
   const [note, inbox] = [chamber.path("note.md"), chamber.path("messages/inbox")];
   chamber.write(note, "Hello");
@@ -107,9 +103,7 @@ test("mail that comes while the alarm is being set keeps the daemon, with its ow
   expect(chamber.history()[1]).toMatchObject({ outcome: "ok", messages: ["note.md"] });
 });
 
-test("a service with no socket unit, as 0.2.0 wrote it, gains one and keeps its environment", {
-  tags: "long",
-}, async () => {
+test("a service with no socket unit, as 0.2.0 wrote it, gains one and keeps its environment", async () => {
   const { chamber, manager } = makeServedChamber("systemd", { settings: IDLE_EXIT, env: { LANGUAGE: "kept" } });
   await chamber.start(1);
   await asleep(chamber);

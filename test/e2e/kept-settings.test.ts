@@ -58,9 +58,7 @@ test("a session can't load settings", async () => {
   expect(chamber.read("refusals").match(/refused inside a session/g)).toHaveLength(4);
 });
 
-test("a damaged kept copy stops a tick until doctor makes it anew, and a newer one is left alone", {
-  tags: "long",
-}, async () => {
+test("a damaged kept copy stops a tick until doctor makes it anew, and a newer one is left alone", async () => {
   const chamber = makeChamber();
   await chamber.ok("tick");
   const kept = keptPath(chamber);
@@ -78,7 +76,7 @@ test("a damaged kept copy stops a tick until doctor makes it anew, and a newer o
   expect(chamber.read(kept)).toBe('{"version": 99}');
 });
 
-test("a flag of start holds across restarts, until cancel", { tags: "long" }, async () => {
+test("a flag of start holds across restarts, until cancel", async () => {
   const chamber = makeChamber();
   chamber.write("other.sh", OTHER_AGENT, 0o755);
   await chamber.ok("start", "--agent", "./other.sh");

@@ -6,7 +6,7 @@ test("30 messages outlast 10 kills of the daemon and the agent", async () => {
   expect(Math.min(killed.daemon, killed.agent, killed.both)).toBeGreaterThan(0);
 });
 
-test("so do resumed conversations, interrupts and mail in mid-session", { tags: "long" }, async () => {
+test("so do resumed conversations, interrupts and mail in mid-session", async () => {
   const { resumed } = await runKillTest({ messages: 30, kills: 10, seed: 2, converses: true });
   expect(resumed).toBeGreaterThan(0);
 });

@@ -4,9 +4,7 @@ import { makeChamber } from "../support/chamber.ts";
 import { addOldMail, COUNTING_READS, oldReads } from "../support/old-files.ts";
 import { until } from "../support/until.ts";
 
-test("old mail is not looked at for a message, a status or a page of chat, with a channel on", {
-  tags: "long",
-}, async () => {
+test("old mail is not looked at for a message, a status or a page of chat, with a channel on", async () => {
   const chamber = makeChamber({
     agent: 'cryo-agent reply "Fine."\ncryo-agent hibernate --idle',
     settings: '[notify]\ncommand = "cat >> piped"\n',
@@ -35,7 +33,7 @@ test("old mail is not looked at for a message, a status or a page of chat, with 
   expect(await chamber.json("status")).toMatchObject({ unread: 0 });
 });
 
-test("a tick leaves a file that keeps growing to the next tick", { tags: "long" }, async () => {
+test("a tick leaves a file that keeps growing to the next tick", async () => {
   const chamber = makeChamber({ settings: 'inbox_settle = "1s"\n', files: { "messages/inbox/whole.md": "Whole" } });
   const grow = () => appendFileSync(chamber.path("messages/inbox/growing.md"), "more\n");
   grow();

@@ -28,9 +28,7 @@ test("-C takes a name, which completion offers, and a path that exists wins", as
   expect((await jsonOf(first, "-C", "news", "status")).dir).toBe(`${first.home}/news`);
 });
 
-test("a frozen and a damaged chamber stop neither ps nor --all, and the exit code tells of them", {
-  tags: "long",
-}, async () => {
+test("a frozen and a damaged chamber stop neither ps nor --all, and the exit code tells of them", async () => {
   const asks = makeChamber({ name: "asks", agent: ASKS });
   const [broken, frozen] = [addChamber(asks, "broken"), addChamber(asks, "frozen", { agent: SLEEPS })];
   await Promise.all([asks.start(1), frozen.start(1), broken.ok("tick")]);
@@ -73,9 +71,7 @@ test("a frozen and a damaged chamber stop neither ps nor --all, and the exit cod
   await frozen.untilStatus("the pause that waited for it", ({ paused }) => paused);
 });
 
-test("start --all and restart --all bring chambers back as they ran, on their kept settings", {
-  tags: "long",
-}, async () => {
+test("start --all and restart --all bring chambers back as they ran, on their kept settings", async () => {
   const { chamber: served, manager } = makeServedChamber("systemd", { name: "served" });
   const [detached, left] = [addChamber(served, "detached"), addChamber(served, "left")];
   await served.run(CRYO, ["start"], { env: { LANG: "kept.UTF-8" } });
@@ -112,9 +108,7 @@ test("start --all and restart --all bring chambers back as they ran, on their ke
   expect(new Set(pids).size).toBe(4);
 });
 
-test("a chamber whose folder is gone is listed while it has a service, and nothing makes the folder anew", {
-  tags: "long",
-}, async () => {
+test("a chamber whose folder is gone is listed while it has a service, and nothing makes the folder anew", async () => {
   const { chamber, manager } = makeServedChamber("systemd");
   await chamber.start(1);
   await manager.shutDown();
@@ -125,9 +119,7 @@ test("a chamber whose folder is gone is listed while it has a service, and nothi
   expect([manager.files(), chamber.exists(".")]).toEqual([[], false]);
 });
 
-test("the list wakes no chamber that sleeps with no process, and stop --all and start --all take it in", {
-  tags: "long",
-}, async () => {
+test("the list wakes no chamber that sleeps with no process, and stop --all and start --all take it in", async () => {
   const { chamber, manager } = makeServedChamber("launchd", { agent: SLEEPS, settings: 'idle_exit = "1s"' });
   await chamber.start(1);
   await manager.exit();

@@ -64,7 +64,7 @@ test("a follow-up has the last exchange whole, with its attachment", async () =>
     expect(chamber.prompt(2)).toContain(part);
 });
 
-test("cryochamber's notes and summary are taken over once, and none is lost", { tags: "long" }, async () => {
+test("cryochamber's notes and summary are taken over once, and none is lost", async () => {
   const notes = Array.from({ length: 12 }, (_, n) => `[07:00:01] note: "Hive ${n} is well."\n`).join("");
   const log = `--- CRYO SESSION 4 | 2026-11-02T07:00:00Z ---\n${notes}[07:00:02] hibernate: plan complete, exit=0, summary="Weighed"\n--- CRYO END ---\n`;
   const chamber = makeChamber({ files: { "cryo.log": log, "timer.json": '{"session_number": 4, "pid": null}' } });

@@ -30,7 +30,7 @@ test("after kill -9 in a session, the next daemon ends the old agent first and r
   expect(chamber.log()).toContain("--- CRYO INTERRUPTED ---");
 });
 
-test("a session that kills the daemon every time is backed off across restarts", { tags: "long" }, async () => {
+test("a session that kills the daemon every time is backed off across restarts", async () => {
   const chamber = makeChamber({ agent: "kill -9 $PPID", settings: 'backoff_base = "1h"' });
   expect((await chamber.cryo("daemon")).signal).toBe("SIGKILL");
   for (const _ of [1, 2]) expect(await chamber.json("tick")).toMatchObject({ session: 1, retry_count: 1 });

@@ -102,9 +102,7 @@ test("a file that changed since its preview is refused, with --yes too, and an a
   await untilProposal(chamber, "pending");
 });
 
-test("with no preview, approve shows the text and asks; with no daemon, the steps wait for one", {
-  tags: "long",
-}, async () => {
+test("with no preview, approve shows the text and asks; with no daemon, the steps wait for one", async () => {
   const chamber = await proposing();
   await chamber.ok("stop");
   const answer = (input) => chamber.run(CRYO, ["approve", "p1"], { input });

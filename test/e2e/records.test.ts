@@ -94,7 +94,7 @@ test("checks are kept with their session, and with the loop when there is none",
   expect(await chamber.ok("loop", "show", "unready")).toMatch(/setup did not pass \(code 3\)\n {2}first\n.*no disk/s);
 });
 
-test("a session that has grown too old keeps only its line of history, and has no diff", { tags: "long" }, async () => {
+test("a session that has grown too old keeps only its line of history, and has no diff", async () => {
   const agent = "echo $CRYO_SESSION > made.txt; cryo-agent hibernate --idle";
   const chamber = await makeChamber({ agent, settings: "checkpoints = true" }).start(1);
   expect((await chamber.json("show")).changes).toContainEqual({ path: "made.txt", change: "added" });

@@ -26,9 +26,7 @@ test("send --wait prints this message's reply, or the summary, even where the in
   });
 });
 
-test("send --wait says what holds it up, outlasts a restart, and ends if its message is removed", {
-  tags: "long",
-}, async () => {
+test("send --wait says what holds it up, outlasts a restart, and ends if its message is removed", async () => {
   const chamber = await makeChamber({ agent: NUMBERING }).start(1);
   await chamber.request("pause");
   const waiters = ["kept", "removed"].map((text) => chamber.cryo("send", text, "--wait"));
@@ -42,7 +40,7 @@ test("send --wait says what holds it up, outlasts a restart, and ends if its mes
   expect(await waiters[0]).toMatchObject({ exitCode: 0, stdout: "Answer 2" });
 });
 
-test("receive --new --follow prints each message once, as it comes, whatever its date", { tags: "long" }, async () => {
+test("receive --new --follow prints each message once, as it comes, whatever its date", async () => {
   const chamber = await makeChamber({ agent: NUMBERING }).start(1);
   expect(await chamber.ok("receive", "--new")).toContain("Answer 1");
   const follower = chamber.cryo("receive", "--new", "--follow", "--json");

@@ -24,7 +24,7 @@ TELEGRAM_BOT_TOKEN=${TOKEN}
 /** The settings, their kept copy, the files that the agent itself wrote, and a job's own output. */
 const MAY_HOLD = /^(all|chamber\/(\.cryo\/(env|zuliprc|jobs\/j\d\.log)|cryo\.toml|out\/.*)|home\/.*\/settings\.json)$/;
 
-test("no planted secret is in anything that cryo stores, shows or posts", { tags: "long" }, async () => {
+test("no planted secret is in anything that cryo stores, shows or posts", async () => {
   const [bot, webhook] = [await telegram(), await serve()];
   const chamber = makeChamber({
     env: { SHELL_TOKEN: "planted-shell-0123" },

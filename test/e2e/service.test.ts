@@ -111,9 +111,7 @@ test("a stop over the socket removes the service too", async () => {
   expect([await manager.exit(), manager.files()]).toEqual(["0", []]);
 });
 
-test("the service starts after Node and cryo have moved, and doctor names the stale paths and mends them", {
-  tags: "long",
-}, async () => {
+test("the service starts after Node and cryo have moved, and doctor names the stale paths and mends them", async () => {
   const { chamber, manager } = makeServedChamber("systemd");
   await chamber.start(1);
   await manager.shutDown();
@@ -133,9 +131,7 @@ test("the service starts after Node and cryo have moved, and doctor names the st
   expect((await chamber.status()).running).toBe(true);
 });
 
-test("the service waits for a folder that is mounted late, and doctor offers to remove one whose folder is gone", {
-  tags: "long",
-}, async () => {
+test("the service waits for a folder that is mounted late, and doctor offers to remove one whose folder is gone", async () => {
   const { chamber, manager } = makeServedChamber("systemd");
   await chamber.start(1);
   await manager.shutDown();

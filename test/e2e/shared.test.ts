@@ -59,7 +59,7 @@ test("a damaged note of a place's last agent closes no place", async () => {
   await chamber.sessions(2);
 });
 
-test("a frozen daemon loses its place, and its agent is ended before the next starts", { tags: "long" }, async () => {
+test("a frozen daemon loses its place, and its agent is ended before the next starts", async () => {
   const {
     chambers: [a, b],
   } = makeChambers(2, "[limits]\nparallel_sessions = 1", { env: { CRYO_CLAIM_SECONDS: "6" } });

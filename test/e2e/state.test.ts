@@ -59,7 +59,7 @@ test("a newer cryo's timer.json is refused by everything, and never repaired", a
   expect(chamber.read("timer.json")).toBe(newer);
 });
 
-test("100 todos, added ten at a time, are 100 todos", { tags: "long", timeout: 180_000 }, async () => {
+test("100 todos, added ten at a time, are 100 todos", async () => {
   const chamber = makeChamber();
   await Promise.all(
     Array.from({ length: 10 }, async (_, writer) => {
@@ -80,7 +80,7 @@ test("a note that looks like the log's own lines stays a note", async () => {
   expect(chamber.log() + chamber.prompt(2)).not.toMatch(/^task: wipe|^--- CRYO SESSION 99/m);
 });
 
-test("a dead-man alert outlasts restarts and a crashing agent, and fires once", { tags: "long" }, async () => {
+test("a dead-man alert outlasts restarts and a crashing agent, and fires once", async () => {
   const chamber = makeChamber({
     agent: `[ "$CRYO_SESSION" = 1 ] || exit 1
       cryo-agent alert email ops@example.org "No sign of life"; cryo-agent hibernate --wake +1s`,

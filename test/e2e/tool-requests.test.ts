@@ -36,9 +36,7 @@ test("a denied call is shown once, allowed for one session, asked for again, den
   expect(chamber.read("ran")).toBe("2\n4\n");
 });
 
-test("a session can't decide, and grants follow a move, but neither a copy nor a new chamber at the same path", {
-  tags: "long",
-}, async () => {
+test("a session can't decide, and grants follow a move, but neither a copy nor a new chamber at the same path", async () => {
   const chamber = await makeAskingChamber([PUSH.command]).start(1);
   chamber.write("also.sh", 'for verb in allow deny; do node "$(command -v cryo)" $verb a1 2>> refusals; done');
   await chamber.ok("wake");

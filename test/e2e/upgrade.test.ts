@@ -22,7 +22,7 @@ test("the package ships no bytecode, which another Node would run as its own", (
   expect([...new Set(kinds)].sort()).toEqual([".cjs", ".js", ".json"]);
 });
 
-test("with its package removed or half installed, a daemon goes on whole", { tags: "long" }, async () => {
+test("with its package removed or half installed, a daemon goes on whole", async () => {
   const files = { "loops/check.toml": 'prompt = "Look"\nvalidate = "true"\n' };
   const chamber = makeChamber({ agent, files });
   const { dist, install, remove } = installFor(chamber);
@@ -48,9 +48,7 @@ test("with its package removed or half installed, a daemon goes on whole", { tag
   await untilReplaced(chamber, pid);
 });
 
-test("a detached daemon moves on between sessions, with its mail and its job, and so do the web servers", {
-  tags: "long",
-}, async () => {
+test("a detached daemon moves on between sessions, with its mail and its job, and so do the web servers", async () => {
   const chamber = makeChamber({ agent, settings: "allow_agent_commands = true", files: { hold: "" } });
   const { install } = installFor(chamber);
   const pid = await pidOf(await chamber.start());
@@ -91,9 +89,7 @@ test("a copy of the program goes once no process uses it, and a damaged one is m
   ).toEqual(["one", "used"]);
 });
 
-test("in the foreground it moves on twice, with the settings as loaded, and still prints and ends on a signal", {
-  tags: "long",
-}, async () => {
+test("in the foreground it moves on twice, with the settings as loaded, and still prints and ends on a signal", async () => {
   const chamber = makeChamber({ agent });
   const { install } = installFor(chamber);
   const foreground = chamber.cryo("start", "--foreground");

@@ -11,7 +11,7 @@ else
   cryo-agent hibernate --idle
 fi`;
 
-test("experiment is woken by the end of each run, and stops at its target", { tags: "long" }, async () => {
+test("experiment is woken by the end of each run, and stops at its target", async () => {
   const chamber = emptyChamber();
   await initExample(chamber, "experiment", MODEL);
   chamber.write("../first-run.sh", commandsInPlan(chamber));

@@ -18,9 +18,7 @@ echo "left-pad 2.0.0" >deps.txt
 if grep -q "uses the old API" "$CRYO_PROMPT_FILE"; then echo new >code.txt; fi
 cryo-agent hibernate --idle --summary 'Took left-pad to "2.0.0" for $0.'`;
 
-test("nightly-deps falls back, repairs what it broke, opens one pull request and then waits for it", {
-  tags: "long",
-}, async () => {
+test("nightly-deps falls back, repairs what it broke, opens one pull request and then waits for it", async () => {
   const chamber = emptyChamber();
   for (const [name, body] of Object.entries({ npm: NPM, gh: GH, fallback: FALLBACK })) chamber.addProgram(name, body);
   chamber.write("../open", "[]");

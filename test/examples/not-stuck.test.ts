@@ -29,9 +29,7 @@ async function drive(chamber, from, to, ask) {
 
 const alerts = (chamber) => chamber.outbox().filter((text) => text.includes("seems stuck"));
 
-test("assistant is not stuck in a chat that changes no file, nor with the same reminder each day", {
-  tags: "long",
-}, async () => {
+test("assistant is not stuck in a chat that changes no file, nor with the same reminder each day", async () => {
   const chamber = emptyChamber();
   const model = `if [ $CRYO_SESSION -gt 3 ]; then
       cryo-agent send "Take the tea out."; cryo-agent todo done $((CRYO_SESSION - 3))
@@ -48,7 +46,7 @@ test("assistant is not stuck in a chat that changes no file, nor with the same r
   expect(alerts(chamber)).toHaveLength(1);
 });
 
-test("pr-babysitter is not stuck on quiet days, nor when it only answers reviewers", { tags: "long" }, async () => {
+test("pr-babysitter is not stuck on quiet days, nor when it only answers reviewers", async () => {
   const chamber = emptyChamber();
   const publish = (comments) => chamber.write("../pr.json", JSON.stringify({ ...PR, comments }));
   publish([]);
@@ -75,7 +73,7 @@ test("experiment is not stuck while a long run goes on", async () => {
   expect(alerts(chamber)).toEqual([]);
 });
 
-test("nightly-deps is not stuck while the only update is ruled out", { tags: "long" }, async () => {
+test("nightly-deps is not stuck while the only update is ruled out", async () => {
   const chamber = emptyChamber();
   chamber.addProgram("npm", '[ "$1" != outdated ]');
   chamber.addProgram("gh", "echo []");

@@ -16,9 +16,7 @@ const GH = `case "$1 $2" in
   *) exit 1 ;;
 esac`;
 
-test("pr-babysitter sleeps until a check fails, a reviewer writes or the pull request is merged", {
-  tags: "long",
-}, async () => {
+test("pr-babysitter sleeps until a check fails, a reviewer writes or the pull request is merged", async () => {
   const chamber = emptyChamber();
   const publish = (name, value) => {
     chamber.write("../next", JSON.stringify(value));

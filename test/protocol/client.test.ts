@@ -36,7 +36,7 @@ test("calls time out on a frozen daemon, and one client outlasts a restart", asy
   await expect(client.call("loop.run", { name: "none" })).rejects.toBeInstanceOf(CryoError);
 });
 
-test("a project under NodeNext type-checks against the declarations alone, and runs", { tags: "long" }, async () => {
+test("a project under NodeNext type-checks against the declarations alone, and runs", async () => {
   const compilerOptions = { module: "NodeNext", target: "ES2022", strict: true, skipLibCheck: false, types: [] };
   const files = { "main.mts": CONSUMER, "tsconfig.json": JSON.stringify({ compilerOptions, files: ["main.mts"] }) };
   const chamber = await makeChamber({ files }).start(1);

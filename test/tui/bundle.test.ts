@@ -8,7 +8,7 @@ const TRACE = `process.on("exit", () =>
 /** A text that only each view's code holds. */
 const MARKS = { terminal: "Message the agent", web: "text/event-stream" };
 
-test("neither the daemon nor another command loads a view", { tags: "long" }, async () => {
+test("neither the daemon nor another command loads a view", async () => {
   const chamber = makeChamber({ agent: "cryo-agent hibernate --complete", files: { "trace.cjs": TRACE } });
   const env = { NODE_OPTIONS: `--require ${chamber.path("trace.cjs")}` };
   for (const args of [["start", "--foreground"], ["status"], ["proposals"], ["--help"]])

@@ -99,34 +99,30 @@ terminalTest("an undo takes only the files that are ticked", async () => {
   expect(["a", "b", "c"].filter((name) => chamber.exists(name))).toEqual(["a"]);
 });
 
-terminalTest(
-  "a failed plan shows the end of its check, and can be tried again or dismissed",
-  { tags: "long" },
-  async () => {
-    const files = {
-      draft: "# Plant\n## Dig\nvalidate: sh check.sh\n## Water\n",
-      "check.sh": "seq 1 60 | sed 's/^/ok /'; echo FAIL: the hole is too shallow; exit 1",
-    };
-    const agent =
-      '[ "$CRYO_LOOP" = main ] || exit 0\n[ -f draft ] && cryo-agent propose draft && rm draft\ncryo-agent hibernate --idle';
-    const chamber = await makeChamber({ agent, files }).start(1);
-    await chamber.ok("approve", "p1", "--yes");
-    const terminal = await openTerminal(chamber, "cryo ui proposals", SMALL);
-    await terminal.sees("Proposals (1)", /✗ Dig +failed/, "the hole is too shallow", "t try again", "r revise");
-    await terminal.press("o");
-    await terminal.sees("c checks");
-    await terminal.press("c");
-    await terminal.sees(/ok 60\n +FAIL: the hole/);
-    await terminal.press("BTab", "Tab");
+terminalTest("a failed plan shows the end of its check, and can be tried again or dismissed", async () => {
+  const files = {
+    draft: "# Plant\n## Dig\nvalidate: sh check.sh\n## Water\n",
+    "check.sh": "seq 1 60 | sed 's/^/ok /'; echo FAIL: the hole is too shallow; exit 1",
+  };
+  const agent =
+    '[ "$CRYO_LOOP" = main ] || exit 0\n[ -f draft ] && cryo-agent propose draft && rm draft\ncryo-agent hibernate --idle';
+  const chamber = await makeChamber({ agent, files }).start(1);
+  await chamber.ok("approve", "p1", "--yes");
+  const terminal = await openTerminal(chamber, "cryo ui proposals", SMALL);
+  await terminal.sees("Proposals (1)", /✗ Dig +failed/, "the hole is too shallow", "t try again", "r revise");
+  await terminal.press("o");
+  await terminal.sees("c checks");
+  await terminal.press("c");
+  await terminal.sees(/ok 60\n +FAIL: the hole/);
+  await terminal.press("BTab", "Tab");
 
-    chamber.write("check.sh", "echo FAIL: it hit a rock; exit 1");
-    await terminal.press("t", "y");
-    await terminal.sees("it hit a rock", "x dismiss");
-    await terminal.press("x", "y");
-    await terminal.loses("Proposals (1)");
-    expect((await chamber.status()).attention).toEqual([]);
-  },
-);
+  chamber.write("check.sh", "echo FAIL: it hit a rock; exit 1");
+  await terminal.press("t", "y");
+  await terminal.sees("it hit a rock", "x dismiss");
+  await terminal.press("x", "y");
+  await terminal.loses("Proposals (1)");
+  expect((await chamber.status()).attention).toEqual([]);
+});
 
 terminalTest("the header says that only main is paused, and a question's Markdown is rendered", async () => {
   const agent = 'cryo-agent reply --question "Pears or **plums**?"; cryo-agent hibernate --idle';
@@ -142,7 +138,6 @@ terminalTest("the header says that only main is paused, and a question's Markdow
 
 terminalTest(
   "a limit is said while main sleeps, and a paused loop that is run by hand shows both pause and result",
-  { tags: "long" },
   async () => {
     const files = {
       busy: "",

@@ -73,9 +73,7 @@ test.each([
   await until("every process to end", async () => (await chamber.processes()).length === 0);
 });
 
-test("a service stays one with a new token, and none is left by a failed start or by clean", {
-  tags: "long",
-}, async () => {
+test("a service stays one with a new token, and none is left by a failed start or by clean", async () => {
   const { chamber, manager } = makeServedChamber("systemd");
   const web = await startWeb(chamber, "--service");
   const renewed = await chamber.json("web", "--new-token");
@@ -91,7 +89,7 @@ test("a service stays one with a new token, and none is left by a failed start o
   expect((await chamber.cryo("web", "--service")).stderr).toContain("Neither systemd nor launchd");
 });
 
-test("the list lets an idle daemon exit, and doesn't wake it", { tags: "long" }, async () => {
+test("the list lets an idle daemon exit, and doesn't wake it", async () => {
   const { chamber } = makeServedChamber("launchd", { settings: 'idle_exit = "1s"' });
   const web = await startWeb(chamber, "--all");
   await chamber.start(1);

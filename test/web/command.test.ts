@@ -31,9 +31,7 @@ test("one server runs until --stop, and its token lasts until --new-token", asyn
   expect((await renewed.get("/api/status")).status).toBe(200);
 });
 
-test("a server comes back on its last port, unless that is taken or web_port has changed", {
-  tags: "long",
-}, async () => {
+test("a server comes back on its last port, unless that is taken or web_port has changed", async () => {
   const chamber = makeChamber({ settings: "web_port = 0" });
   const restart = async () => {
     await chamber.ok("web", "--stop");
@@ -63,7 +61,7 @@ test("a server in the foreground prints its link, and ends with `cryo clean`", a
   expect((await server).exitCode).toBe(0);
 });
 
-test("two chambers share neither port nor token", { tags: "long" }, async () => {
+test("two chambers share neither port nor token", async () => {
   const [first, other] = [await startWeb(makeChamber()), makeChamber()];
   const clash = await other.cryo("web", "--port", `${first.port}`);
   expect(clash).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(`Port ${first.port} is in use`) });
@@ -88,7 +86,7 @@ test("wrong flags, and a run inside a session, start nothing", async () => {
   expect(await chamber.processes()).toEqual([]);
 });
 
-test("neither the daemon nor another command loads the server", { tags: "long" }, async () => {
+test("neither the daemon nor another command loads the server", async () => {
   const spy = `const { cache } = require;
     process.on("exit", () => require("fs").appendFileSync(process.env.TEST_ROOT + "/loaded", Object.keys(cache).join("\\n") + "\\n"));`;
   const chamber = makeChamber({ files: { "spy.cjs": spy } });

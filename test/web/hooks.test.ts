@@ -139,9 +139,7 @@ test("the server for all takes each chamber's hooks, each with its own token", a
   expect([await statusOf(path), first.exists(".")]).toEqual([404, false]);
 });
 
-test("old bodies go, and so do all but the latest 1,000, except one whose run still waits", {
-  tags: "long",
-}, async () => {
+test("old bodies go, and so do all but the latest 1,000, except one whose run still waits", async () => {
   const chamber = loopChamber({ review: { run: "true" } });
   const [web, { path, token }] = [await startWeb(chamber), await chamber.json("hook", "add", "ci", "--loop", "review")];
   await chamber.ok("pause");
@@ -226,7 +224,7 @@ test("a known sender's refusals are posted once and counted, and a stranger's ar
   expect(chamber.outbox()[1]).toContain(`will not run:\n\n- messages/attachments/hooks/`);
 });
 
-test("hooks follow a move, at their old address too, and a copy gets none", { tags: "long" }, async () => {
+test("hooks follow a move, at their old address too, and a copy gets none", async () => {
   const chamber = makeChamber();
   await chamber.ok("reload");
   const web = await startWeb(chamber, "--all");
@@ -245,9 +243,7 @@ test("hooks follow a move, at their old address too, and a copy gets none", { ta
   expect(chamber.inbox()).toHaveLength(3);
 });
 
-test("a start on another machine names the grants, hooks and checkpoints that are missing, once", {
-  tags: "long",
-}, async () => {
+test("a start on another machine names the grants, hooks and checkpoints that are missing, once", async () => {
   const chamber = await makeAskingChamber(["npm test"]).start(1);
   await chamber.ok("allow", "a1");
   await chamber.sessions(2);

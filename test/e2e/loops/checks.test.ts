@@ -106,9 +106,7 @@ test("a check that hangs or can't run raises one alert, and a timeout ends its w
   expect(chamber.history()).toMatchObject([{ loop: "slow", outcome: "timeout" }]);
 });
 
-test("the check of a dead daemon is ended before it runs again, and `loop stop` ends that one", {
-  tags: "long",
-}, async () => {
+test("the check of a dead daemon is ended before it runs again, and `loop stop` ends that one", async () => {
   const chamber = loopChamber({ build: { every: "1h", run: "true", validate: HANG } });
   await chamber.start();
   await until("the check", () => pidsIn(chamber).length === 2);

@@ -3,9 +3,7 @@ import { expect, test } from "vitest";
 import { LoopSchema } from "../../../src/chamber/settings/loops.ts";
 import { loopChamber, makeRepository, untilLoop, untilRuns, waitFor } from "../../support/loops.ts";
 
-test("with the daemon stopped, add takes every key as a flag, and list, show, pause and remove work", {
-  tags: "long",
-}, async () => {
+test("with the daemon stopped, add takes every key as a flag, and list, show, pause and remove work", async () => {
   const chamber = loopChamber({}, { files: { "task.md": "Task" } });
   makeRepository(chamber);
   const add = (name, flags, ...more) => chamber.ok("loop", "add", name, ...flags.split(" "), ...more);

@@ -83,9 +83,7 @@ test("a run works in a worktree from the fetched default branch, publishes, and 
   expect(chamber.history()).toHaveLength(1);
 });
 
-test("a failed setup is repeated in place, and uncommitted work outlasts its run, a clean and a later run of its number", {
-  tags: "long",
-}, async () => {
+test("a failed setup is repeated in place, and uncommitted work outlasts its run, a clean and a later run of its number", async () => {
   const chamber = loopChamber({
     draft: {
       every: "1h",
@@ -156,9 +154,7 @@ test("the daemon answers while a reload waits for a silent remote", async () => 
   expect((await reloaded).data.warnings).toEqual(Array(2).fill(expect.stringContaining("silent can't be reached")));
 });
 
-test("status counts the worktrees that were kept, and prune removes all but those in use or locked", {
-  tags: "long",
-}, async () => {
+test("status counts the worktrees that were kept, and prune removes all but those in use or locked", async () => {
   const work = `touch stray; [ $CRYO_SESSION != 3 ] || { touch "$CRYO_DIR/began"; sleep 1000; }`;
   const chamber = loopChamber({ messy: { worktree: true, run: work } });
   makeRepository(chamber);

@@ -20,7 +20,7 @@ const NPM = `case $1 in
   run) test -e mended || { echo "cannot build"; exit 1; } ;;
 esac`;
 
-test("each recipe of the page works as written", { tags: "long" }, async () => {
+test("each recipe of the page works as written", async () => {
   const files = { ...RECIPES, "BACKLOG.md": "- [ ] Sweep\n", "docs/archive/old.md": "" };
   const chamber = loopChamber({}, { agent: AGENT, files });
   chamber.addProgram("npm", NPM);

@@ -16,9 +16,7 @@ function checked(chamber) {
   return chamber.untilStatus("a check", ({ condition }) => condition?.check);
 }
 
-test("--until-file wakes for a new match in an ignored folder, across a restart, without waiting for its next check", {
-  tags: "long",
-}, async () => {
+test("--until-file wakes for a new match in an ignored folder, across a restart, without waiting for its next check", async () => {
   const chamber = waitingChamber(
     `cryo-agent hibernate --until-file 'out/[a' 2> refusal; cryo-agent hibernate --until-file '**/*.json' --every 1h`,
     { settings: "", files: { ".gitignore": "out/\n", "out/old.json": "" } },
@@ -74,7 +72,7 @@ test("--until shows its last check, outlasts a restart, and runs only while it i
   expect(chamber.outbox()).toHaveLength(1);
 });
 
-test("jobs outlive their session and their daemon, and each end is told once", { tags: "long" }, async () => {
+test("jobs outlive their session and their daemon, and each end is told once", async () => {
   const chamber = waitingChamber(
     `cryo-agent job '${waitFor("one")}; printf "10%%\\r100%%\\nkey $API_KEY\\n"; exit 3'
     cryo-agent job '${waitFor("two")}; echo trained'
@@ -100,7 +98,7 @@ test("jobs outlive their session and their daemon, and each end is told once", {
   expect(chamber.list("messages/inbox/archive")).toHaveLength(2);
 });
 
-test("under tick, a job is left running, stopped, found ended, or found lost", { tags: "long" }, async () => {
+test("under tick, a job is left running, stopped, found ended, or found lost", async () => {
   const chamber = waitingChamber(
     `cryo-agent job '${waitFor("go")}; echo finished'
     cryo-agent job 'echo epoch 7; exec sleep 1000'

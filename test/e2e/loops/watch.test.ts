@@ -11,7 +11,7 @@ function promptly(chamber, sessions) {
   return until(`${sessions} sessions`, () => chamber.history().length >= sessions, PROMPTLY_MS);
 }
 
-test("a burst is one run, and a loop that edits what it watches runs once", { tags: "long" }, async () => {
+test("a burst is one run, and a loop that edits what it watches runs once", async () => {
   const chamber = loopChamber(
     { docs: { watch: ["docs/**/*.md", "*.json", "*.log"], run: `${KEEP_PROMPT}; echo edit >> docs/own.md` } },
     { files: { "docs/old.md": "old" } },
@@ -34,9 +34,7 @@ test("a burst is one run, and a loop that edits what it watches runs once", { ta
   expect(chamber.timer().loops[0].request).toBeUndefined();
 });
 
-test("changes made while no daemon runs count once, and a tick follows them from loop to loop", {
-  tags: "long",
-}, async () => {
+test("changes made while no daemon runs count once, and a tick follows them from loop to loop", async () => {
   const chamber = loopChamber(
     {
       build: { watch: "src", run: `${KEEP_PROMPT}; mkdir -p out; touch out/app` },
@@ -56,7 +54,7 @@ test("changes made while no daemon runs count once, and a tick follows them from
   expect([changesIn(chamber, 1), changesIn(chamber, 2)]).toEqual([["src/a.c"], ["out/app"]]);
 });
 
-test("a tick comes to an end when two loops keep waking each other", { tags: "long" }, async () => {
+test("a tick comes to an end when two loops keep waking each other", async () => {
   const chamber = loopChamber({
     ping: { watch: "a", run: "sleep 1; echo >> b" },
     pong: { watch: "b", run: "echo >> a" },
@@ -103,9 +101,7 @@ test("it polls when the system has no watches left", async () => {
   expect(chamber.log().match(/polling/g)).toHaveLength(1);
 });
 
-test("one change in a large tree is taken without a look at the rest, and is remembered", {
-  tags: "long",
-}, async () => {
+test("one change in a large tree is taken without a look at the rest, and is remembered", async () => {
   const chamber = loopChamber(
     { docs: { watch: "docs", run: `${KEEP_PROMPT}; echo edit >> docs/own.md` } },
     { env: COUNTING_READS },
