@@ -65,9 +65,7 @@ function repliesTo({ paths, zone }: Chamber, name: string, { current }: Status):
     posted.filter(({ from, fields }) => from === "agent" && !fields.loop),
   );
   if (last.outcome === "ok") return replies;
-  const cancelled = posted.filter(
-    ({ from, subject }) => from === "cryo" && subject === `Session ${last.session} was cancelled`,
-  );
+  const cancelled = posted.filter(({ from, fields }) => from === "cryo" && fields.cancelled === String(last.session));
   if (cancelled.length > 0) return [...replies, ...cancelled];
   // `last` may be an earlier try, and the record of the one that answered about to be written.
   if (replies.length === 0 || (current?.session ?? 0) > last.session) return null;

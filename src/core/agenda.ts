@@ -4,7 +4,6 @@ import { loopClaims, nextStage } from "./loops/triggers.ts";
 import { mainClaims } from "./main/claims.ts";
 import { hoursHold, limitHold } from "./policy/limits.ts";
 import { restHold, shareHold } from "./policy/providers.ts";
-import { plural } from "./text.ts";
 import type { View } from "./transaction.ts";
 import { MAIN } from "./vocabulary.ts";
 
@@ -13,7 +12,7 @@ export interface AgendaEntry extends Claim {
 }
 
 const LONGEST_CHAIN = 6;
-const PAUSED: Hold = { kind: "paused", reason: "Paused. Run `cryo resume` to go on.", untilAt: null };
+export const PAUSED: Hold = { kind: "paused", loop: null, untilAt: null };
 
 /** Every claim with what holds it, in the order in which they get their turn. */
 export function agenda(view: View, world: World): AgendaEntry[] {
@@ -47,7 +46,7 @@ function holdOn(view: View, claim: Claim): Hold | null {
   for (let links = 0; hold?.untilAt && links < LONGEST_CHAIN; links += 1) {
     const next = holdAt(view, claim, hold.untilAt);
     if (!next) break;
-    hold = { ...next, notice: hold.notice ?? next.notice };
+    hold = { ...next, notice: hold.notice ? { about: hold, ...hold.notice } : next.notice };
   }
   return hold;
 }
@@ -65,7 +64,7 @@ function holdAt(view: View, { spec, trigger, byPerson }: Claim, at: number): Hol
 
 /** Only work that could start an agent this moment queues for a place, so that none is held while idle. */
 function placeHold(view: View, { spec, dueAt }: Claim): Hold | null {
-  const { hasPlace, limits } = view.shared;
+  const { hasPlace } = view.shared;
   if (
     hasPlace ||
     dueAt > view.now ||
@@ -73,6 +72,5 @@ function placeHold(view: View, { spec, dueAt }: Claim): Hold | null {
     (spec.name !== MAIN && nextStage(view, spec) !== "session")
   )
     return null;
-  const reason = `It waits its turn, since all chambers together run ${plural(limits.parallelSessions, "agent")} at a time (parallel_sessions).`;
-  return { kind: "place", reason, untilAt: null };
+  return { kind: "place", untilAt: null };
 }

@@ -1,3 +1,6 @@
+import type { Rest } from "./state/state.ts";
+import type { Cause } from "./vocabulary.ts";
+
 /** The CLIs that cryo has an adapter for. Any other agent is a script. */
 const KNOWN_AGENTS = ["claude", "codex", "opencode", "gemini", "pi"] as const;
 export type KnownAgent = (typeof KNOWN_AGENTS)[number];
@@ -18,4 +21,13 @@ export function programOf(agent: string): string {
 export function abilitiesOf(agent: string): { isKnown: boolean; capsCost: boolean } {
   const known = knownAgentOf(agent);
   return { isKnown: known !== null, capsCost: known === "claude" };
+}
+
+/** A key or a quota is the program's. A model is named by its flags. */
+export function restedProgram(cause: Cause, agent: string): string {
+  return cause === "model" ? agent : programOf(agent);
+}
+
+export function holdsAgent(rest: Rest, provider: string, agent: string): boolean {
+  return rest.provider === provider && (rest.program === null || rest.program === restedProgram(rest.cause, agent));
 }

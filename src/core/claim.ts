@@ -1,7 +1,7 @@
 import type { Notice } from "./alerts.ts";
-import type { LoopSpec } from "./settings.ts";
-import type { HoldKind } from "./state/loop.ts";
-import type { Trigger } from "./vocabulary.ts";
+import type { Hours, LoopSpec } from "./settings.ts";
+import type { ProviderWindow, Rest } from "./state/state.ts";
+import type { LimitScope, Trigger } from "./vocabulary.ts";
 /** One reason for a loop to run. Main, declared loops and proposal steps all compete through these. */
 export interface Claim {
   spec: LoopSpec;
@@ -17,13 +17,21 @@ export interface Claim {
   hold: Hold | null;
 }
 
-/** Why a claim may not start when it is due. */
-export interface Hold {
-  kind: HoldKind;
-  /** A sentence for people, with the way out. */
-  reason: string;
+/** Why a claim may not start when it is due. `wordHold` says it to people. */
+export type Hold = {
   /** Null when only a person, or another chamber, can lift it. */
   untilAt: number | null;
-  /** The alert for when due work first meets it. */
-  notice?: Notice & { text: string };
-}
+  /** The alert for when due work first meets it. It is `about` an earlier hold where that one ends inside this. */
+  notice?: Notice & { about?: Hold };
+} & (
+  | { kind: "paused"; loop: string | null; isStuck?: boolean }
+  | { kind: "tripped"; loop: string; failures: number }
+  | { kind: "limit"; scope: LimitScope; name: string; by?: string }
+  | { kind: "limit"; scope: "chamber"; stopAt: number }
+  | { kind: "limit"; problem: string }
+  | { kind: "budget"; scope: LimitScope; name: string }
+  | { kind: "rest"; loop: string; rest: Rest }
+  | { kind: "rest"; window: ProviderWindow; share: number }
+  | { kind: "hours"; loop: string; hours: Hours }
+  | { kind: "place" }
+);

@@ -2,6 +2,7 @@ import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { healthHold, healthOf, pauseLoop, resumeLoop } from "./health.ts";
 import { liftKeyRests } from "./policy/providers.ts";
+import { wordHold } from "./presenter.ts";
 import { endSession } from "./sessions/running.ts";
 import { currentSession, runOf, sessionsOf } from "./state/state.ts";
 import { log, type Transaction } from "./transaction.ts";
@@ -51,9 +52,10 @@ function resumeWithAll(tx: Transaction): void {
     return;
   }
   if (state.paused) log(tx, "resumed");
-  const holds = [{ ...state.main, name: MAIN }, ...state.loops].flatMap(
-    (loop) => healthHold(loop.name, loop)?.reason ?? [],
-  );
+  const holds = [{ ...state.main, name: MAIN }, ...state.loops].flatMap((loop) => {
+    const hold = healthHold(loop.name, loop);
+    return hold ? wordHold(tx, hold).text : [];
+  });
   tx.answer = [state.paused ? "Resumed." : "`pause --all` had not paused it.", ...holds].join(" ");
   Object.assign(state, { paused: false, pausedWithAll: false });
 }

@@ -1,6 +1,7 @@
 import { type Alert, forgetNotice, noticeOnce, raiseAlert } from "./alerts.ts";
 import type { Hold } from "./claim.ts";
 import { findSpec } from "./loops/specs.ts";
+import { wordsFor } from "./presenter.ts";
 import type { Health, Loop, Main } from "./state/loop.ts";
 import type { Run } from "./state/run.ts";
 import type { State } from "./state/state.ts";
@@ -63,22 +64,8 @@ export function alertFailing(tx: Transaction, loop: string, alert: Alert): void 
 }
 
 export function healthHold(loop: string, { tripped, pausedBy, consecutiveFailures }: Health): Hold | null {
-  const words = wordsFor(loop);
-  if (tripped) {
-    const row = `${consecutiveFailures || "too many"} failed ${words.unit}s in a row`;
-    const reason = `${words.tripped} after ${row}. Fix the cause, then run ${words.resume}.`;
-    return { kind: "tripped", reason, untilAt: null };
-  }
-  const why = pausedBy === "stuck" ? ", because it makes no progress" : "";
-  return (
-    pausedBy && { kind: "paused", reason: `${words.who} is paused${why}. Run ${words.resume} to go on.`, untilAt: null }
-  );
-}
-
-function wordsFor(loop: string): Record<"who" | "tripped" | "unit" | "resume", string> {
-  return loop === MAIN
-    ? { who: "The agent", tripped: "The circuit breaker tripped", unit: "session", resume: "`cryo resume`" }
-    : { who: `Loop ${loop}`, tripped: `Loop ${loop} tripped`, unit: "run", resume: `\`cryo loop resume ${loop}\`` };
+  if (tripped) return { kind: "tripped", loop, failures: consecutiveFailures, untilAt: null };
+  return pausedBy && { kind: "paused", loop, isStuck: pausedBy === "stuck", untilAt: null };
 }
 
 function failingKey(loop: string): string {

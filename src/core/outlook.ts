@@ -1,20 +1,26 @@
-import { type AgendaEntry, agenda, soonest } from "./agenda.ts";
+import { type AgendaEntry, agenda, PAUSED, soonest } from "./agenda.ts";
+import type { Hold } from "./claim.ts";
 import type { World } from "./events.ts";
 import { healthHold, retryOf } from "./health.ts";
 import { isFinished } from "./leaving.ts";
 import { awaitedCondition } from "./main/condition.ts";
 import { reachedLimit } from "./policy/limits.ts";
+import { wordHold } from "./presenter.ts";
 import { takesFolder } from "./runs/slots.ts";
 import type { Session } from "./state/run.ts";
 import { currentSession, sessionOf } from "./state/state.ts";
 import { plural } from "./text.ts";
 import { formatRelative } from "./time/duration.ts";
+import { formatTime } from "./time/format.ts";
 import { type View, when } from "./transaction.ts";
+import type { Sentence } from "./vocabulary.ts";
 import { MAIN, type Phase, WHY } from "./vocabulary.ts";
 
 /** What the chamber is doing or waiting for, read from the agenda that the scheduler itself follows. */
 export interface Outlook {
   phase: Phase;
+  sentences: Sentence[];
+  /** The sentences as one text. */
   reason: string;
   entries: AgendaEntry[];
   nextWakeAt: number | null;
@@ -25,12 +31,27 @@ export function outlook(view: View, world: World, isRunning: boolean): Outlook {
   const session = isRunning ? sessionOf(view.state, MAIN) : null;
   const entries = agenda(view, world).filter(({ spec }) => spec.name !== MAIN || !session);
   const main = soonest(entries.filter(({ spec }) => spec.name === MAIN));
-  const [phase, reason] = isRunning ? whileRunning(view, world, entries, main) : whileStopped(view, world);
+  const [phase, ...said] = isRunning ? whileRunning(view, world, entries, main) : whileStopped(view, world);
+  const sentences = said.flatMap((one): Sentence[] =>
+    one ? [typeof one === "string" ? { kind: "state", text: one } : one] : [],
+  );
+  const reason = sentences.map(({ text }) => text).join(" ");
   const nextWakeAt = session ? (session.hibernate?.wakeAt ?? null) : (main?.startAt ?? null);
-  return { phase, reason, entries, nextWakeAt, nextRunAt: soonest(entries)?.startAt ?? nextWakeAt };
+  return { phase, sentences, reason, entries, nextWakeAt, nextRunAt: soonest(entries)?.startAt ?? nextWakeAt };
 }
 
-type Verdict = [phase: Phase, reason: string];
+type Said = Sentence | string | false | null | undefined;
+type Verdict = [phase: Phase, ...said: Said[]];
+
+function held(view: View, hold: Hold): Sentence {
+  const [words, limit] = [wordHold(view, hold), reachedLimit(view)];
+  const kind = limit && wordHold(view, limit).text === words.text ? "limit" : "hold";
+  return { kind, ...words, ...naming(view, hold.untilAt) };
+}
+
+function naming({ settings }: View, at: number | null): Pick<Sentence, "until"> {
+  return at === null ? {} : { until: formatTime(at, settings.zone) };
+}
 
 function whileStopped(view: View, world: World): Verdict {
   const { byTick, startedAt, pid, main } = view.state;
@@ -63,26 +84,28 @@ function whileRunning(view: View, world: World, entries: AgendaEntry[], main: Ag
       "running",
       `${check.loop === MAIN ? "The agent has called the plan complete, and cryo" : `Loop ${check.loop}`} is running its ${check.kind === "prepare" ? "setup" : check.kind} command.`,
     ];
-  if (state.paused) return ["paused", "Paused. Run `cryo resume` to go on."];
+  if (state.paused) return ["paused", held(view, PAUSED)];
   const mainHold = healthHold(MAIN, state.main);
-  const loopsGoOn = view.settings.loops.length > 0 ? " That holds only main: the loops go on." : "";
-  if (mainHold) return ["paused", mainHold.reason + loopsGoOn];
+  const loopsGoOn = view.settings.loops.length > 0 && "That holds only main: the loops go on.";
+  if (mainHold) return ["paused", held(view, mainHold), loopsGoOn];
 
   const isWanted = ({ dueAt, trigger }: AgendaEntry): boolean => dueAt <= now || trigger === "retry";
-  const held = soonest(
+  const waiting = soonest(
     entries.filter(
       (entry) => isWanted(entry) && entry.hold && entry.hold.kind !== "paused" && entry.hold.kind !== "tripped",
     ),
   );
-  if (held?.hold) return ["held", held.hold.reason];
+  if (waiting?.hold) return ["held", held(view, waiting.hold)];
   if (retry && main?.startAt) {
+    const text = `The next try is at ${when(view, main.startAt)}; \`cryo wake\` tries now.`;
     return [
       "backoff",
-      `${retry.reason.replace(/(?<![.!?…])$/, ".")} The next try is at ${when(view, main.startAt)}; \`cryo wake\` tries now.`,
+      retry.reason.replace(/(?<![.!?…])$/, "."),
+      { kind: "state", text, ...naming(view, main.startAt) },
     ];
   }
   if (isFinished(view, world)) return ["complete", "The plan is complete, and the daemon is finishing."];
-  return ["hibernating", describeWait(view, world, entries, main)];
+  return ["hibernating", ...describeWait(view, world, entries, main)];
 }
 
 function describeSession({ number, loop, trigger, startedAt, hibernate }: Session, now: number): string {
@@ -90,28 +113,38 @@ function describeSession({ number, loop, trigger, startedAt, hibernate }: Sessio
   return `Session ${number}${loop === MAIN ? "" : ` of loop ${loop}`} ${state}. It started ${formatRelative(startedAt, now).replace(/^now$/, "just now")}: ${WHY[trigger]}.`;
 }
 
-function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main: AgendaEntry | undefined): string {
+function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Said[] {
   const { state, settings } = view;
   const condition = awaitedCondition(state);
-  const events = [
-    condition &&
-      (condition.kind === "file" ? `${condition.text} appears or changes` : `\`${condition.text}\` succeeds`),
-    main?.startAt && `${when(view, main.startAt)}${main.trigger === "wake" ? "" : `: ${WHY[main.trigger]}`}`,
-    state.jobs.length > 0 && "a job ends",
-  ].filter(Boolean);
+  const asleep = (wake: string | null): string => {
+    const events = [
+      condition &&
+        (condition.kind === "file" ? `${condition.text} appears or changes` : `\`${condition.text}\` succeeds`),
+      main && wake && `${wake}${main.trigger === "wake" ? "" : `: ${WHY[main.trigger]}`}`,
+      state.jobs.length > 0 && "a job ends",
+    ].filter(Boolean);
+    return events.length > 0 ? `Asleep until ${events.join(", or until ")}.` : otherwise;
+  };
   const otherwise =
     state.main.mode === "complete"
       ? "The plan is complete, but other work remains."
       : `Asleep until ${settings.watchInbox ? "mail arrives" : "`cryo wake`"}.`;
   const loop = soonest(entries.filter(({ spec, startAt }) => spec.name !== MAIN && startAt !== null));
+  const hold = main?.hold ?? reachedLimit(view);
   return [
-    events.length > 0 ? `Asleep until ${events.join(", or until ")}.` : otherwise,
-    main?.hold?.reason ?? reachedLimit(view)?.reason,
-    loop?.startAt && `Loop ${loop.spec?.name} runs at ${when(view, loop.startAt)}.`,
+    main?.startAt
+      ? { kind: "state", text: asleep(when(view, main.startAt)), beside_wake: asleep("the next wake") }
+      : asleep(null),
+    hold && held(view, hold),
+    loop?.startAt
+      ? {
+          kind: "state",
+          text: `Loop ${loop.spec.name} runs at ${when(view, loop.startAt)}.`,
+          ...naming(view, loop.startAt),
+        }
+      : null,
     mail.count > 0 &&
       !settings.watchInbox &&
       `${plural(mail.count, "message")} waiting, as watch_inbox is off; \`cryo wake\` delivers them now.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
 }

@@ -2,6 +2,7 @@ import { raiseAlert } from "./alerts.ts";
 import type { EventOf, SessionEnd } from "./events.ts";
 import { healthHold, healthOf, pauseLoop } from "./health.ts";
 import { findSpec, proposalOfStep } from "./loops/specs.ts";
+import { wordHold } from "./presenter.ts";
 import type { Result } from "./sessions/judge.ts";
 import { isNews, resultText } from "./sessions/mail.ts";
 import { runningSession } from "./sessions/running.ts";
@@ -12,6 +13,7 @@ import type { State } from "./state/state.ts";
 import { runOf } from "./state/state.ts";
 import { clip, oneLine, plural } from "./text.ts";
 import type { Transaction, View } from "./transaction.ts";
+import type { Words } from "./vocabulary.ts";
 import { MAIN } from "./vocabulary.ts";
 
 const STUCK_AFTER = 5;
@@ -52,7 +54,7 @@ export function judgeProgress(tx: Transaction, session: Session, end: SessionEnd
   const subject = `${session.loop === MAIN ? "The agent" : `Loop ${session.loop}`} seems stuck`;
   raiseAlert(tx, {
     subject,
-    body: `${describeStuck(tx.state, session.loop, health)}\n\n${summaries}`,
+    body: `${describeStuck(tx, session.loop, health)}\n\n${summaries}`,
     action: "stuck",
   });
 }
@@ -85,13 +87,11 @@ export function stuckSummaries(health: Health): string[] {
   return isStuck(health) ? (health.stall?.summaries ?? []) : [];
 }
 
-export function describeStuck(state: State, loop: string, health: Health): string {
+export function describeStuck(view: View, loop: string, health: Health, form: keyof Words = "text"): string {
   const who = loop === MAIN ? "The agent" : `Loop ${loop}`;
-  const next =
-    health.pausedBy === "stuck"
-      ? healthHold(loop, health)?.reason
-      : "Its next prompt tells it to change course or ask.";
-  return `${who} has made no progress in ${plural(health.stall?.sessions ?? 0, "session")} in a row. ${adviceFor(state, loop)} ${next}`;
+  const hold = health.pausedBy === "stuck" && healthHold(loop, health);
+  const next = hold ? wordHold(view, hold)[form] : "Its next prompt tells it to change course or ask.";
+  return `${who} has made no progress in ${plural(health.stall?.sessions ?? 0, "session")} in a row. ${adviceFor(view.state, loop)} ${next}`;
 }
 
 function adviceFor(state: State, loop: string): string {

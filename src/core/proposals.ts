@@ -2,14 +2,13 @@ import { tellMain } from "./alerts.ts";
 import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { approvalOf, stepName } from "./loops/specs.ts";
-import { asMarkdown, withVerdict } from "./proposal-note.ts";
 import { postReply } from "./sessions/mail.ts";
 import { runningSession } from "./sessions/running.ts";
-import type { Loop } from "./state/loop.ts";
+import type { LastResult, Loop } from "./state/loop.ts";
 import type { RunResult, Session } from "./state/run.ts";
 import type { Proposal, State } from "./state/state.ts";
 import { runOf } from "./state/state.ts";
-import { clip, clipMiddle, plural } from "./text.ts";
+import { clip, clipMiddle, fenced, oneLine, plural } from "./text.ts";
 import { log, logInSession, type Transaction } from "./transaction.ts";
 import { isOpen, isUndecided, type ProposalStatus } from "./vocabulary.ts";
 
@@ -34,7 +33,7 @@ export function propose(tx: Transaction, event: EventOf<"agent.propose">): void 
     .filter((proposal) => !isOpen(proposal) && !proposal.awaitsUser)
     .slice(0, -MAX_CLOSED);
   state.proposals = state.proposals.filter((proposal) => !forgotten.includes(proposal));
-  const unmarked = { pausedBy: null, awaitsUser: false, wasStopped: false, revisionMail: null };
+  const unmarked = { pausedBy: null, awaitsUser: false, wasStopped: false, revisionMail: null, verdict: null };
   state.proposals.push({ id, title, status: "pending", stepsDone: 0, approval: null, note: null, ...unmarked });
   logInSession(tx, `proposal: ${id} "${title}"`);
   postReply(tx, session, {
@@ -89,12 +88,12 @@ export function revise(tx: Transaction, { id, feedback }: EventOf<"proposal.revi
   proposal.awaitsUser = false;
   if (proposal.status !== "failed") Object.assign(proposal, { status: "revising", note: clip(feedback, 2000) });
   log(tx, `proposal ${id} sent back for revision`);
-  proposal.revisionMail = tellMain(
-    tx,
-    `Please revise proposal ${id}`,
-    `Revise messages/proposals/${id}.md, and submit the whole new text with \`cryo-agent propose --revises ${id} -\`.\n\nFeedback:\n\n${feedback}`,
-  );
+  proposal.revisionMail = tellMain(tx, `Please revise proposal ${id}`, revisionRequest(id, feedback));
   tx.answer = `The agent will be asked to revise ${id}.`;
+}
+
+export function revisionRequest(id: string, feedback: string): string {
+  return `Revise messages/proposals/${id}.md, and submit the whole new text with \`cryo-agent propose --revises ${id} -\`.\n\nFeedback:\n\n${feedback}`;
 }
 
 /** Runs the approved copy again from the step that failed. */
@@ -103,7 +102,7 @@ export function retry(tx: Transaction, { id }: EventOf<"proposal.retry">): void 
   if (!approvalOf(tx.settings, proposal)) {
     throw new CryoError("not_found", `The approved copy of ${id} is missing. Ask for a new one with \`cryo revise\`.`);
   }
-  Object.assign(proposal, { status: "approved", awaitsUser: false, pausedBy: null, note: null });
+  Object.assign(proposal, { status: "approved", awaitsUser: false, pausedBy: null, note: null, verdict: null });
   // Its step starts afresh, with all of its iterations.
   tx.state.loops = tx.state.loops.filter(
     ({ name }) => runOf(tx.state, name) || name !== stepName(id, proposal.stepsDone),
@@ -122,7 +121,7 @@ export function stepEnded(tx: Transaction, proposal: Proposal, step: Loop, { out
   if (outcome === "failed") {
     const { stepsDone } = proposal;
     const note = `Step ${stepsDone + 1}, "${steps[stepsDone]?.title}", failed, so the rest did not run. ${detail}`;
-    endProposal(tx, proposal, "failed", withVerdict(note, step.lastResult?.session ?? null, step.lastResult?.error));
+    endProposal(tx, proposal, "failed", note, step.lastResult);
   } else if (outcome === "ok") {
     proposal.stepsDone += 1;
     proposal.pausedBy = step.pausedBy;
@@ -131,11 +130,26 @@ export function stepEnded(tx: Transaction, proposal: Proposal, step: Loop, { out
   }
 }
 
-export function endProposal(tx: Transaction, proposal: Proposal, status: "done" | "failed", note: string): void {
-  closeProposal(proposal, status, note);
+export function endProposal(
+  tx: Transaction,
+  proposal: Proposal,
+  status: "done" | "failed",
+  note: string,
+  result: LastResult | null = null,
+): void {
+  const [head, ...rest] = note.split("\n");
+  const output = rest.join("\n").replace(/^\n+/, "").trimEnd();
+  // The error goes last, where it outlasts the cut of a long output and where the views open a note.
+  const verdict =
+    output && result?.session && result.error ? `Session ${result.session} failed: ${oneLine(result.error)}` : null;
+  closeProposal(proposal, status, verdict ? `${note.trimEnd()}\n\n${verdict}` : note);
+  proposal.verdict = verdict;
   const subject = `Proposal ${proposal.id} ${status === "done" ? "is done" : "failed"}`;
   log(tx, subject.toLowerCase());
-  const body = `${subject}: "${proposal.title}".\n\n${asMarkdown(note)}`;
+  // A test runner's `# pass 1` must not become a heading.
+  const body = [`${subject}: "${proposal.title}".`, head, output && fenced(output), verdict]
+    .filter(Boolean)
+    .join("\n\n");
   proposal.awaitsUser = status === "failed";
   tellMain(
     tx,

@@ -10,6 +10,7 @@ import { checkCondition, checkLongWait } from "./main/condition.ts";
 import { checkDeadMen } from "./policy/dead-man.ts";
 import { warnOfCost } from "./policy/limits.ts";
 import { checkReport } from "./policy/reports.ts";
+import { wordHold } from "./presenter.ts";
 import { closeQuestions } from "./questions.ts";
 import { advanceRun, continueRuns } from "./runs/run.ts";
 import { freeSlots, hasRoom } from "./runs/slots.ts";
@@ -66,7 +67,8 @@ function startWhatIsDue(tx: Transaction, world: World): void {
 function waitOutHold(tx: Transaction, { hold, trigger }: AgendaEntry): void {
   const { main } = tx.state;
   if (hold && trigger === "wake" && main.wakeAt !== null) main.heldWake = { wakeAt: main.wakeAt, by: hold.kind };
-  if (hold?.notice) noticeOnce(tx, hold.notice, { subject: "A limit was reached", body: hold.notice.text });
+  if (hold?.notice)
+    noticeOnce(tx, hold.notice, { subject: "A limit was reached", body: wordHold(tx, hold.notice.about ?? hold).text });
   if (hold?.kind === "place") tx.effects.push({ type: "place.wanted" });
   if (hold?.kind === "budget") setTimer(tx, tx.now + RESERVED_POLL_MS);
   if (hold?.untilAt) setTimer(tx, hold.untilAt);

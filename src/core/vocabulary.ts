@@ -208,3 +208,19 @@ export const WHY: Record<Trigger, string> = {
   hook: "a webhook was called",
   proposal: "an approved proposal",
 };
+
+/** Whose limit it is. */
+export type LimitScope = "shared" | "chamber" | "loop";
+
+/** `on_page` is for a view that has buttons in place of the commands. */
+export type Words = { text: string; on_page?: string };
+
+/** A view that shows the limit or the next wake in a place of its own picks among these, and never looks inside one. */
+export interface Sentence extends Words {
+  /** `limit` is the hold that `reachedLimit` gives, and `hold` any other. */
+  kind: "state" | "hold" | "limit";
+  /** The time that it names. */
+  until?: string;
+  /** For beside a line that gives the next wake. */
+  beside_wake?: string;
+}

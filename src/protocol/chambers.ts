@@ -27,8 +27,7 @@ export function comingRun({ status, next_run }: ChamberSummary): string | null {
   return status?.running || status?.last_tick ? next_run : null;
 }
 
-/** Why a shared limit holds, or "". */
-export function sharedLimitOf(chambers: ChamberSummary[]): string {
-  const reasons = chambers.flatMap(({ status }) => status?.limit?.reason ?? []);
-  return reasons.find((reason) => reason.includes("of all chambers")) ?? "";
+/** One that a limit of all chambers holds. A list tells of that limit once, for them all. */
+export function heldBySharedLimit(chambers: ChamberSummary[]): Status | undefined {
+  return chambers.flatMap(({ status }) => status ?? []).find(({ limit }) => limit?.shared);
 }

@@ -14,6 +14,8 @@ export interface ProposalInfo extends ProposalSummary {
   being_revised: boolean;
   /** The reason, feedback or result. */
   note: string | null;
+  /** The line that ends the note of a failed plan, with the session and its error. */
+  verdict: string | null;
 }
 
 export interface StepInfo {

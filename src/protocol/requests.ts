@@ -313,12 +313,14 @@ export interface Success<Value = unknown> {
   data: Value;
   /** It was accepted, but this keeps its work from starting. */
   held_by?: HoldKind | "stopped";
+  /** `message` for a view that has buttons in place of the commands. */
+  on_page?: string;
   /** For main's agent: how many messages wait that its session has not been given. */
   mail_waiting?: number;
 }
 
 /** What a person is told of a request that was accepted. */
-export type Accepted = Pick<Success, "message" | "held_by">;
+export type Accepted = Pick<Success, "message" | "held_by" | "on_page">;
 
 export interface Refusal {
   ok: false;

@@ -16,6 +16,11 @@ export function hiddenHold({ status, paused, tripped }: LoopInfo): "tripped" | "
   return hold === status ? null : hold;
 }
 
+/** Whether the reason tells of the limit already. */
+export function tellsOfLimit({ outlook }: Status): boolean {
+  return outlook.some(({ kind }) => kind === "limit");
+}
+
 export function nameOf({ name, dir }: Status): string {
   return name ?? (dir.split("/").at(-1) || dir);
 }

@@ -1,4 +1,4 @@
-import type { Cause, HistoryRecord, LoopStatus, Phase } from "../core/vocabulary.ts";
+import type { Cause, HistoryRecord, LoopStatus, Phase, Sentence } from "../core/vocabulary.ts";
 import type { CheckInfo, LoopInfo } from "./loops.ts";
 import type { ProposalSummary } from "./proposals.ts";
 
@@ -24,6 +24,8 @@ export interface Status {
   cancelled: boolean;
   /** What the chamber is doing or waiting for, as a sentence. */
   reason: string;
+  /** The same, sentence by sentence. */
+  outlook: Sentence[];
   /** What waits on a person, most pressing first. */
   attention: Attention[];
   /** Oldest first. */
@@ -64,7 +66,7 @@ export interface Status {
   /** Worktrees that stayed after their runs, which `loop.prune` lists. */
   kept_worktrees: number;
   /** The limit that holds agent sessions now, whether or not one is due. `until` is null for `stop_at`. */
-  limit: { reason: string; until: string | null } | null;
+  limit: { reason: string; on_page: string; until: string | null; shared: boolean } | null;
   open_todos: number;
   notes: string[];
   latest: HistoryRecord | null;
@@ -104,6 +106,11 @@ export interface Attention {
     | "overdue";
   /** What is the matter, and what to do about it. */
   text: string;
+  /** `text` without the exhibits and the commands to type, where it has any that `actions` stand for. */
+  matter?: string;
+  /** What a person decides on, to be shown letter for letter. `label` is for a line, and `heading` for a block. */
+  exhibits?: { label: string; heading: string; text: string }[];
+  actions?: (Link | Button)[];
   /** The proposal, question, loop or request for a tool that it is about. */
   id?: string;
   /** A request's: the denied call, and the rule that would allow it. */
@@ -118,6 +125,26 @@ export interface Attention {
   summaries?: string[];
   /** The session whose record says more. */
   session?: number;
+}
+
+/** Leads to the view that says more. */
+export interface Link {
+  label: string;
+  view: "chat" | "loops" | "proposals" | "session";
+  id?: string;
+}
+
+/** A request that deals with the matter. */
+export interface Button {
+  /** A chat stores it with the button, and its first letter is the key in a terminal. */
+  name: string;
+  label: string;
+  cmd: string;
+  params: object;
+  /** What a terminal asks first, since a key is easily hit. */
+  question: string;
+  /** For a button that takes a text, which is sent as `param`. */
+  form?: { title: string; detail: string; confirm: string; label: string; param: string; required: boolean };
 }
 
 export interface Spent {

@@ -236,7 +236,7 @@ function rowsOf(entries: Entry[], width: number): Row[] {
       name,
       status ? mark(status.phase, phaseOf(status)) : red("✗ unknown"),
       attention.length > 0 ? yellow(`! ${attention.length}`) : "",
-      nextRun ? relative(nextRun).replace(/.* ago/, "now") : "",
+      nextRun ? relative(nextRun, "now") : "",
       cost_today === null ? "" : dollars(cost_today),
     );
   };

@@ -131,7 +131,7 @@ function title(status: Status, name: string, width: number): string {
   const { phase, next_wake, spend, running } = status;
   const left = `${bold(cut(name, Math.floor(width / 3)))}  ${mark(phase, phaseOf(status))}`;
   const facts = [
-    running && next_wake && `${dim("wakes")} ${relative(next_wake).replace(/.* ago/, "now")}`,
+    running && next_wake && `${dim("wakes")} ${relative(next_wake, "now")}`,
     spend.month.cost_usd !== null && `${dollars(spend.month.cost_usd)} ${dim("this month")}`,
     spend.today.cost_usd !== null && `${dollars(spend.today.cost_usd)} ${dim("today")}`,
   ].filter(Boolean);
@@ -140,9 +140,10 @@ function title(status: Status, name: string, width: number): string {
 }
 
 function doing(status: Status): string {
-  const { current, limit, reason } = status;
+  const { current, outlook } = status;
   // A limit has a line of its own.
-  if (!current) return prose(limit ? reason.replace(limit.reason, "").trim() || "Work is due." : reason, status);
+  const rest = outlook.flatMap(({ kind, text }) => (kind === "limit" ? [] : text));
+  if (!current) return prose(rest.join(" ") || "Work is due.", status);
   return `Session ${current.session} of ${current.loop} (${current.trigger}) has run for ${runningFor(current.started_at)}.`;
 }
 

@@ -166,11 +166,11 @@ export function dayAndClock(time: string, status: Status): string {
 }
 
 /** To the minute at best, so that a sleeping chamber's screen can stay still. */
-export function relative(time: string): string {
+export function relative(time: string, whenPast?: string): string {
   const aheadMs = Date.parse(time) - Date.now();
   const stepMs = Math.abs(aheadMs) > DAY_MS ? HOUR_MS : MINUTE_MS;
   const span = Math.abs(aheadMs) < MINUTE_MS ? "<1m" : formatDuration(Math.round(aheadMs / stepMs) * stepMs);
-  return aheadMs > 0 ? `in ${span}` : `${span} ago`;
+  return aheadMs > 0 ? `in ${span}` : (whenPast ?? `${span} ago`);
 }
 
 /** One of cryo's own sentences, with its times as people say them and its commands picked out. */

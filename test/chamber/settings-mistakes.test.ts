@@ -4,7 +4,7 @@ import { checkTable, parseTable } from "../../src/chamber/settings/toml.ts";
 
 function warningsOf(text) {
   const warnings = [];
-  checkTable("cryo.toml", parseTable("cryo.toml", text), SettingsSchema, { warnings, misplaced: [] });
+  checkTable("cryo.toml", parseTable("cryo.toml", text), SettingsSchema, { warnings, misplaced: [], unknown: [] });
   return warnings;
 }
 

@@ -19,7 +19,7 @@ function hooked(keys = "", { agent = succeeds, ...options } = {}) {
 test("each call gets one run, in order, through a busy loop, a restart and other triggers", () => {
   const { core, bodies, call } = hooked('cron = "1 12 * * *"', { agent: staysRunning });
   for (const id of ["a", "b", "c"]) call(id);
-  expect(call("a")).toBe("repeat");
+  call("a");
   core.control("job", "run");
   core.play = succeeds;
   core.control("job", "pause");
@@ -30,7 +30,7 @@ test("each call gets one run, in order, through a busy loop, a restart and other
   expect(bodies).toEqual(["a", "manual"]);
   core.control("job", "resume");
   core.advance(HOUR);
-  expect(call("c")).toBe("repeat");
+  call("c");
   expect(bodies).toEqual(["a", "manual", "b", "c"]);
   expect(core.history.map(({ trigger }) => trigger)).toEqual(["hook", "manual", "hook", "hook"]);
 });
@@ -84,7 +84,8 @@ test("a full queue and an unknown loop are refused", () => {
   core.control("job", "pause");
   for (let count = 0; count < 100; count += 1) call(`id${count}`);
   expect(() => call("more")).toThrow("100 deliveries wait for loop job");
-  expect(call("id0")).toBe("repeat");
+  call("id0");
+  expect(core.loop("job").hookCalls).toHaveLength(100);
   expect(() => call("a", "other")).toThrow('There is no loop "other"');
 });
 

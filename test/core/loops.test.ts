@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { wordHold } from "../../src/core/presenter.ts";
 import { Core, crashes, DAY, FAILED, HOUR, MINUTE, PASSED, SECOND, staysRunning, succeeds } from "../support/core.ts";
 
 const DAILY = 'prompt = "x"\nevery = "1d"';
@@ -143,7 +144,7 @@ describe("a loop's breaker", () => {
     core.control("job", "run");
     core.advance(5 * DAY);
     expect([core.starts.length - before, core.loop("job").tripped]).toEqual([1, true]);
-    expect(core.outlook.entries[0].hold.reason).not.toContain(" 0 ");
+    expect(wordHold(core.view, core.outlook.entries[0].hold).text).not.toContain(" 0 ");
   });
 
   test("doesn't count a lost network", () => {

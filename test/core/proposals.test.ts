@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseProposal } from "../../src/chamber/proposals.ts";
-import { gistOf } from "../../src/core/proposal-note.ts";
+import { gistOf } from "../../src/core/presenter.ts";
 import { isBeingRevised } from "../../src/core/proposals.ts";
 import { Core, DAY, FAILED, idles, PASSED, staysRunning } from "../support/core.ts";
 
@@ -140,7 +140,7 @@ test("a failed plan keeps its error though the note cuts the output, and main's 
   const output = `${passes}not ok 2 - adds tax\n${passes}# fail 1`;
   const core = proposed({ check: () => ({ ...FAILED, output, error: "adds tax: 2 == 3" }) });
   approve(core);
-  expect(gistOf(core.state.proposals[0].note)).toBe(
+  expect(gistOf(core.state.proposals[0])).toBe(
     'Step 1, "One", failed, so the rest did not run. After 10 iterations, `validate` failed (code 1). Session 11 failed: adds tax: 2 == 3',
   );
   expect(core.inbox[0].body).toMatch(/\n```\n# Subtest: fine\n.*# fail 1\n```\n/s);
@@ -150,7 +150,7 @@ test.each([
   ["It failed:\n\nstarting\nTypeError: no map\n    at run (a.js:1:1)\n", "It failed: TypeError: no map"],
   ["Its approved copy is missing.", "Its approved copy is missing."],
 ])("a note that names no session is told by its first line and its output's error", (note, gist) => {
-  expect(gistOf(note)).toBe(gist);
+  expect(gistOf({ note, verdict: null })).toBe(gist);
 });
 
 test("the alert of a stuck step names its plan, since a step has no prompt to edit", () => {

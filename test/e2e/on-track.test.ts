@@ -136,7 +136,11 @@ test("a wait of over a day shows in status, with the check's last output", async
   await chamber.start();
   const { attention } = await chamber.untilStatus("the notice", ({ attention }) => attention.length > 0);
   expect(attention).toEqual([
-    { kind: "long_wait", text: expect.stringMatching(/no deadline.*cryo send.*\n.*still queued$/) },
+    {
+      kind: "long_wait",
+      text: expect.stringMatching(/no deadline.*cryo send.*\n.*still queued$/),
+      actions: [{ label: "Write to it", view: "chat" }],
+    },
   ]);
 });
 

@@ -1,22 +1,34 @@
 import { expect, test } from "vitest";
 import { healthHold } from "../../src/core/health.ts";
+import { wordHold } from "../../src/core/presenter.ts";
 import { fenced } from "../../src/core/text.ts";
+import { withControlNames } from "../../src/web/page/commands.ts";
 import { lastIndexOfRun, readLogLines } from "../../src/web/page/log-lines.ts";
-import { inBrowserWords } from "../../src/web/page/words.ts";
 
 test("a hold names no command that the page has a button for", () => {
   for (const loop of ["main", "lint"]) {
     for (const health of [{ tripped: true, consecutiveFailures: 3 }, { pausedBy: "person" }]) {
-      const { reason } = healthHold(loop, health);
-      expect(reason).toContain("`cryo ");
-      expect(inBrowserWords(reason)).not.toContain("cryo ");
+      const { text, on_page } = wordHold({}, healthHold(loop, health));
+      expect(text).toContain("`cryo ");
+      expect(on_page).not.toContain("cryo ");
     }
   }
 });
 
+test.each([
+  ["It is stopped until you run `cryo loop resume lint`.", "It is stopped until you press Resume."],
+  ["Whatever the sentence, `cryo wake` tries now.", "Whatever the sentence, Wake now tries now."],
+  ["It failed. `cryo log` has the story.", "It failed. The Log view has the story."],
+  ["`cryo undo 3` takes it back.", "Undo, in session 3, takes it back."],
+  ["Run `cryo start`.", "Press Start."],
+  ["Try `cryo wake --force` or `cryo constructor`.", "Try `cryo wake --force` or `cryo constructor`."],
+])("the page calls a command by its control: %s", (text, shown) => {
+  expect(withControlNames(text, true)).toBe(shown);
+});
+
 test("a command with no button stays, and so does quoted output", () => {
   const quoted = fenced("Run `cryo wake` now\n```\n`cryo show 2`");
-  expect(inBrowserWords(`Run \`cryo start\`.\n\n${quoted}\n\n\`cryo show 3\` has all of it.`)).toBe(
+  expect(withControlNames(`Run \`cryo start\`.\n\n${quoted}\n\n\`cryo show 3\` has all of it.`)).toBe(
     `Run \`cryo start\`.\n\n${quoted}\n\nSession 3 has all of it.`,
   );
 });

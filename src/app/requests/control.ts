@@ -2,6 +2,7 @@ import { readListed } from "../../chamber/mail/read.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Event, LoopVerb } from "../../core/events.ts";
 import { healthHold, healthOf } from "../../core/health.ts";
+import { wordHold } from "../../core/presenter.ts";
 import { isFromPerson } from "../../core/senders.ts";
 import { requireSeen } from "../../core/sessions/running.ts";
 import { sessionOf } from "../../core/state/state.ts";
@@ -55,7 +56,8 @@ function control(verb: LoopVerb): (host: Host, params: { name: string }, session
   return (host, { name }, session) => {
     const health = healthOf(host.chamber.state, name);
     const hold = verb === "run" && session !== null && health && healthHold(name, health);
-    if (hold) throw new CryoError("not_allowed", `Only a person may run it now. ${hold.reason}`);
+    if (hold)
+      throw new CryoError("not_allowed", `Only a person may run it now. ${wordHold(host.chamber.view(), hold).text}`);
     const answer = host.dispatch({ type: "loop.control", name, verb, byAgent: session !== null });
     return verb === "stop" || verb === "pause" ? { message: answer } : promising(host, answer);
   };

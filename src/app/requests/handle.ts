@@ -69,8 +69,8 @@ export async function handleRequest(
       agentsSession = session;
     }
     const params = checkParams(fields.cmd, row, fields) as CheckedParams<Command>;
-    const { message, data, held_by } = await handler(host, params, session, callAsPerson(host));
-    return { ok: true, message, id, data, held_by, ...mailWaiting(host, agentsSession) };
+    const { message, data, held_by, on_page } = await handler(host, params, session, callAsPerson(host));
+    return { ok: true, message, id, data, held_by, on_page, ...mailWaiting(host, agentsSession) };
   } catch (error) {
     const code = error instanceof CryoError ? error.code : "failed";
     return { ok: false, message: messageOf(error), id, code, ...mailWaiting(host, agentsSession) };

@@ -5,6 +5,7 @@ import { newPostmark, postLetter } from "../../chamber/mail/write.ts";
 import { agenda } from "../../core/agenda.ts";
 import { attachmentName, MAX_ATTACHMENTS, TOO_MANY } from "../../core/attachments.ts";
 import { CryoError } from "../../core/errors.ts";
+import { wordHold } from "../../core/presenter.ts";
 import { overSinceSeen, requireSeen } from "../../core/sessions/running.ts";
 import { currentSession } from "../../core/state/state.ts";
 import { clip, oneLine } from "../../core/text.ts";
@@ -82,7 +83,11 @@ export const HANDLERS: Handlers<"mail"> = {
       id,
     );
     const woken = wakeMain(host, false, automated || session !== null);
-    return { ...woken, message: `Asked the agent for a proposal; \`cryo proposals\` will list it. ${woken.message}` };
+    return {
+      ...woken,
+      message: `Asked the agent for a proposal; \`cryo proposals\` will list it. ${woken.message}`,
+      on_page: `Asked the agent for a proposal, which will show here. ${woken.on_page ?? woken.message}`,
+    };
   },
 };
 
@@ -146,7 +151,11 @@ function wakeMain(host: Host, force: boolean, byAgent: boolean): Accepted {
   )?.hold;
   // The daemon has only now begun to ask for a place, so it can't yet know whether one is free.
   if (hold?.kind === "place") return { message: "Wake requested. It starts as soon as parallel_sessions leaves room." };
-  if (hold) return { message: `Wake requested, but it must wait. ${hold.reason}`, held_by: hold.kind };
+  if (hold) {
+    const { text, on_page = text } = wordHold(view, hold);
+    const lead = "Wake requested, but it must wait.";
+    return { message: `${lead} ${text}`, on_page: `${lead} ${on_page}`, held_by: hold.kind };
+  }
   const session = currentSession(view.state);
   return promising(
     host,

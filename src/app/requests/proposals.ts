@@ -4,7 +4,7 @@ import { readListed } from "../../chamber/mail/read.ts";
 import { nextProposalId, parseProposal, proposalPath, readProposal } from "../../chamber/proposals.ts";
 import { keepApproval } from "../../chamber/settings/kept.ts";
 import { CryoError } from "../../core/errors.ts";
-import { findProposal, isBeingRevised, undecided } from "../../core/proposals.ts";
+import { findProposal, isBeingRevised, revisionRequest, undecided } from "../../core/proposals.ts";
 import { runningSession } from "../../core/sessions/running.ts";
 import { oneLine, plural } from "../../core/text.ts";
 import { ensureDirectory, statOf } from "../../system/files.ts";
@@ -109,6 +109,5 @@ function awaitsFeedback({ state, paths, zone }: Chamber, id: string, feedback: s
   const name = isBeingRevised(proposal) ? findKeyed(paths, `${proposal.revisionMail}${OWN_NEWS}`) : null;
   if (name === null || !statOf(`${paths.inbox}/${name}`)) return false;
   const mail = readListed(paths.inbox, { name, archived: false }, zone);
-  const sent = /\n\nFeedback:\n\n(.*)$/s.exec(mail?.body ?? "")?.[1];
-  return sent !== undefined && oneLine(sent) === oneLine(feedback);
+  return oneLine(mail?.body ?? "") === oneLine(revisionRequest(id, feedback));
 }

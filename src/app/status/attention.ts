@@ -8,24 +8,28 @@ import { messageOf } from "../../core/errors.ts";
 import type { World } from "../../core/events.ts";
 import { failuresOfMain, healthHold } from "../../core/health.ts";
 import { describeBug } from "../../core/lifecycle.ts";
+import { awaitedCondition, describeLongWait } from "../../core/main/condition.ts";
 import { WHOLE_BYTES } from "../../core/memory.ts";
 import type { Outlook } from "../../core/outlook.ts";
-import { describeRest, PROVIDER_FAULTS } from "../../core/policy/providers.ts";
-import { gistOf } from "../../core/proposal-note.ts";
+import { describeRest, gistOf, PROVIDER_FAULTS, wordHold } from "../../core/presenter.ts";
+import { describeStuck, isStuck, stuckSummaries } from "../../core/progress.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { describeSurvivors } from "../../core/sessions/running.ts";
 import { describeSetAside } from "../../core/set-aside.ts";
+import type { ToolRequest } from "../../core/state/state.ts";
 import { sessionsOf } from "../../core/state/state.ts";
-import { clipStart, escapeLine, plural } from "../../core/text.ts";
+import { clipStart, escapeLine, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { callText, openRequests, waysToDecide } from "../../core/tool-requests.ts";
 import type { View } from "../../core/transaction.ts";
+import type { Words } from "../../core/vocabulary.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import type { Attention, ChannelStatus } from "../../protocol/status.ts";
+import { exhibitLine } from "../../protocol/attention.ts";
+import type { Command, Params } from "../../protocol/requests.ts";
+import type { Attention, Button, ChannelStatus, Link } from "../../protocol/status.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Fault } from "../host.ts";
 import { OVERDUE_MS } from "./health.ts";
-import { findLongWait, findStuck } from "./track.ts";
 
 const LISTED_FILES = 20;
 
@@ -38,9 +42,13 @@ export interface Situation {
   fault: Fault | null;
 }
 
-type Finder = (situation: Situation) => (string | Omit<Attention, "kind">)[];
+type Found = Omit<Attention, "kind">;
+type Finder = (situation: Situation) => (string | Found)[];
 
-/** In order of urgency. */
+const TO_CHAT: Link = { label: "Write to it", view: "chat" };
+const TO_LOOPS: Link = { label: "See loops", view: "loops" };
+
+/** A row for each kind, in order of urgency: when it waits, its words and its actions. Every view paints these. */
 const FINDERS: Record<Attention["kind"], Finder> = {
   bug: ({ fault }) => (fault?.kind === "bug" ? [describeBug(fault.message)] : []),
   process: ({ view: { state } }) =>
@@ -60,34 +68,30 @@ const FINDERS: Record<Attention["kind"], Finder> = {
   question: ({ view, world }) =>
     openQuestions(view.state.memory, world.mail).map(({ id, text, choices }) => {
       const offered = choices.length > 0 ? `\nChoices: ${choices.join(" | ")}` : "";
-      return {
-        id,
-        choices,
-        text: `The agent asks: ${text}${offered}\nAnswer with \`cryo answer ${id} "…"\` or \`cryo send "…"\`.`,
-      };
+      const way = `Answer with \`cryo answer ${id} "…"\` or \`cryo send "…"\`.`;
+      return { id, choices, ...worded(`The agent asks: ${text}${offered}`, way) };
     }),
 
   proposal: ({ view }) =>
-    view.state.proposals.flatMap(({ id, title, status, awaitsUser, note }) => {
-      const name = `Proposal ${id}, "${title}",`;
-      if (status === "pending") return { id, text: `${name} waits for you: \`cryo preview ${id}\`.` };
-      const choices = `Run \`cryo retry ${id}\`, \`cryo revise ${id} "FEEDBACK"\` or \`cryo dismiss ${id}\`.`;
-      return awaitsUser ? { id, text: `${name} failed. ${gistOf(note ?? "")}\n${choices}` } : [];
+    view.state.proposals.flatMap((proposal) => {
+      const { id, title, status, awaitsUser } = proposal;
+      const [name, actions] = [`Proposal ${id}, "${title}",`, [{ label: "Review", view: "proposals", id } as const]];
+      if (status === "pending")
+        return {
+          id,
+          actions,
+          matter: `${name} waits for you.`,
+          text: `${name} waits for you: \`cryo preview ${id}\`.`,
+        };
+      const way = `Run \`cryo retry ${id}\`, \`cryo revise ${id} "FEEDBACK"\` or \`cryo dismiss ${id}\`.`;
+      return awaitsUser ? { id, actions, ...worded(`${name} failed. ${gistOf(proposal)}`, way) } : [];
     }),
-
-  permission: ({ view }) =>
-    openRequests(view.state).map(({ id, tool, command, rule, loop }) => {
-      const asks = `Request ${id}: ${loop === MAIN ? "the agent" : `loop ${loop}`} was denied a call.`;
-      const shown = [`Call: ${tool} ${command}`, `Rule: ${rule}`].map(escapeLine);
-      return { id, tool, command, rule, text: [asks, ...shown, waysToDecide(id)].join("\n") };
-    }),
-
-  tripped: ({ view: { state }, chamber }) =>
-    [{ ...state.main, name: MAIN }, ...state.loops].flatMap((loop) => {
+  permission: ({ view }) => openRequests(view.state).map(toolRequest),
+  tripped: ({ view, chamber }) =>
+    [{ ...view.state.main, name: MAIN }, ...view.state.loops].flatMap((loop) => {
       const hold = loop.tripped && healthHold(loop.name, loop);
-      return hold ? withLastError(chamber, loop.name, hold.reason) : [];
+      return hold ? withLastError(chamber, loop.name, wordHold(view, hold), [resumeButton(loop.name)]) : [];
     }),
-
   provider: ({ view }) =>
     view.state.providers.rests
       .filter(({ cause, untilAt }) => cause in PROVIDER_FAULTS && untilAt > view.now)
@@ -96,7 +100,7 @@ const FINDERS: Record<Attention["kind"], Finder> = {
   failing: ({ view: { state, settings }, chamber }) => {
     const failures = failuresOfMain(state);
     return !state.main.tripped && failures >= Math.max(1, settings.maxRetries)
-      ? [withLastError(chamber, MAIN, `${plural(failures, "session")} in a row failed.`)]
+      ? [withLastError(chamber, MAIN, { text: `${plural(failures, "session")} in a row failed.` })]
       : [];
   },
 
@@ -123,7 +127,12 @@ const FINDERS: Record<Attention["kind"], Finder> = {
   denied: ({ view }) =>
     view.state.memory.denials.flatMap(({ id, call, fix, isDismissed }) => {
       const text = `The agent was denied ${call}. To allow it: ${fix}`;
-      if (id) return isDismissed ? [] : { denial: id, text: `${text}\nTo dismiss it, run \`cryo deny ${id}\`.` };
+      if (id) {
+        const dismiss = button("Dismiss", "tool.deny", { request: id }, `Dismiss ${id}?`);
+        return isDismissed
+          ? []
+          : { denial: id, actions: [dismiss], ...worded(text, `To dismiss it, run \`cryo deny ${id}\`.`) };
+      }
       const request = view.state.tools.requests.find(
         ({ tool, command, status }) => (status === "open" || status === "denied") && callText(tool, command) === call,
       );
@@ -190,10 +199,67 @@ export function gatherAttention(situation: Situation): Attention[] {
   );
 }
 
-function withLastError({ state }: Chamber, id: string, text: string): Omit<Attention, "kind"> {
+/** `way` is what to type, which a view leaves to the item's actions. */
+function worded(matter: string, way: string, exhibits?: Attention["exhibits"]): Found {
+  return { matter, exhibits, text: [matter, ...(exhibits ?? []).map(exhibitLine), way].join("\n") };
+}
+
+function button<Name extends Command>(label: string, cmd: Name, params: Params<Name>, question: string): Button {
+  return { name: label.toLowerCase(), label, cmd, params, question };
+}
+
+function resumeButton(name: string): Button {
+  return button("Resume", "loop.resume", { name }, `Resume ${name}?`);
+}
+
+function toolRequest({ id, tool, command, rule, loop }: ToolRequest): Found {
+  const matter = `Request ${id}: ${loop === MAIN ? "the agent" : `loop ${loop}`} was denied a call.`;
+  const exhibits = [
+    { label: "Call", heading: "The call", text: `${tool} ${command}` },
+    { label: "Rule", heading: "The rule that allows it", text: rule },
+  ];
+  const shown = escapeLine(rule);
+  const allow = button("Allow", "tool.allow", { request: id, rule }, `Allow ${id}: ${shown}?`);
+  const once = button("Allow once", "tool.allow", { request: id, rule, once: true }, `Allow ${id} once: ${shown}?`);
+  const deny = button("Deny", "tool.deny", { request: id }, `Deny ${id}: ${shown}. Why (optional)?`);
+  const form = {
+    title: `Deny request ${id}?`,
+    detail: "The agent is told, and you are not asked for this rule again.",
+    confirm: "Deny it",
+    label: "Why (optional)",
+    param: "reason",
+    required: false,
+  };
+  const actions = [allow, { ...once, name: "once" }, { ...deny, form }];
+  return { id, tool, command, rule, actions, ...worded(matter, waysToDecide(id), exhibits) };
+}
+
+function findStuck(view: View): Found[] {
+  const { main, loops } = view.state;
+  return [{ ...main, name: MAIN, complete: main.mode === "complete" }, ...loops]
+    .filter((loop) => isStuck(loop) && !loop.complete)
+    .map((loop) => {
+      const [id, summaries] = [loop.name, stuckSummaries(loop)];
+      const said = (form: keyof Words): string => [describeStuck(view, id, loop, form), ...summaries].join("\n");
+      const actions = [id === MAIN ? TO_CHAT : TO_LOOPS, ...(loop.pausedBy ? [resumeButton(id)] : [])];
+      return { id, summaries, actions, matter: said("on_page"), text: said("text") };
+    });
+}
+
+function findLongWait(view: View): Found[] {
+  const condition = awaitedCondition(view.state);
+  if (!condition?.isLong) return [];
+  const said = condition.check?.output && `\nThe last check said: ${clipStart(oneLine(condition.check.output), 300)}`;
+  return [{ text: describeLongWait(view, condition) + (said ?? ""), actions: [TO_CHAT] }];
+}
+
+function withLastError({ state }: Chamber, id: string, { text, on_page = text }: Words, buttons: Button[] = []): Found {
   const loop = state.loops.find(({ name }) => name === id);
   const { error, session } = (loop ?? state.main).lastResult ?? { error: loop?.lastError, session: null };
   const said = error ? ` Its last error: ${clipStart(error, 300)}` : "";
   const way = session === null ? `\`cryo ${loop ? `loop show ${id}` : "log"}\`` : `\`cryo show ${session}\``;
-  return { id, ...(session !== null && { session }), text: `${text}${said}\n${way} has the whole output.` };
+  const output = `\n${way} has the whole output.`;
+  const link: Link = session === null ? TO_LOOPS : { label: "See why", view: "session", id: String(session) };
+  const matter = on_page + said + (session === null ? output : "");
+  return { id, ...(session !== null && { session }), actions: [link, ...buttons], matter, text: text + said + output };
 }

@@ -3,6 +3,7 @@ import { isCheckBroken } from "../../core/checks.ts";
 import { retryOf } from "../../core/health.ts";
 import { loopSpecs, proposalOfStep } from "../../core/loops/specs.ts";
 import { loopState } from "../../core/loops/triggers.ts";
+import { wordHold } from "../../core/presenter.ts";
 import { isWorking } from "../../core/runs/slots.ts";
 import type { LoopAction, LoopSpec, LoopTrigger } from "../../core/settings.ts";
 import type { LastResult, Loop } from "../../core/state/loop.ts";
@@ -69,12 +70,13 @@ function describeResult(result: LastResult | null, zone: Zone): LoopInfo["last_r
 }
 
 function statusOf(
-  { state, now }: View,
+  view: View,
   spec: LoopSpec,
   loop: Loop,
   entry: AgendaEntry | undefined,
   isRunning: boolean,
 ): [LoopStatus, string | null] {
+  const { state, now } = view;
   const { name } = loop;
   const run = runOf(state, name);
   if (isRunning && run && isWorking(state, name)) {
@@ -85,7 +87,7 @@ function statusOf(
   if (loop.complete) return ["complete", `\`cryo loop start ${name}\` reopens it.`];
   if (loop.pausedBy) return ["paused", `\`cryo loop resume ${name}\` goes on.`];
   if (!run && (!entry || entry.dueAt > now)) return ["idle", brokenCheck(state, spec)];
-  if (entry?.hold) return ["waiting", entry.hold.reason];
+  if (entry?.hold) return ["waiting", wordHold(view, entry.hold).text];
   if (!isRunning)
     return [run || loop.request || loop.hookCalls.length > 0 ? "waiting" : "idle", "The daemon is not running."];
   if (run?.stage === "queue")

@@ -13,7 +13,7 @@ import type { Chamber } from "../chamber.ts";
 
 /** Once it is approved, its steps are those of the kept copy, whatever has become of the file. */
 export function describeProposal(chamber: Chamber, proposal: Proposal, text?: string): ProposalInfo {
-  const { id, title, status, note } = proposal;
+  const { id, title, status, note, verdict } = proposal;
   const approved = isUndecided(proposal) ? undefined : approvalOf(chamber.settings, proposal);
   const steps = (approved?.steps ?? stepsInFile(chamber, id, text)).map(
     (step, index): StepInfo => ({
@@ -23,7 +23,16 @@ export function describeProposal(chamber: Chamber, proposal: Proposal, text?: st
       loop: stepName(id, index),
     }),
   );
-  return { id, title, status, steps, note, awaits_user: proposal.awaitsUser, being_revised: isBeingRevised(proposal) };
+  return {
+    id,
+    title,
+    status,
+    steps,
+    note,
+    verdict,
+    awaits_user: proposal.awaitsUser,
+    being_revised: isBeingRevised(proposal),
+  };
 }
 
 /** The file, until it is approved. From then on the text that runs, which is the kept copy's if the file differs. */

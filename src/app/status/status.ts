@@ -5,15 +5,18 @@ import { countUnread } from "../../chamber/mail/unmarked.ts";
 import { ownName } from "../../chamber/settings/config.ts";
 import { isCancelled } from "../../chamber/state/load.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
+import type { Hold } from "../../core/claim.ts";
 import { type Outlook, outlook } from "../../core/outlook.ts";
 import { reachedLimit } from "../../core/policy/limits.ts";
 import { nextProvider, quotaShareOf, restOf } from "../../core/policy/providers.ts";
 import { spentIn } from "../../core/policy/spend.ts";
+import { wordHold } from "../../core/presenter.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { accessFor } from "../../core/settings.ts";
 import { currentSession, runOf } from "../../core/state/state.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import type { View } from "../../core/transaction.ts";
+import type { Sentence } from "../../core/vocabulary.ts";
 import { isOpen, MAIN } from "../../core/vocabulary.ts";
 import type { Spent, Status } from "../../protocol/status.ts";
 import { type Host, isServed } from "../host.ts";
@@ -21,10 +24,12 @@ import { gatherAttention } from "./attention.ts";
 import { describeCheck, describeLoops, mainStatus } from "./loops.ts";
 import { describeCostLimits, describeHours, describeWindows } from "./track.ts";
 
+const NO_SCHEDULE = "The schedule was cancelled, so nothing wakes the agent. `cryo start` begins a new one.";
 /** With no schedule the state is a fresh one, whose first session would look due. */
 const CANCELLED: Outlook = {
   phase: "stopped",
-  reason: "The schedule was cancelled, so nothing wakes the agent. `cryo start` begins a new one.",
+  sentences: [{ kind: "state", text: NO_SCHEDULE }],
+  reason: NO_SCHEDULE,
   entries: [],
   nextWakeAt: null,
   nextRunAt: null,
@@ -58,6 +63,7 @@ export function buildStatus(host: Host): Status {
     paused: state.paused,
     cancelled,
     reason: mask(ahead.reason),
+    outlook: ahead.sentences.map((one) => maskSentence(one, mask)),
     attention: gatherAttention({ chamber, view, world, ahead, channels, fault: host.fault() }),
     questions: openQuestions(state.memory, world.mail).map(({ id, text, choices, askedAt, file }) => ({
       id,
@@ -108,12 +114,27 @@ export function buildStatus(host: Host): Status {
     active_hours: describeHours(view),
     validating: runOf(state, MAIN)?.record?.session ?? null,
     kept_worktrees: keptWorktrees(paths, state).length,
-    limit: limit && { reason: limit.reason, until: formatOptionalTime(limit.untilAt, zone) },
+    limit: limit && describeLimit(view, limit),
     open_todos: tryReadTodos(paths)?.filter(({ done }) => !done).length ?? 0,
     notes: state.memory.notes.map(({ text }) => text),
     latest: latestRecord(paths),
     chat_cleared_at: formatOptionalTime(state.memory.clearedAt, zone),
   };
+}
+
+function maskSentence({ text, on_page, beside_wake, ...facts }: Sentence, mask: Host["mask"]): Sentence {
+  return {
+    ...facts,
+    text: mask(text),
+    on_page: on_page && mask(on_page),
+    beside_wake: beside_wake && mask(beside_wake),
+  };
+}
+
+function describeLimit(view: View, hold: Hold): Status["limit"] {
+  const { text, on_page = text } = wordHold(view, hold);
+  const shared = "scope" in hold && hold.scope === "shared";
+  return { reason: text, on_page, until: formatOptionalTime(hold.untilAt, view.settings.zone), shared };
 }
 
 function describeSpend(view: View): Status["spend"] {

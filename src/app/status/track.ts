@@ -1,32 +1,9 @@
-import { awaitedCondition, describeLongWait } from "../../core/main/condition.ts";
 import { budgets } from "../../core/policy/limits.ts";
 import { isPastShare, openWindows } from "../../core/policy/providers.ts";
-import { describeStuck, isStuck, stuckSummaries } from "../../core/progress.ts";
-import { clipStart, oneLine } from "../../core/text.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { formatHours, nextWithin } from "../../core/time/hours.ts";
 import type { View } from "../../core/transaction.ts";
-import { MAIN } from "../../core/vocabulary.ts";
-import type { Attention, CostLimit, QuotaWindowInfo, Status } from "../../protocol/status.ts";
-
-type Found = Omit<Attention, "kind">;
-
-export function findStuck({ state }: View): Found[] {
-  const { main, loops } = state;
-  return [{ ...main, name: MAIN, complete: main.mode === "complete" }, ...loops]
-    .filter((loop) => isStuck(loop) && !loop.complete)
-    .map((loop) => {
-      const summaries = stuckSummaries(loop);
-      return { id: loop.name, summaries, text: [describeStuck(state, loop.name, loop), ...summaries].join("\n") };
-    });
-}
-
-export function findLongWait(view: View): Found[] {
-  const condition = awaitedCondition(view.state);
-  if (!condition?.isLong) return [];
-  const said = condition.check?.output && `\nThe last check said: ${clipStart(oneLine(condition.check.output), 300)}`;
-  return [{ text: describeLongWait(view, condition) + (said ?? "") }];
-}
+import type { CostLimit, QuotaWindowInfo, Status } from "../../protocol/status.ts";
 
 /** The shared ones and the chamber's, then each loop's own. */
 export function describeCostLimits(view: View): CostLimit[] {
@@ -34,8 +11,8 @@ export function describeCostLimits(view: View): CostLimit[] {
   return [null, ...settings.loops.filter(({ costPerDay }) => costPerDay > 0)].flatMap((spec) =>
     budgets(view, spec, now)
       .filter(({ unit, scope }) => unit === "usd" && (spec === null || scope === "loop"))
-      .map(({ key, scope, used, limit, endsAt }) => ({
-        key: key.replace(/ .*/, ""),
+      .map(({ setting, scope, used, limit, endsAt }) => ({
+        key: setting,
         scope,
         loop: spec?.name ?? null,
         used_usd: used,

@@ -27,7 +27,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
   const text = sources.files[SETTINGS_FILE];
   if (text === undefined)
     throw new CryoError("bad_settings", `${SETTINGS_FILE} is missing. Put it back, or run \`cryo init\`.`);
-  const remarks: Remarks = { warnings: [], misplaced: [] };
+  const remarks: Remarks = { warnings: [], misplaced: [], unknown: [] };
   const file = checkTable(SETTINGS_FILE, settingsTable(text), SettingsSchema, remarks);
   for (const name of new Set([ENV_FILE, ...file.providers.flatMap(({ env_file }) => env_file ?? [])]))
     remarks.warnings.push(...envFileWarnings(name, sources.files[name] ?? ""));

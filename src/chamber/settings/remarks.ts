@@ -11,6 +11,8 @@ export interface Remarks {
   warnings: string[];
   /** The warnings of known keys in the wrong table. Someone meant those to count, so they stay in status. */
   misplaced: string[];
+  /** The unknown keys, each with the words for refusing it. */
+  unknown: { key: string; refusal: string }[];
 }
 
 interface UnknownKey {
@@ -27,8 +29,10 @@ export function remarkOnUnknownKeys(file: string, table: unknown, schema: Schema
     const advice = place
       ? `Move ${key} ${place}.`
       : `The nearest known one is "${prefix}${closest(shown.toLowerCase(), Object.keys(known))}".`;
-    const warning = escapeLine(`${file}: unknown key "${prefix}${shown}" is ignored. ${advice}`);
+    const named = `${file}: unknown key "${prefix}${shown}"`;
+    const warning = escapeLine(`${named} is ignored. ${advice}`);
     remarks.warnings.push(warning);
+    remarks.unknown.push({ key: prefix + key, refusal: escapeLine(`${named}. ${advice}`) });
     if (place) remarks.misplaced.push(warning);
   }
   if (unknown.length > LISTED_MISTAKES)

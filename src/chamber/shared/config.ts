@@ -89,11 +89,11 @@ function limitKeysIn(text: string): string[] {
 }
 
 function parseShared(path: string, text: string, isLastGood: boolean = false): SharedConfig {
-  const remarks: Remarks = { warnings: [], misplaced: [] };
+  const remarks: Remarks = { warnings: [], misplaced: [], unknown: [] };
   const { idle_exit, limits, notify } = checkTable(path, parseTable(path, text), SharedSchema, remarks);
   // A limit that is misspelt or in the wrong table was meant to hold.
-  const lost = remarks.warnings.find((warning) => /unknown key "[^"]*(limit|cost|quota|parallel)/i.test(warning));
-  if (lost && !isLastGood) throw new CryoError("bad_settings", lost.replace(" is ignored", ""));
+  const lost = remarks.unknown.find(({ key }) => /limit|cost|quota|parallel/i.test(key));
+  if (lost && !isLastGood) throw new CryoError("bad_settings", lost.refusal);
   return {
     limits: {
       costPerDay: limits.cost_per_day,

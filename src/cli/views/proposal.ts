@@ -1,4 +1,4 @@
-import { gistOf } from "../../core/proposal-note.ts";
+import { gistOf } from "../../core/presenter.ts";
 import { clipMiddle, escapeLine, oneLine } from "../../core/text.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
 import type { ProposalInfo, ProposalPreview } from "../../protocol/proposals.ts";
@@ -23,7 +23,7 @@ export function renderProposal(proposal: ProposalInfo): string {
   return [
     heading(proposal),
     ...stepLines,
-    ...(note ? [dim(`  ${status === "failed" ? gistOf(note) : clipMiddle(oneLine(note), 300)}`)] : []),
+    ...(note ? [dim(`  ${status === "failed" ? gistOf(proposal) : clipMiddle(oneLine(note), 300)}`)] : []),
     ...(status === "pending" ? [dim(`  Read it with: cryo preview ${proposal.id}`)] : []),
     ...(status === "failed" && proposal.being_revised ? [dim("  Sent back for revision.")] : []),
     ...(proposal.awaits_user ? [dim(`  ${afterFailure(proposal.id)}`)] : []),

@@ -6,11 +6,11 @@ import { formatRelative } from "../../core/time/duration.ts";
 import { spokenTime, withSpokenTimes } from "../../core/time/spoken.ts";
 import { type HistoryRecord, isFailure, type Phase } from "../../core/vocabulary.ts";
 import { withoutRepeats } from "../../protocol/attention.ts";
-import { type ChamberSummary, comingRun, sharedLimitOf, totalCost } from "../../protocol/chambers.ts";
+import { type ChamberSummary, comingRun, heldBySharedLimit, totalCost } from "../../protocol/chambers.ts";
 import { limitNotes } from "../../protocol/limit-notes.ts";
 import type { LoopInfo } from "../../protocol/loops.ts";
-import type { Spent, Status } from "../../protocol/status.ts";
-import { hiddenHold, nameOf, phaseOf } from "../../protocol/status-text.ts";
+import type { Attention, Spent, Status } from "../../protocol/status.ts";
+import { hiddenHold, nameOf, phaseOf, tellsOfLimit } from "../../protocol/status-text.ts";
 import { bold, cyan, dim, green, plain, red, type Style, table, yellow } from "../style.ts";
 import { describeUsage } from "./session.ts";
 
@@ -31,7 +31,7 @@ export function renderStatus(status: Status, name: string = nameOf(status)): str
   const { attention, latest, now } = status;
   const { reason, wake } = sayWakeOnce(status);
   const waiting = withoutRepeats(attention)
-    .map(({ kind, text }) => (kind === "permission" ? text : withSpokenTimes(text, now)))
+    .map((item) => spokenText(item, now))
     .map((text) => `  ! ${plain(text).replaceAll("\n", "\n    ")}`);
   const headline = `${bold(name)}: ${PHASE_STYLES[status.phase](phaseOf(status))}\n${plain(clipMiddle(oneLine(withSpokenTimes(reason, now)), 900))}`;
   const blocks = [
@@ -46,13 +46,16 @@ export function renderStatus(status: Status, name: string = nameOf(status)): str
   return blocks.filter(Boolean).join("\n\n");
 }
 
+/** What a person decides on stays letter for letter. */
+function spokenText({ text, exhibits }: Attention, now: string): string {
+  return exhibits ? text : withSpokenTimes(text, now);
+}
+
 function sayWakeOnce(status: Status): { reason: string; wake: string | false } {
-  const { next_wake, phase, reason } = status;
+  const { next_wake, phase, outlook, reason } = status;
   if (!next_wake) return { reason, wake: phase === "hibernating" && "none by the clock" };
-  const wake = at(next_wake, status);
-  const asleep = `until ${next_wake} (${formatRelative(Date.parse(next_wake), Date.parse(status.now))})`;
-  const rest = phase === "hibernating" ? reason.replace(asleep, "until the next wake") : reason;
-  return rest.includes(next_wake) ? { reason, wake: false } : { reason: rest, wake };
+  if (outlook.some(({ until }) => until === next_wake)) return { reason, wake: false };
+  return { reason: outlook.map(({ text, beside_wake = text }) => beside_wake).join(" "), wake: at(next_wake, status) };
 }
 
 function rows(all: Row[]): string {
@@ -67,7 +70,7 @@ function scheduleRows(status: Status): Row[] {
   const { condition, spend, limit } = status;
   const check = condition?.check;
   return [
-    ["Limit", limit && !status.reason.includes(limit.reason) && withSpokenTimes(limit.reason, status.now)],
+    ["Limit", limit && !tellsOfLimit(status) && withSpokenTimes(limit.reason, status.now)],
     ["Waiting for", condition && oneLine(condition.text)],
     [
       "Last check",
@@ -213,9 +216,8 @@ export async function renderChambers(chambers: ChamberSummary[]): Promise<string
   const isAscii = chambers.every(({ name }) => /^[ -~]*$/.test(name));
   const widthOf = isAscii ? undefined : (await import("string-width")).default;
   const list = table(HEADING, [...chambers.map(cells), total], widthOf);
-  const reason = sharedLimitOf(chambers);
-  const held = chambers.find(({ status }) => status?.limit?.reason === reason)?.status;
-  const limit = held && withSpokenTimes(reason, held.now);
+  const held = heldBySharedLimit(chambers);
+  const limit = held?.limit && withSpokenTimes(held.limit.reason, held.now);
   return [list, limit && yellow(limit), waiting.length > 0 && [yellow("Waiting on you"), ...waiting].join("\n")]
     .filter(Boolean)
     .join("\n\n");
@@ -243,7 +245,7 @@ function cost(amount: number | null): string {
 function waitingLines({ name, status, attention }: ChamberSummary): string[] {
   const texts = attention
     .slice(0, ITEMS_EACH)
-    .map(({ kind, text }) => (status && kind !== "permission" ? withSpokenTimes(text, status.now) : text))
+    .map((item) => (status ? spokenText(item, status.now) : item.text))
     .map((text) => inOneLine(text, name));
   if (attention.length > ITEMS_EACH)
     texts.push(inOneLine(`\`cryo status\` shows ${plural(attention.length - ITEMS_EACH, "more item")}.`, name));

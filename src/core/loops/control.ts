@@ -105,10 +105,7 @@ export function hookCalled(tx: Transaction, { loop: name, id, hook, file }: Even
   syncLoops(tx);
   const loop = tx.state.loops.find((candidate) => candidate.name === name);
   if (!loop || !findSpec(tx, name)) throw noSuchLoop(tx.state.loops, name);
-  if (loop.hookCallIds.includes(id)) {
-    tx.answer = "repeat";
-    return;
-  }
+  if (loop.hookCallIds.includes(id)) return;
   if (loop.hookCalls.length >= MAX_HOOK_CALLS) {
     const why = `\`cryo loop show ${name}\` says what holds it.`;
     throw new CryoError("not_allowed", `${MAX_HOOK_CALLS} deliveries wait for loop ${name} already. ${why}`);

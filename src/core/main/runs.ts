@@ -157,7 +157,8 @@ function dismissed(tx: Transaction, run: Run, { given, withdrawn, number, remind
       `The next session gets ${plural(kept.length, "message")} from other senders again, unless you pause the chamber: ${names(kept)}`,
   ];
   const body = lines.filter(Boolean).join("\n\n");
-  if (given.length > 0) post(tx, { from: "cryo", subject: `Session ${number} was cancelled`, body, fields: {} });
+  if (given.length > 0)
+    post(tx, { from: "cryo", subject: `Session ${number} was cancelled`, body, fields: { cancelled: String(number) } });
   if (dropped.length > 0) mustWrite(tx, { type: "archive", files: dropped });
   keepMail(tx, kept);
   // A wake can't be cancelled away. It comes back, but not at once.

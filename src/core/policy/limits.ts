@@ -11,63 +11,42 @@ import type { State } from "../state/state.ts";
 import { sessionsOf } from "../state/state.ts";
 import { dollars } from "../text.ts";
 import { DAY_MS, HOUR_MS } from "../time/duration.ts";
-import { dayOf, formatTime } from "../time/format.ts";
-import { formatHours, nextWithin } from "../time/hours.ts";
+import { dayOf } from "../time/format.ts";
+import { nextWithin } from "../time/hours.ts";
 import { fromWall, wallMidnight, type Zone } from "../time/zone.ts";
 import { type Transaction, type View, when } from "../transaction.ts";
 import { addKnown, addUsage, isNearLimit, noUsage, totalTokens } from "../usage.ts";
+import type { LimitScope } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
 import { costOfLoop, estimateCost, hourStart, LIST_PRICE, type SpendTotal, sessionsInHour, spentIn } from "./spend.ts";
-
-const WAY_OUT = "Change it in cryo.toml and run `cryo reload`, or run one session with `cryo wake --force`.";
-
-const WAYS_OUT: Record<Budget["scope"], string> = {
-  shared: "Change it in the shared config.toml, or run one session with `cryo wake --force`.",
-  chamber: WAY_OUT,
-  loop: "Change it in the loop's file and run `cryo reload`.",
-};
 
 /** The limit that keeps an agent session of `source` from starting at `at`; of several, the longest. */
 export function limitHold(view: View, source: string, at: number, spec: LoopSpec | null = null): Hold | null {
   const { spend } = view.state;
   const { limits, zone } = view.settings;
-  if (limits.stopAt !== null && at >= limits.stopAt) {
-    const reason = `stop_at is ${formatTime(limits.stopAt, zone)}, and no agent session starts after it. ${WAY_OUT}`;
-    return { kind: "limit", reason, untilAt: null, notice: { key: `limit:stop_at:${limits.stopAt}`, text: reason } };
-  }
-  const { problem } = view.shared;
-  if (problem !== null) {
-    const reason = `No agent starts until the shared limits can be read. ${problem}`;
-    return {
-      kind: "limit",
-      reason,
-      untilAt: null,
-      notice: { key: "limit:unreadable", quietUntilAt: at + DAY_MS, text: reason },
-    };
-  }
-  const hold = (key: string, what: string, untilAt: number, quietUntilAt: number, wayOut: string = WAY_OUT): Hold => {
-    const reason = `${what} Work goes on at ${when(view, untilAt)}. ${wayOut}`;
-    return { kind: "limit", reason, untilAt, notice: { key: `limit:${key}`, quietUntilAt, text: reason } };
-  };
+  const [{ stopAt }, { problem }] = [limits, view.shared];
+  if (stopAt !== null && at >= stopAt)
+    return { kind: "limit", scope: "chamber", stopAt, untilAt: null, notice: { key: `limit:stop_at:${stopAt}` } };
+  if (problem !== null)
+    return { kind: "limit", problem, untilAt: null, notice: { key: "limit:unreadable", quietUntilAt: at + DAY_MS } };
 
   const reached = budgets(view, spec, at).find(({ used, limit }) => isReached(used, limit));
   if (reached) {
     const { key, name, endsAt, scope } = reached;
-    return hold(key, `The limit ${name} is used up.`, endsAt, endsAt, WAYS_OUT[scope]);
+    return { kind: "limit", scope, name, untilAt: endsAt, notice: { key: `limit:${key}`, quietUntilAt: endsAt } };
   }
   if (!isReached(sessionsInHour(spend, source, at, zone), limits.sessionsPerHour)) return reservedHold(view, spec, at);
   const nextHour = hourStart(at, zone) + HOUR_MS;
   // A source that fills every hour is one piece of news, so the alert stays quiet through the next hour too.
-  const what = `The limit sessions_per_hour (${limits.sessionsPerHour}) is used up by ${source}.`;
-  return hold(`sessions_per_hour:${source}`, what, nextHour, nextHour + HOUR_MS);
+  const notice = { key: `limit:sessions_per_hour:${source}`, quietUntilAt: nextHour + HOUR_MS };
+  const name = `sessions_per_hour (${limits.sessionsPerHour})`;
+  return { kind: "limit", scope: "chamber", name, by: source, untilAt: nextHour, notice };
 }
 
 /** Only work that is due can be held so, since what is reserved now says nothing of later. */
 function reservedHold(view: View, spec: LoopSpec | null, at: number): Hold | null {
   const taken = at <= view.now && freeSlots(view) > 0 && budgets(view, spec, at).find(isUsedUp);
-  if (!taken) return null;
-  const reason = `Other sessions have reserved what is left of the limit ${taken.name}. Work goes on when they give some back.`;
-  return { kind: "budget", reason, untilAt: null };
+  return taken ? { kind: "budget", scope: taken.scope, name: taken.name, untilAt: null } : null;
 }
 
 /** The limit that would hold a message that came now. */
@@ -88,6 +67,7 @@ const LEAST_SHARE = 1 / 20;
 /** A limit on what is used in a day or a month. */
 export interface Budget {
   key: string;
+  setting: string;
   /** With its amount, for a sentence. */
   name: string;
   unit: "usd" | "tokens" | "sessions";
@@ -96,8 +76,7 @@ export interface Budget {
   reserved: number;
   limit: number;
   endsAt: number;
-  /** Whose limit it is. */
-  scope: "shared" | "chamber" | "loop";
+  scope: LimitScope;
 }
 
 /** Those that are set and apply to a loop, the longest first. `spec` is null for main. */
@@ -136,7 +115,7 @@ export function budgets({ state, settings, shared }: View, spec: LoopSpec | null
     const endsAt = periodEnd(period, at, scope === "shared" ? null : zone);
     const holders = [...sessionsUnder(state, scope, spec), ...(scope === "shared" ? shared.stakes : [])];
     const reserved = unit === "usd" ? holders.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0) : 0;
-    return { key: setting + whose, name, unit, used: used(period) ?? 0, reserved, limit, endsAt, scope };
+    return { key: setting + whose, setting, name, unit, used: used(period) ?? 0, reserved, limit, endsAt, scope };
   });
 }
 
@@ -232,8 +211,5 @@ export function hoursFor(settings: Settings, spec: LoopSpec | null): Hours | nul
 export function hoursHold(view: View, spec: LoopSpec | null, at: number): Hold | null {
   const hours = hoursFor(view.settings, spec);
   const untilAt = hours ? nextWithin(hours, at, view.settings.zone) : at;
-  if (!hours || untilAt === at) return null;
-  const wayOut = spec && spec.name !== MAIN ? `\`cryo loop run ${spec.name}\`` : "Your mail or `cryo wake`";
-  const reason = `Work waits for active_hours (${formatHours(hours)}), until ${when(view, untilAt)}. ${wayOut} starts it sooner.`;
-  return { kind: "hours", reason, untilAt };
+  return hours && untilAt !== at ? { kind: "hours", loop: spec?.name ?? MAIN, hours, untilAt } : null;
 }

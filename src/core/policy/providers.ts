@@ -1,25 +1,18 @@
-import { programOf } from "../agent-program.ts";
+import { holdsAgent, programOf, restedProgram } from "../agent-program.ts";
 import { forgetNotice, noticeOnce, silence } from "../alerts.ts";
 import type { Hold } from "../claim.ts";
+import { describeRest, PROVIDER_FAULTS, whoRests, wordHold } from "../presenter.ts";
 import { accessFor, backoffMs, type LoopSpec, type Provider } from "../settings.ts";
 import type { Run, Session } from "../state/run.ts";
 import type { ProviderWindow, Rest } from "../state/state.ts";
 import { runOf } from "../state/state.ts";
-import { clip } from "../text.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../time/duration.ts";
-import { log, type Transaction, type View, when } from "../transaction.ts";
+import { log, type Transaction, type View } from "../transaction.ts";
 import type { Cause, Failure, QuotaWindow } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
 
 /** How long a refused key, an empty account or a missing model rests. */
 export const KEY_REST_MS = HOUR_MS;
-
-/** What a person must see to, by the cause of a rest: the alert's subject, and the fix. A quota needs nobody. */
-export const PROVIDER_FAULTS: Partial<Record<Cause, { subject: string; advice: string }>> = {
-  auth: { subject: "can't log in", advice: "had its key or login refused. Log in again or replace the key" },
-  credit: { subject: "is out of credit", advice: "is out of credit. Add credit" },
-  model: { subject: "has no such model", advice: "was refused its model, which may be retired. Name another model" },
-};
 
 export function restsProvider(cause: Cause): boolean {
   return cause === "quota" || cause in PROVIDER_FAULTS;
@@ -30,15 +23,6 @@ function candidates({ state, settings: { providers, rotateOn } }: View): Provide
   if (rotateOn === "never") return providers.slice(0, 1);
   const start = state.providers.index < providers.length ? state.providers.index : 0;
   return [...providers.slice(start), ...providers.slice(0, start)];
-}
-
-/** A key or a quota is the program's. A model is named by its flags. */
-export function restedProgram(cause: Cause, agent: string): string {
-  return cause === "model" ? agent : programOf(agent);
-}
-
-export function holdsAgent(rest: Rest, provider: string, agent: string): boolean {
-  return rest.provider === provider && (rest.program === null || rest.program === restedProgram(rest.cause, agent));
 }
 
 /** The rest that keeps a loop from this provider at `at`. `spec` is null for main. */
@@ -84,12 +68,13 @@ export function shareHold(view: View, spec: LoopSpec | null, at: number): Hold |
   const [first] = windows.sort((a, b) => a.resetAt - b.resetAt);
   if (!first || windows.length < usable.length) return null;
   const restEnds = candidates(view).flatMap((provider) => restOf(view, spec, provider, at)?.untilAt ?? []);
-  const [reason, untilAt] = [describeShare(view, first), Math.min(first.resetAt, ...restEnds)];
+  const notice = { key: "limit:quota_share", quietUntilAt: first.resetAt };
   return {
     kind: "rest",
-    reason,
-    untilAt,
-    notice: { key: "limit:quota_share", quietUntilAt: first.resetAt, text: reason },
+    window: first,
+    share: quotaShareOf(view),
+    untilAt: Math.min(first.resetAt, ...restEnds),
+    notice,
   };
 }
 
@@ -98,25 +83,7 @@ export function restHold(view: View, spec: LoopSpec | null, at: number): Hold | 
   const [first] = candidates(view)
     .flatMap((provider) => restOf(view, spec, provider, at) ?? [])
     .sort((a, b) => a.untilAt - b.untilAt);
-  if (!first) return null;
-  const waiting = spec && spec.name !== MAIN ? `Loop ${spec.name}` : "Mail";
-  return { kind: "rest", reason: `${describeRest(view, first)} ${waiting} waits until then.`, untilAt: first.untilAt };
-}
-
-export function describeRest(view: View, rest: Rest): string {
-  const [subject, until, fault] = [whoRests(view, rest), when(view, rest.untilAt), PROVIDER_FAULTS[rest.cause]];
-  if (rest.cause === "rate_limit") return `${subject} was turned away by a limit, and is tried again at ${until}.`;
-  if (!fault) return `${subject} has spent its quota, and rests until ${until}.`;
-  return `${subject} ${fault.advice}, then run \`cryo reload\`. Otherwise it is tried again at ${until}.`;
-}
-
-/** Names the program only where it is a loop's own. */
-export function whoRests({ settings }: View, rest: Rest): string {
-  const isMains = settings.providers.some((provider) =>
-    holdsAgent(rest, provider.name, accessFor(settings, provider, null).agent),
-  );
-  const program = isMains ? "" : ` (${clip(rest.program ?? "", 80)})`;
-  return `${rest.provider === "" ? "The agent" : `Provider ${rest.provider}`}${program}`;
+  return first ? { kind: "rest", loop: spec?.name ?? MAIN, rest: first, untilAt: first.untilAt } : null;
 }
 
 /** A person has acted, so a key, an account or a model may have been seen to. A quota can't be. */
@@ -242,7 +209,7 @@ function rest(tx: Transaction, use: ProviderUse, { resetAt, message, mayPass, ca
     noticeOnce(
       tx,
       { key: heldKey(use) },
-      { subject: "Waiting for a quota to reset", body: hold.reason, action: "held" },
+      { subject: "Waiting for a quota to reset", body: wordHold(tx, hold).text, action: "held" },
     );
   }
   return cause;
@@ -299,13 +266,4 @@ export function isPastShare(view: View, { used }: QuotaWindow): boolean {
 export function quotaShareOf({ settings, shared }: View): number {
   const shares = [settings.limits.quotaShare, shared.limits.quotaShare].filter((share) => share > 0);
   return shares.length > 0 ? Math.min(...shares) : 0;
-}
-
-export function describeShare(view: View, { provider, program, name, used, resetAt }: ProviderWindow): string {
-  const percent = (share: number): string => `${Math.round(share * 100)}%`;
-  return (
-    `${provider ? `Provider ${provider}` : program} has used ${percent(used)} of its ${name} window, past quota_share ` +
-    `(${percent(quotaShareOf(view))}). The rest is left to you until ${when(view, resetAt)}. ` +
-    "Your mail and `cryo wake --force` still run."
-  );
 }

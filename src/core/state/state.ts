@@ -36,6 +36,8 @@ const ProposalSchema = v.object({
   wasStopped: no,
   /** The id of the mail that asks for its revision. */
   revisionMail: maybe(text),
+  /** The line that ends the note of a failed plan, with the session and its error. */
+  verdict: maybe(text),
   note: maybe(text),
 });
 export type Proposal = Of<typeof ProposalSchema>;

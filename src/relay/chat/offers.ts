@@ -4,6 +4,9 @@ import { MAX_PARTS, splitText } from "../../channels/split.ts";
 import { CryoError } from "../../core/errors.ts";
 import { clip, fenced, oneLine, printable } from "../../core/text.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
+import { buttonsOf, pressButton } from "../../protocol/attention.ts";
+import type { Call } from "../../protocol/requests.ts";
+import type { Attention } from "../../protocol/status.ts";
 import { hashOf } from "../../system/hash.ts";
 import type { Chat } from "./chat.ts";
 
@@ -52,13 +55,13 @@ async function proposal({ call, mark }: Chat, typed: string): Promise<Matter> {
 }
 
 async function tool({ call, mark }: Chat, id: string): Promise<Matter> {
-  const request = (await call("tool.list")).data.find((one) => one.id === id);
+  const request = (await call("status")).data.attention.find((one) => one.kind === "permission" && one.id === id);
   if (!request)
     throw new CryoError(
       "not_found",
       `There is no open request ${id}. To allow one that you denied, run \`cryo allow ${id}\`.`,
     );
-  const { rule } = request;
+  const { rule = "" } = request;
   return {
     kind: "tool",
     id,
@@ -68,15 +71,20 @@ async function tool({ call, mark }: Chat, id: string): Promise<Matter> {
       ["The narrowest rule that allows it is:", rule],
     ],
     closing: `Send \`${mark}allow ${id}\`, \`${mark}allow ${id} once\` or \`${mark}deny ${id} REASON\`.`,
-    choices: [
-      ["allow", "Allow"],
-      ["once", "Allow once"],
-      ["deny", "Deny"],
-    ],
-    decide: (choice, { reason }) =>
-      choice === "deny"
-        ? call("tool.deny", { request: id, reason })
-        : call("tool.allow", { request: id, rule, once: choice === "once" }),
+    ...choicesOf(call, request),
+  };
+}
+
+/** The same buttons as in the views. */
+function choicesOf(call: Call, item: Attention): Pick<Matter, "choices" | "decide"> {
+  const buttons = buttonsOf(item);
+  return {
+    choices: buttons.map(({ name, label }) => [name, label]),
+    decide(choice, { reason }) {
+      const button = buttons.find(({ name }) => name === choice);
+      if (!button) throw new CryoError("not_allowed", "That choice is no longer offered, so nothing was done.");
+      return pressButton(call, button, reason);
+    },
   };
 }
 

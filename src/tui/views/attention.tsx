@@ -1,6 +1,8 @@
 /** @jsxImportSource react */
 
-import { escapeLine, oneLine, printable } from "../../core/text.ts";
+import { oneLine } from "../../core/text.ts";
+import { buttonsOf, exhibitLine, pressButton } from "../../protocol/attention.ts";
+import type { Success } from "../../protocol/requests.ts";
 import type { Attention, OpenQuestion, Status } from "../../protocol/status.ts";
 import { markdown } from "../markdown.ts";
 import { bold, cut, dim, firstLines, prose, wrap, yellow } from "../text.ts";
@@ -26,7 +28,7 @@ export function attentionPage(ui: Ui): Pane {
       ]),
     ],
     (status) => [
-      ...requestControls(ui, status),
+      ...buttonControls(ui, status),
       ...choicesControl(ui, "c", status),
       ...[...new Set(status.attention.flatMap(({ session }) => session ?? []))]
         .slice(0, 9)
@@ -38,40 +40,29 @@ export function attentionPage(ui: Ui): Pane {
 }
 
 /** Without the command to type, where a view has a key for it. */
-export function attentionLines({ kind, text, session }: Attention, status: Status, width: number): string[] {
-  if (kind === "permission") return requestLines(text, width);
-  const hasKey = kind === "question" || kind === "proposal" || session !== undefined;
-  const gist = hasKey ? text.replace(/\n[^\n]*$/, "") : text;
-  if (kind === "question") return markdown(gist, width);
-  return wrap(prose(kind === "proposal" ? gist.replace(/: `[^`]*`\.$/, ".") : gist, status), width);
+export function attentionLines(item: Attention, status: Status, width: number): string[] {
+  const { kind, text, matter = text, exhibits = [] } = item;
+  if (kind === "question") return markdown(matter, width);
+  return wrap([prose(matter, status), ...exhibits.map(exhibitLine)].join("\n"), width);
 }
 
-/** Letter for letter, without the command to type. */
-function requestLines(text: string, width: number): string[] {
-  return wrap(printable(text.replace(/\n[^\n]*$/, "")), width);
-}
-
-/** The keys decide the oldest request, and name it. */
-function requestControls(ui: Ui, { attention }: Status): Control[] {
-  const { id: request, rule = "" } = attention.find(({ kind }) => kind === "permission") ?? {};
-  const denial = attention.find((item) => item.denial)?.denial;
-  const dismiss = (id: string): void => ui.confirm(`Dismiss ${id}?`, () => ui.store.call("tool.deny", { request: id }));
-  if (request === undefined) return denial ? [control("d", `dismiss ${denial}`, () => dismiss(denial))] : [];
-  const allow = (once: boolean): void =>
-    ui.confirm(`Allow ${request}${once ? " once" : ""}: ${escapeLine(rule)}?`, () =>
-      ui.store.call("tool.allow", { request, rule, once }),
-    );
-  const deny = (): void =>
-    ui.prompt(
-      `Deny ${request}: ${escapeLine(rule)}. Why (optional)?`,
-      (reason) => ui.store.call("tool.deny", { request, reason }),
-      true,
-    );
-  return [
-    action("a", `allow ${request}`, rule, () => allow(false)),
-    action("o", "allow once", `${request} ${rule}`, () => allow(true)),
-    control("d", "deny", deny),
-  ];
+/** A key works the button of the first item that wants it, and names that item. */
+function buttonControls(ui: Ui, { attention }: Status): Control[] {
+  const controls: Control[] = [];
+  for (const item of attention) {
+    const buttons = buttonsOf(item);
+    if (buttons.some(({ name }) => controls.some(({ hint }) => hint === name.charAt(0)))) continue;
+    for (const [index, button] of buttons.entries()) {
+      const { name, label, question, form, params } = button;
+      const send = (text?: string): Promise<Success> => pressButton(ui.store.call, button, text);
+      const ask = (): void => (form ? ui.prompt(question, send, !form.required) : ui.confirm(question, send));
+      const named = label.toLowerCase() + (index === 0 ? ` ${item.id ?? item.denial}` : "");
+      controls.push(
+        form ? control(name.charAt(0), named, ask) : action(name.charAt(0), named, JSON.stringify(params), ask),
+      );
+    }
+  }
+  return controls;
 }
 
 const QUESTION_LINES = 4;

@@ -1,9 +1,10 @@
 /** @jsxImportSource react */
+
 import { randomUUID } from "node:crypto";
 import type { ReactNode } from "react";
 import { costOf, durationOf, outcomeOf } from "../../core/record-text.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import { answeredBy } from "../../protocol/message-text.ts";
+import { addsToBody, answeredBy } from "../../protocol/message-text.ts";
 import type { ChatMessage } from "../../protocol/messages.ts";
 import type { Status } from "../../protocol/status.ts";
 import { Editor } from "../editor.ts";
@@ -139,7 +140,6 @@ const MAX_WIDTH = 110;
 const ENDED_LINES = 6;
 const LIVE_LINES = 100;
 const EXPANDED_LINES = 500;
-const STOCK_SUBJECTS = ["Reply", "Message", "Question"];
 
 interface Layout {
   status: Status;
@@ -179,7 +179,7 @@ function messageLines(message: ChatMessage, { status, width }: Layout): string[]
       : direction === "inbox"
         ? green
         : magenta;
-  const isSubjectNew = !STOCK_SUBJECTS.includes(subject) && !body?.includes(subject.replace(/…$/, ""));
+
   const heading = [
     bold(style(from === "human" ? "you" : from)) +
       (from === "cryo" && direction === "inbox" ? dim(" to the agent") : ""),
@@ -187,7 +187,7 @@ function messageLines(message: ChatMessage, { status, width }: Layout): string[]
     fields.question && yellow("question"),
     direction === "inbox" && !archived && !status.current && yellow("waiting"),
     fields.loop && dim(`loop ${fields.loop}`),
-    answered ? dim(`re: ${answered}`) : isSubjectNew && subject,
+    answered ? dim(`re: ${answered}`) : addsToBody(subject, body) && subject,
   ];
   const text = from === "cryo" && body ? prose(body, status) : body;
   const lines =

@@ -136,23 +136,16 @@ function idOf({ session, started_at }: HistoryRecord): string {
 
 function upcoming(status: Status, width: number): string[] {
   const { next_wake, next_report, loops, condition, jobs, running } = status;
-  const timed = [
-    ["main wakes", next_wake],
-    ["report", next_report],
-    ...loops.map(({ name, next_run }) => [name, next_run]),
-  ]
-    .flatMap(([what, at]) => (what && at ? { what, at } : []))
-    .sort(
-      (a, b) =>
-        Number(b.what === "main wakes") - Number(a.what === "main wakes") || Date.parse(a.at) - Date.parse(b.at),
-    )
-    .map(({ what, at }) =>
-      spread(
-        `${cyan("◇")} ${what}`,
-        `${dayAndClock(at, status)} ${dim(cell(relative(at), 10, "right"))}`,
-        Math.min(width, 56),
-      ),
-    );
+  const others = [{ name: "report", next_run: next_report }, ...loops]
+    .flatMap(({ name, next_run }) => (next_run ? { what: name, at: next_run } : []))
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const timed = [...(next_wake ? [{ what: "main wakes", at: next_wake }] : []), ...others].map(({ what, at }) =>
+    spread(
+      `${cyan("◇")} ${what}`,
+      `${dayAndClock(at, status)} ${dim(cell(relative(at), 10, "right"))}`,
+      Math.min(width, 56),
+    ),
+  );
   const untimed = [
     ...(condition ? [`until ${condition.text}`] : []),
     ...jobs.map(({ id, command }) => `job ${id}: ${command}`),

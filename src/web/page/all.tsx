@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { dollars, printable } from "../../core/text.ts";
 import { isFailure } from "../../core/vocabulary.ts";
-import { type ChamberSummary, comingRun, sharedLimitOf, totalCost } from "../../protocol/chambers.ts";
+import { type ChamberSummary, comingRun, heldBySharedLimit, totalCost } from "../../protocol/chambers.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Attention, Status } from "../../protocol/status.ts";
 import type { SharedBudget } from "../wire.ts";
@@ -12,10 +12,10 @@ import type { Connection } from "./data/live.ts";
 import { ChamberContext, type Handle, NOTHING_YET, useChamber } from "./data/live.ts";
 import { useQuery } from "./data/query.ts";
 import { cost } from "./format.ts";
-import { Answer, Entry, Matter } from "./parts/attention.tsx";
+import { Entry, Matter } from "./parts/attention.tsx";
 import { ActionButton, Toasts } from "./parts/controls.tsx";
 import { Allowance, Empty, Icon, Loaded, Problem, problemOf, Tile } from "./parts/layout.tsx";
-import { Power } from "./parts/status-bar.tsx";
+import { onPage, Power } from "./parts/status-bar.tsx";
 import { Badge, Relative, Sentence } from "./parts/text.tsx";
 import { AfterFailure, Decision } from "./views/proposals.tsx";
 
@@ -86,12 +86,12 @@ function wordsOf({ name, status, attention }: ChamberSummary): string {
 function Cards({ chambers, changed }: { chambers: ChamberSummary[]; changed(): void }): VNode {
   const [filter, setFilter] = useState("");
   const shown = chambers.filter((chamber) => wordsOf(chamber).includes(filter.trim().toLowerCase()));
-  const limit = sharedLimitOf(chambers);
+  const limit = heldBySharedLimit(chambers)?.limit;
   return (
     <>
       {limit && (
         <p class="toned tone-warn">
-          <Sentence text={limit} />
+          <Sentence text={limit.on_page} />
         </p>
       )}
       <div class="toolbar">
@@ -107,7 +107,7 @@ function Cards({ chambers, changed }: { chambers: ChamberSummary[]; changed(): v
       {shown.length === 0 && <Empty icon="search" title="No chamber has that name or state" />}
       <div class="chambers">
         {shown.map((chamber) => (
-          <ChamberCard key={chamber.id} chamber={chamber} toldAbove={limit} changed={changed} />
+          <ChamberCard key={chamber.id} chamber={chamber} changed={changed} />
         ))}
       </div>
     </>
@@ -116,14 +116,15 @@ function Cards({ chambers, changed }: { chambers: ChamberSummary[]; changed(): v
 
 interface CardProps {
   chamber: ChamberSummary;
-  /** What the page says once above, for all chambers. */
-  toldAbove: string;
+
   changed(): void;
 }
 
-function ChamberCard({ chamber, toldAbove, changed }: CardProps): VNode {
+function ChamberCard({ chamber, changed }: CardProps): VNode {
   const { id, dir, status, problem, attention, cost_today } = chamber;
   const nextRun = comingRun(chamber);
+  // The page tells of a shared limit once, above.
+  const doing = status?.outlook.filter(({ kind }) => kind !== "limit" || !status.limit?.shared);
   const name = printable(chamber.name);
   return (
     <section class="card chamber" aria-label={name}>
@@ -141,7 +142,7 @@ function ChamberCard({ chamber, toldAbove, changed }: CardProps): VNode {
         <Badge state={status?.phase ?? "failed"} label={status?.phase ?? "unknown"} />
       </header>
       <p class="muted small doing">
-        <Sentence text={(status?.reason ?? problem ?? "").replace(toldAbove, "")} hasLinks={false} />
+        <Sentence text={doing ? onPage(doing) : (problem ?? "")} hasLinks={false} />
       </p>
       <p class="small">
         {cost_today === null ? "No cost" : cost({ cost_usd: cost_today })} today
@@ -208,13 +209,7 @@ function Waiting({ chambers, changed }: { chambers: ChamberSummary[]; changed():
             </a>
             {status ? (
               <Scope id={id} status={status} changed={changed}>
-                {item.kind === "question" ? (
-                  <Question item={item} name={name} />
-                ) : item.kind === "proposal" ? (
-                  <Proposal item={item} />
-                ) : (
-                  <Entry item={item} />
-                )}
+                {item.kind === "proposal" ? <Proposal item={item} /> : <Entry item={item} whose={name} />}
               </Scope>
             ) : (
               <p class="matter">
@@ -225,18 +220,6 @@ function Waiting({ chambers, changed }: { chambers: ChamberSummary[]; changed():
         ))}
       </ul>
     </details>
-  );
-}
-
-function Question({ item, name }: { item: Attention; name: string }): VNode {
-  const { status } = useChamber();
-  return (
-    <>
-      <Matter item={item} />
-      <div class="actions">
-        <Answer question={status.questions.find(({ id }) => id === item.id)} whose={name} />
-      </div>
-    </>
   );
 }
 

@@ -106,7 +106,7 @@ test("only the text that was shown can be approved, and its steps then run", asy
   await click(third, "Revise");
   await page.keyboard.type(" ");
   await click(third, "Send feedback");
-  await see(third, "The feedback can't be empty.");
+  await see(third, "Feedback can't be empty.");
   await third.getByRole("textbox").fill("");
   await page.keyboard.type("Mop too");
   await click(third, "Send feedback");

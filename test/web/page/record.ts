@@ -41,7 +41,7 @@ test("on a phone, a failure's cause is one line, and every way to its session le
   await click(region(page, "What went wrong"), "Resume");
   await see(page, "Since then, session 2 went well.");
   await page.goto(`${web.origin}/#session/9`);
-  await see(page.getByRole("alert"), /^There is no record of session 9\.$/);
+  await see(page.getByRole("alert"), /^There is no record of session 9\. The Timeline lists the sessions\.$/);
 });
 
 test("what the five CLIs really printed reads as a transcript, and is found and opened from the keyboard", async () => {

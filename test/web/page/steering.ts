@@ -105,7 +105,7 @@ test("a stuck agent shows its summaries and is resumed, and the limits say how t
   await chamber.request("wake");
   const { page } = await openPage(chamber, "overview", PHONE);
   const waiting = page.locator(".attention li");
-  await see(waiting, /no progress in 1 session.*Steer it in the chat.*Session 2: Looked <b>again<\/b>/s);
+  await see(waiting, /no progress in 1 session.*Steer it with a message in the chat.*Session 2: Looked <b>again<\/b>/s);
   await see(region(page, "Limits"), /spent \$4.00 of its cost_per_day.*raise it in cryo.toml/);
   await expectToFit(page);
   await click(waiting, "Resume");

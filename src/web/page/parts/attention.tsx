@@ -1,8 +1,9 @@
-import type { VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { printable } from "../../../core/text.ts";
-import { MAIN } from "../../../core/vocabulary.ts";
-import type { Attention, OpenQuestion } from "../../../protocol/status.ts";
-import { linkTo, sessionLink } from "../data/browser.ts";
+import { buttonsOf, pressButton } from "../../../protocol/attention.ts";
+import type { Success } from "../../../protocol/requests.ts";
+import type { Attention, Button, OpenQuestion } from "../../../protocol/status.ts";
+import { linkTo } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { ActionButton, AskButton } from "./controls.tsx";
 import { Icon, type IconName } from "./layout.tsx";
@@ -34,7 +35,7 @@ export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
               {ASKS} <bdi>{withoutMarks(questions.find(({ id }) => id === first.id)?.text ?? "")}</bdi>
             </>
           ) : (
-            <Sentence text={first.text} hasLinks={false} />
+            <Sentence text={first.matter ?? first.text} hasLinks={false} />
           )}
         </span>
       </summary>
@@ -50,18 +51,31 @@ export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
   );
 }
 
-/** What is the matter, and the ways to deal with it. */
-export function Entry({ item }: { item: Attention }): VNode {
+/** What is the matter, and the ways to deal with it. `whose` names the chamber among several. */
+export function Entry({ item, whose }: { item: Attention; whose?: string }): VNode {
+  const { page } = useChamber();
+  const [question, buttons] = [useQuestion(item), buttonsOf(item)];
   return (
     <>
-      {item.kind === "permission" ? <ToolRequest item={item} /> : <Matter item={item} />}
-      <div class="actions">{item.kind === "permission" ? <ToolChoices item={item} /> : <Ways item={item} />}</div>
+      <Matter item={item} />
+      <div class="actions">
+        <Answer question={question} whose={whose} />
+        {item.actions?.map((action) =>
+          "cmd" in action ? (
+            <Offered key={action.name} button={action} isPrimary={buttons.length > 1 && action === buttons[0]} />
+          ) : (
+            <a key={action.label} class="button" href={page + linkTo(action.view, action.id)}>
+              {action.label}
+            </a>
+          ),
+        )}
+      </div>
     </>
   );
 }
 
 export function Matter({ item }: { item: Attention }): VNode {
-  const question = useChamber().status.questions.find(({ id }) => item.kind === "question" && id === item.id);
+  const question = useQuestion(item);
   return question ? (
     <div class="matter">
       <p class="muted small">{ASKS}</p>
@@ -69,64 +83,39 @@ export function Matter({ item }: { item: Attention }): VNode {
       <Choices question={question} />
     </div>
   ) : (
-    <p class="matter">
-      <Sentence text={item.text} />
-    </p>
-  );
-}
-
-function Ways({ item: { kind, id, session, denial } }: { item: Attention }): VNode {
-  const { call, status, page } = useChamber();
-  const isPaused =
-    id === MAIN ? status.main_status === "paused" : status.loops.some(({ name, paused }) => name === id && paused);
-  const isLoop = kind === "tripped" || kind === "failing" || (kind === "stuck" && id !== MAIN);
-  const link = (label: string, href: string): VNode => (
-    <a class="button" href={page + href}>
-      {label}
-    </a>
-  );
-  return (
-    <>
-      {kind === "question" && <Answer question={status.questions.find((one) => one.id === id)} />}
-      {denial && <ActionButton label="Dismiss" send={() => call("tool.deny", { request: denial })} />}
-      {kind === "proposal" && link("Review", linkTo("proposals", id))}
-      {session === undefined ? isLoop && link("See loops", linkTo("loops")) : link("See why", sessionLink(session))}
-      {kind === "long_wait" || (kind === "stuck" && id === MAIN) ? link("Write to it", linkTo("chat")) : null}
-      {(kind === "tripped" || (kind === "stuck" && isPaused)) && (
-        <ActionButton label="Resume" send={() => call("loop.resume", { name: id ?? MAIN })} />
-      )}
-    </>
-  );
-}
-
-/** The call and its rule letter for letter, since that is what a person decides on. */
-function ToolRequest({ item: { text, tool, command, rule } }: { item: Attention }): VNode {
-  return (
     <div class="matter">
-      <p>{text.split("\n")[0]}</p>
-      <p class="muted small">The call</p>
-      <pre class="call">{printable(`${tool} ${command}`)}</pre>
-      <p class="muted small">The rule that allows it</p>
-      <pre class="call">{printable(rule ?? "")}</pre>
+      <p>
+        <Sentence text={item.matter ?? item.text} />
+      </p>
+      {item.exhibits?.map(({ heading, text }) => (
+        <Fragment key={heading}>
+          <p class="muted small">{heading}</p>
+          <pre class="call">{printable(text)}</pre>
+        </Fragment>
+      ))}
     </div>
   );
 }
 
-function ToolChoices({ item: { id: request = "", rule } }: { item: Attention }): VNode {
+function useQuestion(item: Attention): OpenQuestion | undefined {
+  return useChamber().status.questions.find(({ id }) => item.kind === "question" && id === item.id);
+}
+
+function Offered({ button, isPrimary }: { button: Button; isPrimary: boolean }): VNode {
   const { call } = useChamber();
-  return (
-    <>
-      <ActionButton label="Allow" subject={rule} look="primary" send={() => call("tool.allow", { request, rule })} />
-      <ActionButton label="Allow once" subject={rule} send={() => call("tool.allow", { request, rule, once: true })} />
-      <AskButton
-        label="Deny"
-        title={`Deny request ${request}?`}
-        detail="The agent is told, and you are not asked for this rule again."
-        confirm="Deny it"
-        field={{ label: "Why (optional)", isRequired: false }}
-        send={(reason) => call("tool.deny", { request, reason })}
-      />
-    </>
+  const { label, form, params } = button;
+  const look = isPrimary ? "primary" : undefined;
+  const send = (text?: string): Promise<Success> => pressButton(call, button, text);
+  return form ? (
+    <AskButton
+      {...form}
+      label={label}
+      look={look}
+      field={{ label: form.label, isRequired: form.required }}
+      send={send}
+    />
+  ) : (
+    <ActionButton label={label} look={look} subject={JSON.stringify(params)} send={send} />
   );
 }
 

@@ -4,7 +4,7 @@ import { MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, TOO_LARGE, TOO_MANY } from "../.
 import { messageOf } from "../../../core/errors.ts";
 import { printable } from "../../../core/text.ts";
 import { MAIN } from "../../../core/vocabulary.ts";
-import type { Call } from "../../../protocol/requests.ts";
+import type { Accepted, Call } from "../../../protocol/requests.ts";
 import { newSendKey, uploadFile } from "../data/api.ts";
 import { readStored, writeStored } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
@@ -50,7 +50,7 @@ class Draft {
   }
 
   /** It is kept until the chamber has the message, so that a failure loses nothing. `seen` is the session to interrupt. */
-  async send(api: string, call: Call, seen: number | null): Promise<string> {
+  async send(api: string, call: Call, seen: number | null): Promise<Accepted> {
     try {
       for (const one of this.files) {
         const report = (share: number): void => this.#report({ file: one.file.name, share });
@@ -60,9 +60,9 @@ class Draft {
       this.#report({ file: null, share: 1 });
       const attachments = this.files.flatMap(({ path }) => path ?? []);
       const interrupt = seen !== null;
-      const { message } = await call("send", { body: this.text, key: this.#key || null, attachments, interrupt, seen });
+      const answer = await call("send", { body: this.text, key: this.#key || null, attachments, interrupt, seen });
       this.edit({ text: "", files: [] });
-      return message;
+      return answer;
     } finally {
       this.#report(null);
     }
@@ -94,7 +94,7 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
   function send(interrupted: number | null = null): void {
     if (draft.isEmpty || draft.progress) return;
     dismissToast();
-    const sent = (answer: string): void => {
+    const sent = (answer: Accepted): void => {
       if (interrupted !== null) toastAnswer(answer);
       onSent();
     };

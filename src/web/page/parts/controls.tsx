@@ -2,9 +2,9 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
 import { STEADY_MS } from "../../../protocol/presses.ts";
+import type { Accepted } from "../../../protocol/requests.ts";
 import { NO_ANSWER, newSendKey } from "../data/api.ts";
 import type { Connection } from "../data/live.ts";
-import { isPutOff } from "../words.ts";
 import { Icon } from "./layout.tsx";
 import { Sentence } from "./text.tsx";
 
@@ -110,7 +110,7 @@ function hasChanged(before: Sight, now: Sight): boolean {
   return now.onScreen !== before.onScreen && !isOnlyScrolled;
 }
 
-type Sent = Promise<{ message: string }>;
+type Sent = Promise<Accepted>;
 
 interface ActionProps {
   label: string;
@@ -140,7 +140,7 @@ export function useAction(
 /** Sends a request, and shows its answer. */
 export function ActionButton({ send, ...button }: ActionProps & { subject?: string; send: () => Sent }): VNode {
   const [isBusy, run] = useAction();
-  return <Button {...button} isBusy={isBusy} press={() => run(async () => toastAnswer((await send()).message))} />;
+  return <Button {...button} isBusy={isBusy} press={() => run(async () => toastAnswer(await send()))} />;
 }
 
 interface AskProps extends ActionProps {
@@ -176,7 +176,8 @@ function Asking(props: AskProps): VNode {
   function submit(event: Event): void {
     event.preventDefault();
     run(async () => {
-      toastAnswer((await send(text, key)).message);
+      if (field?.isRequired && !text.trim()) throw new Error(`${field.label} can't be empty.`);
+      toastAnswer(await send(text, key));
       setDraft({ text: "", key: "" });
       dialog.current?.close();
     });
@@ -225,8 +226,8 @@ interface Toast {
 
 let show: (toast: Toast | null) => void = () => undefined;
 
-export function toastAnswer(text: string): void {
-  show({ text, tone: isPutOff(text) ? "warn" : "good" });
+export function toastAnswer({ message, on_page = message, held_by }: Accepted): void {
+  show({ text: on_page, tone: held_by ? "warn" : "good" });
 }
 
 export function toastError(text: string): void {

@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { attachmentName } from "../../../core/attachments.ts";
-import { oneLine, printable } from "../../../core/text.ts";
-import { answeredBy } from "../../../protocol/message-text.ts";
+import { printable } from "../../../core/text.ts";
+import { addsToBody, answeredBy } from "../../../protocol/message-text.ts";
 import type { ChatMessage } from "../../../protocol/messages.ts";
+import { withControlNames } from "../commands.ts";
 import { attachmentAddress, fetchWithToken, passOf } from "../data/api.ts";
 import { linkTo } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { clockTime } from "../format.ts";
-import { inBrowserWords } from "../words.ts";
 import { Answer, Choices } from "./attention.tsx";
 import { Icon } from "./layout.tsx";
 import { Markdown } from "./text.tsx";
@@ -32,7 +32,7 @@ export function Message({ message }: { message: ChatMessage }): VNode {
             Re: {printable(answered)}
           </p>
         )}
-        {!fields.proposal && !answered && body !== "" && addsToBody(subject, body ?? "") && (
+        {!fields.proposal && !answered && body !== "" && addsToBody(subject, body) && (
           <strong class="subject" dir="auto">
             {printable(subject)}
           </strong>
@@ -60,18 +60,10 @@ export function Message({ message }: { message: ChatMessage }): VNode {
 
 export function Body({ message: { direction, from, body, name, fields } }: { message: ChatMessage }): VNode {
   if (body === null) return <p class="muted">A file, given by its path: {printable(name)}</p>;
-  if (from === "cryo" || fields.proposal) return <Markdown text={inBrowserWords(body)} isNotice />;
+  if (from === "cryo" || fields.proposal) return <Markdown text={withControlNames(body)} isNotice />;
   // People type paths, globs and code with no thought of Markdown, which would take characters out of them.
   if (direction === "inbox") return <p class="verbatim">{printable(body.trimEnd())}</p>;
   return <Markdown text={body} />;
-}
-
-/** Most subjects are only the body's first words. */
-function addsToBody(subject: string, body: string): boolean {
-  return (
-    !["Reply", "Message", "Question"].includes(subject) &&
-    !oneLine(body.slice(0, 2000)).includes(subject.replace(/…$/, ""))
-  );
 }
 
 type Found = { address: string; isImage: boolean; bytes: number } | "gone" | null;

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import { isFailure, MAIN } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
+import { tellsOfLimit } from "../../../protocol/status-text.ts";
 import { IS_ALL, post } from "../data/api.ts";
 import { linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
@@ -13,7 +14,7 @@ const NAMED_LOOPS = 5;
 /** What the chamber is doing and why, with the controls for all of it. */
 export function StatusBar({ name }: { name: string }): VNode {
   const { status, connection, call, api } = useChamber();
-  const { phase, reason, running, paused, main_status } = status;
+  const { phase, outlook, running, paused, main_status } = status;
   const isMainHeld = !paused && (main_status === "paused" || main_status === "tripped");
   const isMainOnly = isMainHeld && phase === "paused";
   const state = connection !== "open" ? "offline" : isMainOnly ? main_status : phase;
@@ -22,7 +23,7 @@ export function StatusBar({ name }: { name: string }): VNode {
       <Badge state={state} label={state === main_status && isMainOnly ? `${MAIN} ${state}` : state} />
       <div class="reasons">
         <p class="reason">
-          <Sentence text={paused && phase === "paused" ? "Nothing new starts until you resume." : reason} />
+          <Sentence text={paused && phase === "paused" ? "Nothing new starts until you resume." : onPage(outlook)} />
         </p>
         <Holds status={status} />
         <LatestFailure status={status} />
@@ -49,15 +50,20 @@ export function StatusBar({ name }: { name: string }): VNode {
   );
 }
 
+export function onPage(outlook: Status["outlook"]): string {
+  return outlook.map(({ text, on_page = text }) => on_page).join(" ");
+}
+
 /** What keeps work from starting, where the reason tells of something else. */
-function Holds({ status: { reason, limit, paused, phase, loops } }: { status: Status }): VNode {
+function Holds({ status }: { status: Status }): VNode {
+  const { limit, paused, phase, loops } = status;
   const names = loops.filter((loop) => loop.paused).map(({ name }) => name);
   const more = names.length > NAMED_LOOPS ? ` and ${names.length - NAMED_LOOPS} more` : "";
   return (
     <>
-      {limit && !reason.includes(limit.reason) && (
+      {limit && !tellsOfLimit(status) && (
         <p class="toned tone-warn">
-          <Sentence text={limit.reason} />
+          <Sentence text={limit.on_page} />
         </p>
       )}
       {paused && phase !== "paused" && <p class="toned tone-warn">All is paused, so nothing new starts.</p>}
@@ -70,8 +76,9 @@ function Holds({ status: { reason, limit, paused, phase, loops } }: { status: St
   );
 }
 
-function LatestFailure({ status: { latest, reason } }: { status: Status }): VNode | null {
-  if (!latest || !isFailure(latest.outcome) || reason.includes(`cryo show ${latest.session}`)) return null;
+function LatestFailure({ status: { latest, phase } }: { status: Status }): VNode | null {
+  // The reason for a backoff is main's failure.
+  if (!latest || !isFailure(latest.outcome) || (phase === "backoff" && latest.loop === MAIN)) return null;
   return (
     <p class="gist latest-failure">
       <a href={sessionLink(latest.session)}>Session {latest.session}</a>{" "}

@@ -2,17 +2,17 @@ import markdownIt, { type Token } from "markdown-it";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import { printable } from "../../../core/text.ts";
+import { withControlNames } from "../commands.ts";
 import { IS_ALL } from "../data/api.ts";
 import { sessionLink, useNow } from "../data/browser.ts";
 import { ChamberContext } from "../data/live.ts";
 import { dayAndTime, relativeTime, timeInSentence, WRITTEN_TIME } from "../format.ts";
-import { inBrowserWords } from "../words.ts";
 
 const SPECIAL = new RegExp(`\`([^\`\\n]+)\`|\\b[Ss]ession (\\d+)\\b|${WRITTEN_TIME.source}`, "g");
 
 /** One of cryo's own sentences: its commands are set as code, its sessions are links, and its times are kept current. */
 export function Sentence({ text, hasLinks = true }: { text: string; hasLinks?: boolean }): VNode {
-  const safe = printable(inBrowserWords(text, IS_ALL));
+  const safe = printable(withControlNames(text, IS_ALL));
   const page = useContext(ChamberContext)?.page ?? "";
   const parts: ComponentChild[] = [];
   let position = 0;

@@ -64,9 +64,9 @@ function Editor({ name, latest, refresh }: EditorProps): VNode {
   }
   async function save(): Promise<void> {
     try {
-      const { data, message } = await call("document.write", { name, text, sha256: (theirs ?? base).sha256 });
-      settle(data);
-      toastAnswer(message);
+      const answer = await call("document.write", { name, text, sha256: (theirs ?? base).sha256 });
+      settle(answer.data);
+      toastAnswer(answer);
     } catch (error) {
       if (!(error instanceof CryoError) || error.code !== "not_allowed") throw error;
       setTheirs((await call("document.read", { name })).data);

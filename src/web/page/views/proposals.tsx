@@ -4,6 +4,8 @@ import { CryoError } from "../../../core/errors.ts";
 import { plural, printable } from "../../../core/text.ts";
 import { isUndecided } from "../../../core/vocabulary.ts";
 import type { ProposalInfo, ProposalPreview } from "../../../protocol/proposals.ts";
+import type { Accepted } from "../../../protocol/requests.ts";
+import { withControlNames } from "../commands.ts";
 import type { Address } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
@@ -11,7 +13,6 @@ import { ActionButton, AskButton } from "../parts/controls.tsx";
 import { Empty, Icon, Loaded, Problem } from "../parts/layout.tsx";
 import { CommandOutput } from "../parts/output.tsx";
 import { Badge } from "../parts/text.tsx";
-import { inBrowserWords } from "../words.ts";
 import { Steps } from "./loops.tsx";
 
 const FIRST = ["pending", "revising", "approved"];
@@ -76,7 +77,7 @@ function Proposal({ proposal, isChosen }: { proposal: ProposalInfo; isChosen: bo
       </summary>
       {note &&
         (status === "failed" ? (
-          <CommandOutput text={inBrowserWords(note)} />
+          <CommandOutput text={withControlNames(note)} />
         ) : (
           <blockquote class="verbatim">{printable(note)}</blockquote>
         ))}
@@ -101,7 +102,7 @@ export function Decision({ id, title }: { id: string; title: string }): VNode {
   const preview = useQuery(async () => (await call("proposal.preview", { proposal: id })).data, []);
   const [changedFrom, setChangedFrom] = useState<string | null>(null);
   const sha256 = preview.data?.sha256;
-  const approve = (hash: string): Promise<{ message: string }> =>
+  const approve = (hash: string): Promise<Accepted> =>
     call("proposal.approve", { proposal: id, sha256: hash }).catch((error: unknown) => {
       if (!(error instanceof CryoError) || error.code !== "not_allowed") throw error;
       setChangedFrom(hash);

@@ -1,0 +1,50 @@
+/** What the page calls the control or the view that does a command's work. A flag makes it another command. */
+const VIEWS: Record<string, string> = {
+  log: "the Log view",
+  history: "the Timeline",
+  proposals: "the Proposals view",
+  "loop show": "the Loops view",
+  send: "a message in the chat",
+};
+const BUTTONS: Record<string, string> = {
+  wake: "Wake now",
+  pause: "Pause chamber",
+  resume: "Resume",
+  "loop resume": "Resume",
+  "loop start": "Reopen",
+  abort: "Cancel in the chat",
+  plan: "Ask for a plan",
+  preview: "Open the proposal",
+  approve: "Approve",
+  revise: "Revise",
+  reject: "Reject",
+  retry: "Retry",
+  "undo --redo": "Redo",
+};
+/** The page for all chambers can also start and stop them. */
+const POWER: Record<string, string> = { start: "Start", restart: "Stop and then Start" };
+/** A block of quoted output, or a command with the verb before it. */
+const COMMAND = /^(`{3,}).*\n[\s\S]*?\n\1$|(\b[Rr]un )?`cryo ((?:loop )?[a-z]+)([^`\n]*)`/gm;
+
+/** One of cryo's own texts, with each command that the page has a control for called by that control's name. */
+export function withControlNames(text: string, hasPower: boolean = false): string {
+  return text.replace(COMMAND, (whole, fence, verb = "", command, rest, at) => {
+    const name = !fence && nameOf(command, rest, verb, hasPower);
+    if (!name) return whole;
+    return /(^|[.\n] ?)$/.test(text.slice(Math.max(0, at - 2), at))
+      ? name.charAt(0).toUpperCase() + name.slice(1)
+      : name;
+  });
+}
+
+function nameOf(command: string, rest: string, verb: string, hasPower: boolean): string | null {
+  const session = /^ \d+$/.test(rest) && `session${rest}`;
+  const key = rest.includes("--") ? command + rest : command;
+  const named = (names: Record<string, string>): string | undefined =>
+    Object.hasOwn(names, key) ? names[key] : undefined;
+  const view = session && (command === "show" || command === "diff") ? session : named(VIEWS);
+  if (view) return verb ? `see ${view}` : view;
+  const button =
+    session && command === "undo" ? `Undo, in ${session},` : (named(BUTTONS) ?? (hasPower && named(POWER)));
+  return button ? `${verb && "press "}${button}` : null;
+}
