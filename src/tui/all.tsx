@@ -7,7 +7,7 @@ import { messageOf } from "../core/errors.ts";
 import { dollars, plural } from "../core/text.ts";
 import { type ChamberSummary, comingRun, totalCost } from "../protocol/chambers.ts";
 import type { Attention } from "../protocol/status.ts";
-import { phaseOf } from "../protocol/status-text.ts";
+import { phaseOf } from "../protocol/views.ts";
 import { keyHints, MARGINS, refuseSize } from "./frame.tsx";
 import { chamberScreen } from "./run.tsx";
 import type { Source } from "./store.ts";

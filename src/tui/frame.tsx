@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import stringWidth from "string-width";
 import { dollars } from "../core/text.ts";
 import type { Status } from "../protocol/status.ts";
-import { nameOf, phaseOf } from "../protocol/status-text.ts";
+import { nameOf, phaseOf } from "../protocol/views.ts";
 import type { Store } from "./store.ts";
 import type { Size } from "./terminal.ts";
 import {

@@ -2,10 +2,10 @@ import type { LiveFeed, LiveListener } from "../app/queries/live.ts";
 import { messageOf } from "../core/errors.ts";
 import { clip, clipStart } from "../core/text.ts";
 import type { HistoryRecord, OutputItem } from "../core/vocabulary.ts";
-import { withoutRepeats } from "../protocol/attention.ts";
 import type { ChamberEvent } from "../protocol/events.ts";
 import type { Call, Command, Data, Params } from "../protocol/requests.ts";
 import type { Status } from "../protocol/status.ts";
+import { withoutRepeats } from "../protocol/views.ts";
 import { asText } from "./text.ts";
 
 const TICK_MS = 1000;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { STEADY_MS } from "../protocol/presses.ts";
 import type { Status } from "../protocol/status.ts";
+import { STEADY_MS } from "../protocol/views.ts";
 import type { Editor } from "./editor.ts";
 import type { Size } from "./terminal.ts";
 

@@ -11,7 +11,7 @@ import { ensureDirectory, statOf } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
-import { describeProposal, textOfProposal } from "../status/proposals.ts";
+import { describeProposal, textOfProposal } from "../status/loops.ts";
 import type { Handlers } from "./handler.ts";
 import { promising, refuseSecrets } from "./handler.ts";
 

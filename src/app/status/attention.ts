@@ -24,9 +24,9 @@ import { callText, openRequests, waysToDecide } from "../../core/tool-requests.t
 import type { View } from "../../core/transaction.ts";
 import type { Words } from "../../core/vocabulary.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import { exhibitLine } from "../../protocol/attention.ts";
 import type { Command, Params } from "../../protocol/requests.ts";
 import type { Attention, Button, ChannelStatus, Link } from "../../protocol/status.ts";
+import { exhibitLine } from "../../protocol/views.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Fault } from "../host.ts";
 import { OVERDUE_MS } from "./health.ts";

@@ -7,22 +7,21 @@ import { isCancelled } from "../../chamber/state/load.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
 import type { Hold } from "../../core/claim.ts";
 import { type Outlook, outlook } from "../../core/outlook.ts";
-import { reachedLimit } from "../../core/policy/limits.ts";
-import { nextProvider, quotaShareOf, restOf } from "../../core/policy/providers.ts";
+import { budgets, reachedLimit } from "../../core/policy/limits.ts";
+import { isPastShare, nextProvider, openWindows, quotaShareOf, restOf } from "../../core/policy/providers.ts";
 import { spentIn } from "../../core/policy/spend.ts";
 import { wordHold } from "../../core/presenter.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { accessFor } from "../../core/settings.ts";
 import { currentSession, runOf } from "../../core/state/state.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
+import { formatHours, nextWithin } from "../../core/time/hours.ts";
 import type { View } from "../../core/transaction.ts";
-import type { Sentence } from "../../core/vocabulary.ts";
-import { isOpen, MAIN } from "../../core/vocabulary.ts";
-import type { Spent, Status } from "../../protocol/status.ts";
+import { isOpen, MAIN, type Sentence } from "../../core/vocabulary.ts";
+import type { CostLimit, QuotaWindowInfo, Spent, Status } from "../../protocol/status.ts";
 import { type Host, isServed } from "../host.ts";
 import { gatherAttention } from "./attention.ts";
 import { describeCheck, describeLoops, mainStatus } from "./loops.ts";
-import { describeCostLimits, describeHours, describeWindows } from "./track.ts";
 
 const NO_SCHEDULE = "The schedule was cancelled, so nothing wakes the agent. `cryo start` begins a new one.";
 /** With no schedule the state is a fresh one, whose first session would look due. */
@@ -158,4 +157,45 @@ function describeSpend(view: View): Status["spend"] {
     },
     cost_limits: describeCostLimits(view),
   };
+}
+
+/** The shared ones and the chamber's, then each loop's own. */
+function describeCostLimits(view: View): CostLimit[] {
+  const { settings, now } = view;
+  return [null, ...settings.loops.filter(({ costPerDay }) => costPerDay > 0)].flatMap((spec) =>
+    budgets(view, spec, now)
+      .filter(({ unit, scope }) => unit === "usd" && (spec === null || scope === "loop"))
+      .map(({ setting, scope, used, limit, endsAt }) => ({
+        key: setting,
+        scope,
+        loop: spec?.name ?? null,
+        used_usd: used,
+        limit_usd: limit,
+        resets_at: formatTime(endsAt, settings.zone),
+      })),
+  );
+}
+
+function describeWindows(view: View): QuotaWindowInfo[] {
+  // Of several reports of one window, the fullest is the one that may hold work.
+  const fullestLast = openWindows(view, view.now).sort((a, b) => a.used - b.used);
+  const distinct = new Map(
+    fullestLast.map((window) => [`${window.provider} ${window.program} ${window.name}`, window]),
+  );
+  return [...distinct.values()]
+    .sort((a, b) => a.resetAt - b.resetAt)
+    .map((window) => ({
+      provider: window.provider || null,
+      program: window.program,
+      name: window.name,
+      used: window.used,
+      resets_at: formatTime(window.resetAt, view.settings.zone),
+      past_share: isPastShare(view, window),
+    }));
+}
+
+function describeHours({ settings: { activeHours, zone }, now }: View): Status["active_hours"] {
+  if (!activeHours) return null;
+  const startAt = nextWithin(activeHours, now, zone);
+  return { hours: formatHours(activeHours), next_start: formatOptionalTime(startAt === now ? null : startAt, zone) };
 }

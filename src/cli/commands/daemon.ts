@@ -8,7 +8,7 @@ import { chamberPaths, type Paths } from "../../chamber/paths.ts";
 import { forgetSleep } from "../../chamber/sleep.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { escapeLine } from "../../core/text.ts";
-import { withoutRepeats } from "../../protocol/attention.ts";
+import { withoutRepeats } from "../../protocol/views.ts";
 import { codeOf, unless } from "../../system/files.ts";
 import { ensureCopy } from "../../system/program-copy.ts";
 import type { Manager } from "../../system/service/manager.ts";

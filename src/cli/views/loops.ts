@@ -3,7 +3,7 @@ import { clip, clipMiddle, clipStart, oneLine } from "../../core/text.ts";
 import { formatRelative } from "../../core/time/duration.ts";
 import { onClockOf, spokenTime } from "../../core/time/spoken.ts";
 import type { LoopDetails, LoopInfo } from "../../protocol/loops.ts";
-import { hiddenHold } from "../../protocol/status-text.ts";
+import { hiddenHold } from "../../protocol/views.ts";
 import { bold, dim, plain, table } from "../style.ts";
 import { block, checkBlock, paragraphs } from "./session.ts";
 

@@ -5,12 +5,10 @@ import { clip, clipMiddle, clipStart, dollars, oneLine, plural } from "../../cor
 import { formatRelative } from "../../core/time/duration.ts";
 import { spokenTime, withSpokenTimes } from "../../core/time/spoken.ts";
 import { type HistoryRecord, isFailure, type Phase } from "../../core/vocabulary.ts";
-import { withoutRepeats } from "../../protocol/attention.ts";
 import { type ChamberSummary, comingRun, heldBySharedLimit, totalCost } from "../../protocol/chambers.ts";
-import { limitNotes } from "../../protocol/limit-notes.ts";
 import type { LoopInfo } from "../../protocol/loops.ts";
 import type { Attention, Spent, Status } from "../../protocol/status.ts";
-import { hiddenHold, nameOf, phaseOf, tellsOfLimit } from "../../protocol/status-text.ts";
+import { hiddenHold, limitNotes, nameOf, phaseOf, tellsOfLimit, withoutRepeats } from "../../protocol/views.ts";
 import { bold, cyan, dim, green, plain, red, type Style, table, yellow } from "../style.ts";
 import { describeUsage } from "./session.ts";
 

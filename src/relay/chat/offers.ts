@@ -4,9 +4,9 @@ import { MAX_PARTS, splitText } from "../../channels/split.ts";
 import { CryoError } from "../../core/errors.ts";
 import { clip, fenced, oneLine, printable } from "../../core/text.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
-import { buttonsOf, pressButton } from "../../protocol/attention.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Attention } from "../../protocol/status.ts";
+import { buttonsOf, pressButton } from "../../protocol/views.ts";
 import { hashOf } from "../../system/hash.ts";
 import type { Chat } from "./chat.ts";
 

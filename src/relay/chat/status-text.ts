@@ -1,6 +1,6 @@
 import { clip, dollars, fenced, oneLine, plural } from "../../core/text.ts";
-import { withoutRepeats } from "../../protocol/attention.ts";
 import type { Status } from "../../protocol/status.ts";
+import { withoutRepeats } from "../../protocol/views.ts";
 
 const LINE_LENGTH = 400;
 const MAX_LISTED = 8;

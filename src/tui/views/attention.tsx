@@ -1,9 +1,9 @@
 /** @jsxImportSource react */
 
 import { oneLine } from "../../core/text.ts";
-import { buttonsOf, exhibitLine, pressButton } from "../../protocol/attention.ts";
 import type { Success } from "../../protocol/requests.ts";
 import type { Attention, OpenQuestion, Status } from "../../protocol/status.ts";
+import { buttonsOf, exhibitLine, pressButton } from "../../protocol/views.ts";
 import { markdown } from "../markdown.ts";
 import { bold, cut, dim, firstLines, prose, wrap, yellow } from "../text.ts";
 import type { Ui } from "../ui.ts";

@@ -4,7 +4,7 @@ import type { LoopVerb } from "../../core/events.ts";
 import type { LoopInfo } from "../../protocol/loops.ts";
 import type { ProposalInfo } from "../../protocol/proposals.ts";
 import type { Status } from "../../protocol/status.ts";
-import { hiddenHold } from "../../protocol/status-text.ts";
+import { hiddenHold } from "../../protocol/views.ts";
 import type { Size } from "../terminal.ts";
 import {
   bold,

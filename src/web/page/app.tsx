@@ -2,7 +2,7 @@ import type { FunctionComponent, VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../core/errors.ts";
 import type { Attention } from "../../protocol/status.ts";
-import { nameOf } from "../../protocol/status-text.ts";
+import { nameOf } from "../../protocol/views.ts";
 import { IS_ALL, useListedName } from "./data/api.ts";
 import { type Address, linkTo, useAddress, useStored } from "./data/browser.ts";
 import { ChamberContext, useChamber, useLive } from "./data/live.ts";

@@ -2,9 +2,9 @@ import { createContext } from "preact";
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { DAY_MS } from "../../../core/time/duration.ts";
 import type { OutputItem } from "../../../core/vocabulary.ts";
-import { withoutRepeats } from "../../../protocol/attention.ts";
 import type { Call } from "../../../protocol/requests.ts";
 import type { Status } from "../../../protocol/status.ts";
+import { withoutRepeats } from "../../../protocol/views.ts";
 import { OUTPUT_ITEMS, PING_MS, shortened, type WebEvents } from "../../wire.ts";
 import { callerAt, fetchWithToken, passOf } from "./api.ts";
 

@@ -1,8 +1,8 @@
 import { Fragment, type VNode } from "preact";
 import { printable } from "../../../core/text.ts";
-import { buttonsOf, pressButton } from "../../../protocol/attention.ts";
 import type { Success } from "../../../protocol/requests.ts";
 import type { Attention, Button, OpenQuestion } from "../../../protocol/status.ts";
+import { buttonsOf, pressButton } from "../../../protocol/views.ts";
 import { linkTo } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { ActionButton, AskButton } from "./controls.tsx";

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
-import { STEADY_MS } from "../../../protocol/presses.ts";
 import type { Accepted } from "../../../protocol/requests.ts";
+import { STEADY_MS } from "../../../protocol/views.ts";
 import { NO_ANSWER, newSendKey } from "../data/api.ts";
 import type { Connection } from "../data/live.ts";
 import { Icon } from "./layout.tsx";

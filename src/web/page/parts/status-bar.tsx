@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import { isFailure, MAIN } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { tellsOfLimit } from "../../../protocol/status-text.ts";
+import { tellsOfLimit } from "../../../protocol/views.ts";
 import { IS_ALL, post } from "../data/api.ts";
 import { linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";

@@ -1,0 +1,110 @@
+import { dollars, escapeLine, oneLine } from "../core/text.ts";
+import { isNearLimit } from "../core/usage.ts";
+import type { Message } from "../core/vocabulary.ts";
+import type { LoopInfo } from "./loops.ts";
+import type { Call, Success } from "./requests.ts";
+import type { Attention, Button, CostLimit, QuotaWindowInfo, Status } from "./status.ts";
+
+/** How long a view's control must have stayed the same before it takes a press. A finger on its way can't stop sooner. */
+export const STEADY_MS = 750;
+
+/** The phase, with a cancel told from a stop, and a pause of `main` from a pause of everything. */
+export function phaseOf({ phase, paused, cancelled, main_status, loops }: Status): string {
+  if (cancelled) return "cancelled";
+  if (phase === "running" && paused) return "running, then paused";
+  if (phase !== "paused" || paused) return phase;
+  const held = main_status === "tripped" ? "tripped" : "paused";
+  return loops.length > 0 ? `main ${held}` : held;
+}
+
+/** A trip or a pause that the loop's `status` doesn't show, because a run is going on or is queued. */
+export function hiddenHold({ status, paused, tripped }: LoopInfo): "tripped" | "paused" | null {
+  const hold = tripped ? "tripped" : paused ? "paused" : null;
+  return hold === status ? null : hold;
+}
+
+/** Whether the reason tells of the limit already. */
+export function tellsOfLimit({ outlook }: Status): boolean {
+  return outlook.some(({ kind }) => kind === "limit");
+}
+
+export function nameOf({ name, dir }: Status): string {
+  return name ?? (dir.split("/").at(-1) || dir);
+}
+
+export function buttonsOf({ actions = [] }: Attention): Button[] {
+  return actions.filter((action) => "cmd" in action);
+}
+
+/** `text` is what was typed into the button's form. */
+export function pressButton(call: Call, { cmd, params, form }: Button, text?: string): Promise<Success> {
+  return call(cmd as "ping", { ...params, ...(form && { [form.param]: text }) });
+}
+
+/** What to show a person: a denied call that became a request is shown as that request alone, until it is decided. */
+export function withoutRepeats(attention: Attention[]): Attention[] {
+  return attention.filter(({ kind, id }) => kind !== "denied" || id === undefined);
+}
+
+export function exhibitLine({ label, text }: { label: string; text: string }): string {
+  return escapeLine(`${label}: ${text}`);
+}
+
+/** The question or the subject that a message answers, for a view to show in place of the message's own subject. */
+export function answeredBy({ subject, fields }: Pick<Message, "subject" | "fields">): string | null {
+  if (fields.answers) return fields.question_text ?? fields.answers;
+  return fields.in_reply_to && subject.startsWith("Re: ") ? subject.slice("Re: ".length) : null;
+}
+
+/** Most subjects are a stock word, or only the body's first words. */
+export function addsToBody(subject: string, body: string | null): boolean {
+  const start = oneLine(body?.slice(0, 2000) ?? "");
+  return !["Reply", "Message", "Question"].includes(subject) && !start.includes(subject.replace(/…$/, ""));
+}
+
+/** How one limit stands, in the words that status, reports and both views share. */
+interface LimitNote {
+  label: "Cost" | "Quota" | "Hours";
+  text: string;
+  /** It holds work, or soon will. */
+  isWarning: boolean;
+}
+
+export function limitNotes({ spend, quota_windows, active_hours }: Status): LimitNote[] {
+  return [
+    ...spend.cost_limits.flatMap(costNote),
+    ...quota_windows.map((window) => windowNote(window, spend.limits.quota_share)),
+    ...(active_hours ? [hoursNote(active_hours)] : []),
+  ];
+}
+
+/** The chamber's own limits show with its spend, and as `limit` once they are reached. */
+function costNote({ key, scope, loop, used_usd, limit_usd, resets_at }: CostLimit): LimitNote[] {
+  const [isWarning, isReached] = [isNearLimit(used_usd, limit_usd), used_usd >= limit_usd];
+  if (loop === null && (!isWarning || isReached)) return [];
+  const [who, file] = {
+    shared: ["Your set of chambers", "the shared config.toml"],
+    chamber: ["The chamber", "cryo.toml"],
+    loop: [`Loop ${loop}`, `loops/${loop}.toml`],
+  }[scope];
+  const spent = `${who} has spent ${dollars(used_usd)} of its ${key} (${dollars(limit_usd)}).`;
+  const wait = `${isReached ? "It waits" : "At the limit it waits"} until ${resets_at}.`;
+  const way = `To allow more, raise it in ${file}${scope === "shared" ? "" : " and run `cryo reload`"}.`;
+  return [{ label: "Cost", text: isWarning ? `${spent} ${wait} ${way}` : spent, isWarning }];
+}
+
+function windowNote(window: QuotaWindowInfo, share: number): LimitNote {
+  const { provider, program, name, used, resets_at, past_share } = window;
+  const state = `${provider ? `Provider ${provider}` : program} has used ${percent(used)} of its ${name} window, which resets ${resets_at}.`;
+  const rest = ` That is past quota_share (${percent(share)}), so it rests until then. Your mail still runs.`;
+  return { label: "Quota", text: state + (past_share ? rest : ""), isWarning: past_share };
+}
+
+function hoursNote({ hours, next_start }: NonNullable<Status["active_hours"]>): LimitNote {
+  const closed = ` Until ${next_start}, only your mail or \`cryo wake\` starts one.`;
+  return { label: "Hours", text: `Agents work ${hours}.${next_start ? closed : ""}`, isWarning: false };
+}
+
+function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
