@@ -133,8 +133,8 @@ test("a file is handed over as a copy only where the CLI can't read it whole", (
   vi.stubEnv("XDG_STATE_HOME", chamber.home);
   onTestFinished(() => void vi.unstubAllEnvs());
   const handed = (cli, name, workDir = chamber.dir) => {
-    const session = { loop: "main", resumes: null };
-    const { hand, folders } = handOver(chamberPaths(chamber.dir), session, adapterFor([cli]), workDir);
+    const session = { loop: "main", resumes: null, isKnown: true };
+    const { hand, folders } = handOver(chamberPaths(chamber.dir), session, adapterFor([cli]).cannotRead, workDir);
     const [path] = hand(chamber.path(name)).split(" ");
     return { isCopy: folders().some((folder) => path.startsWith(folder)), text: readFileSync(path, "utf8") };
   };

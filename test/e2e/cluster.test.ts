@@ -20,7 +20,7 @@ test("a frozen daemon's session is ended, and once it has lost its claim it writ
   const chamber = makeChamber({ agent: "touch started; sleep 600", env: { CRYO_CLAIM_SECONDS: "6" } });
   await chamber.start();
   await chamber.untilFile("started");
-  const { pid, session } = chamber.timer();
+  const [{ pid }, session] = [chamber.timer(), chamber.session()];
   const daemon = await identify(pid);
   sendSignal(pid, "SIGSTOP");
   expect((await chamber.cryo("health", "--live", "--timeout", "1s")).stdout).toMatch(/^frozen/);

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { IDLE_AGENT, makeChamber } from "../support/chamber.ts";
+import { until } from "../support/until.ts";
 
 const PROVIDERS = `
 rotate_on = "quick-exit"
@@ -54,6 +55,7 @@ test("failures back off, raise one alert, and the next prompt says what was forg
     agent: "true",
     settings: 'max_retries = 2\nbackoff_base = 0.05\ncircuit_breaker = 4\nfallback_alert = "outbox"',
   }).start(4);
+  await until("the last alert", () => chamber.outbox().length >= 2);
   expect(chamber.prompt(2)).toContain("forgot to hibernate");
   expect(chamber.log()).toContain("2 retries failed");
   expect(chamber.outbox().map((text) => /fallback_action: (\w+)/.exec(text)[1])).toEqual([

@@ -74,10 +74,7 @@ test("a frozen daemon loses its place, and its agent is ended before the next st
 
 const [COUNT, PARALLEL, MESSAGES, KILLS] = [20, 3, 2, 12];
 
-test("20 chambers under random kills keep to parallel_sessions, all get their turn, and each cost counts once", {
-  tags: "long",
-  timeout: 240_000,
-}, async () => {
+test("20 chambers under random kills keep to parallel_sessions, all get their turn, and each cost counts once", async () => {
   // An agent outlives its daemon, and counts the others that are alive as it starts.
   const agent = `touch "$TEST_ROOT/agents/$$"
 for pid in $(ls "$TEST_ROOT/agents"); do case $(ps -o stat= -p $pid) in ""|Z*) rm -f "$TEST_ROOT/agents/$pid";; *) echo;; esac; done | wc -l >>"$TEST_ROOT/alive"
@@ -90,13 +87,13 @@ cryo-agent usage --cost 0.25 && ${IDLE_AGENT} || exec sleep 600`;
   await Promise.all(chambers.map((chamber) => chamber.start()));
   for (let kill = 0; kill < KILLS; kill += 1) {
     for (const chamber of kill < MESSAGES ? chambers : [random.pick(chambers)]) chamber.drop(`${kill}.md`, "Work.");
-    const running = chambers.filter((chamber) => chamber.timer().session);
+    const running = chambers.filter((chamber) => chamber.session());
     const victim = random.pick(running.length > 0 && random.chance(0.7) ? running : chambers);
     await victim.killDaemon();
     await victim.start();
   }
   const isDone = (chamber) =>
-    chamber.inbox().length === 0 && !chamber.timer().session && chamber.timer().pending.length === 0;
+    chamber.inbox().length === 0 && !chamber.session() && chamber.timer().pending.length === 0;
   await until("every chamber to finish", () => chambers.every(isDone), 180_000);
 
   const shared = join(first.home, ".local/state/cryo/shared");

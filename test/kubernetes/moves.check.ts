@@ -100,7 +100,7 @@ test(`${MOVES} moves under mail lose no message, and no sessions overlap`, { tim
     const before = chamber.timer().session_number;
     await until("a new session", () => chamber.timer().session_number > before);
     await delay(afterMs);
-    if (chamber.timer().session) moves.inSession += 1;
+    if (chamber.session()) moves.inSession += 1;
     if (way === "freeze") sendSignal(old.daemon, "SIGSTOP");
     else sendSignal(old.init, way === "stop" ? "SIGTERM" : "SIGKILL");
     if (way === "stop") expect((await old.exited).exitCode, old.output).toBe(0);
@@ -116,7 +116,7 @@ test(`${MOVES} moves under mail lose no message, and no sessions overlap`, { tim
     moves[way] += 1;
   }
   clearInterval(mail);
-  await until("an empty inbox", () => chamber.inbox().length === 0 && !chamber.timer().session);
+  await until("an empty inbox", () => chamber.inbox().length === 0 && !chamber.session());
 
   const posted = chamber.list("messages/outbox").map((name) => chamber.read(`messages/outbox/${name}`));
   const answered = new Set(posted.join().match(/answer-\d+-end/g));

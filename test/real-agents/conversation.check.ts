@@ -109,7 +109,7 @@ async function busyClaude(model) {
 test("claude gets mail in mid-session, in its next request", async () => {
   const model = await startModel({ steps: [{ shell: "./wait.sh" }, { shell: "cryo-agent reply Apples" }, IDLE] });
   const chamber = await busyClaude(model);
-  expect(chamber.timer().session.given).toEqual([]);
+  expect(chamber.session().given).toEqual([]);
   chamber.write("go", "");
 
   expect(await chamber.sessions(1)).toMatchObject([{ outcome: "ok", exit_code: 0, messages: ["stop.md"] }]);

@@ -172,6 +172,11 @@ export class TestChamber {
     return JSON.parse(this.read("timer.json"));
   }
 
+  /** The running session, as timer.json has it. */
+  session() {
+    return this.timer().runs.find((run) => run.session)?.session;
+  }
+
   log() {
     return this.read("cryo.log");
   }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { closeWorktree, NotFetched, openWorktree } from "../../../src/chamber/git/checkout.ts";
 import { defaultBranch, fetchBase, fetchSubscribed } from "../../../src/chamber/git/repository.ts";
-import { keptWorktrees, worktreeOf } from "../../../src/chamber/git/worktrees.ts";
+import { keptWorktrees, worktreeIn } from "../../../src/chamber/git/worktrees.ts";
 import { chamberPaths } from "../../../src/chamber/paths.ts";
 import { makeChamber } from "../../support/chamber.ts";
 import { makeRepository, sh } from "../../support/loops.ts";
@@ -10,12 +10,12 @@ import { makeRepository, sh } from "../../support/loops.ts";
 const COMMIT = "git commit -q --allow-empty -m work";
 const SUBMODULE = `git -c protocol.file.allow=always submodule -q add "$TEST_ROOT/origin.git" sub`;
 
-const worktreeIn = (dir) => worktreeOf(chamberPaths(dir), { name: "fix", run: { branchNumber: 7 } });
+const worktreeOf = (dir) => worktreeIn(chamberPaths(dir), "fix-7");
 
 async function opened() {
   const chamber = makeChamber({ bare: true, files: { ".cryo/.gitignore": "*" } });
   makeRepository(chamber);
-  const worktree = worktreeIn(chamber.dir);
+  const worktree = worktreeOf(chamber.dir);
   const options = { cwd: chamber.dir, env: chamber.env };
   await openWorktree(worktree, "origin/main", options);
   return { chamber, worktree, options };
@@ -39,7 +39,7 @@ test("a worktree that was deleted by hand is made again, and the commits of its 
   const { chamber, worktree, options } = await opened();
   sh(chamber, `${COMMIT}; rm -r "$PWD"`, worktree.dir);
   expect(await openWorktree(worktree, "origin/main", options)).toEqual([]);
-  expect(await closeWorktree(worktreeIn(chamber.dir), options)).toEqual([]);
+  expect(await closeWorktree(worktreeOf(chamber.dir), options)).toEqual([]);
   expect(sh(chamber, "git branch --format='%(refname:short) %(subject)'")).toBe("cryo/fix/7 work\nmain first");
 });
 
@@ -53,7 +53,7 @@ test.each([
   const branches = () => sh(chamber, "git branch --all --format='%(refname) %(objectname) %(worktreepath)'");
   const before = branches();
   chamber.write("second/.cryo/.gitignore", "*");
-  const second = () => worktreeIn(chamber.path("second"));
+  const second = () => worktreeOf(chamber.path("second"));
   await openWorktree(second(), "origin/main", { ...options, cwd: chamber.path("second") });
   expect([second().branch, sh(chamber, "git branch --show-current", second().dir)]).toEqual([
     "cryo/fix/7-2",
@@ -64,7 +64,7 @@ test.each([
 });
 
 test("a loop's name from an edited state can't name another folder", () => {
-  expect(worktreeOf(chamberPaths("/chamber"), { name: "../../src", run: { branchNumber: 1 } })).toBeNull();
+  expect(worktreeIn(chamberPaths("/chamber"), "../../src-1")).toBeNull();
 });
 
 const RENAME = `cd ../origin.git; git branch -m main trunk; cd ../other; ${COMMIT}; git push -q origin HEAD:trunk`;
@@ -145,7 +145,7 @@ test("a worktree that is moved aside keeps the commits in its submodule", async 
 
 test("kept worktrees include those moved aside, and nothing behind a link", () => {
   const chamber = makeChamber({ bare: true });
-  const kept = () => keptWorktrees(chamberPaths(chamber.dir), { loops: [] }).map(({ branch }) => branch);
+  const kept = () => keptWorktrees(chamberPaths(chamber.dir), { runs: [] }).map(({ branch }) => branch);
   sh(chamber, "mkdir -p .cryo/worktrees; cd .cryo/worktrees; mkdir a-1-2 b-3-kept-1 notes; ln -s notes c-4");
   expect(kept()).toEqual(["cryo/a-1/2", "cryo/b/3-kept-1"]);
   sh(chamber, "mv .cryo/worktrees elsewhere; ln -s ../elsewhere .cryo/worktrees");
