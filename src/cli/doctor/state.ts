@@ -63,6 +63,8 @@ async function repairTimer(paths: Paths): Promise<string> {
     await endLeftovers(paths, "spare-jobs");
     const text = readOwnFile(paths.timer) ?? "";
     const { state, saved } = salvageState(text, rebuildState(paths, Date.now(), zone), zone);
+    // A save compares with the state before it, which can't be read.
+    host.chamber.state = state;
     folderDisk(host).save(state);
     const wake = state.main.wakeAt === null ? "no wake" : `the wake at ${formatTime(state.main.wakeAt, zone)}`;
     const lost = ["main", "loops", "jobs", "proposals", "pending"].filter((name) => !saved.includes(name));
