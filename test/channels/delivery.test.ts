@@ -139,7 +139,7 @@ test("a chamber loads a channel's code only once it is on, and undici only for a
     if (/cryo\\.cjs$/.test(process.argv[1])) fs.writeFileSync("loaded", sources.join());
   });`;
   const chamber = channelChamber({ files: { "spy.cjs": spy } });
-  const marks = { relay: "allowed_mentions", zulip: "apply_markdown", gh: "addDiscussionComment", undici: "UND_ERR" };
+  const marks = { relay: "allowed_mentions", zulip: "apply_markdown", gh: "addDiscussionComment", undici: "UND_ERR_" };
   const loaded = async () => {
     await chamber.run(CRYO, ["tick"], { env: { NODE_OPTIONS: `--require ${chamber.path("spy.cjs")}` } });
     const code = chamber.read("loaded");

@@ -115,7 +115,7 @@ test("cancel removes the worktree and the branch of a run that has made nothing"
   expect(sh(chamber, "git branch; ls .cryo/worktrees")).toBe("* main");
 });
 
-test("a run follows the remote's rename, and with no remote to fetch from it fails for the network and publishes nothing", async () => {
+test("a run follows the remote's rename, and with no remote to fetch from it waits for the network and publishes nothing", async () => {
   const chamber = loopChamber({
     tidy: { worktree: true, max_retries: 0, circuit_breaker: 1, run: "true", publish: 'ls >> "$TEST_ROOT/published"' },
   });
@@ -129,8 +129,8 @@ test("a run follows the remote's rename, and with no remote to fetch from it fai
 
   sh(chamber, "mv ../origin.git ../gone.git");
   await chamber.request("loop.run", { name: "tidy" });
-  const loop = await untilRuns(chamber, "tidy", 2);
-  expect(loop).toMatchObject({ status: "idle", last_error: expect.stringContaining("could not be fetched") });
+  const loop = await untilLoop(chamber, "tidy", ({ last_error }) => last_error);
+  expect(loop).toMatchObject({ run_count: 1, last_error: expect.stringContaining("could not be fetched") });
   await until("the alert", () => chamber.outbox().some((text) => text.includes("can't reach the network")));
   expect(chamber.read("../published")).toBe("README\nnew.txt\n");
 });
