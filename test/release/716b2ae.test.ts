@@ -149,6 +149,19 @@ test("a check of the plan that it was running is run again", async () => {
   expect(chamber.log()).toContain("validate passed");
 });
 
+test("the cost of a session that was waiting for its check reaches the shared limit, once", async () => {
+  const { chamber } = await open("716b2ae/mid-check", "exit 1");
+  chamber.write("../home/ripe", "");
+  await chamber.ok("tick");
+  chamber.write("../other/cryo.toml", 'agent = "claude"\n');
+  chamber.write("../other/plan.md", "# Mow\n");
+  // The earlier sessions cost 1.25, and this one 0.75.
+  chamber.write("../home/.config/cryo/config.toml", "[limits]\ncost_per_day = 2\n");
+  expect(await chamber.json("-C", "../other", "tick")).toMatchObject({ session: 0 });
+  chamber.write("../home/.config/cryo/config.toml", "[limits]\ncost_per_day = 2.5\n");
+  expect(await chamber.json("-C", "../other", "tick")).toMatchObject({ session: 1 });
+});
+
 test("a loop's check that it was running is run again in its worktree, and the work is published", async () => {
   const { chamber, atHome } = await open("716b2ae/mid-loop-check");
   chamber.write("../home/ripe", "");
