@@ -38,7 +38,7 @@ test("any line gets a reply: a result, or a refusal that is no internal error", 
     const reply = await handleLine(
       localHost(chamber, (event) => core.send(event)),
       line,
-      "socket",
+      { by: "socket", session: null },
     );
     expect(JSON.parse(JSON.stringify(reply))).toMatchObject({ ok: expect.any(Boolean), message: expect.any(String) });
     expect(reply.code, reply.message).not.toBe("failed");
@@ -50,6 +50,9 @@ test("any line gets a reply: a result, or a refusal that is no internal error", 
 
 test("a wrong parameter of kubernetes is refused in cryo's own words", async () => {
   const host = localHost(new Chamber(chamberPaths(makeChamber().dir)));
-  const reply = await handleLine(host, '{"cmd": "kubernetes", "image": "cryo", "tick": 5}', "socket");
+  const reply = await handleLine(host, '{"cmd": "kubernetes", "image": "cryo", "tick": 5}', {
+    by: "socket",
+    session: null,
+  });
   expect(reply.message).toBe('kubernetes: "tick" must be text.');
 });
