@@ -33,7 +33,7 @@ test("the page for all decides what waits, stops and starts a chamber, and opens
   await page.getByRole("textbox", { name: "Your answer" }).fill("Green");
   const { pid } = await first.status();
   process.kill(pid, "SIGSTOP");
-  await see(page, "Stop and then Start replace it");
+  await see(page, "Stop and then Start replaces it");
   process.kill(pid, "SIGCONT");
   await click(page, "Send the answer");
   await first.sessions(2);
