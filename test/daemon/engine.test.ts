@@ -40,7 +40,7 @@ test("a fact on which a rule throws is told as a bug, holds up no other, and is 
   broken.end = unseenEnd("stop");
   engine.reconcileSoon();
   await ended;
-  expect([state.runs[0]?.session, engine.fault]).toEqual([null, null]);
+  expect([state.runs, engine.fault]).toEqual([[], null]);
 });
 
 test("a step that breaks an invariant throws, and one that finds it broken does not", () => {

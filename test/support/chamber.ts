@@ -40,6 +40,8 @@ export class TestChamber {
     this.bin = join(this.root, "bin");
     this.home = join(this.root, "home");
     for (const folder of [this.dir, this.bin, this.home]) fs.mkdirSync(folder, { recursive: true });
+    // Or one in a folder above would decide how Node reads the stand-in programs.
+    fs.writeFileSync(join(this.root, "package.json"), "{}");
     fs.symlinkSync(process.execPath, join(this.bin, "node"));
     fs.symlinkSync(CRYO, join(this.bin, "cryo"));
     for (const tool of TOOLS.split(" ")) {
