@@ -33,7 +33,7 @@ test("a hibernating folder of cryochamber 0.1.2 starts as it is", async () => {
   expect((await chamber.status()).next_wake).toBe("2099-02-01T08:00:00+01:00");
   await chamber.ok("stop");
   expect(chamber.timer()).toMatchObject({
-    version: 2,
+    version: 3,
     session_number: 5,
     pid: null,
     retry_count: 0,

@@ -12,8 +12,8 @@ const client = connect(".");
 const status: Status = (await client.call("status")).data;
 await client.subscribe((event: ChamberEvent) => event.event === "session.ended" && event.outcome);
 client.close();
-// @ts-expect-error: send needs a body
-await client.call("send", {}).catch((error) => console.log(status.phase, error instanceof CryoError && error.code));
+// @ts-expect-error: a body is text
+await client.call("send", { body: 5 }).catch((error) => console.log(status.phase, error instanceof CryoError && error.code));
 // @ts-expect-error: there is no such request
 await client.call("sned").catch(() => null);
 `;

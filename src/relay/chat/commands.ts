@@ -9,7 +9,7 @@ import { statusText } from "./status-text.ts";
 
 const RECENT_SESSIONS = 200;
 /** Services cut a post's time to whole seconds. */
-const SLACK_MS = 1000;
+const ROUNDING_MS = 1000;
 const NOBODY_NAMED = "Commands and buttons are off here, since `--allow everyone` lets anyone in.";
 
 /** What came of a command or a press. */
@@ -101,7 +101,7 @@ export class Commands {
       // A post can arrive late. If the session that ran when it was written has ended, it is not meant for the next.
       const { data: ended } = await call("history", { limit: RECENT_SESSIONS });
       const seen = ended.find(
-        (one) => Date.parse(one.started_at) <= post.at && post.at < Date.parse(one.ended_at) - SLACK_MS,
+        (one) => Date.parse(one.started_at) <= post.at && post.at < Date.parse(one.ended_at) - ROUNDING_MS,
       );
       return { text: (await call("session.cancel", { from: post.from, seen: seen?.session })).message };
     }
