@@ -122,13 +122,15 @@ const SABOTAGE = {
 
 /** Where the search for a rare fault begins. This only saves time: if a change of the rules moves the fault, it goes on. */
 const FIRST_SEEDS = {
+  "no runaway": 4,
   "the memory is in every prompt": 5,
-  "a job that goes nowhere is reported": 4,
-  "no session on a resting provider": 6,
-  "a tripped loop stays stopped": 5,
-  "giving up trips the breaker": 12,
-  "a rest holds only its own agent": 20,
-  "nothing due is left behind": 15,
+  "a job that goes nowhere is reported": 9,
+  "chambers together keep a cost limit": 9,
+  "no session on a resting provider": 7,
+  "a tripped loop stays stopped": 7,
+  "giving up trips the breaker": 21,
+  "a rest holds only its own agent": 39,
+  "nothing due is left behind": 31,
 };
 
 function search(code, checkers, firstSeed = 1) {

@@ -88,7 +88,13 @@ function costKept(limitsOf) {
         const keys = limitsAt(sim.time.now).map(({ key }) => key);
         const isFree = isForced(fact);
         if (!isFree) [sessions, judged] = [sessions.filter(({ hasEnded }) => !hasEnded), keys];
-        sessions.push({ session, keys, isFree, steps: [], hasEnded: false });
+        sessions.push({ session, budgetUsd: fact.launch.budgetUsd ?? 0, keys, isFree, steps: [], hasEnded: false });
+        // Each could spend all that it was told, even if none does this time.
+        for (const { key, limit, isShared } of isFree ? [] : limitsAt(sim.time.now)) {
+          const told = sum(sessions, ({ budgetUsd }) => budgetUsd) + (isShared ? (sim.neighbour.stakeUsd ?? 0) : 0);
+          const most = (booked.get(key) ?? 0) + told;
+          check(most <= limit + ROUNDING_USD, `${key} may come to ${most}, with a limit of ${limit}`);
+        }
       },
       spent({ agent, usage: { costUsd }, isWatched }) {
         find(agent.session.number).steps.push({ costUsd, isWatched });
