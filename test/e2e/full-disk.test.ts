@@ -5,8 +5,7 @@ import { skipOutsideCi } from "../support/skip.ts";
 import { moveToSmallDisk, NO_SMALL_DISK } from "../support/small-disk.ts";
 import { until } from "../support/until.ts";
 
-/** The link keeps the end of the session from freeing the room that its prompt takes. */
-const WAITS = 'ln "$CRYO_PROMPT_FILE" "held.$CRYO_SESSION"; touch started; until [ -f go ]; do sleep 0.02; done';
+const WAITS = "touch started; until [ -f go ]; do sleep 0.02; done";
 
 describe("on a full tmpfs", () => {
   beforeEach((context) => skipOutsideCi(context, NO_SMALL_DISK));

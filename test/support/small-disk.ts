@@ -1,6 +1,8 @@
-import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, cpSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import { onTestFinished } from "vitest";
+import { unless } from "../../src/system/files.ts";
 
 const NAMESPACE = process.getuid() === 0 ? ["-m"] : ["-rm"];
 
@@ -36,15 +38,26 @@ export async function moveToSmallDisk(chamber) {
       reject: false,
       stdin: "ignore",
     });
+  // An open file keeps its room, so the disk stays full whatever cryo removes.
+  const held = [];
+  const letGo = () => {
+    for (const fd of held.splice(0)) closeSync(fd);
+  };
+  onTestFinished(letGo);
   return {
     holderPid: holder.pid,
     fill() {
+      for (const entry of readdirSync(outside, { recursive: true, withFileTypes: true }))
+        if (entry.isFile()) unless(["ENOENT"], () => held.push(openSync(join(entry.parentPath, entry.name))));
       try {
         writeFileSync(join(outside, "filler"), Buffer.alloc(2 ** 21), { flag: "a" });
       } catch (error) {
         if (error.code !== "ENOSPC") throw error;
       }
     },
-    free: () => rmSync(join(outside, "filler")),
+    free() {
+      letGo();
+      rmSync(join(outside, "filler"));
+    },
   };
 }
