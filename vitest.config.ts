@@ -24,7 +24,6 @@ const MOCKING = ["test/cli/help.test.ts"];
 
 export default defineConfig({
   test: {
-    tags: [{ name: "long" }],
     testTimeout: 120_000,
     hookTimeout: 30_000,
     // Most tests wait on real processes, so they overlap well even on two cores.

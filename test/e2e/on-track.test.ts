@@ -12,9 +12,7 @@ async function wakeUntil(chamber, count) {
   }
 }
 
-test("an agent that changes only its memory, through a link, is stuck until it ticks an open todo", {
-  tags: "long",
-}, async () => {
+test("an agent that changes only its memory, through a link, is stuck until it ticks an open todo", async () => {
   const agent = `echo $CRYO_SESSION >> memory.md
     [ $CRYO_SESSION -ge 3 ] && cryo-agent todo done 1
     ${IDLE_AGENT}`;

@@ -25,7 +25,7 @@ const WAYS = [
   "waits for a reservation",
 ];
 
-test("every promise holds through months of faults", { tags: "long" }, () => {
+test("every promise holds through months of faults", () => {
   const run = (seed) => simulate({ seed, events: Number(SIM_EVENTS) });
   if (SIM_SEED) return console.log(run(Number(SIM_SEED)));
   const wanted = [...FAULTS, ...WAYS, ...TRIGGERS.split(" ").map((trigger) => `trigger ${trigger}`)];

@@ -7,7 +7,7 @@ import { click, openPage, see, send, UNTIL_GO } from "./browser.ts";
 
 const PLAN = "# Tidy up\n\n[//]: # (not hidden)\n\n## Sweep\nvalidate: test -e swept\n\n## Rest\n";
 
-test("a message is answered, also after the daemon and then the server restart", { tags: "long" }, async () => {
+test("a message is answered, also after the daemon and then the server restart", async () => {
   const chamber = makeChamber({ agent: `cryo-agent reply "Answer **$CRYO_SESSION**"\n${IDLE_AGENT}` });
   const { page, web } = await openPage(await chamber.start(1), "chat");
   await see(page, "Answer 1");
@@ -115,7 +115,7 @@ test("only the text that was shown can be approved, and its steps then run", asy
   expect(notes.slice(1)).toEqual(["Too 2 costly", "Mop too"]);
 });
 
-test("loops are steered, and every view is reached by keyboard and fits a phone", { tags: "long" }, async () => {
+test("loops are steered, and every view is reached by keyboard and fits a phone", async () => {
   const chamber = makeChamber({
     agent: "cryo-agent usage --cost 1.25\ncryo-agent hibernate --wake +3h --summary Surveyed",
     files: { "loops/nightly.toml": 'run = "true"\ncron = "0 3 29 2 *"\n' },
@@ -161,9 +161,7 @@ test("loops are steered, and every view is reached by keyboard and fits a phone"
   expect(await background()).not.toBe(light);
 });
 
-test("HTML and escape codes stay text, long histories come in pages, and damage is named", {
-  tags: "long",
-}, async () => {
+test("HTML and escape codes stay text, long histories come in pages, and damage is named", async () => {
   const html = [
     "<script>document.title = 1</script>",
     "Inline <img src=x onerror=alert(1)> tag",

@@ -4,9 +4,7 @@ import { expect, test } from "vitest";
 import { IDLE_AGENT, makeChamber, ROOT } from "../../support/chamber.ts";
 import { click, expectToFit, follow, openPage, PHONE, region, see, UNTIL_GO } from "./browser.ts";
 
-test("a failed step shows its cause, is retried, paused and stopped", {
-  tags: "long",
-}, async () => {
+test("a failed step shows its cause, is retried, paused and stopped", async () => {
   const agent = `case $CRYO_LOOP in
     p1.2) ${UNTIL_GO} ;;
     p1.3) sleep 600 ;;
