@@ -2,6 +2,7 @@ import { defineConfig, type RolldownOptions } from "rolldown";
 import { withBuildRecord } from "./scripts/build-record.ts";
 import { finishDist } from "./scripts/finish-dist.ts";
 import { pageAssets } from "./scripts/page-assets.ts";
+import { sandboxAssets } from "./scripts/sandbox-assets.ts";
 
 /** What runs first, what every command loads, and what `cryo status` adds with no daemon. Each is one file, with all that it imports. */
 const HOT_CHUNKS = [
@@ -50,6 +51,7 @@ export default defineConfig(
     // Built on its own, so that all that it needs to reach the daemon is one small file.
     programs(["cryo-agent"]),
     programs(["guard"]),
+    { ...programs(["sandbox"]), external: ["@microsoft/mxc-sdk"], plugins: [finishDist(), sandboxAssets()] },
 
     TERMINAL_VIEW,
     { input: "src/protocol/index.ts", platform: "node", output: { file: "dist/client.js", format: "esm" } },

@@ -1,5 +1,6 @@
 import type { Zone } from "../core/time/zone.ts";
 import type { Denial, Failure, OutputItem, Permissions, QuotaWindow, Tokens, Usage } from "../core/vocabulary.ts";
+import type { Model } from "./models.ts";
 
 /** All that cryo knows about one agent CLI. Adapters do no I/O: the daemon writes their files and runs their commands. */
 export interface Adapter {
@@ -14,6 +15,8 @@ export interface Adapter {
   /** What its file tool can't read, though it lies in the working folder. */
   cannotRead?: { ignoredByGit?: boolean; longLines?: boolean };
   launch(request: LaunchRequest): CliCommand;
+  /** Without it, the CLI reaches the providers of its `keyVariables`, and has nothing of the user's set-up. */
+  needs?(request: NeedsRequest): Needs;
   /** `zone` is the one in which the CLI prints times: the machine's (null), not the chamber's `timezone`. */
   createReader(zone: Zone, options?: ReaderOptions): OutputReader;
   /** What the agent may not do with these settings and how to allow it, and what the CLI can't honour. */
@@ -21,6 +24,30 @@ export interface Adapter {
 }
 
 export type Variables = Record<string, string | undefined>;
+
+export interface NeedsRequest {
+  argv: string[];
+  /** The user's environment, real keys included. */
+  env: Variables;
+  workDir: string;
+  /** Its home in the sandbox. The agent writes there, so nothing in it can be trusted. */
+  ownHome: string;
+  /** It works on a stranger's mail, and so gets no MCP servers. */
+  untrusted: boolean;
+  readFile(path: string): string | null;
+}
+
+/** What a CLI needs in the sandbox, beyond what any program gets. */
+export interface Needs {
+  models: Model[];
+  /** What it calls by itself, for updates and telemetry. These are refused without a request. */
+  quietHosts: string[];
+  /** Laid over the sandbox's variables. */
+  env: Variables;
+  /** Of the user's set-up. */
+  readable: string[];
+  writable: string[];
+}
 
 /** How to keep a CLI from taking text for the name of a file, a skill or an agent. */
 export interface Mentions {
@@ -49,6 +76,8 @@ export interface Grant {
 }
 
 export interface LaunchRequest extends Grant {
+  /** In the sandbox, its own checks are off. */
+  permissions: Exclude<Permissions, "sandbox">;
   /** The rules that a person has allowed this session. */
   rules?: string[];
   /** Folders outside the chamber that it may use. Each is absolute, and exists. */

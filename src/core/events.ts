@@ -223,6 +223,7 @@ export type Event =
   | { type: "cancel" }
   | { type: "interrupt"; mail: string }
   | { type: "answer"; id: string; text: string; from: string }
+  | { type: "network.ask"; mark: string; loop: string; host: string }
   | { type: "tool.allow"; id: string }
   | { type: "tool.deny"; id: string; reason: string | null }
   | { type: "tool.revoke"; id: string }

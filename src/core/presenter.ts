@@ -24,6 +24,7 @@ export const PROVIDER_FAULTS: Partial<Record<Cause, { subject: string; advice: s
   auth: { subject: "can't log in", advice: "had its key or login refused. Log in again or replace the key" },
   credit: { subject: "is out of credit", advice: "is out of credit. Add credit" },
   model: { subject: "has no such model", advice: "was refused its model, which may be retired. Name another model" },
+  sandbox: { subject: "has no sandbox", advice: "can't start, since its sandbox can't be made. Mend the cause" },
 };
 
 /** Why the work waits, with the way out. */

@@ -1,9 +1,11 @@
+import { abilitiesOf } from "./agent-program.ts";
 import type { Zone } from "./time/zone.ts";
 import type { Permissions } from "./vocabulary.ts";
 
 /** Everything that a person has decided and the core obeys. A limit or timeout of 0 is none. */
 export interface Settings {
-  access: Access;
+  /** Where nobody chose `permissions`, the kind of agent decides. */
+  access: Omit<Access, "permissions"> & Partial<Access>;
   /** How many runs may work at once, each in a folder of its own. */
   slots: number;
   sessionTimeoutMs: number;
@@ -67,6 +69,12 @@ export interface Access {
   tools: string[];
   /** Folders outside the chamber that it may use. */
   paths: string[];
+  /** The rest is for the sandbox. */
+  readPaths: string[];
+  hosts: string[];
+  readHosts: string[];
+  /** For each variable, the hosts that get its real value. */
+  secrets: Record<string, string[]>;
 }
 
 export interface Backoff {
@@ -181,8 +189,12 @@ export interface ProposalStep {
 }
 
 /** The narrowest setting wins: the loop's, then the provider's, then the chamber's. */
-export function accessFor(settings: Settings, provider: Provider, loop: LoopSpec | null): Access {
-  return { ...settings.access, ...provider.access, ...loop?.access };
+export function accessFor(settings: Pick<Settings, "access">, provider: Provider, loop: LoopSpec | null): Access {
+  const access = { ...settings.access, ...provider.access, ...loop?.access };
+  return {
+    ...access,
+    permissions: access.permissions ?? (abilitiesOf(access.agent).isKnown ? "sandbox" : "workspace"),
+  };
 }
 
 export function timeoutFor(settings: Settings, loop: LoopSpec | null): number {

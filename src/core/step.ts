@@ -23,6 +23,7 @@ import { answerQuestion } from "./questions.ts";
 import { reconcile } from "./reconcile.ts";
 import { checkEnded, sessionEnded } from "./runs/run.ts";
 import { workers } from "./runs/slots.ts";
+import { askForHost } from "./sandbox.ts";
 import { interrupt, mailAcknowledged, received, reply } from "./sessions/mail.ts";
 import { armAlert, hibernate, note, reportUsage } from "./sessions/requests.ts";
 import { sessionSurvived } from "./sessions/running.ts";
@@ -120,6 +121,7 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "undo.end": endUndo,
   "proposal.retry": retry,
   "proposal.dismiss": dismiss,
+  "network.ask": askForHost,
   "tool.allow": allowTool,
   "tool.deny": denyTool,
   "tool.revoke": revokeTool,

@@ -6,13 +6,13 @@ import { findSpec, stepName } from "./loops/specs.ts";
 import type { Access } from "./settings.ts";
 import { accessFor } from "./settings.ts";
 import type { Asker, Proposal, State, ToolRequest } from "./state/state.ts";
-import { runOf, sessionsOf } from "./state/state.ts";
+import { runOf, sessionOf, sessionsOf } from "./state/state.ts";
 import { clip, fenced } from "./text.ts";
 import { formatDuration, SECOND_MS } from "./time/duration.ts";
 import { accessDigest, ask, askersOf, callText, openRequests } from "./tool-requests.ts";
 import { isDueOrSetTimer, log, type Transaction, type View } from "./transaction.ts";
 import type { ToolCall } from "./vocabulary.ts";
-import { MAIN } from "./vocabulary.ts";
+import { MAIN, NETWORK } from "./vocabulary.ts";
 
 /** A person who has allowed one request is likely to go on to the next, and a session in between would be denied that. */
 const OTHERS_WAIT_MS = 30 * SECOND_MS;
@@ -36,9 +36,19 @@ export function allowTool(tx: Transaction, { id }: EventOf<"tool.allow">): void 
   const isWatched = tx.state.pid !== null && !tx.state.byTick;
   const waits = isWatched && openRequests(tx.state).some(({ loop }) => loop === request.loop);
   if (next) ask(tx, next, request, "Earlier, ").others = others;
+  if (reachesSession(tx.state, request)) {
+    request.takeUpAt = tx.now;
+    tx.answer = `Allowed: ${request.rule}. The running session has it now.`;
+    return;
+  }
   if (waits) request.takeUpAt = tx.now + OTHERS_WAIT_MS;
   const wait = ` That wakes ${request.loop} in ${formatDuration(OTHERS_WAIT_MS)}, or as soon as its other requests are decided.`;
   tx.answer = `Allowed: ${request.rule}.${waits ? wait : takeUpWork(tx, request)}`;
+}
+
+/** A host opens at once. Its loop is woken only if the session ends without having used it. */
+function reachesSession(state: State, { tool, loop }: ToolRequest): boolean {
+  return tool === NETWORK && sessionOf(state, loop) !== null;
 }
 
 function markAllowed(tx: Transaction, request: ToolRequest): void {
@@ -51,7 +61,7 @@ function markAllowed(tx: Transaction, request: ToolRequest): void {
 export function takeUpAllowed(tx: Transaction): void {
   const { state } = tx;
   for (const request of state.tools.requests) {
-    if (request.takeUpAt === null) continue;
+    if (request.takeUpAt === null || reachesSession(state, request)) continue;
     request.takeUpAt = Math.min(request.takeUpAt, tx.now + OTHERS_WAIT_MS);
     const waits = openRequests(state).some(({ loop }) => loop === request.loop);
     if (!waits || isDueOrSetTimer(tx, request.takeUpAt)) takeUpWork(tx, request);
@@ -73,12 +83,19 @@ export function followAccess(tx: Transaction): void {
   );
 }
 
-function covers({ permissions, tools }: Access, { tool, command, rule }: ToolCall): boolean {
+function covers({ permissions, tools, hosts }: Access, { tool, command, rule }: ToolCall): boolean {
+  if (tool === NETWORK) return permissions === "full" || hosts.some((entry) => namesHost(entry, command));
   const names = (entry: string): boolean =>
     rule.startsWith("Bash(")
       ? `${command.trim()} `.startsWith(`${entry} `)
       : entry === tool || rule.startsWith(`${entry}__`);
-  return permissions === "full" || tools.some((entry) => entry === rule || names(entry));
+  return permissions !== "workspace" || tools.some((entry) => entry === rule || names(entry));
+}
+
+function namesHost(entry: string, host: string): boolean {
+  return [host, host.replace(/:\d+$/, "")].some((form) =>
+    entry.startsWith("*.") ? form.endsWith(entry.slice(1)) : form === entry,
+  );
 }
 
 /** The loop that asked, or main once that one is gone for good, as a step is that has passed. */
@@ -139,6 +156,8 @@ export function revokeTool(tx: Transaction, { id }: EventOf<"tool.revoke">): voi
   const { tools } = tx.state;
   tools.requests = tools.requests.filter((request) => request.id !== id);
   log(tx, `grant ${id} revoked`);
-  const session = sessionsOf(tx.state).find(({ grants }) => grants.some((grant) => grant.id === id));
+  const session = sessionsOf(tx.state).find(
+    ({ grants, isSandboxed }) => !isSandboxed && grants.some((grant) => grant.id === id),
+  );
   tx.answer = `Grant ${id} is revoked.${session ? ` Session ${session.number} has it until it ends; \`cryo abort\` ends it now.` : ""}`;
 }

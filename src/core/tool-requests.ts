@@ -12,7 +12,7 @@ import { runOf } from "./state/state.ts";
 import { clip, fenced, fnv1a, oneLine, plural } from "./text.ts";
 import { log, type Transaction, type View } from "./transaction.ts";
 import type { Denial } from "./vocabulary.ts";
-import { MAIN, OUTAGES, type ToolCall } from "./vocabulary.ts";
+import { MAIN, NETWORK, OUTAGES, type ToolCall } from "./vocabulary.ts";
 
 /** An agent that tries one command after another must not flood the user. */
 const MAX_OPEN = 20;
@@ -50,6 +50,24 @@ export function requestTools(tx: Transaction, session: Session, end: SessionEnd,
     if (request) joinRequest(request, session.loop, hookCall);
   }
   keepDenials(tx, session, end.denials);
+}
+
+export type Standing = "asked" | "denied" | "too many";
+
+/** For a call that is refused while its session runs, and may be tried many times. */
+export function askOnce(
+  tx: Transaction,
+  loop: string,
+  hookCall: HookCall | null | undefined,
+  call: ToolCall,
+  lead: string,
+): Standing {
+  const open = openRequests(tx.state);
+  if (tx.state.tools.requests.some(({ rule, status }) => rule === call.rule && status === "denied")) return "denied";
+  const known = open.find(({ rule }) => rule === call.rule);
+  if (!known && open.length >= MAX_OPEN) return "too many";
+  joinRequest(known ?? ask(tx, { loop, hookCalls: [] }, call, lead), loop, hookCall);
+  return "asked";
 }
 
 function joinRequest(request: ToolRequest, loop: string, hookCall: HookCall | null | undefined): void {
@@ -121,6 +139,7 @@ export function ask(
 ): ToolRequest {
   const call = { tool, command, rule };
   const { tools } = tx.state;
+  const isHost = tool === NETWORK;
   // Grants outlive the state, and an id must never name two rules.
   tools.number = Math.max(tools.number, ...tx.settings.grants.map(({ id }) => Number(id.slice(1)) || 0)) + 1;
   const request: ToolRequest = {
@@ -138,9 +157,9 @@ export function ask(
   log(tx, `tool request ${request.id}: ${call.rule}`);
   post(tx, {
     from: "cryo",
-    subject: `Request ${request.id}: the agent asks to use ${clip(oneLine(call.tool), 60)}`,
+    subject: `Request ${request.id}: the agent asks to ${isHost ? "reach" : "use"} ${clip(oneLine(isHost ? command : tool), 60)}`,
     body:
-      `${lead}${nameOf(loop)} was denied this call:\n\n${fenced(call.command)}\n\n` +
+      `${lead}${nameOf(loop)} was denied this ${isHost ? "host" : "call"}:\n\n${fenced(call.command)}\n\n` +
       `The narrowest rule that allows it is:\n\n${fenced(call.rule)}\n\n${waysToDecide(request.id)}`,
     fields: { tool_request: request.id },
   });

@@ -16,6 +16,7 @@ export const CAUSES = [
   "stalled",
   "validation",
   "budget",
+  "sandbox",
 ] as const;
 export type Cause = (typeof CAUSES)[number];
 
@@ -55,7 +56,11 @@ export function isOpen({ status }: { status: ProposalStatus }): boolean {
 
 export type Phase = "running" | "hibernating" | "backoff" | "held" | "paused" | "complete" | "stopped";
 export type LoopStatus = "idle" | "running" | "waiting" | "paused" | "tripped" | "complete";
-export type Permissions = "workspace" | "full";
+export const PERMISSIONS = ["sandbox", "workspace", "full"] as const;
+export type Permissions = (typeof PERMISSIONS)[number];
+
+/** The `tool` of a request for a host. */
+export const NETWORK = "network";
 
 /** `input` leaves out what was read from the cache, which is `cached`. An unknown figure is null. */
 export interface Tokens {

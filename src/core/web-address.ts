@@ -2,3 +2,8 @@
 export function webAddress(input: unknown): string | null {
   return typeof input === "string" && /^https?:\/\/\S+$/i.test(input) && URL.canParse(input) ? input : null;
 }
+
+/** The machine itself, by a host's name with no port. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
+}

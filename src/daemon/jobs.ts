@@ -6,6 +6,7 @@ import { messageOf } from "../core/errors.ts";
 import type { Effect } from "../core/events.ts";
 import type { Job } from "../core/state/run.ts";
 import { MAIN } from "../core/vocabulary.ts";
+import { closeSandbox } from "../sandbox/folder.ts";
 import { ensureDirectory, listDirectory, readOwnFile, statOf, withFile } from "../system/files.ts";
 import type { GatedChild } from "../system/gate.ts";
 import { lastBytes } from "../system/lines.ts";
@@ -14,12 +15,12 @@ import { isAlive } from "../system/processes.ts";
 import { removeFile } from "../system/safe-write.ts";
 import type { Context } from "./context.ts";
 import { FolderWatcher } from "./folder-watcher.ts";
-import { launchProcess } from "./launcher.ts";
+import { launchProcess, sandboxForCommand } from "./launcher.ts";
 import type { Part } from "./part.ts";
 import { openFresh } from "./session/files.ts";
 
 /** Only a parent learns an exit code, and the daemon may be gone by then. So a shell stays behind to write it down. */
-const KEEPER = '/bin/sh -c "$1"; code=$?; { echo "$code" >"$2"; } 2>/dev/null; exit "$code"';
+const KEEPER = 'file=$1; shift; "$@"; code=$?; { echo "$code" >"$file"; } 2>/dev/null; exit "$code"';
 const TAIL_BYTES = 64 * 1024;
 const CANNOT_RUN = 126;
 
@@ -73,6 +74,7 @@ export class Jobs implements Part {
     try {
       child = await spawnJob(this.#context, job);
     } catch (error) {
+      await closeSandbox(job.mark);
       const output = `It could not be started: ${messageOf(error)}`;
       return engine.report({ type: "job.ended", id: job.id, exitCode: CANNOT_RUN, output });
     }
@@ -98,7 +100,7 @@ export class Jobs implements Part {
     // With its keeper killed, nobody would ever hear of what is left.
     if (exitCode === null) await this.#kill(job);
     const logPath = jobFile(chamber.paths, job, "log");
-    const tail = cleanAndMask(lastOutput(logPath), environment().mask).trim();
+    const tail = (await closeSandbox(job.mark)) ?? cleanAndMask(lastOutput(logPath), environment().mask).trim();
     const output = tail.length > OUTPUT_LENGTH ? `${tail}\n\n(All of it is in ${logPath}.)` : tail;
     await engine.report({ type: "job.ended", id: job.id, exitCode, output });
     this.#attended.delete(job.id);
@@ -107,7 +109,7 @@ export class Jobs implements Part {
   }
 
   async #kill({ id, mark, process }: Job): Promise<void> {
-    const ending = endTree(runTree(mark, process));
+    const ending = endTree(runTree(mark, process)).finally(() => closeSandbox(mark));
     this.#kills = Promise.allSettled([this.#kills, ending]).then(() => undefined);
     const survivors = await ending;
     if (survivors.length > 0)
@@ -132,12 +134,16 @@ async function spawnJob(context: Context, job: Job): Promise<GatedChild> {
   const exitPath = jobFile(paths, job, "exit");
   removeFile(exitPath);
 
-  const argv = ["/bin/sh", "-c", KEEPER, "cryo-job", job.command, exitPath];
+  const [keeper, argv] = [
+    ["/bin/sh", "-c", KEEPER, "cryo-job", exitPath],
+    ["/bin/sh", "-c", job.command],
+  ];
+  const sandbox = await sandboxForCommand(context, MAIN, paths.dir);
   return withFile(openFresh(jobFile(paths, job, "log")), (fd) =>
     launchProcess(
       context,
       { mark: job.mark, loop: MAIN },
-      { argv, cwd: paths.dir, env: {}, stdoutFd: fd, stderrFd: fd },
+      { keeper, argv, sandbox, cwd: paths.dir, env: {}, stdoutFd: fd, stderrFd: fd },
     ),
   );
 }

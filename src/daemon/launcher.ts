@@ -1,16 +1,16 @@
+import { realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { split } from "shlex";
 import type { Variables } from "../agents/adapter.ts";
-import { adapterFor } from "../agents/registry.ts";
+import { keysOfAgents } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
 import { quote } from "../chamber/mail/format.ts";
 import type { Paths } from "../chamber/paths.ts";
-import type { Inherited } from "../chamber/settings/env-file.ts";
-import { othersVariables, variablesIn } from "../chamber/settings/environment.ts";
-import { loopFile } from "../chamber/settings/loops.ts";
-import { accessFor } from "../core/settings.ts";
+import { neededVariables } from "../chamber/settings/environment.ts";
+import { sandboxOfChecks } from "../core/sandbox.ts";
 import { runOf } from "../core/state/state.ts";
-import { MAIN } from "../core/vocabulary.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Work } from "../sandbox/subject.ts";
+import { wrap } from "../sandbox/wrap.ts";
 import { readOwnFile } from "../system/files.ts";
 import type { GatedChild, GatedCommand } from "../system/gate.ts";
 import { spawnGated } from "../system/gate.ts";
@@ -32,15 +32,44 @@ export interface Lineage {
   agent?: string | null;
 }
 
-/** `env` is laid over what its lineage gets. It waits at its gate until it is released. */
-export function launchProcess(context: Context, lineage: Lineage, command: GatedCommand): Promise<GatedChild> {
-  return spawnGated({ ...command, env: { ...environmentFor(context, lineage), PWD: command.cwd, ...command.env } });
+export interface Command extends GatedCommand {
+  /** From `sandboxAround`. `closeSandbox` must follow the command's end. */
+  sandbox: Sandbox | null;
+  /** The start of a command line that runs it, and stays outside the sandbox. */
+  keeper?: string[];
 }
 
-export function environmentFor(context: Context, lineage: Lineage): Variables {
+/** `env` is laid over what its lineage gets. It waits at its gate until it is released. */
+export function launchProcess(context: Context, lineage: Lineage, command: Command): Promise<GatedChild> {
+  const { sandbox, keeper = [] } = command;
+  const env = { ...environmentFor(context, lineage, sandbox?.env), PWD: command.cwd, ...command.env };
+  const whose = { mark: lineage.mark, asks: { dir: context.chamber.paths.dir, loop: lineage.loop } };
+  const plain = { ...command, env };
+  const whole = sandbox ? wrap(sandbox, whose, plain) : plain;
+  return spawnGated({ ...command, ...whole, argv: [...keeper, ...whole.argv] });
+}
+
+/** Null for work that runs in none. */
+export async function sandboxAround({ chamber, environment }: Context, work: Work | null): Promise<Sandbox | null> {
+  if (work?.access.permissions !== "sandbox") return null;
+  const { sandboxFor } = await import("../sandbox/sandbox.ts");
+  const handed = [...(work.handed ?? []), ensureShim(chamber.paths)];
+  return sandboxFor(chamber.paths, chamber.config, environment(), { ...work, handed });
+}
+
+/** The sandbox for a command that runs what a loop's agent wrote. */
+export function sandboxForCommand(context: Context, loop: string, workDir: string): Promise<Sandbox | null> {
+  const found = sandboxOfChecks(context.chamber.view(), loop);
+  return sandboxAround(context, found && { ...found, loop, workDir });
+}
+
+export function environmentFor(
+  context: Context,
+  lineage: Lineage,
+  base: Variables = variablesOf(context, lineage),
+): Variables {
   const { paths, state } = context.chamber;
   const { mark, loop } = lineage;
-  const base = neededVariables(context, lineage);
   const hookCall = runOf(state, loop)?.hookCall;
   return {
     ...base,
@@ -53,25 +82,15 @@ export function environmentFor(context: Context, lineage: Lineage): Variables {
     CRYO_PROMPT_FILE: undefined,
   };
 }
-/** Leaves out what only cryo or another provider uses, unless the user's own settings for this work name it. */
-function neededVariables({ chamber, environment }: Context, { loop, provider = "", agent }: Lineage): Inherited {
-  const { config, settings } = chamber;
-  const all = environment().forProvider(provider);
-  const keysOf = (command: string): string[] | undefined => adapterFor(split(command))?.keyVariables;
-  const agents = settings.providers.map((one) => accessFor(settings, one, null).agent);
-  // A check or a job may call the usual agent itself.
-  const ownKeys = keysOf(agent ?? agents[0] ?? "");
-  // Nothing says which keys a custom agent reads.
-  const cliKeys = ownKeys ? agents.flatMap((command) => keysOf(command) ?? []) : [];
-  const ownSettings = loop === MAIN ? settings.validate : config.sources.files[loopFile(loop)];
-  const needed = [...(ownKeys ?? []), ...environment().setBy(provider), ...variablesIn(ownSettings ?? "")];
-  const withheld = [...othersVariables(config, all, provider), ...cliKeys].filter((name) => !needed.includes(name));
-  return Object.fromEntries(Object.entries(all).filter(([name]) => !withheld.includes(name)));
+
+function variablesOf({ chamber, environment }: Context, { loop, provider = "", agent = null }: Lineage): Variables {
+  return neededVariables(chamber.config, environment(), { loop, provider, ...keysOfAgents(chamber.settings, agent) });
 }
 
 /** A folder with a `cryo-agent` of this very version. It lies outside the chamber, since the agent may run it unasked. */
 function ensureShim(paths: Paths): string {
-  const folder = ensureHome(paths, "bin");
+  // A link on the way to it would be hidden in the sandbox.
+  const folder = realpathSync(ensureHome(paths, "bin"));
   const path = join(folder, "cryo-agent");
   const script = [
     "#!/bin/sh",

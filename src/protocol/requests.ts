@@ -201,6 +201,10 @@ const GROUPS = {
     "tool.allow": row(ON_TOOL, { request: text, once: maybeFlag, rule: maybeText }),
     "tool.deny": row(ON_TOOL, { request: text, reason: maybeText }),
     "tool.revoke": row(ON_TOOL, { request: text }),
+    /** From a sandbox's own proxy, about a host that the settings don't name. `mark` is its `CRYO_RUN`. */
+    "network.ask": row({ from: "person", needs: "daemon" }, { mark: text, loop: text, host: text }).gives<{
+      allowed: boolean;
+    }>(),
   },
 
   channels: {

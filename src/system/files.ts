@@ -108,3 +108,8 @@ export function folderIdOf(path: string): string | null {
   const stats = unless(["ENOENT", "ENOTDIR", "EACCES"], () => statSync(path, { bigint: true }));
   return stats && `${stats.dev}:${stats.ino}`;
 }
+
+/** Another program's file. Follows links, as that program does. A pipe in a file's place would block. */
+export function readConfigFile(path: string): string | null {
+  return unless(["ENOENT", "ENOTDIR", "EACCES"], () => (statSync(path).isFile() ? readFileSync(path, "utf8") : null));
+}

@@ -1,3 +1,4 @@
+import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 
@@ -20,4 +21,18 @@ export function stateHome(): string {
 /** Not Node's default, in the temporary folder: an agent could write there, and so choose what `cryo` runs. */
 export function compileCacheFolder(): string {
   return join(stateHome(), "compile-cache");
+}
+
+/** Whether `path` is `folder`, or lies in it. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+}
+
+/** Null for what isn't there, or can't be reached. */
+export function realPathOf(path: string): string | null {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return null;
+  }
 }

@@ -54,6 +54,8 @@ export class TestChamber {
       TMPDIR: this.root,
       TZ: "UTC",
       CRYO_NO_SERVICE: "1",
+      // The sandbox needs programs that a machine may lack, so a test asks for it by name.
+      CRYO_PERMISSIONS: "workspace",
       TEST_ROOT: this.root,
       ...env,
     };
@@ -214,7 +216,16 @@ export class TestChamber {
 
   /** Every living process that this chamber's commands started, by the mark in its environment. */
   async processes() {
-    return (await listProcesses([`TEST_ROOT=${this.root}`])).filter(({ tagged }) => tagged).map(({ pid }) => pid);
+    // A sandbox lets no such mark in, but its variables name folders of the test.
+    const isSandboxed = (pid) => {
+      try {
+        return this.hasSandbox && fs.readFileSync(`/proc/${pid}/environ`, "utf8").includes(this.root);
+      } catch {
+        return false;
+      }
+    };
+    const all = await listProcesses([`TEST_ROOT=${this.root}`]);
+    return all.filter(({ tagged, pid }) => tagged || isSandboxed(pid)).map(({ pid }) => pid);
   }
 
   /** SIGKILLs the daemon, and waits until it is gone. */

@@ -37,11 +37,11 @@ export const HANDLERS: Handlers<"settings"> = {
     checkLoopName(name);
     const file = loopFile(name);
     const edit = { file, text: stringify(keys) };
-    const warnings = await checkRemotes(host.chamber.paths, readFolderConfig(host.chamber, null, {}, edit));
+    const warnings = await checkRemotes(host.chamber.paths, readFolderConfig(host.chamber, null, null, edit));
     const exists = statOf(join(host.chamber.paths.dir, file)) !== undefined;
     if (exists && !replace)
       throw new CryoError("failed", `${file} exists already. Edit it and run \`cryo reload\`, or add --replace.`);
-    const data = loadSettings(host, {}, edit);
+    const data = loadSettings(host, null, edit);
     data.warnings.push(...warnings);
     return { ...promising(host, `Loop ${name} ${exists ? "replaced" : "added"}, in ${file}.`), data };
   },
@@ -53,7 +53,7 @@ export const HANDLERS: Handlers<"settings"> = {
     const hasFile = !/[/\0]/.test(name) && statOf(join(paths.dir, file)) !== undefined;
     if (!hasFile && !settings.loops.some((loop) => loop.name === name)) throw noSuchLoop(settings.loops, name);
     refuseIfChained(host.chamber, name);
-    const data = loadSettings(host, {}, { file, text: null });
+    const data = loadSettings(host, null, { file, text: null });
     return { message: `Loop ${name} removed, with ${file}. Its history stays.`, data };
   },
   kubernetes: ({ chamber }, params) => ({

@@ -52,6 +52,11 @@ export const HANDLERS: Handlers<"tools"> = {
     return { message: host.dispatch({ type: "tool.deny", id, reason: reason?.trim() || null }) };
   },
 
+  "network.ask": (host, params) => {
+    const refusal = host.dispatch({ type: "network.ask", ...params });
+    return { message: refusal || "Allowed.", data: { allowed: !refusal } };
+  },
+
   "tool.revoke": (host, { request }) => {
     const id = idOf(request);
     if (!host.chamber.settings.grants.some((grant) => grant.id === id))

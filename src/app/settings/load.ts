@@ -31,8 +31,11 @@ export interface Loaded {
   warnings: string[];
 }
 
+/** What `cryo start` was given. Only that command passes any, and only it reads `CRYO_PERMISSIONS` afresh. */
+export type StartFlags = Partial<Overrides> | null;
+
 /** A person's word that the folder's settings are to be used. If anything is wrong, the old ones stay. Overrides that aren't given stay too. */
-export function loadSettings(host: Host, overrides: Partial<Overrides> = {}, edit?: LoopEdit): Loaded {
+export function loadSettings(host: Host, overrides: StartFlags = null, edit?: LoopEdit): Loaded {
   const { chamber } = host;
   const earlier = readableKept(chamber);
   const config = readFolderConfig(chamber, earlier, overrides, edit);
@@ -63,7 +66,7 @@ function replacedSecrets(chamber: Chamber, fresh: Config): string[] | undefined 
 export function readFolderConfig(
   chamber: Chamber,
   earlier: Sources | null,
-  flags: Partial<Overrides> = {},
+  flags: StartFlags = null,
   edit?: LoopEdit,
 ): Config {
   const sources = readSources(
@@ -73,6 +76,7 @@ export function readFolderConfig(
     (earlier ?? readableKept(chamber))?.files,
     edit,
   );
+  if (earlier && !flags) sources.permissions = earlier.permissions;
   const config = parseConfig(earlier ? keepStopTime(earlier, sources) : sources, readApprovals(chamber.paths));
   return withGrants(config, chamber.paths);
 }

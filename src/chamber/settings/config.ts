@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { CryoError } from "../../core/errors.ts";
 import type { Approval, Limits, Provider, Settings } from "../../core/settings.ts";
+import { accessFor } from "../../core/settings.ts";
 import { HOUR_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { readTime, TIME_FORMS } from "../../core/time/parse.ts";
 import { parseTargets, type Targets } from "./channels.ts";
@@ -32,8 +33,19 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
   for (const name of new Set([ENV_FILE, ...file.providers.flatMap(({ env_file }) => env_file ?? [])]))
     remarks.warnings.push(...envFileWarnings(name, sources.files[name] ?? ""));
   const { agent, maxRetries, maxSessionDuration } = sources.overrides;
+  const access: Settings["access"] = {
+    agent: agent ?? file.agent,
+    permissions: file.permissions ?? sources.permissions,
+    tools: file.tools,
+    paths: file.paths,
+    readPaths: file.read_paths,
+    hosts: file.hosts,
+    readHosts: file.read_hosts,
+    secrets: file.secrets ?? {},
+  };
+  const providers = providersOf(file);
   const settings: Settings = {
-    access: { ...accessOf(file), ...(agent !== null && { agent }) },
+    access,
     sessionTimeoutMs:
       maxSessionDuration === null ? file.max_session_duration : Math.round(maxSessionDuration * SECOND_MS),
     maxSilenceMs: file.max_silence ?? null,
@@ -45,7 +57,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
     inboxSettleMs: file.inbox_settle ?? SECOND_MS,
     settleRenamed: file.inbox_settle !== undefined,
     rotateOn: file.rotate_on,
-    providers: providersOf(file),
+    providers,
     fallbackAlert: file.fallback_alert,
     alertGraceMs: file.alert_grace,
     report: {
@@ -53,7 +65,8 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
       intervalMs: file.report_interval && Math.max(SECOND_MS, Math.round(file.report_interval * HOUR_MS)),
     },
     zone: file.timezone ?? null,
-    allowAgentCommands: file.allow_agent_commands,
+    allowAgentCommands:
+      file.allow_agent_commands ?? providers.every((one) => accessFor({ access }, one, null).permissions === "sandbox"),
     validate: file.validate ?? null,
     stuckAfter: file.stuck_after ?? null,
     onStuck: file.on_stuck,

@@ -1,7 +1,9 @@
 import { CHANNELS } from "../../channels/registry.ts";
+import { MAIN } from "../../core/vocabulary.ts";
 import { webAddress } from "../../core/web-address.ts";
 import type { Config } from "./config.ts";
 import { extendPath, type Inherited, readEnvFile, type Variables } from "./env-file.ts";
+import { loopFile } from "./loops.ts";
 import { isSecret, knownSecrets } from "./secrets.ts";
 import { ENV_FILE, SETTINGS_FILE } from "./sources.ts";
 import { badSetting } from "./toml.ts";
@@ -15,6 +17,8 @@ export interface Environment {
   forProvider(provider: string): Inherited;
   /** The names that `provider` sets itself. */
   setBy(provider: string): string[];
+  /** The names that `.cryo/env` sets. */
+  setByChamber: string[];
   notify: Config["file"]["notify"];
   /** Hides the secret values in text that came from the agent. */
   mask(text: string): string;
@@ -57,9 +61,35 @@ export function resolveEnvironment(config: Config, inherited: Inherited): Enviro
   return {
     forProvider: (provider) => ({ ...common, ...shared, ...providers.get(provider) }),
     setBy: (provider) => Object.keys(providers.get(provider) ?? {}),
+    setByChamber: Object.keys(shared),
     notify,
     mask: knownSecrets(config, inherited).mask,
   };
+}
+
+/** Whose variables a process gets. */
+export interface Consumer {
+  loop: string;
+  provider: string;
+  /** The variables from which its agent takes a key; null where nothing says which. */
+  keys: string[] | null;
+  /** Those of all the chamber's agents. */
+  allKeys: string[];
+}
+
+/** Leaves out what only cryo or another provider uses, unless the user's own settings for this work name it. */
+export function neededVariables(
+  config: Config,
+  environment: Environment,
+  { loop, provider, keys, allKeys }: Consumer,
+): Inherited {
+  const all = environment.forProvider(provider);
+  const ownSettings = loop === MAIN ? config.settings.validate : config.sources.files[loopFile(loop)];
+  const needed = [...(keys ?? []), ...environment.setBy(provider), ...variablesIn(ownSettings ?? "")];
+  const withheld = [...othersVariables(config, all, provider), ...(keys ? allKeys : [])].filter(
+    (name) => !needed.includes(name),
+  );
+  return Object.fromEntries(Object.entries(all).filter(([name]) => !withheld.includes(name)));
 }
 
 /** The variables that are there for cryo's own posts, or for another provider than this one. */

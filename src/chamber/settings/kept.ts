@@ -4,6 +4,7 @@ import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Approval } from "../../core/settings.ts";
 import { NO_OVERRIDES, type Overrides } from "../../core/state/state.ts";
 import { formatExactTime } from "../../core/time/format.ts";
+import { PERMISSIONS } from "../../core/vocabulary.ts";
 import { listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
 import { replaceFile } from "../../system/safe-write.ts";
 import { noteCopiedSpend } from "../copied-spend.ts";
@@ -32,6 +33,7 @@ const KeptSchema = v.object({
     max_retries: v.nullable(v.number()),
     max_session_duration: v.nullable(v.number()),
   }),
+  permissions: v.optional(v.picklist(PERMISSIONS)),
   files: v.record(v.string(), v.string()),
   replaced: v.optional(v.array(v.string())),
 });
@@ -66,8 +68,8 @@ export function readKept(paths: Paths): Sources | null {
   if (!kept || isAnothers(paths, kept)) return null;
   const { agent, max_retries, max_session_duration } = kept.overrides;
   const overrides = { agent, maxRetries: max_retries, maxSessionDuration: max_session_duration };
-  const { files, replaced } = kept;
-  return { files, hasPlan: kept.has_plan, overrides, loadedAt: Date.parse(kept.loaded_at), replaced };
+  const { files, permissions, replaced } = kept;
+  return { files, hasPlan: kept.has_plan, overrides, permissions, loadedAt: Date.parse(kept.loaded_at), replaced };
 }
 
 /** A new folder at the path of an earlier chamber. One that came with its schedule is that chamber, restored. */
@@ -123,7 +125,10 @@ function readKeptFile(path: string): KeptFile | null {
   }
 }
 
-export function keepSources(paths: Paths, { files, hasPlan, overrides, loadedAt, replaced }: Sources): void {
+export function keepSources(
+  paths: Paths,
+  { files, hasPlan, overrides, permissions, loadedAt, replaced }: Sources,
+): void {
   const kept: KeptFile = {
     version: KEPT_VERSION,
     dir: paths.dir,
@@ -135,6 +140,7 @@ export function keepSources(paths: Paths, { files, hasPlan, overrides, loadedAt,
       max_retries: overrides.maxRetries,
       max_session_duration: overrides.maxSessionDuration,
     },
+    permissions,
     files,
     replaced,
   };

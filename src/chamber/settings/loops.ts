@@ -8,6 +8,7 @@ import { badSetting, checkTable, parseTable } from "./toml.ts";
 import {
   commandLine,
   folders,
+  hosts,
   hours,
   onStuck,
   permissions,
@@ -87,7 +88,7 @@ export const LoopSchema = v.object({
   deliver: setting(flag, { default: false, about: "post the result of each run that passes; --prompt turns it on" }),
   agent: setting(commandLine, { takes: "<command>", about: "the loop's agent", unset: "the chamber's" }),
   permissions: setting(permissions, {
-    takes: "<workspace|full>",
+    takes: "<sandbox|workspace|full>",
     about: "what that agent may do",
     unset: "the chamber's",
   }),
@@ -99,6 +100,11 @@ export const LoopSchema = v.object({
   paths: setting(folders, {
     takes: "<dirs...>",
     about: "folders outside the chamber that it may use",
+    unset: "the chamber's",
+  }),
+  hosts: setting(hosts, {
+    takes: "<hosts...>",
+    about: "hosts that it may reach from the sandbox",
     unset: "the chamber's",
   }),
   stuck_after: setting(sessionCount, {
@@ -163,10 +169,9 @@ export function checkLoopName(name: string): void {
 }
 
 /** Only the keys that are set, so that spreading it overrides no others. */
-export function accessOf<Table extends Partial<Access>>(table: Table): Pick<Table, keyof Access> {
-  const { agent, permissions, tools, paths } = table;
-  const entries = Object.entries({ agent, permissions, tools, paths } satisfies Record<keyof Access, unknown>);
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Pick<Table, keyof Access>;
+export function accessOf({ agent, permissions, tools, paths, hosts }: Partial<Access>): Partial<Access> {
+  const entries = Object.entries({ agent, permissions, tools, paths, hosts });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
 function toSpec(name: string, loop: LoopFile): LoopSpec {

@@ -9,6 +9,7 @@ import {
   commandLine,
   environment,
   folders,
+  hosts,
   hourCount,
   hours,
   memoryFile,
@@ -16,6 +17,7 @@ import {
   permissions,
   price,
   required,
+  secrets,
   sessionCount,
   setting,
   share,
@@ -34,9 +36,10 @@ const AGENT = {
       "The command line of the [agent](../agents.md). The known agents, `claude`, `codex`, `opencode`, `gemini` and `pi`, work by name, with any flags. Any other program gets the prompt as its last argument. The line is split as a shell would split it, but no shell runs it.",
   }),
   permissions: setting(permissions, {
-    default: "workspace",
+    example: '"sandbox"',
+    unset: '`CRYO_PERMISSIONS` at `cryo start`, or else `"sandbox"` for a known agent',
     about:
-      '[What the agent may do](../permissions.md). `"workspace"` allows edits in the chamber, `cryo-agent` and whatever `tools` names. `"full"` lifts the checks of the agent\'s CLI.',
+      '[What the agent may do](../permissions.md). With `"sandbox"` it may run anything, and reaches only what it was given. `"workspace"` allows edits in the chamber, `cryo-agent` and whatever `tools` names. `"full"` lifts the checks of the agent\'s CLI.',
   }),
   tools: setting(tools, {
     default: [],
@@ -47,10 +50,29 @@ const AGENT = {
     default: [],
     about: 'Folders outside the chamber that the agent may use, such as `["~/notes"]`.',
   }),
-  allow_agent_commands: setting(flag, {
-    default: false,
+  read_paths: setting(folders, {
+    default: [],
+    about: "Folders that the agent may read, but not change, from inside the sandbox.",
+  }),
+  hosts: setting(hosts, {
+    default: [],
     about:
-      "Lets the agent [wait for a command](../waiting.md) with `hibernate --until` and `job`. Those commands run outside its sandbox.",
+      'Hosts that it may reach from there, besides its model, such as `["api.github.com", "*.example.com", "localhost:5432"]`.',
+  }),
+  read_hosts: setting(hosts, {
+    default: [],
+    about: "Hosts to which it may send only GET and HEAD. `cryo init` writes the project's package registries.",
+  }),
+  secrets: setting(secrets, {
+    example: '{ GITHUB_TOKEN = ["api.github.com"] }',
+    about:
+      "Variables of which it sees only a stand-in there. The real value is put in on the way to the hosts that are listed, which it may then reach.",
+  }),
+  allow_agent_commands: setting(flag, {
+    example: "true",
+    unset: "on in the sandbox, and off elsewhere",
+    about:
+      "Lets the agent [wait for a command](../waiting.md) with `hibernate --until` and `job`. With no sandbox, nothing restricts those commands.",
   }),
   memory_file: setting(memoryFile, {
     default: "memory.md",
@@ -244,6 +266,7 @@ const PROVIDER = {
   }),
   tools: setting(tools, { about: "That agent's tools.", example: '["git"]', unset: "the chamber's" }),
   paths: setting(folders, { about: "That agent's folders.", example: '["~/notes"]', unset: "the chamber's" }),
+  hosts: setting(hosts, { about: "That agent's hosts.", example: '["llm.example.com"]', unset: "the chamber's" }),
   price: setting(price, {
     about: "The price in USD of a million tokens, to estimate the cost of an agent that reports none.",
     example: "{ input = 3, output = 15 }",

@@ -6,6 +6,8 @@ import { CHANNELS, SYNC_FILES } from "../../channels/registry.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
 import { clip, escapeLine } from "../../core/text.ts";
+import type { Permissions } from "../../core/vocabulary.ts";
+import { PERMISSIONS } from "../../core/vocabulary.ts";
 import { listDirectory, withFile } from "../../system/files.ts";
 import { expandHome } from "../../system/folders.ts";
 import { decodeText } from "../decode.ts";
@@ -29,6 +31,8 @@ export interface Sources {
   files: Record<string, string>;
   hasPlan: boolean;
   overrides: Overrides;
+  /** From `CRYO_PERMISSIONS`, for where `cryo.toml` has none. */
+  permissions?: Permissions;
   /** What a relative time in the files counts from. */
   loadedAt: number;
   /** Secrets of earlier settings, which a process that was running at the load may still hold. */
@@ -80,7 +84,17 @@ export function readSources(
     include(syncFile(channel), (path) => withoutCursors(channel, readSettingsText(path, MIB)));
     if (syncFile(channel) in files) for (const name of channel.keyFiles) include(name);
   }
-  return { files, hasPlan: existsSync(paths.plan), overrides, loadedAt: now };
+  return { files, hasPlan: existsSync(paths.plan), overrides, permissions: permissionsFromShell(), loadedAt: now };
+}
+
+export function permissionsFromShell(): Permissions | undefined {
+  const typed = process.env.CRYO_PERMISSIONS?.trim().toLowerCase();
+  const found = PERMISSIONS.find((one) => one === typed);
+  if (found || !typed) return found;
+  throw new CryoError(
+    "bad_settings",
+    `CRYO_PERMISSIONS must be one of ${PERMISSIONS.join(", ")}, but is "${clip(typed, 40)}".`,
+  );
 }
 
 /** `cryo.toml` as a table. Later cryochamber has a single `[provider]`, which is a list of one here. */
@@ -190,7 +204,8 @@ export function describeChanges(before: Sources, after: Sources): string[] {
   const flags = (Object.keys(FLAGS) as (keyof Overrides)[])
     .filter((key) => before.overrides[key] !== after.overrides[key])
     .map((key) => `${FLAGS[key]}: ${after.overrides[key] ?? "dropped"}`);
-  return [...files, ...flags].map(escapeLine);
+  const shell = before.permissions === after.permissions ? [] : [`CRYO_PERMISSIONS: ${after.permissions ?? "dropped"}`];
+  return [...files, ...flags, ...shell].map(escapeLine);
 }
 
 function changedKeys(old: Map<string, string>, fresh: Map<string, string>): string[] {

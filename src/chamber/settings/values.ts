@@ -6,6 +6,8 @@ import * as v from "valibot";
 import { readHours } from "../../core/time/hours.ts";
 import { readTimeOfDay } from "../../core/time/parse.ts";
 import { isZoneName } from "../../core/time/zone.ts";
+import { PERMISSIONS } from "../../core/vocabulary.ts";
+import { isLoopback } from "../../core/web-address.ts";
 import { chamberPaths } from "../paths.ts";
 import { amount, oneOf, readBy, wholeNumber, words } from "../schema.ts";
 import { isOwnFile } from "../watch/own-files.ts";
@@ -83,7 +85,29 @@ export const command = readBy('a command in quotes, such as "npm test"', (input)
   v.is(words, input) ? String(input) : null,
 );
 
-export const permissions = oneOf(["workspace", "full"]);
+/** As people type or paste one: in any letter case, or as an address with no path. A wildcard needs a domain below it. */
+const host = readBy('a host, such as "api.github.com", "*.example.com" or "localhost:5432"', (input) => {
+  const name =
+    typeof input === "string"
+      ? input
+          .trim()
+          .toLowerCase()
+          .replace(/^https?:\/\/|\/$/g, "")
+      : "";
+  const [, bare, port] =
+    /^((?:\*\.(?=[^.]+\.))?[a-z\d_-]+(?:\.[a-z\d_-]+)*|\[[\da-f:]+\])(?::(\d{1,5}))?$/.exec(name) ?? [];
+  return bare && Number(port ?? 1) <= 65_535 && (port || !isLoopback(bare)) ? name : null;
+});
+
+const variableName = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "a variable name of letters, digits and _"));
+
+export const permissions = oneOf(PERMISSIONS);
+export const hosts = v.array(host, 'a list of hosts, such as ["api.github.com"]');
+export const secrets = v.record(
+  variableName,
+  v.pipe(hosts, v.nonEmpty('at least one host, such as ["api.github.com"]')),
+  'a table, such as { GITHUB_TOKEN = ["api.github.com"] }',
+);
 export const tools = v.array(words, 'a list, such as ["git", "npm"]');
 export const folders = v.array(folder, 'a list of folders, such as ["~/notes", "/srv/data"]');
 export const onStuck = oneOf(["alert", "pause"]);
@@ -114,7 +138,7 @@ function timeText(input: unknown): string | null {
 }
 
 export const environment = v.record(
-  v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "a variable name of letters, digits and _")),
+  variableName,
   readBy("text in quotes", (input) =>
     ["string", "number", "boolean"].includes(typeof input) && !String(input).includes("\0") ? String(input) : null,
   ),

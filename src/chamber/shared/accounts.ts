@@ -41,7 +41,7 @@ export function publishAccounts(paths: Paths, { providers }: Settings, { rests, 
       const account = providers.find(({ name }) => name === provider)?.account;
       return account === undefined ? [] : { account, ...entry };
     });
-  const text = `${JSON.stringify({ rests: byAccount(rests), windows: byAccount(windows) })}\n`;
+  const text = `${JSON.stringify({ rests: byAccount(rests.filter(({ cause }) => cause !== "sandbox")), windows: byAccount(windows) })}\n`;
   const name = `${chamberId(paths)}.json`;
   if (readOwnFile(sharedFolder(FOLDER, name)) !== text)
     replaceFile(join(ensureSharedFolder(FOLDER), name), text, 0o600);

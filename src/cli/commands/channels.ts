@@ -35,7 +35,7 @@ export async function init(invocation: Invocation, channel: Channel): Promise<vo
   const allow = allowedBy(invocation, channel);
   const chamber = new Chamber(paths);
   // Without the sync file, so that init can replace a damaged one.
-  const config = readFolderConfig(chamber, readableKept(chamber), {}, { file: syncFile(channel), text: null });
+  const config = readFolderConfig(chamber, readableKept(chamber), null, { file: syncFile(channel), text: null });
   const { setUp } = await channel.load();
   const access = channelAccess(channel, paths, config);
   const tokens = new Tokens(paths, channel, access.env);

@@ -13,6 +13,7 @@ import { KEPT_FILE } from "../../chamber/settings/kept.ts";
 import { readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Access } from "../../core/settings.ts";
+import { accessFor } from "../../core/settings.ts";
 import { NO_OVERRIDES } from "../../core/state/state.ts";
 import { readSleep } from "../../protocol/sleep.ts";
 import { listDirectory, statOf } from "../../system/files.ts";
@@ -138,7 +139,8 @@ function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): void
   if (intro) print(`\n${intro}`);
   let hasAgent = true;
   try {
-    hasAgent = describeAgent(paths, parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []).settings.access);
+    const { settings } = parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []);
+    hasAgent = describeAgent(paths, accessFor(settings, settings.providers[0], null));
   } catch (error) {
     warn(messageOf(error));
   }

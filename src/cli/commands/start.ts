@@ -1,6 +1,7 @@
 import { sessionAround } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { withOwnedChamber } from "../../app/ownership.ts";
+import type { StartFlags } from "../../app/settings/load.ts";
 import { loadSettings, readableKept, readFolderConfig } from "../../app/settings/load.ts";
 import { checkRemotes, preflight } from "../../app/settings/preflight.ts";
 import { chamberId } from "../../chamber/home.ts";
@@ -32,18 +33,14 @@ export async function start(invocation: Invocation): Promise<void> {
 
 export async function restart(invocation: Invocation): Promise<void> {
   const { paths } = invocation;
-  const manager = await prepare(invocation, "restart", {});
+  const manager = await prepare(invocation, "restart", null);
   await stopDaemon(paths);
-  await load(paths, {}, false);
+  await load(paths, null, false);
   await launch(paths, manager);
 }
 
 /** Picks the service manager, if any, and checks the settings for it. A mistake found here leaves everything as it was. */
-async function prepare(
-  invocation: Invocation,
-  command: string,
-  overrides: Partial<Overrides>,
-): Promise<Manager | null> {
+async function prepare(invocation: Invocation, command: string, overrides: StartFlags): Promise<Manager | null> {
   const { paths } = invocation;
   if (sessionAround(paths) !== null)
     throw new CryoError("not_allowed", `${command} is a person's decision, so it is refused inside a session.`);
@@ -57,7 +54,7 @@ async function prepare(
   return manager;
 }
 
-function load(paths: Paths, overrides: Partial<Overrides>, reopens: boolean): Promise<void> {
+function load(paths: Paths, overrides: StartFlags, reopens: boolean): Promise<void> {
   return withOwnedChamber(paths, (host) => {
     // Read first, so that a damaged state is named before anything is kept.
     void host.chamber.state;

@@ -33,13 +33,14 @@ export function exitsWell({ loop, hibernate }: Session, exitCode: number | null)
 
 /**
  * Which processes go when a session ends. After good work, jobs that were left in the background stay.
- * After anything else nothing does, so that the next attempt can't meet the last one.
+ * After anything else nothing does, so that the next attempt can't meet the last one. Nothing outlives a sandbox.
  */
 export function killScope(
   session: Session,
   ending: Ending | null,
   exitCode: number | null,
 ): "tree" | "foreground" | "none" {
+  if (session.isSandboxed) return "tree";
   if (ending === null) return exitsWell(session, exitCode) ? "none" : "tree";
   return session.hibernate && !isCancelled(ending) ? "foreground" : "tree";
 }

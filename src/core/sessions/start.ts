@@ -52,12 +52,13 @@ export function newSession(
 
   logSwitch(tx, spec, "its rest is over");
   countSession(state.spend, counterOf(loop, trigger, byPerson), now, settings.zone);
-  const { agent } = accessFor(settings, provider, spec);
+  const { agent, permissions } = accessFor(settings, provider, spec);
   const abilities = abilitiesOf(agent);
   const session = make(SessionSchema, {
     ...common,
     ...abilities,
     agent,
+    isSandboxed: permissions === "sandbox",
     provider: provider.name,
     checkpointed: settings.checkpoints ?? abilities.isKnown,
     grants: grantsFor(tx, loop),

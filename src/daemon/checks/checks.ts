@@ -17,6 +17,7 @@ import { runOf } from "../../core/state/state.ts";
 import { clipStart, escapeLine, plural } from "../../core/text.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
 import type { CheckName } from "../../core/vocabulary.ts";
+import { closeSandbox } from "../../sandbox/folder.ts";
 import { capture } from "../../system/capture.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
 import type { Context } from "../context.ts";
@@ -74,6 +75,7 @@ export function runChecks(context: Context): Part {
 
 async function endLeftover({ mark, process }: Check): Promise<CheckResult> {
   await endTree(runTree(mark, process));
+  await closeSandbox(mark);
   return { ok: false, exitCode: null, output: "The daemon that started it died.", broken: false };
 }
 
@@ -110,6 +112,7 @@ export async function runLoopCommand(run: CheckRunner, key: CheckName): Promise<
     env: { CRYO_BRANCH: worktree?.branch, CRYO_SUMMARY: summary?.replaceAll("\0", " ") },
     // `setup` may start a server for the session, and `publish` what it has deployed.
     leftovers: key === "setup" || key === "publish" ? "spare" : "end",
+    isAgents: key === "setup" || key === "validate",
   });
   keepCheck(run, key, result);
   return result;
@@ -138,7 +141,7 @@ export function runUntilCommand(run: CheckRunner, command: string): Promise<Chec
     );
   }
   const timeoutMs = Math.min(settings.sessionTimeoutMs || CHECK_TIMEOUT_MS, CHECK_TIMEOUT_MS);
-  return run.shell({ command, cwd: paths.dir, timeoutMs, leftovers: "end" });
+  return run.shell({ command, cwd: paths.dir, timeoutMs, leftovers: "end", isAgents: true });
 }
 
 const LISTED = 50;

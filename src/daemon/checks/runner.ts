@@ -9,6 +9,7 @@ import type { CheckResult } from "../../core/events.ts";
 import type { Loop } from "../../core/state/loop.ts";
 import type { Check } from "../../core/state/run.ts";
 import { formatDuration } from "../../core/time/duration.ts";
+import { closeSandbox } from "../../sandbox/folder.ts";
 import type { CaptureOptions } from "../../system/capture.ts";
 import type { GatedChild } from "../../system/gate.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
@@ -16,7 +17,7 @@ import { randomId } from "../../system/random-id.ts";
 import { removeFile } from "../../system/safe-write.ts";
 import { readClock } from "../clock.ts";
 import type { Context } from "../context.ts";
-import { environmentFor, launchProcess } from "../launcher.ts";
+import { environmentFor, launchProcess, sandboxForCommand } from "../launcher.ts";
 
 const TICK_MS = 100;
 const SLICE_LENGTH = 64 * 1024;
@@ -30,6 +31,8 @@ export interface ShellCommand {
   env?: Record<string, string | undefined>;
   /** What becomes of the processes that it leaves in the background. */
   leftovers: "end" | "spare";
+  /** It runs what the agent wrote, and so goes in the agent's sandbox, if there is one. */
+  isAgents: boolean;
 }
 
 /** The means of one check. All that it starts carries the check's mark, and ends when the check is doomed or out of time. */
@@ -79,7 +82,7 @@ export class CheckRunner {
     }
   }
 
-  async shell({ command, cwd, timeoutMs, env, leftovers }: ShellCommand): Promise<CheckResult> {
+  async shell({ command, cwd, timeoutMs, env, leftovers, isAgents }: ShellCommand): Promise<CheckResult> {
     const ends = new OutputEnds(this.context.chamber.paths.hidden);
     const read = (): string => ends.read((text) => cleanAndMask(text, this.context.environment().mask));
     let hasStarted = false;
@@ -91,6 +94,7 @@ export class CheckRunner {
           env: env ?? {},
           stdoutFd: ends.fd,
           stderrFd: ends.fd,
+          sandbox: isAgents ? await sandboxForCommand(this.context, this.check.loop, cwd) : null,
         });
         hasStarted = true;
         await this.context.engine.report({ type: "check.spawned", mark: this.check.mark, process: child.process });
@@ -99,6 +103,8 @@ export class CheckRunner {
           await endTree({ ...runTree(this.check.mark, child.process), ownsGroup: true });
         return code;
       });
+      const fault = await closeSandbox(this.check.mark);
+      if (fault) return { ok: false, exitCode: null, output: fault, broken: true, ownFault: true };
       const output = read();
       const error = exitCode === 0 ? null : await errorIn(output);
       return { ok: exitCode === 0, exitCode, output, error, broken: CANNOT_RUN.includes(exitCode ?? 0) };
@@ -108,6 +114,7 @@ export class CheckRunner {
       return { ok: false, exitCode: null, output, error: await errorIn(output), broken: true };
     } finally {
       ends.close();
+      await closeSandbox(this.check.mark);
     }
   }
 }

@@ -159,7 +159,7 @@ export function handOver(
   { loop, resumes, isKnown }: Session,
   cannotRead: Adapter["cannotRead"],
   workDir: string,
-): { hand: HandOver; folders(): string[] } {
+): { hand: HandOver; folders(): string[]; handedFolder(): string } {
   const below = ["handed", loop.replace(/\W/g, "_")];
   const folder = join(homeOf(paths), ...below);
   // A resumed conversation still names the earlier copies.
@@ -182,5 +182,9 @@ export function handOver(
     const broken = copy(`lines-${basename(path)}`.slice(0, 200), text.replace(LINE_PART, "$&\n"));
     return `${broken} (a copy for reading, with its long lines broken; give a program ${whole} instead)`;
   };
-  return { hand, folders: () => (statOf(folder)?.isDirectory() ? [folder] : []) };
+  return {
+    hand,
+    folders: () => (statOf(folder)?.isDirectory() ? [folder] : []),
+    handedFolder: () => ensureHome(paths, ...below),
+  };
 }

@@ -1,5 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { LaunchRequest } from "../../agents/adapter.ts";
 import { agentArgv } from "../../agents/command.ts";
 import type { Driver } from "../../agents/driver.ts";
@@ -8,19 +7,20 @@ import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import { ensureHome } from "../../chamber/home.ts";
 import { attachmentFile, attachmentsOf } from "../../chamber/mail/attachments.ts";
 import type { ReadMessage } from "../../chamber/mail/read.ts";
-import { ensureSessionFolder } from "../../chamber/sessions/folder.ts";
+import { ensureSessionFolder, sessionFolder } from "../../chamber/sessions/folder.ts";
 import { existingFolders } from "../../chamber/settings/folders.ts";
 import type { Sources } from "../../chamber/settings/sources.ts";
 import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { MIB } from "../../chamber/size-limits.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
 import type { Launch } from "../../core/events.ts";
+import { hostOfRule } from "../../core/sandbox.ts";
 import { runOf } from "../../core/state/state.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import { statOf, unless, withFile } from "../../system/files.ts";
+import { readConfigFile, statOf, withFile } from "../../system/files.ts";
 import type { GatedChild } from "../../system/gate.ts";
 import type { Context } from "../context.ts";
-import { environmentFor, launchProcess } from "../launcher.ts";
+import { environmentFor, launchProcess, sandboxAround } from "../launcher.ts";
 import { handOver, writeBrief } from "./brief.ts";
 import { openFresh, removeOutput, sessionFiles, writeFresh } from "./files.ts";
 
@@ -41,7 +41,17 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
   const worktree = worktreeIn(paths, launch.folder);
   const cwd = worktree?.dir ?? paths.dir;
 
-  const { hand, folders } = handOver(paths, session, driver.cannotRead, cwd);
+  const { hand, folders, handedFolder } = handOver(paths, session, driver.cannotRead, cwd);
+  const scratchDir = ensureHome(paths, "scratch", session.loop);
+  const { loop, provider, untrusted } = session;
+  const [endpoint, handed] = [
+    dirname(files.prompt),
+    [scratchDir, sessionFolder(paths, session.number), handedFolder()],
+  ];
+  const sandbox = await sandboxAround(
+    context,
+    access && { loop, provider, untrusted, access, workDir: cwd, endpoint, handed },
+  );
   const { text, given, instructions } = writeBrief(chamber, launch, worktree?.branch ?? null, hand);
   const own = { CRYO_SESSION: String(session.number), CRYO_PROMPT_FILE: files.prompt };
   const request: LaunchRequest = {
@@ -49,16 +59,16 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
       spec.action.kind === "run"
         ? ["/bin/sh", "-c", spec.action.command]
         : agentArgv(session.agent ?? "", paths.dir, cwd),
-    permissions: access?.permissions ?? "full",
+    permissions: access?.permissions === "workspace" ? "workspace" : "full",
     tools: access?.tools ?? [],
-    rules: session.grants.map(({ rule }) => rule),
+    rules: session.grants.flatMap(({ rule }) => (hostOfRule(rule) === null ? rule : [])),
     folders: session.isKnown ? [...existingFolders(paths.dir, access?.paths ?? []), ...folders()] : [],
     keyFiles: keyFilesOf(chamber.config.sources),
     chamberDir: paths.dir,
     workDir: cwd,
-    scratchDir: ensureHome(paths, "scratch", session.loop),
+    scratchDir,
     budgetUsd,
-    env: { ...environmentFor(context, session), ...own },
+    env: { ...environmentFor(context, session, sandbox?.env), ...own },
     resumes: session.resumes?.id,
     images: imagesIn(chamber, given),
     takesMail: session.loop === MAIN,
@@ -71,7 +81,7 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
 
   const inputPath = { prompt: files.prompt, open: null, none: undefined }[stdin];
   const spawn = (stdoutFd: number, stderrFd: number): Promise<GatedChild> =>
-    launchProcess(context, session, { argv, cwd, env: { ...own, ...env }, inputPath, stdoutFd, stderrFd });
+    launchProcess(context, session, { argv, cwd, env: { ...own, ...env }, inputPath, stdoutFd, stderrFd, sandbox });
   // Plain text keeps the order in which it was printed.
   const child = await withFile(openFresh(files.stdout), (stdoutFd) =>
     driver.format === "text"
@@ -84,11 +94,6 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
 function keyFilesOf({ files }: Sources): string[] {
   const others = [...envFilesIn(files[SETTINGS_FILE] ?? ""), ...KEY_FILES.filter((name) => name in files)];
   return [ENV_FILE, ...others.map((name) => name.replace(/^(?:~?\/|\.\.?\/)+/, ""))];
-}
-
-/** Follows links, as the CLI does. A pipe in a file's place would block the daemon. */
-function readConfigFile(path: string): string | null {
-  return unless(["ENOENT", "ENOTDIR", "EACCES"], () => (statSync(path).isFile() ? readFileSync(path, "utf8") : null));
 }
 
 const IMAGE = /\.(?:png|jpe?g|gif|webp)$/i;

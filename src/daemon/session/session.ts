@@ -16,6 +16,7 @@ import { mailKey } from "../../core/state/run.ts";
 import { currentSession, findSession, sessionsOf } from "../../core/state/state.ts";
 import { MINUTE_MS } from "../../core/time/duration.ts";
 import type { Usage } from "../../core/vocabulary.ts";
+import { closeSandbox } from "../../sandbox/folder.ts";
 import type { Exit, GatedChild } from "../../system/gate.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
 import { readClock } from "../clock.ts";
@@ -142,7 +143,11 @@ export class LiveSession {
     if (sessionsOf(this.#context.chamber.state).length === 1)
       for (const order of await this.#checkOrders(Infinity)) this.#context.log(`taken out of the memory: ${order}`);
     await this.#checkpoint.before(launch);
-    const end = await this.#runProcesses(launch);
+    const seen = await this.#runProcesses(launch);
+    const fault = await closeSandbox(this.#session.mark);
+    const end: SessionEnd = fault
+      ? { ...seen, failure: { cause: "sandbox", message: fault, resetAt: null }, lostConversation: false }
+      : seen;
     return { ...end, ...(await this.#lookOver()), checkpoint: await this.#checkpoint.after(false) };
   }
 
@@ -150,6 +155,7 @@ export class LiveSession {
   async takeOver(): Promise<SessionEnd> {
     this.#ending = "crash";
     await this.#endProcesses(null);
+    await closeSandbox(this.#session.mark);
     removeEndpoint(this.#context.chamber.paths, this.#session.number);
     // With no process on record, the agent never got past its gate.
     const { process } = this.#session;

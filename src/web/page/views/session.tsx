@@ -152,6 +152,7 @@ const ADVICE: Record<Cause, string> = {
     "The agent stopped without saying when to wake it. cryo asks it once more, so there is nothing to mend.",
   budget: "It passed a limit of cost or tokens. Its mail is kept, and work goes on when the limit allows.",
   stalled: "It was ended for taking too long. The transcript below shows where it was.",
+  sandbox: "The sandbox could not be made, so the agent never started. `cryo doctor` names the cause and the fix.",
   validation: "A check did not pass. Its whole output is below.",
 };
 

@@ -1,0 +1,77 @@
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { listDirectory, readConfigFile, statOf } from "../system/files.ts";
+import { expandHome, isWithin, realPathOf, xdgFolder } from "../system/folders.ts";
+import { tryGitSync } from "../system/git.ts";
+
+export interface Repository {
+  root: string;
+  /** Has the objects, the branches, the hooks and the config. */
+  commonDir: string;
+}
+
+/**
+ * Git isn't asked, since the agent could write a `.git` that points at any repository. Such a file counts only where
+ * that repository points back. A home folder that is kept in git is no project.
+ */
+export function repositoryOf(dir: string): Repository | null {
+  if (isWithin(realPathOf(homedir()) ?? "/", dir)) return null;
+  const dotGit = join(dir, ".git");
+  const stats = statOf(dotGit);
+  if (!stats) return repositoryOf(dirname(dir));
+  if (stats.isDirectory()) return { root: dir, commonDir: dotGit };
+  const named = stats.isFile() ? /^gitdir: (.+)/.exec(readConfigFile(dotGit) ?? "")?.[1] : undefined;
+  const gitDir = named && realPathOf(resolve(dir, named));
+  if (!gitDir) return null;
+  const leadsTo = (text: string | undefined): string | null => (text ? realPathOf(resolve(gitDir, text.trim())) : null);
+  if (basename(dirname(gitDir)) === "worktrees" && leadsTo(readConfigFile(join(gitDir, "gitdir")) ?? "") === dotGit) {
+    const commonDir = resolve(gitDir, "../..");
+    return isWithin(gitDir, dir) ? null : { root: dir, commonDir };
+  }
+  const submodule = /^\s*worktree = (.+)/m.exec(readConfigFile(join(gitDir, "config")) ?? "")?.[1];
+  return leadsTo(submodule) === dir ? { root: dir, commonDir: gitDir } : null;
+}
+
+/** The files of a folder's repository from which git takes programs to run, or the way to such files. */
+export function obeyedByGit(dir: string): string[] {
+  const repository = repositoryOf(dir);
+  if (!repository) return [];
+  const inGitDir = (gitDir: string, depth: number): string[] => [
+    ...["hooks", "config", "config.worktree", "commondir", "gitdir"].map((name) => join(gitDir, name)),
+    // A submodule's name may have slashes in it.
+    ...(statOf(join(gitDir, "HEAD")) ? ["modules", "worktrees"] : [""]).flatMap((below) =>
+      depth > 0 && statOf(join(gitDir, below))?.isDirectory()
+        ? listDirectory(join(gitDir, below)).flatMap((name) => inGitDir(join(gitDir, below, name), depth - 1))
+        : [],
+    ),
+  ];
+  const dotGit = join(repository.root, ".git");
+  return [...(dotGit === repository.commonDir ? [] : [dotGit]), ...inGitDir(repository.commonDir, 4)];
+}
+
+const CARRIED = /^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|excludesfile))$/;
+
+/** What of the user's own git settings holds inside too, so that a commit has their name and leaves out what they ignore. */
+export function gitSettings(dir: string): { env: Record<string, string>; ignoreFile: string } {
+  const { stdout } = tryGitSync(["config", "--null", "--show-scope", "--get-regexp", CARRIED.source], { cwd: dir });
+  const entries = [...stdout.matchAll(/(\w+)\0(.+)\n([^\0]*)\0/g)];
+  // The agent can write the config of a repository that it made.
+  const ignores = entries.findLast(
+    ([, scope, key]) => key === "core.excludesfile" && scope !== "local" && scope !== "worktree",
+  );
+  const ignoreFile = expandHome(ignores?.[3] ?? join(xdgFolder("XDG_CONFIG_HOME", ".config"), "git/ignore"));
+  const settings = Object.entries({
+    "user.name": "cryo agent",
+    "user.email": "agent@cryo.invalid",
+    "core.excludesfile": realPathOf(ignoreFile) ?? ignoreFile,
+    ...Object.fromEntries(entries.filter((entry) => entry !== ignores).map(([, , key, value]) => [key, value])),
+    // No key to sign with is inside.
+    "commit.gpgsign": "false",
+    "tag.gpgsign": "false",
+  });
+  const numbered = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${index}`, key],
+    [`GIT_CONFIG_VALUE_${index}`, value],
+  ]);
+  return { env: { ...Object.fromEntries(numbered), GIT_CONFIG_COUNT: String(settings.length) }, ignoreFile };
+}

@@ -1,0 +1,236 @@
+// The one table of what is hidden, read-only and writable in the sandbox.
+
+import { homedir, tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import type { Needs } from "../agents/adapter.ts";
+import { agentArgv } from "../agents/command.ts";
+import { keptChambers } from "../chamber/settings/kept.ts";
+import { secretsInSettings } from "../chamber/settings/secrets.ts";
+import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../chamber/settings/sources.ts";
+import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
+import { listDirectory, readConfigFile, statOf } from "../system/files.ts";
+import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
+import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
+import { gitSettings, obeyedByGit, repositoryOf } from "./git.ts";
+import type { Subject } from "./subject.ts";
+import { toolchainsOf } from "./toolchains.ts";
+
+export type PathAccess = "hidden" | "read" | "write";
+
+export interface PathRule {
+  /** It exists, and has no link in it. */
+  path: string;
+  access: PathAccess;
+  /** The name of its row in the table. */
+  place: string;
+}
+
+interface Scene extends Subject {
+  home: string;
+  needs: Needs;
+}
+
+interface Place {
+  access: PathAccess;
+  /** For the manual and `cryo sandbox`. */
+  about: string;
+  /** `earlier` has the rules of the rows above. */
+  find(scene: Scene, earlier: PathRule[]): string[];
+}
+
+const IS_MAC = process.platform === "darwin";
+const SYSTEM = /^(s?bin|lib(32|64|x32)?|usr|etc|opt|nix|gnu|snap|sys|proc|dev)$/;
+const MAC_PRIVATE = ["/Users", "/Volumes", "/private/tmp", "/private/var/root"];
+const SYSTEM_DATA = ["/var/lib/dpkg", "/var/lib/ca-certificates", "/var/cache/fontconfig"];
+
+/** Where tools keep a login, from the home folder, a toolchain's or a project's. */
+const CREDENTIALS =
+  `.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc .yarnrc.yml .pypirc .pgpass .my.cnf
+  .vault-token .password-store .terraform.d .gem/credentials .cargo/credentials.toml .cargo/credentials .m2/settings.xml
+  .gradle/gradle.properties .config/gh .config/gcloud .config/git/credentials .config/pip .config/cryo .local/share/keyrings
+  .claude .claude.json .codex .gemini .pi .local/share/opencode .mozilla .config/google-chrome .config/chromium
+  .bash_history .zsh_history .zuliprc Library/Keychains`.split(/\s+/);
+const PROJECT_CREDENTIALS = [
+  ".env",
+  ".env.local",
+  ".envrc",
+  ".npmrc",
+  ".netrc",
+  ".pypirc",
+  "etc/npmrc",
+  "credentials.toml",
+];
+
+/** Where two rows name one path, the later one holds. */
+export const PLACES: Record<string, Place> = {
+  machine: {
+    access: "hidden",
+    about: "Your home folder, the machine's temporary folders and sockets, and all else that no other row names",
+    find: () => [
+      ...(IS_MAC ? MAC_PRIVATE : listDirectory("/").flatMap((name) => (SYSTEM.test(name) ? [] : `/${name}`))).filter(
+        (path) => !statOf(path)?.isSymbolicLink(),
+      ),
+      homedir(),
+      tmpdir(),
+    ],
+  },
+  system: { access: "read", about: "The system's programs, libraries and settings", find: () => ["/", ...SYSTEM_DATA] },
+  work: { access: "write", about: "Its working folder", find: ({ workDir }) => [workDir] },
+  paths: {
+    access: "write",
+    about: "The folders in `paths`",
+    find: ({ paths, access }) => access.paths.map((name) => resolve(paths.dir, expandHome(name))),
+  },
+  home: { access: "write", about: "A home of its own, with its package caches", find: ({ home }) => [home] },
+  git: {
+    access: "write",
+    about: "The repository's objects and branches, so that it can commit",
+    find: ({ workDir }) => [repositoryOf(workDir)?.commonDir ?? []].flat(),
+  },
+  project: {
+    access: "read",
+    about: "The rest of the chamber and of its repository, where the working folder is only a part of them",
+    find: ({ paths }, earlier) => unwritten([paths.dir, repositoryOf(paths.dir)?.root ?? paths.dir], earlier),
+  },
+  readPaths: {
+    access: "read",
+    about: "The folders in `read_paths`",
+    find: ({ paths, access }, earlier) =>
+      unwritten(
+        access.readPaths.map((name) => resolve(paths.dir, expandHome(name))),
+        earlier,
+      ),
+  },
+  toolchains: {
+    access: "read",
+    about: "The programs on its `PATH`, with their libraries, also under your home folder",
+    find: ({ env, access, paths, workDir }, earlier) => [
+      ...toolchainsOf(env, agentArgv(access.agent, paths.dir, workDir), (path) => isWritable(earlier, path)),
+      ...unwritten([RUNNING_FROM, join(INSTALLED_AT, "cryo-agent.cjs"), gitSettings(workDir).ignoreFile], earlier),
+    ],
+  },
+  credentials: {
+    access: "hidden",
+    about: "Keys and logins in any folder that it may only read, such as `.ssh`, `.npmrc` and `.env`",
+    find: (_, earlier) =>
+      [
+        ...CREDENTIALS.map((name) => join(homedir(), name)),
+        ...earlier.flatMap(({ path, access }) =>
+          access === "read" ? PROJECT_CREDENTIALS.map((name) => join(path, name)) : [],
+        ),
+        ...["/usr/etc/npmrc", "/usr/local/etc/npmrc", "/etc/npmrc"],
+        ...privateIn("/etc", 3),
+      ].filter((path) => ruleFor(earlier, path)?.place !== "work" && (!path.endsWith("npmrc") || hasLogin(path))),
+  },
+  cryo: {
+    access: "hidden",
+    about: "`.cryo/`, files of keys that the settings name, cryo's state folder, and your other chambers",
+    find: ({ paths, config }) => {
+      const { files } = config.sources;
+      const secrets = secretsInSettings(config, process.env);
+      const keyFiles = [
+        ENV_FILE,
+        ...envFilesIn(files[SETTINGS_FILE] ?? ""),
+        ...Object.keys(files).filter(
+          (name) => KEY_FILES.includes(name) || secrets.some((one) => files[name]?.includes(one)),
+        ),
+      ];
+      return [
+        paths.hidden,
+        stateHome(),
+        ...keyFiles.map((name) => resolve(paths.dir, expandHome(name))),
+        // A chamber around this one may be the repository that it commits to.
+        ...keptChambers().flatMap(({ dir }) => (isWithin(paths.dir, dir) ? [join(dir, ".cryo")] : [dir])),
+      ];
+    },
+  },
+  cli: { access: "read", about: "Your settings and instructions for its CLI", find: ({ needs }) => needs.readable },
+  login: { access: "write", about: "The CLI's login, which it may renew", find: ({ needs }) => needs.writable },
+  obeyed: {
+    access: "read",
+    about: "`cryo.toml`, `loops/`, `timer.json`, the mail, the logs and the sync files",
+    find: ({ paths }, earlier) =>
+      [paths.settings, paths.loops, paths.timer, paths.messages, paths.log, paths.agentLog]
+        .concat(SYNC_FILES.map((name) => join(paths.dir, name)))
+        .filter((path) => isWritable(earlier, path)),
+  },
+  orders: {
+    access: "read",
+    about: "For work on a stranger's mail: the plan, the memory and the todos",
+    find: ({ paths, config, untrusted }, earlier) =>
+      [paths.plan, join(paths.dir, config.settings.memoryFile), paths.todos].filter(
+        (path) => untrusted && isWritable(earlier, path),
+      ),
+  },
+  hooks: {
+    access: "read",
+    about: "Git's hooks and config",
+    find: (_, earlier) =>
+      earlier
+        .flatMap(({ path, place }) => (place === "work" || place === "paths" ? obeyedByGit(path) : []))
+        .filter((path) => isWritable(earlier, path)),
+  },
+  records: {
+    access: "read",
+    about: "The history, the records of its sessions and jobs, and what cryo hands it",
+    find: ({ paths, untrusted, handed = [] }) => [
+      ...handed,
+      ...(untrusted ? [] : [paths.history, join(paths.hidden, "sessions"), join(paths.hidden, "jobs")]),
+    ],
+  },
+  endpoint: {
+    access: "write",
+    about: "The session's own way to the daemon",
+    find: ({ endpoint }) => (endpoint ? [endpoint] : []),
+  },
+};
+
+export function pathsFor(scene: Scene): PathRule[] {
+  let rules: PathRule[] = [];
+  for (const [place, { access, find }] of Object.entries(PLACES)) {
+    const found = find(scene, rules).flatMap((named) => {
+      const path = realPathOf(named);
+      // The agent may have made that link, to be given what it leads to.
+      const isMisled = path !== named && access !== "hidden" && isWritable(rules, realPathOf(dirname(named)) ?? named);
+      return path === null || (isMisled && !isWritable(rules, path)) ? [] : [path];
+    });
+    const paths = new Set(found);
+    rules = [...rules.filter(({ path }) => !paths.has(path)), ...[...paths].map((path) => ({ path, access, place }))];
+  }
+  rules.sort((a, b) => (a.path < b.path ? -1 : 1));
+  // A writable folder that has a rule of its own can't be swapped for another.
+  return rules.filter(
+    ({ path, access }) => path === "/" || access === "write" || ruleFor(rules, dirname(path))?.access !== access,
+  );
+}
+
+/** The rule that decides about a path. */
+export function ruleFor(rules: PathRule[], path: string): PathRule | undefined {
+  return rules.filter((rule) => isWithin(path, rule.path)).sort((a, b) => b.path.length - a.path.length)[0];
+}
+
+export function isWritable(rules: PathRule[], path: string): boolean {
+  return ruleFor(rules, path)?.access === "write";
+}
+
+/** To be named as readable takes nothing from a folder that it may write. */
+function unwritten(paths: string[], rules: PathRule[]): string[] {
+  return paths.filter((path) => !isWritable(rules, realPathOf(path) ?? path));
+}
+
+/** Most of npm's settings only say where the registry is, which work inside needs too. */
+function hasLogin(path: string): boolean {
+  return /_auth|_password|^\s*key\s*=|:\/\/[^/\s]*@/im.test(readConfigFile(path) ?? "");
+}
+
+/** What not everyone may read. Root owns it, and so could read it inside too. */
+function privateIn(folder: string, depth: number): string[] {
+  if (process.getuid?.() !== 0) return [];
+  return listDirectory(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const stats = statOf(path);
+    if (!stats || stats.isSymbolicLink()) return [];
+    if (!(stats.mode & 0o004)) return [path];
+    return stats.isDirectory() && depth > 1 ? privateIn(path, depth - 1) : [];
+  });
+}
