@@ -73,6 +73,8 @@ test("a failed plan waits on the user, and a retry goes on from its step", () =>
   const core = proposed({ check: () => FAILED });
   approve(core);
   expect(core.state.proposals).toMatchObject([{ status: "failed", awaitsUser: true }]);
+  expect(loopsRun(core)).toEqual([...Array(10).fill("p1.1"), "main"]);
+  expect(JSON.stringify(core.inbox)).toContain("Proposal p1 failed");
   idles(core);
   core.check = () => PASSED;
   core.send({ type: "proposal.retry", id: "p1" });

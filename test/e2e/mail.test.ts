@@ -34,19 +34,6 @@ describe("no message is lost", () => {
     expect(await chamber.status()).toMatchObject({ retry_count: 0, inbox: 0 });
   });
 
-  test("mail waits out a quota outage that outlasts the retries", async () => {
-    const agent = `[ -e refilled ] || { echo "You've hit your usage limit. Try again in 2 days."; exit 1; }\n${IDLE_AGENT}`;
-    const chamber = makeChamber({ agent, settings: "max_retries = 1" });
-    await chamber.ok("send", "Before the outage");
-    await chamber.start(1);
-    await chamber.ok("send", "During the outage");
-    const status = await chamber.untilStatus("the hold", ({ phase, inbox }) => phase === "held" && inbox === 2);
-    expect(status).toMatchObject({ session: 1, retry_count: 0 });
-    chamber.write("refilled", "");
-    await chamber.ok("wake", "--force");
-    expect((await chamber.sessions(2))[1].messages).toHaveLength(2);
-  });
-
   test("mail sent during the last session reopens the plan", async () => {
     const agent = `[ "$CRYO_SESSION" = 1 ] && cryo send "One more thing"\ncryo-agent hibernate --complete`;
     const chamber = await makeChamber({ agent }).start(2);

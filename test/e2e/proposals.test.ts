@@ -72,15 +72,6 @@ test("steps run in order from the stored copy, each until its check passes, and 
   await untilMainIsTold(chamber, "Proposal p1 is done");
 });
 
-test("a step whose check never passes stops the rest", async () => {
-  const chamber = await proposing("true");
-  await chamber.ok("approve", "p1", "--yes");
-  const { steps } = await untilProposal(chamber, "failed");
-  expect(steps.map(({ status }) => status)).toEqual(["failed", "skipped"]);
-  expect(stepsRun(chamber)).toEqual(Array(10).fill("p1.1"));
-  await untilMainIsTold(chamber, "Proposal p1 failed");
-});
-
 test("a file that changed since its preview is refused, with --yes too, and an agent's preview doesn't count", async () => {
   const chamber = await proposing();
   const inSession = { env: { CRYO_SESSION: "1", CRYO_DIR: chamber.dir } };

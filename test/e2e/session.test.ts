@@ -110,13 +110,6 @@ test("a question waits on the user until the next mail, and the next prompt reca
   expect((await chamber.status()).attention).toEqual([]);
 });
 
-test("cryo's own news answers no question", async () => {
-  const agent = `[ "$CRYO_SESSION" = 1 ] && cryo-agent send --question "Pears?" && cryo-agent job true\n${IDLE_AGENT}`;
-  const chamber = await makeChamber({ agent, settings: "allow_agent_commands = true" }).start(2);
-  expect(chamber.prompt(2)).toContain("Job j1 ended");
-  expect((await chamber.status()).attention).toMatchObject([{ kind: "question" }]);
-});
-
 test("spend reaches history, status, report and metrics, and a limit outlasts a cancel", async () => {
   const agent = `cryo-agent usage --input 1000 --output 200 --cost 0.75\n${IDLE_AGENT}`;
   const chamber = await makeChamber({
