@@ -5,7 +5,13 @@ import { chamberScreen } from "../../src/tui/run.tsx";
 const SIZE = { width: 100, height: 30 };
 const CALM = { running: true, paused: false, attention: [], questions: [], loops: [], current: null, inbox: 0 };
 const question = (id, text) => ({ id, text, choices: ["Yes", "No"] });
-const request = (id, rule) => ({ kind: "permission", id, rule, text: `Request ${id}` });
+const allow = (name, params) => ({ name, label: name, question: "Allow it?", cmd: "tool.allow", params });
+const request = (id, rule) => ({
+  kind: "permission",
+  id,
+  text: `Request ${id}`,
+  actions: [allow("allow", { request: id, rule }), allow("once", { request: id, rule, once: true })],
+});
 const loop = (name, paused = false) => ({ name, status: "idle", paused });
 
 beforeEach(() => vi.useFakeTimers({ toFake: ["hrtime"] }));
@@ -72,7 +78,7 @@ test("a request that has just taken another's place is not allowed by keys typed
   press("ctrl+o", "a", "y");
   show({ attention: [destroy] }, 450);
   press("a", "y", "o", "y");
-  expect(sent).toEqual([{ cmd: "tool.allow", request: "a1", rule: "Bash(npm test)", once: false }]);
+  expect(sent).toEqual([{ cmd: "tool.allow", request: "a1", rule: "Bash(npm test)" }]);
 });
 
 test("the next session is not ended in place of the one that was seen", () => {
