@@ -10,7 +10,7 @@ import { ensureLayout } from "../../chamber/layout.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
 import { parseConfig } from "../../chamber/settings/config.ts";
 import { KEPT_FILE } from "../../chamber/settings/kept.ts";
-import { readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
+import { permissionsFromShell, readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Access } from "../../core/settings.ts";
 import { accessFor } from "../../core/settings.ts";
@@ -124,8 +124,19 @@ function introOf(example: string): string {
 function withAgent(settings: string, chosen: string | undefined, cwd: string): string {
   return settings.replace(AGENT_LINE, (_line, usual: string) => {
     const installed = adapterFor([usual]) && ADAPTERS.find(({ name }) => findProgram(name, process.env.PATH, cwd));
-    return stringify({ agent: chosen ?? installed?.name ?? usual }).trimEnd();
+    const agent = chosen ?? installed?.name ?? usual;
+    return `${stringify({ agent }).trimEnd()}\n\n${permissionLines(adapterFor(agentArgv(agent, cwd)) !== null)}`;
   });
+}
+
+/** A script is sandboxed only when a person says so. */
+function permissionLines(isKnown: boolean): string {
+  const permissions = permissionsFromShell() ?? (isKnown ? "sandbox" : null);
+  return [
+    '# In the "sandbox" the agent may run anything, and reaches only what `cryo sandbox` lists.',
+    '# "workspace" leaves that to the checks of its CLI, and "full" allows everything.',
+    permissions ? `permissions = "${permissions}"` : '# permissions = "sandbox"',
+  ].join("\n");
 }
 
 export interface Outcome {
