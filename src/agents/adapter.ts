@@ -17,6 +17,10 @@ export interface Adapter {
   launch(request: LaunchRequest): CliCommand;
   /** Without it, the CLI reaches the providers of its `keyVariables`, and has nothing of the user's set-up. */
   needs?(request: NeedsRequest): Needs;
+  /** What an untrusted session is launched from: no MCP server, and no conversation that the user's own flags would share. */
+  isolate(request: LaunchRequest): { argv: string[]; env?: Variables };
+  /** The part of its own set-up that says how to reach the model. A variable that is named there is the model's. */
+  modelSettings?(setUp: SetUp): string;
   /** `zone` is the one in which the CLI prints times: the machine's (null), not the chamber's `timezone`. */
   createReader(zone: Zone, options?: ReaderOptions): OutputReader;
   /** What the agent may not do with these settings and how to allow it, and what the CLI can't honour. */
@@ -97,11 +101,16 @@ export interface LaunchRequest extends Grant {
   resumes?: string | null;
   /** Absolute paths of pictures for the model. A CLI with no flag for them opens them by the paths in the prompt. */
   images?: string[];
+  /** It works on what a stranger wrote. */
+  untrusted?: boolean;
   /** Mail may be offered while it runs. */
   takesMail?: boolean;
   /** For the CLI's own configuration. Null where there is no file to read. */
   readFile?(path: string): string | null;
 }
+
+/** Enough to find a CLI's own configuration. */
+export type SetUp = Pick<LaunchRequest, "argv" | "env" | "workDir" | "readFile">;
 
 export interface CliCommand {
   argv: string[];

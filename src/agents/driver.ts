@@ -87,7 +87,9 @@ function cliDriver(adapter: Adapter, options: ReaderOptions): Driver {
     format: adapter.name,
     cannotRead: adapter.cannotRead,
     command(request, prompt) {
-      const { encodeInput: encode, ...launch } = adapter.launch(request);
+      const { argv, env } = request.untrusted ? adapter.isolate(request) : { argv: request.argv, env: {} };
+      const { encodeInput: encode, ...launch } = adapter.launch({ ...request, argv, env: { ...request.env, ...env } });
+      launch.env = { ...env, ...launch.env };
       streamed = encode ? { prompt, encode } : null;
       return { ...launch, prompt: escapeMentions(prompt, adapter.mentions), stdin: encode ? "open" : "prompt" };
     },

@@ -33,6 +33,19 @@ export function withListed(argv: string[], names: [string, ...string[]], values:
   return argv.toSpliced(index, 1, flag, ...values, ...(joined.length > 0 ? [joined.join("=")] : []));
 }
 
+/** Takes these flags out, each with the words up to the next flag. `only` narrows that by the flag's value. */
+export function withoutFlags(argv: string[], names: string[], only: RegExp = /^/): string[] {
+  const [words, after] = splitAtDashes(argv);
+  let isDropped = false;
+  const kept = words.filter((word, index) => {
+    const [name = "", ...joined] = word.split("=");
+    if (word.startsWith("-"))
+      isDropped = names.includes(name) && only.test(joined.join("=") || (words[index + 1] ?? ""));
+    return !isDropped;
+  });
+  return [...kept, ...after];
+}
+
 /** Puts the subcommand straight after the program, unless the user wrote it. */
 export function withSubcommand(argv: string[], name: string, ...aliases: string[]): string[] {
   const isGiven = argv.slice(1).some((word) => word === name || aliases.includes(word));

@@ -66,7 +66,11 @@ async function postMail(paths: Paths, hook: Hook, delivery: HookDelivery, id: st
     from: `hook:${hook.name}`,
     subject: `Hook ${hook.name}${event ? `: ${event}` : ""}`,
     body: file ? "(The body is not UTF-8 text, so it is attached.)" : body.toString() || "(The body is empty.)",
-    fields: { ...(contentType && { content_type: contentType }), ...(file && { attachments: JSON.stringify([file]) }) },
+    fields: {
+      ...(hook.trusted && { trusted: "true" }),
+      ...(contentType && { content_type: contentType }),
+      ...(file && { attachments: JSON.stringify([file]) }),
+    },
   };
   postLetter(paths, paths.inbox, letter, { ...newPostmark(Date.now()), id }, new Chamber(paths).zone);
   return false;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { lock } from "proper-lockfile";
 import { ensureHidden } from "./layout.ts";
 import type { Paths } from "./paths.ts";
+import { besideGuard } from "./settings/set-aside.ts";
 
 const STALE_MS = 5000;
 
@@ -16,7 +17,7 @@ export async function withEditLock<Result>(paths: Paths, name: string, edit: () 
     onCompromised: () => undefined,
   });
   try {
-    return edit();
+    return besideGuard(paths, edit);
   } finally {
     await release();
   }

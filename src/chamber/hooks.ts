@@ -18,7 +18,11 @@ import { parseJson } from "./schema.ts";
 export const HOOK_NAME = /^[A-Za-z0-9][\w-]{0,63}$/;
 const FOLDER = "hooks";
 const REMEMBERED_IDS = 1000;
-const HookSchema = v.object({ token: v.pipe(v.string(), v.minLength(32)), loop: v.nullable(v.string()) });
+const HookSchema = v.object({
+  token: v.pipe(v.string(), v.minLength(32)),
+  loop: v.nullable(v.string()),
+  trusted: v.optional(v.boolean(), false),
+});
 const RefusalsSchema = v.object({ count: v.number(), since: v.number(), at: v.number(), why: v.string() });
 /** In `.cryo/`. The word goes where the folder goes, and the names say what is missing on another machine. */
 const MARK_FILE = "hooks.mark";

@@ -15,6 +15,12 @@ export class Invocation {
 
   /** Options go by their camelCase names, as commander gives them. */
   constructor(args: string[], options: Record<string, unknown>) {
+    // Some commands go to the files directly, and so past the request table.
+    if (process.env.CRYO_UNTRUSTED)
+      throw new CryoError(
+        "not_allowed",
+        "This session works on a stranger's mail and is untrusted, so it may not use `cryo`. Use `cryo-agent`.",
+      );
     this.args = args;
     this.#options = options;
   }

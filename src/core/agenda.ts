@@ -16,7 +16,7 @@ export const PAUSED: Hold = { kind: "paused", loop: null, untilAt: null };
 
 /** Every claim with what holds it, in the order in which they get their turn. */
 export function agenda(view: View, world: World): AgendaEntry[] {
-  const order = view.state.mailWentLast ? ["first", "turn", "mail"] : ["first", "mail", "turn"];
+  const order = view.state.mailWentLast ? ["first", "turn", "mail", "last"] : ["first", "mail", "turn", "last"];
   return [...mainClaims(view, world), ...loopClaims(view)]
     .map((claim): AgendaEntry => {
       const hold = (claim.force ? null : holdOn(view, claim)) ?? placeHold(view, claim);
@@ -32,7 +32,8 @@ export function soonest(entries: AgendaEntry[]): AgendaEntry | undefined {
 }
 
 /** What `sessions_per_hour` counts separately. */
-export function counterOf(loop: string, trigger: string, byPerson: boolean): string {
+export function counterOf(loop: string, trigger: string, byPerson: boolean, untrusted: boolean = false): string {
+  if (untrusted) return loop === MAIN ? "untrusted mail" : `untrusted runs of ${loop}`;
   if (trigger === "mail") return byPerson ? "mail" : "automated mail";
   // The steps of a proposal are the loops p1.1, p1.2 and so on, and count as one.
   return loop.replace(/\.\d+$/, "");
@@ -51,11 +52,11 @@ function holdOn(view: View, claim: Claim): Hold | null {
   return hold;
 }
 
-function holdAt(view: View, { spec, trigger, byPerson }: Claim, at: number): Hold | null {
+function holdAt(view: View, { spec, trigger, byPerson, untrusted }: Claim, at: number): Hold | null {
   const hours = byPerson ? null : hoursHold(view, spec, at);
   if (spec.action.kind === "run") return hours;
   return (
-    limitHold(view, counterOf(spec.name, trigger, byPerson !== null), at, spec) ??
+    limitHold(view, counterOf(spec.name, trigger, byPerson !== null, untrusted), at, spec) ??
     restHold(view, spec, at) ??
     (byPerson === "mail" ? null : shareHold(view, spec, at)) ??
     hours

@@ -8,7 +8,9 @@ export interface Claim {
   trigger: Trigger;
   dueAt: number;
   /** `first`: forced, in a round of rotation, or its worktree is ready and named. `mail`: someone waits for an answer. */
-  rank: "first" | "mail" | "turn";
+  rank: "first" | "mail" | "turn" | "last";
+  /** It is for what a stranger wrote. */
+  untrusted?: boolean;
   /** Runs whatever holds the others. */
   force: boolean;
   /** A person waits for it: they wrote, or asked for a wake or a run. */

@@ -42,3 +42,6 @@ export interface SetAside {
 function below(folder: string, names: string): string[] {
   return names.split(" ").map((name) => `${folder}/${name}`);
 }
+
+/** Changes to the files that instruct later sessions, which have been taken back. */
+export type PutBack = { names: string[]; diff: string } | { problem: string };

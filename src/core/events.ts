@@ -1,4 +1,4 @@
-import type { SetAside } from "./cli-files.ts";
+import type { PutBack, SetAside } from "./cli-files.ts";
 import type { FileChange } from "./file-change.ts";
 import type { Access, LoopSpec } from "./settings.ts";
 import type { Answering, Check, Condition, Job, MailRef, ProcessId, Reminder, Session } from "./state/run.ts";
@@ -32,6 +32,8 @@ export interface LiveAgent {
 export interface WaitingMail {
   name: string;
   byPerson: boolean;
+  /** It is for an untrusted session. */
+  untrusted?: boolean;
 }
 
 /** All that the core decides about a session's start. The shell only carries it out. */
@@ -54,6 +56,8 @@ export interface MailView {
   waiting?: WaitingMail[];
   /** Messages that are whole and wait for a session. */
   count: number;
+  /** Those of them that are for untrusted sessions. No field below takes them in. */
+  strangers?: { count: number; oldestAt: number };
   /** Changes whenever that set does. */
   digest: string;
   /** When the latest one came that is not cryo's own news. */
@@ -107,6 +111,7 @@ export interface SessionEnd {
   /** The line of its whole output that says what went wrong, if anything did. */
   error?: string | null;
   setAside?: SetAside | null;
+  putBack?: PutBack | null;
   /** Absent where the session was to have none. */
   checkpoint?: CheckpointResult | null;
 }
@@ -233,7 +238,7 @@ export type Event =
   | { type: "proposal.retry"; id: string }
   | { type: "proposal.dismiss"; id: string }
   | { type: "loop.control"; name: string; verb: LoopVerb; byAgent?: boolean }
-  | { type: "hook.called"; loop: string; hook: string; id: string; file: string }
+  | { type: "hook.called"; loop: string; hook: string; id: string; file: string; trusted?: boolean }
   | { type: "proposal.approve"; id: string; approval: string }
   | { type: "proposal.reject"; id: string; reason: string | null }
   | { type: "proposal.revise"; id: string; feedback: string };

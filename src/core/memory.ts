@@ -47,7 +47,7 @@ export function clearChat(tx: Transaction): void {
     .slice(-REMEMBERED_EXCHANGES)
     .map(({ text }) => ({ from: "agent", text, file: null }));
   tx.state.main.conversation = null;
-  Object.assign(memory, { exchanges, clearedAt: tx.now });
+  Object.assign(memory, { exchanges, leftovers: [], clearedAt: tx.now });
   tx.answer = "Earlier exchanges are out of the chat and of later prompts. No file was deleted.";
 }
 

@@ -28,7 +28,8 @@ export interface Outlook {
 }
 
 export function outlook(view: View, world: World, isRunning: boolean): Outlook {
-  const session = isRunning ? sessionOf(view.state, MAIN) : null;
+  const running = isRunning ? sessionOf(view.state, MAIN) : null;
+  const session = running?.untrusted ? null : running;
   const entries = agenda(view, world).filter(({ spec }) => spec.name !== MAIN || !session);
   const main = soonest(entries.filter(({ spec }) => spec.name === MAIN));
   const [phase, ...said] = isRunning ? whileRunning(view, world, entries, main) : whileStopped(view, world);
@@ -57,7 +58,7 @@ function whileStopped(view: View, world: World): Verdict {
   const { byTick, startedAt, pid, main } = view.state;
   const { count } = world.mail;
   // Mail reopens the plan only once something is there to deliver it.
-  if (isFinished(view, { ...world, mail: { ...world.mail, count: 0, settlesAt: null } })) {
+  if (isFinished(view, { ...world, mail: { ...world.mail, count: 0, strangers: undefined, settlesAt: null } })) {
     const deliverer = byTick ? "the next `cryo tick`" : "`cryo start`";
     const waiting = `It has ${plural(count, "new message")}, which ${deliverer} delivers.`;
     return ["complete", `The plan is complete. ${count > 0 ? waiting : "`cryo start` reopens it."}`];

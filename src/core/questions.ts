@@ -4,6 +4,7 @@ import type { AgentMessage, EventOf, MailView } from "./events.ts";
 import type { Memory, Question } from "./state/state.ts";
 import { clip, oneLine } from "./text.ts";
 import type { Transaction } from "./transaction.ts";
+import { UNTRUSTED_MARK } from "./trust.ts";
 
 /** An older one stays in the outbox, and can still be answered by mail. */
 const MAX_OPEN = 50;
@@ -27,7 +28,9 @@ export function askQuestion(
   const earlier = memory.questions.find((other) => other.text === text);
   if (!earlier) memory.questionNumber += 1;
   const question = { id: earlier?.id ?? `q${memory.questionNumber}`, text, choices, askedAt: now, file: null };
-  memory.questions = [...memory.questions.filter((other) => other !== earlier), question].slice(-MAX_OPEN);
+  const others = memory.questions.filter((other) => other !== earlier);
+  const crowdedOut = others.length < MAX_OPEN ? null : (others.find(isUntrustedQuestion) ?? others[0]);
+  memory.questions = [...others.filter((other) => other !== crowdedOut), question];
   return question;
 }
 
@@ -46,4 +49,8 @@ export function answerQuestion(tx: Transaction, { id, text, from }: EventOf<"ans
   const fields = { answers: id, question_text: question.text, ...(question.file && { in_reply_to: question.file }) };
   mailMain(tx, { from, subject: `Answer to ${id}: ${clip(oneLine(question.text), 100)}`, body: text, fields });
   tx.answer = `Answered ${id}.`;
+}
+
+export function isUntrustedQuestion({ text }: Question): boolean {
+  return text.startsWith(UNTRUSTED_MARK);
 }

@@ -118,6 +118,10 @@ function takeUpWork(tx: Transaction, request: ToolRequest): string {
 function takeUpFor(tx: Transaction, { id, rule }: ToolRequest, asker: Asker): string {
   const name = asker.loop;
   const hookCalls = asker.hookCalls.splice(0);
+  if (asker.untrusted && tx.settings.grants.some((grant) => grant.id === id))
+    return " An untrusted session gets no grant. To allow it there, add it to tools in cryo.toml, or trust the hook.";
+  // Only a delivery can be run again. Anything else would be a trusted session that a stranger had asked for.
+  if (asker.untrusted && (hookCalls.length === 0 || !findSpec(tx, name))) return "";
   if (granteeOf(tx, asker) !== name) {
     const body = `Loop ${name} was denied a call, and has since ended. The user now allows this rule, so see whether that work is still to be done:\n\n${fenced(rule)}`;
     tellMain(tx, `Request ${id} was allowed`, body);

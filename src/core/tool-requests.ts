@@ -11,6 +11,7 @@ import type { Asker, State, ToolRequest } from "./state/state.ts";
 import { runOf } from "./state/state.ts";
 import { clip, fenced, fnv1a, oneLine, plural } from "./text.ts";
 import { log, type Transaction, type View } from "./transaction.ts";
+import { isUntrustedCall, markOf } from "./trust.ts";
 import type { Denial } from "./vocabulary.ts";
 import { MAIN, NETWORK, OUTAGES, type ToolCall } from "./vocabulary.ts";
 
@@ -39,15 +40,20 @@ export function requestTools(tx: Transaction, session: Session, end: SessionEnd,
     tx.effects.push({ type: "grant.spend", id });
   }
   const hookCall = runOf(tx.state, session.loop)?.hookCall;
-  let room = Math.min(MAX_PER_SESSION, MAX_OPEN - openRequests(tx.state).length);
+  let room = Math.min(MAX_PER_SESSION, mostOpen(session) - openRequests(tx.state).length);
   for (const { request: call } of end.denials) {
     if (!call) continue;
     if (room > 0 && !isSettled(tx, call.rule)) {
-      ask(tx, { loop: session.loop, hookCalls: [] }, call, `In session ${session.number}, `);
+      ask(
+        tx,
+        { loop: session.loop, hookCalls: [], untrusted: session.untrusted },
+        call,
+        `In session ${session.number}, `,
+      );
       room -= 1;
     }
     const request = openRequests(tx.state).find(({ rule }) => rule === call.rule);
-    if (request) joinRequest(request, session.loop, hookCall);
+    if (request) joinRequest(request, session, hookCall);
   }
   keepDenials(tx, session, end.denials);
 }
@@ -66,13 +72,23 @@ export function askOnce(
   if (tx.state.tools.requests.some(({ rule, status }) => rule === call.rule && status === "denied")) return "denied";
   const known = open.find(({ rule }) => rule === call.rule);
   if (!known && open.length >= MAX_OPEN) return "too many";
-  joinRequest(known ?? ask(tx, { loop, hookCalls: [] }, call, lead), loop, hookCall);
+  const asker = { loop, hookCalls: [], untrusted: isUntrustedCall(tx.settings, findSpec(tx, loop), hookCall) };
+  joinRequest(known ?? ask(tx, asker, call, lead), asker, hookCall);
   return "asked";
 }
 
-function joinRequest(request: ToolRequest, loop: string, hookCall: HookCall | null | undefined): void {
-  const known = askersOf(request).find((asker) => asker.loop === loop);
-  const asker = known ?? { loop, hookCalls: [] };
+/** Strangers can't take all the room. */
+function mostOpen({ untrusted }: Session): number {
+  return untrusted ? MAX_OPEN / 2 : MAX_OPEN;
+}
+
+function joinRequest(
+  request: ToolRequest,
+  { loop, untrusted }: Pick<Asker, "loop" | "untrusted">,
+  hookCall: HookCall | null | undefined,
+): void {
+  const known = askersOf(request).find((asker) => asker.loop === loop && asker.untrusted === untrusted);
+  const asker = known ?? { loop, hookCalls: [], untrusted };
   if (!known) request.others.push(asker);
   if (!hookCall) return;
   asker.hookCalls = [...asker.hookCalls.filter(({ file }) => file !== hookCall.file), { ...hookCall }].slice(
@@ -85,11 +101,15 @@ export function askersOf(request: ToolRequest): Asker[] {
 }
 
 /** A call that no rule can allow makes no request, so the user is told of it here. */
-function keepDenials(tx: Transaction, { loop, number }: Session, denials: Denial[]): void {
+function keepDenials(tx: Transaction, session: Session, denials: Denial[]): void {
+  const { loop, number, untrusted } = session;
   const { memory, tools } = tx.state;
-  const common = { loop, access: accessDigest(tx, loop), isDismissed: false };
+  const common = { loop, access: accessDigest(tx, loop), isDismissed: false, untrusted };
   const kept = memory.denials.filter((denial) => denial.id !== null || denial.loop !== loop);
-  const room = Math.min(MAX_PER_SESSION, MAX_OPEN - kept.filter(({ id, isDismissed }) => id && !isDismissed).length);
+  const room = Math.min(
+    MAX_PER_SESSION,
+    mostOpen(session) - kept.filter(({ id, isDismissed }) => id && !isDismissed).length,
+  );
   const asked = denials.filter(({ request }) => request).slice(0, MAX_PER_SESSION);
   const fresh = denials
     .filter(({ call, request }) => !request && !kept.some((old) => old.call === call))
@@ -109,8 +129,11 @@ function keepDenials(tx: Transaction, { loop, number }: Session, denials: Denial
   post(tx, {
     from: "cryo",
     subject: `The agent was denied ${plural(fresh.length, "call")}`,
-    body: [`In session ${number}, ${nameOf(loop)} was denied what no single rule can allow.`, ...items].join("\n\n"),
-    fields: { session: String(number) },
+    body: [
+      `${markOf(session)}In session ${number}, ${nameOf(loop)} was denied what no single rule can allow.`,
+      ...items,
+    ].join("\n\n"),
+    fields: { session: String(number), ...(untrusted && { untrusted: "true" }) },
   });
 }
 
@@ -133,7 +156,7 @@ function isSettled({ state, settings }: View, rule: string): boolean {
 
 export function ask(
   tx: Transaction,
-  { loop, hookCalls }: Asker,
+  { loop, hookCalls, untrusted }: Asker,
   { tool, command, rule }: ToolCall,
   lead: string,
 ): ToolRequest {
@@ -149,6 +172,7 @@ export function ask(
     status: "open",
     reason: null,
     hookCalls,
+    untrusted,
     others: [],
     takeUpAt: null,
   };
@@ -157,11 +181,11 @@ export function ask(
   log(tx, `tool request ${request.id}: ${call.rule}`);
   post(tx, {
     from: "cryo",
-    subject: `Request ${request.id}: the agent asks to ${isHost ? "reach" : "use"} ${clip(oneLine(isHost ? command : tool), 60)}`,
+    subject: `Request ${request.id}: ${untrusted ? "an untrusted session" : "the agent"} asks to ${isHost ? "reach" : "use"} ${clip(oneLine(isHost ? command : tool), 60)}`,
     body:
-      `${lead}${nameOf(loop)} was denied this ${isHost ? "host" : "call"}:\n\n${fenced(call.command)}\n\n` +
+      `${markOf(request)}${lead}${nameOf(loop)} was denied this ${isHost ? "host" : "call"}:\n\n${fenced(call.command)}\n\n` +
       `The narrowest rule that allows it is:\n\n${fenced(call.rule)}\n\n${waysToDecide(request.id)}`,
-    fields: { tool_request: request.id },
+    fields: { tool_request: request.id, ...(untrusted && { untrusted: "true" }) },
   });
   return request;
 }

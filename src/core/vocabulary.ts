@@ -146,6 +146,8 @@ export interface HistoryRecord {
   cost_estimated: boolean;
   /** Set when the CLI made requests that it did not report, so that tokens and cost are a lower bound. */
   usage_partial?: true;
+  /** Set when it worked on what a stranger wrote. */
+  untrusted?: true;
   /** Set when the clock has gone back: the latest end among the records before this one. */
   written_after?: string;
   /** Set when sessions have ended out of order: the highest number among the records before this one, and the lowest after it. */

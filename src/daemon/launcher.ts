@@ -1,17 +1,22 @@
 import { realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { split } from "shlex";
 import type { Variables } from "../agents/adapter.ts";
-import { keysOfAgents } from "../agents/registry.ts";
+import { flagValues } from "../agents/flags.ts";
+import { adapterFor, keysOfAgents } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
 import { quote } from "../chamber/mail/format.ts";
 import type { Paths } from "../chamber/paths.ts";
+import { readEnvFile } from "../chamber/settings/env-file.ts";
 import { neededVariables } from "../chamber/settings/environment.ts";
+import { isSecret } from "../chamber/settings/secrets.ts";
+import { ENV_FILE } from "../chamber/settings/sources.ts";
 import { sandboxOfChecks } from "../core/sandbox.ts";
 import { runOf } from "../core/state/state.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Work } from "../sandbox/subject.ts";
 import { wrap } from "../sandbox/wrap.ts";
-import { readOwnFile } from "../system/files.ts";
+import { readConfigFile, readOwnFile } from "../system/files.ts";
 import type { GatedChild, GatedCommand } from "../system/gate.ts";
 import { spawnGated } from "../system/gate.ts";
 import { nodePath, ownProgramPath, programPath } from "../system/installation.ts";
@@ -22,6 +27,12 @@ import type { Context } from "./context.ts";
 
 const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
 
+/** The CLIs' own settings, and what any program needs to find its files and the network. */
+const WAY_TO_MODEL =
+  /^(?:ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|PI|DISABLE|XDG|LC|SSL_CERT)_|^(?:PATH|HOME|LANG|TZ|IS_SANDBOX|NODE_EXTRA_CA_CERTS|(?:HTTPS?|ALL|NO)_PROXY)$/i;
+/** These hold no key, but lead to a program that uses one for whoever asks. */
+const KEY_AGENTS = ["SSH_AUTH_SOCK", "GPG_AGENT_INFO", "GIT_ASKPASS", "SSH_ASKPASS"];
+
 /** Whose work a process is. That decides what it is given. */
 export interface Lineage {
   /** Every process that it starts carries this, so that all of them can be found and ended. */
@@ -30,6 +41,7 @@ export interface Lineage {
   /** Of a session. A check and a job have neither. */
   provider?: string;
   agent?: string | null;
+  untrusted?: boolean;
 }
 
 export interface Command extends GatedCommand {
@@ -77,14 +89,53 @@ export function environmentFor(
     CRYO_DIR: paths.dir,
     CRYO_LOOP: loop,
     CRYO_RUN: mark,
+    CRYO_UNTRUSTED: lineage.untrusted ? "1" : undefined,
     CRYO_HOOK_FILE: hookCall ? join(paths.dir, hookCall.file) : undefined,
     CRYO_SESSION: undefined,
     CRYO_PROMPT_FILE: undefined,
   };
 }
 
-function variablesOf({ chamber, environment }: Context, { loop, provider = "", agent = null }: Lineage): Variables {
-  return neededVariables(chamber.config, environment(), { loop, provider, ...keysOfAgents(chamber.settings, agent) });
+function variablesOf(context: Context, lineage: Lineage): Variables {
+  const [{ chamber, environment }, { loop, provider = "", agent = null }] = [context, lineage];
+  const needed = neededVariables(chamber.config, environment(), {
+    loop,
+    provider,
+    ...keysOfAgents(chamber.settings, agent),
+  });
+  return lineage.untrusted ? withoutSecrets(context, lineage, needed) : needed;
+}
+
+/** Nothing says whether a line of the env file is a secret, so of those only what leads to the model stays. */
+function withoutSecrets(
+  { chamber, environment }: Context,
+  { provider = "", agent }: Lineage,
+  all: Variables,
+): Variables {
+  const argv = split(agent ?? "");
+  const adapter = adapterFor(argv);
+  const named = adapter
+    ?.modelSettings?.({ argv, env: all, workDir: chamber.paths.dir, readFile: readConfigFile })
+    ?.match(/\w+/g);
+  const ofModel = [
+    ...(adapter?.keyVariables ?? []),
+    ...(named ?? []),
+    ...environment().setBy(provider),
+    ...keysNamedBy(argv),
+  ];
+  const inFile = readEnvFile(chamber.config.sources.files[ENV_FILE] ?? "", all);
+  const isSafe = (name: string, value: string): boolean =>
+    !isSecret(name, value) && !KEY_AGENTS.includes(name) && (!Object.hasOwn(inFile, name) || WAY_TO_MODEL.test(name));
+  return Object.fromEntries(
+    Object.entries(all).filter(([name, value]) => ofModel.includes(name) || isSafe(name, value ?? "")),
+  );
+}
+
+/** As `--model groq/llama` names GROQ_API_KEY. */
+function keysNamedBy(argv: string[]): string[] {
+  return flagValues(argv, "--model", "-m", "--provider").map(
+    (name) => `${name.split("/")[0]?.toUpperCase().replaceAll("-", "_")}_API_KEY`,
+  );
 }
 
 /** A folder with a `cryo-agent` of this very version. It lies outside the chamber, since the agent may run it unasked. */

@@ -88,6 +88,8 @@ export interface Rules {
   needs: "nothing" | "ownership" | "ownership-to-load" | "daemon";
   /** It changes nothing, so it wakes no daemon, and may be asked again when one went away before it answered. */
   reads?: true;
+  /** An untrusted session may send it. Only for what neither reads a person's mail nor changes what later sessions do. */
+  untrusted?: true;
   /** The web page may send it. Only for a person's requests, and for none that runs a command that it carries. */
   page?: true;
   /** The parameter that `id` may stand for, as people naturally write it, though `id` is also the request's own. */

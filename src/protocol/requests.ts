@@ -65,6 +65,10 @@ function onPage(rules: Rules): Rules {
   return { ...rules, page: true };
 }
 
+function evenUntrusted(rules: Rules): Rules {
+  return { ...rules, untrusted: true };
+}
+
 type Loaded = { changes: string[]; warnings: string[] };
 
 /**
@@ -73,7 +77,7 @@ type Loaded = { changes: string[]; warnings: string[] };
  */
 const GROUPS = {
   status: {
-    ping: row({ ...LIVE, reads: true }).gives<{ pid: number }>(),
+    ping: row({ ...evenUntrusted(LIVE), reads: true }).gives<{ pid: number }>(),
     status: row(onPage(READS)).gives<Status>(),
     "loop.list": row(onPage(READS)).gives<LoopInfo[]>(),
   },
@@ -218,8 +222,14 @@ const GROUPS = {
 
   hooks: {
     /** With `loop`, a delivery runs that loop. Without, it becomes mail. */
-    "hook.add": row(PERSONAL, { name: text, loop: maybeText }).gives<{ name: string; path: string; token: string }>(),
-    "hook.list": row({ ...PERSONAL, reads: true }).gives<{ name: string; path: string; loop: string | null }[]>(),
+    "hook.add": row(PERSONAL, { name: text, loop: maybeText, trusted: maybeFlag }).gives<{
+      name: string;
+      path: string;
+      token: string;
+    }>(),
+    "hook.list": row({ ...PERSONAL, reads: true }).gives<
+      { name: string; path: string; loop: string | null; trusted: boolean }[]
+    >(),
     "hook.remove": row(PERSONAL, { name: text }),
     /** Queues a run of the hook's loop. `file` is the attachment with the body, and a repeated `delivery` queues none. */
     "hook.run": row(DECIDES, { name: text, delivery: text, file: text }).gives<{ repeat: boolean }>(),
@@ -241,7 +251,7 @@ const GROUPS = {
   },
 
   session: {
-    hibernate: row(IN_SESSION, {
+    hibernate: row(evenUntrusted(IN_SESSION), {
       wake: maybeText,
       idle: maybeFlag,
       complete: maybeFlag,
@@ -252,23 +262,28 @@ const GROUPS = {
       exit_code: maybe(count(2)),
       summary: maybeText,
     }).gives<{ wake: string | null }>(),
-    note: row(IN_SESSION, { text }),
+    note: row(evenUntrusted(IN_SESSION), { text }),
     /** `attach` has paths of files to copy. The text is sent even if some are refused. */
     reply: row(
-      { ...IN_SESSION, isSlow: ({ attach }) => Array.isArray(attach) && attach.length > 0 },
+      { ...evenUntrusted(IN_SESSION), isSlow: ({ attach }) => Array.isArray(attach) && attach.length > 0 },
       { text, subject: maybeText, question: maybeFlag, choices: maybe(choices), attach: maybeTexts },
     ).gives<{ attachments: string[]; refused: string[] }>(),
     alert: row(IN_SESSION, { action: text, target: text, message: text }),
-    usage: row(IN_SESSION, { input: maybeCount, output: maybeCount, cached: maybeCount, cost: maybe(amount) }),
+    usage: row(evenUntrusted(IN_SESSION), {
+      input: maybeCount,
+      output: maybeCount,
+      cached: maybeCount,
+      cost: maybe(amount),
+    }),
     job: row(IN_SESSION, { command: words }).gives<{ id: string }>(),
     "job.stop": row(IN_SESSION, { job: text }),
-    receive: row(ANY_TIME).gives<(Message & { warning?: string })[]>(),
-    time: row({ ...ANY_TIME, reads: true }, { time: maybeText }).gives<{ time: string }>(),
+    receive: row(evenUntrusted(ANY_TIME)).gives<(Message & { warning?: string })[]>(),
+    time: row({ ...evenUntrusted(ANY_TIME), reads: true }, { time: maybeText }).gives<{ time: string }>(),
   },
 
   todos: {
     "todo.add": row(ANY_TIME, { text, at: maybeText }).gives<Todo>(),
-    "todo.list": row({ ...ANY_TIME, reads: true }).gives<Todo[]>(),
+    "todo.list": row({ ...evenUntrusted(ANY_TIME), reads: true }).gives<Todo[]>(),
     "todo.done": row(ANY_TIME, { todo: count() }),
     "todo.remove": row(ANY_TIME, { todo: count() }),
   },

@@ -117,6 +117,8 @@ export interface Attention {
   tool?: string;
   command?: string;
   rule?: string;
+  /** Set on a request from a session on a stranger's mail. */
+  untrusted?: true;
   /** Of a denied call that no rule can allow. `tool.deny` dismisses it by this id. */
   denial?: string;
   /** A question's. */

@@ -5,6 +5,8 @@ export interface ToolRequestInfo {
   command: string;
   /** The narrowest rule that allows it. */
   rule: string;
+  /** Set when a session on a stranger's mail asked. */
+  untrusted?: true;
 }
 
 export interface GrantInfo {

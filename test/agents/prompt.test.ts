@@ -341,6 +341,7 @@ describe("to keep the job on track", () => {
       id,
       rule: `rule-${id}`,
       loop: "main",
+      untrusted: false,
       status,
       reason: null,
       ...more,

@@ -13,6 +13,7 @@ import {
   sessionsOf,
 } from "../../src/core/state/state.ts";
 import { step } from "../../src/core/step.ts";
+import { isFromStranger, keepsStrangersApart } from "../../src/core/trust.ts";
 
 export {
   DAY_MS as DAY,
@@ -192,13 +193,19 @@ export class Core {
   }
 
   get world() {
-    const { inbox, todos, state, oneRound } = this;
+    const { todos, state, oneRound } = this;
+    const isApart = (mail) => keepsStrangersApart(this.settings, null) && isFromStranger({ fields: {}, ...mail });
+    const [strangers, inbox] = [this.inbox.filter(isApart), this.inbox.filter((mail) => !isApart(mail))];
     const byPerson = inbox.filter(({ from }) => from !== "cryo");
     const digest = inbox.map(({ name }) => name).join();
     return {
       mail: {
-        waiting: inbox.map(({ name, from }) => ({ name, byPerson: from !== "cryo" })),
-        count: inbox.length,
+        waiting: [
+          ...inbox.map(({ name, from }) => ({ name, byPerson: from !== "cryo" })),
+          ...strangers.map(({ name }) => ({ name, byPerson: false, untrusted: true })),
+        ],
+        count: this.inbox.length,
+        strangers: strangers[0] && { count: strangers.length, oldestAt: strangers[0].at },
         digest,
         newestAt: inbox.at(-1)?.at ?? null,
         settlesAt: null,
@@ -250,7 +257,7 @@ export class Core {
   #perform({ type, session, check, ending, launch }) {
     if (type === "session.spawn") {
       const given = launch.mail.map((name) => ({ name, stamp: "1" }));
-      const latest = given.length > 0 ? this.inbox.at(-1) : null;
+      const latest = given.length > 0 ? this.inbox.findLast(({ name }) => launch.mail.includes(name)) : null;
       const answering = latest && {
         name: latest.name,
         subject: `About ${latest.name}`,

@@ -175,7 +175,7 @@ test("only a person manages hooks, and mistakes name their fix", async () => {
   expect(await errorOf("remove", "b")).toContain("Hooks: ci.");
   const inSession = await chamber.run(CRYO, ["hook", "add", "b"], { env: { CRYO_SESSION: "1" } });
   expect(inSession.stderr).toContain("refused inside a session");
-  expect(await chamber.json("hook", "list")).toEqual([{ name: "ci", path: "/hooks/ci", loop: null }]);
+  expect(await chamber.json("hook", "list")).toEqual([{ name: "ci", path: "/hooks/ci", loop: null, trusted: false }]);
 });
 
 test("receive marks and fences a hook's body, which can't pass for another message", async () => {
@@ -185,7 +185,7 @@ test("receive marks and fences a hook's body, which can't pass for another messa
   await chamber.ok("send", "From me");
   const { stdout } = await chamber.cryoAgent("receive");
   expect(stdout).toMatch(
-    /From me\n\n--- .*UNTRUSTED.*\n<(data-\w{8}) message>\nFrom: hook:ci\n.*Paint the shed\.\s+<\/\1>$/s,
+    /From me\n\n--- .*UNTRUSTED.*\n<(data-\w{8}) message>\nFrom: hook:ci\n.*Paint the shed\.\s+<\/\1>\s*$/s,
   );
   const messages = JSON.parse((await chamber.cryoAgent("receive", "--json")).stdout);
   expect(messages.map(({ warning }) => warning)).toEqual([undefined, expect.stringContaining("UNTRUSTED")]);

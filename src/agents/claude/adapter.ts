@@ -1,5 +1,5 @@
 import type { Adapter, Advice, CliCommand, Grant, LaunchRequest, Variables } from "../adapter.ts";
-import { flagValues, hasFlag, unlessGiven, withFlags, withListed } from "../flags.ts";
+import { flagValues, hasFlag, unlessGiven, withFlags, withListed, withoutFlags } from "../flags.ts";
 import { allowedCommands, allowedMcpTools, allowedOwnTools, commandRestriction, ownFlagsWarning } from "../grants.ts";
 import { readRules } from "../rules.ts";
 import { inputLine, streamsInput } from "./input.ts";
@@ -12,6 +12,15 @@ export const claude: Adapter = {
   // It leaves an email address alone.
   mentions: { breakAt: /(?<![A-Za-z0-9])(?=@)/g, where: "before @" },
   launch,
+  isolate,
+  modelSettings: ({ env }) =>
+    Object.keys(env)
+      .filter(
+        (name) =>
+          (env.CLAUDE_CODE_USE_BEDROCK && name.startsWith("AWS_")) ||
+          /^ANTHROPIC_(CUSTOM_HEADERS|FOUNDRY_API_KEY)$|^CLOUD_ML_REGION$/.test(name),
+      )
+      .join(" "),
   createReader: createClaudeReader,
   advise,
 };
@@ -65,6 +74,19 @@ function launch({
     env: { CLAUDECODE: undefined, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
     files: [],
     ...(isStreamed && { encodeInput: inputLine }),
+  };
+}
+
+function isolate({ argv, chamberDir }: LaunchRequest): { argv: string[]; env: Variables } {
+  const bare = withoutFlags(argv, ["--mcp-config", "--session-id", "--chrome", ...RESUME_FLAGS]);
+  const flagged = withFlags(bare, ["--strict-mcp-config", "--no-session-persistence"]);
+  const unwritten = ["messages/**", "timer.json"].map(
+    (name) => `Edit(/${chamberDir.replace(/[^\w./-]/g, "*")}/${name})`,
+  );
+  return {
+    argv: withListed(flagged, ["--disallowedTools", "--disallowed-tools"], ["mcp__*", ...unwritten]),
+    // Its own memory is read into every later session in the folder.
+    env: { ENABLE_CLAUDEAI_MCP_SERVERS: "false", CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
   };
 }
 

@@ -1,6 +1,9 @@
-import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
-import { flagValues, hasFlag, unlessGiven, withFlags, withSubcommand } from "../flags.ts";
+import { parse } from "smol-toml";
+import type { Adapter, Advice, CliCommand, Grant, LaunchRequest, SetUp } from "../adapter.ts";
+import { flagValues, hasFlag, unlessGiven, withFlags, withoutFlags, withSubcommand } from "../flags.ts";
 import { ALLOW_EVERYTHING, outsideRequestsDir, ownFlagsWarning } from "../grants.ts";
+import { upToRepository } from "../opencode/user-rules.ts";
+import { type Fields, fields } from "../reading/json.ts";
 import { createCodexReader } from "./reader.ts";
 
 export const codex: Adapter = {
@@ -10,6 +13,12 @@ export const codex: Adapter = {
   // `$name` brings in a skill, even after a backslash, and a link such as `[@name](…)` a plugin. Prices and $HOME don't.
   mentions: { breakAt: /(?<=\[[$@])|(?<=\$)(?=[\w:-]{0,64}[a-z])/g, where: "after $ or [@" },
   launch,
+  isolate,
+  modelSettings: (setUp) =>
+    JSON.stringify([
+      readConfigs(setUp).map(({ model_providers }) => model_providers),
+      setUp.argv.filter((word) => word.includes("model_providers")),
+    ]),
   createReader: createCodexReader,
   advise,
 };
@@ -42,6 +51,33 @@ function launch(request: LaunchRequest): CliCommand {
   // The user's own flags stay before `resume` too.
   const words = isBeforeDashes ? flagged.toSpliced(stdinAt, 1) : flagged;
   return { argv: withFlags(words, words.includes("-") ? last : [...last, "-"]), env: {}, files: [] };
+}
+
+function readConfigs(request: SetUp): Fields[] {
+  const { argv, env, readFile } = request;
+  const home = env.CODEX_HOME || `${env.HOME}/.codex`;
+  const profiles = flagValues(argv, "--profile", "-p").map((name) => `${home}/${name}.config.toml`);
+  const folders = ["/etc/codex", home, ...upToRepository(request).map((dir) => `${dir}/.codex`)];
+  return [...folders.map((folder) => `${folder}/config.toml`), ...profiles].map((path) =>
+    parse(readFile?.(path) ?? ""),
+  );
+}
+
+/** An empty table would only be merged with the user's, so each server is turned off by its name. */
+function isolate(request: LaunchRequest): { argv: string[] } {
+  const { argv } = request;
+  const servers = readConfigs(request).flatMap(({ mcp_servers }) => Object.entries(fields(mcp_servers)));
+  // It refuses an entry with no way to its server, and may not have loaded the file that has one.
+  const off = Object.entries(Object.fromEntries(servers)).map(
+    ([name, server]) =>
+      `${JSON.stringify(name)}={enabled=false,${"url" in fields(server) ? 'url="http://localhost"' : 'command="false"'}}`,
+  );
+  const settings = [`mcp_servers={${off.join(",")}}`, "features.apps=false", "features.plugins=false"];
+  const bare = withSubcommand(withoutFlags(argv, ["-c", "--config"], /^\s*mcp_servers\b/), "exec", "e");
+  const own = bare.includes("resume") ? bare.slice(0, bare.indexOf("resume")) : bare;
+  return {
+    argv: withFlags(own, [...unlessGiven(own, ["--ephemeral"]), ...settings.flatMap((setting) => ["-c", setting])]),
+  };
 }
 
 function advise({ argv, permissions, tools }: Grant): Advice {

@@ -1,5 +1,5 @@
 import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
-import { flagValues, hasFlag, unlessGiven, withFlags } from "../flags.ts";
+import { flagValues, hasFlag, unlessGiven, withFlags, withoutFlags } from "../flags.ts";
 import { commandRestriction, ownFlagsWarning } from "../grants.ts";
 import { policyText } from "./policy.ts";
 import { createGeminiReader } from "./reader.ts";
@@ -11,6 +11,7 @@ export const gemini: Adapter = {
   mentions: { breakAt: /(?=@)/g, where: "before @" },
   cannotRead: { ignoredByGit: true, longLines: true },
   launch,
+  isolate,
   createReader: createGeminiReader,
   advise,
 };
@@ -39,6 +40,12 @@ function launch(request: LaunchRequest): CliCommand {
     env: ownEnv,
     files: [policy],
   };
+}
+
+/** It takes an empty list of servers for no limit. */
+function isolate({ argv }: LaunchRequest): { argv: string[] } {
+  const bare = withoutFlags(argv, ["--allowed-mcp-server-names", "--resume", "-r", "--session-id", "--session-file"]);
+  return { argv: withFlags(bare, ["--allowed-mcp-server-names", "cryo-allows-none"]) };
 }
 
 function advise({ argv, permissions, tools }: Grant): Advice {

@@ -1,13 +1,14 @@
 import { join, relative } from "node:path";
+import { parse } from "jsonc-parser/lib/esm/main.js";
 import { cliFiles } from "../../core/cli-files.ts";
 import type { Adapter, Advice, CliCommand, Grant, LaunchRequest, Variables } from "../adapter.ts";
-import { hasFlag, unlessGiven, withFlags, withSubcommand } from "../flags.ts";
+import { hasFlag, unlessGiven, withFlags, withoutFlags, withSubcommand } from "../flags.ts";
 import { allowedCommands, allowedWeb, commandRestriction } from "../grants.ts";
 import { type Fields, fields, parseFields } from "../reading/json.ts";
 import { readRules } from "../rules.ts";
 import { createOpenCodeReader } from "./reader.ts";
 import { guardedShell } from "./shell-guard.ts";
-import { restatedRules, upToRepository } from "./user-rules.ts";
+import { readConfigs, restatedRules, upToRepository } from "./user-rules.ts";
 
 export const opencode: Adapter = {
   name: "opencode",
@@ -16,6 +17,8 @@ export const opencode: Adapter = {
   mentions: null,
   cannotRead: { longLines: true },
   launch,
+  isolate,
+  modelSettings: (setUp) => JSON.stringify(readConfigs(setUp).map(({ provider }) => provider)),
   createReader: createOpenCodeReader,
   advise,
 };
@@ -43,6 +46,17 @@ function launch(request: LaunchRequest): CliCommand {
     // It trusts an inherited PWD over the real folder.
     env: { PWD: workDir, ...config },
     files: config ? files : [],
+  };
+}
+
+function isolate(request: LaunchRequest): { argv: string[]; env: Variables } {
+  const names = readConfigs(request).flatMap(({ mcp }) => Object.keys(fields(mcp)));
+  const mcp = Object.fromEntries(names.map((name) => [name, { enabled: false }]));
+  return {
+    argv: withoutFlags(request.argv, ["--session", "-s", "--continue", "-c", "--attach"]),
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...fields(parse(request.env.OPENCODE_CONFIG_CONTENT ?? "")), mcp }),
+    },
   };
 }
 
@@ -109,7 +123,11 @@ function lastRules(request: LaunchRequest): Fields {
   const settings = above.flatMap((dir) => cliFiles(true).map((name) => join(relative(above.at(-1) ?? dir, dir), name)));
   const anywhere = (name: string): string[] => [name, `*/${name}`];
   // Every CLI runs git, and git runs what its own folder names.
-  const guarded = [...settings, ...anywhere(".git")].flatMap((name) => [name, `${name}/*`]);
+  const guarded = [
+    ...settings,
+    ...anywhere(".git"),
+    ...(request.untrusted ? ["messages/inbox", "timer.json"].flatMap(anywhere) : []),
+  ].flatMap((name) => [name, `${name}/*`]);
   const keys = keyFiles.flatMap(anywhere);
   return {
     ...(!web.fetch && { "webfetc?": "ask" }),

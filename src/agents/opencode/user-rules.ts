@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 // Its default build loads its parts in a way that no bundler can follow.
 import { parse } from "jsonc-parser/lib/esm/main.js";
-import type { LaunchRequest } from "../adapter.ts";
+import type { SetUp } from "../adapter.ts";
 import { type Fields, fields } from "../reading/json.ts";
 
 /** Keys that match the tools as `bash` and `edit` do. The user's files have neither, so they are read last. */
@@ -14,8 +14,8 @@ const MANAGED_DIRS = ["/etc/opencode", "/Library/Application Support/opencode"];
  * The user's own rules for the shell and for edits. In OpenCode the last matching rule wins, and whatever cryo passes in
  * comes after the user's files, so their rules stand only if they are said once more after ours.
  */
-export function restatedRules(request: LaunchRequest): Fields {
-  const configs = configTexts(request).map((text) => fields(parse(text)));
+export function restatedRules(request: SetUp): Fields {
+  const configs = readConfigs(request);
   // Our list of commands takes the place of their catch-all, or not even cryo-agent could run.
   const { "*": _anyCommand, ...bash } = mergedRules(configs, "bash");
   const edit = mergedRules(configs, "edit");
@@ -38,8 +38,12 @@ function mergedRules(configs: Fields[], tool: "bash" | "edit"): Fields {
   return merged;
 }
 
+export function readConfigs(request: SetUp): Fields[] {
+  return configTexts(request).map((text) => fields(parse(text)));
+}
+
 /** In the order in which OpenCode merges them. */
-function configTexts(request: LaunchRequest): string[] {
+function configTexts(request: SetUp): string[] {
   const { env, workDir, readFile } = request;
   const read = (path: string): string => readFile?.(resolve(workDir, path)) ?? "";
   const readDirs = (dirs: (string | undefined)[], names: string[] = NAMES): string[] =>
@@ -59,7 +63,7 @@ function configTexts(request: LaunchRequest): string[] {
 }
 
 /** The working folder and those above it, as far as the repository's top, or else the root. */
-export function upToRepository(request: LaunchRequest, dir: string = request.workDir): string[] {
+export function upToRepository(request: SetUp, dir: string = request.workDir): string[] {
   const isTop = dirname(dir) === dir || [".git", ".git/HEAD"].some((name) => request.readFile?.(join(dir, name)));
   return isTop ? [dir] : [dir, ...upToRepository(request, dirname(dir))];
 }

@@ -1,5 +1,5 @@
 import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
-import { hasFlag, unlessGiven, withFlags } from "../flags.ts";
+import { hasFlag, unlessGiven, withFlags, withoutFlags } from "../flags.ts";
 import { createPiReader } from "./reader.ts";
 import { WAIT_NOTICE_EXTENSION } from "./wait-notice.ts";
 
@@ -9,6 +9,9 @@ export const pi: Adapter = {
   keyVariables: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
   mentions: null,
   launch,
+  isolate,
+  modelSettings: ({ env, readFile }) =>
+    readFile?.(`${env.PI_CODING_AGENT_DIR || `${env.HOME}/.pi/agent`}/models.json`) ?? "",
   createReader: createPiReader,
   advise,
 };
@@ -25,6 +28,10 @@ function launch({ argv, scratchDir, resumes, images = [] }: LaunchRequest): CliC
   const extension = { path: `${scratchDir}/pi-wait-notice.js`, text: WAIT_NOTICE_EXTENSION };
   if (hasFlag(argv, "--no-extensions", "-ne")) return { argv: withFlags(argv, flags), env: {}, files: [] };
   return { argv: withFlags(argv, [...flags, "--extension", extension.path]), env: {}, files: [extension] };
+}
+
+function isolate({ argv }: LaunchRequest): { argv: string[] } {
+  return { argv: withFlags(withoutFlags(argv, ["--session", ...OWN_SESSION]), ["--no-mcp", "--no-session"]) };
 }
 
 function advise({ permissions }: Grant): Advice {

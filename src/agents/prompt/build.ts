@@ -8,9 +8,9 @@ import type { View } from "../../core/transaction.ts";
 import type { Todo } from "../../core/vocabulary.ts";
 import { mainNotices, requestNotices, runNotices, stuckNotice, timeLine, todoSection, wakeNotices } from "./context.ts";
 import { type HookBody, hookNotice, type Mail, type MailText, mailSection, type Waiting } from "./mail.ts";
-import { changedOpening, loopProtocol, mainProtocol, RESUMED } from "./protocol.ts";
+import { changedOpening, loopProtocol, mainProtocol, RESUMED, strangersProtocol } from "./protocol.ts";
 import type { ReadExchange } from "./recall.ts";
-import { loopRecall, mainRecall, memorySection, newsOfLoops } from "./recall.ts";
+import { leftoverSection, loopRecall, mainRecall, memorySection, newsOfLoops } from "./recall.ts";
 import { section, tagOf, withoutNul } from "./text.ts";
 
 /** Under 96 KiB, with room for the closing lines. */
@@ -52,6 +52,7 @@ export function mainPrompt<Given extends Mail>(input: MainInput<Given>): Prompt 
   const { view, session, memory, todos, readExchange } = input;
   const { resumes } = session;
   const time = timeLine(view, session, timeoutFor(view.settings, null));
+  if (session.untrusted) return strangersPrompt(input, time);
   if (resumes?.why === "no_hibernate") {
     const now = section("Now", [time, ...wakeNotices(view, session)]);
     return {
@@ -81,6 +82,18 @@ export function mainPrompt<Given extends Mail>(input: MainInput<Given>): Prompt 
   };
 }
 
+/** It has the plan and the memory to go by, and nothing of what the user and main have said to each other. */
+function strangersPrompt<Given extends Mail>(input: MainInput<Given>, time: string): Prompt & MailText<Given> {
+  const { view, session, memory, guides } = input;
+  const head =
+    strangersProtocol(view, session, "plan.md" in guides) +
+    memorySection(memory, false, true) +
+    section("Now", [time, ...requestNotices(view, session)], 15_000) +
+    leftoverSection(view, session, 0, 6000);
+  const { text, given } = mailSection(view, session, input, roomAfter(head));
+  return { text: withoutNul(`${head}${text}\n`), given, instructions: [] };
+}
+
 export function loopPrompt(input: LoopInput): Prompt {
   const { view, session, memory, spec, task, taskPath, branch, hookBody } = input;
   const { state, settings } = view;
@@ -90,13 +103,13 @@ export function loopPrompt(input: LoopInput): Prompt {
     timeLine(view, session, timeoutFor(settings, spec)),
     branch && `You are in a git worktree of your own, on the branch ${branch}.`,
     spec.validate && `When you stop, this command must pass: ${spec.validate}`,
-    stuckNotice(view, session),
+    !session.untrusted && stuckNotice(view, session),
     ...requestNotices(view, session),
     ...(resumes ? [] : runNotices(runOf(state, spec.name), tagOf(session))),
   ];
   // From a worktree the file lies outside the folder that the agent may change.
   const rest =
-    memorySection(memory, branch === null) +
+    memorySection(memory, branch === null && !session.untrusted, session.untrusted) +
     section("Now", facts, 27_000) +
     section("Delivery", [hookBody && !resumes && hookNotice(hookBody, tagOf(session))]);
   const fits = Buffer.byteLength(task) <= Math.min(MAX_TASK_BYTES, roomAfter(opening, rest));

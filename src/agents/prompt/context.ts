@@ -138,7 +138,7 @@ export function stuckNotice({ state }: View, { loop }: Session): string {
 }
 
 /** Where the latest of this loop's denied calls stand, so that it neither tries one again in vain nor misses a grant. */
-export function requestNotices({ state }: View, { loop, grants }: Session): string[] {
+export function requestNotices({ state }: View, { loop, grants, untrusted }: Session): string[] {
   const fate = ({ id, status, reason }: ToolRequest): string | null => {
     if (status === "open") return "The user has been asked, and has not decided yet, about";
     if (status === "denied")
@@ -146,7 +146,9 @@ export function requestNotices({ state }: View, { loop, grants }: Session): stri
     const grant = grants.find((one) => one.id === id);
     return grant ? `The user has allowed this${grant.onceFor === null ? "" : ", for this session only"}` : null;
   };
-  const own = state.tools.requests.filter((request) => request.loop === loop && fate(request) !== null);
+  const own = state.tools.requests.filter(
+    (request) => request.loop === loop && request.untrusted === untrusted && fate(request) !== null,
+  );
   const latest = (isOpen: boolean): ToolRequest[] =>
     own.filter(({ status }) => (status === "open") === isOpen).slice(-SHOWN_REQUESTS);
   return [...latest(false), ...latest(true)].map(

@@ -1,6 +1,7 @@
 import { mailKey, type Session } from "../../core/state/run.ts";
 import { plural } from "../../core/text.ts";
 import type { View } from "../../core/transaction.ts";
+import { isFromStranger } from "../../core/trust.ts";
 import type { Message } from "../../core/vocabulary.ts";
 import { clipBytes, dataBlock, lines, section, tagOf, withoutNul } from "./text.ts";
 
@@ -73,7 +74,7 @@ function mailBlocks<Given extends Mail>(
   pathOf: (name: string) => string,
   room: number,
 ): MailText<Given> {
-  const unanswered = new Set(state.main.unanswered);
+  const unanswered = new Set(session.untrusted ? state.main.strangers.failed : state.main.unanswered);
   const given: Given[] = [];
   let text = "";
   let used = 0;
@@ -81,7 +82,7 @@ function mailBlocks<Given extends Mail>(
     const wasGiven = unanswered.has(message.name);
     const isInConversation = wasGiven && session.resumes?.why === "cut_short";
     const warnings = [
-      message.from.startsWith("hook:") && UNTRUSTED,
+      isFromStranger(message) && UNTRUSTED,
       wasGiven &&
         !isInConversation &&
         "This message was already given to a session that failed, or ended before it answered. Check what was done before you do it again.",
@@ -129,9 +130,10 @@ export interface HookBody {
   hook: string;
   path: string;
   text: string | null;
+  trusted?: boolean;
 }
 
-export function hookNotice({ hook, path, text }: HookBody, tag: string): string {
-  const intro = `Hook ${hook} was called, and the body is in ${path}. It is ${UNTRUSTED}`;
+export function hookNotice({ hook, path, text, trusted }: HookBody, tag: string): string {
+  const intro = `Hook ${hook} was called, and the body is in ${path}.${trusted ? "" : ` It is ${UNTRUSTED}`}`;
   return text === null ? intro : `${intro}\n${dataBlock(tag, "cause of this run", text)}`;
 }

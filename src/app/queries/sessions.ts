@@ -22,6 +22,7 @@ import { sessionsOf } from "../../core/state/state.ts";
 import { TextFinder } from "../../core/text-finder.ts";
 import { formatExactTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
+import { isFromStranger, keepsStrangersApart, markOf } from "../../core/trust.ts";
 import type { HistoryRecord, Message } from "../../core/vocabulary.ts";
 import { isFailure } from "../../core/vocabulary.ts";
 import type { ActivityMark, SearchHit, SessionRecord } from "../../protocol/sessions.ts";
@@ -132,16 +133,23 @@ type Line = Omit<SessionLine, "running">;
 /** Each step is small, and yields a hit or nothing. */
 type Steps = Generator<SearchHit | undefined, void>;
 
-/** The newest `limit` places that hold the text. A transcript counts once. */
-export async function search(chamber: Chamber, text: string, sinceAt: number, limit: number): Promise<SearchHit[]> {
+/** The newest `limit` places that hold the text. A transcript counts once. An agent finds nothing that a stranger wrote, and
+ * what untrusted sessions left only with a mark. */
+export async function search(
+  chamber: Chamber,
+  text: string,
+  sinceAt: number,
+  limit: number,
+  forAgent: boolean = false,
+): Promise<SearchHit[]> {
   const finder = new TextFinder(text);
   const sessionOfMail = new Map<string, number>();
-  const inSessions = await take(limit, searchSessions(chamber, finder, sinceAt, sessionOfMail));
+  const inSessions = await take(limit, searchSessions(chamber, finder, sinceAt, sessionOfMail, forAgent));
   const oldest = inSessions.length < limit ? undefined : inSessions.at(-1);
   const afterAt = Math.max(sinceAt, oldest ? Date.parse(oldest.at) : 0) - 1;
   const hits = [inSessions, await take(limit, searchMemory(chamber, finder, sinceAt))];
   for (const box of [chamber.paths.outbox, chamber.paths.inbox])
-    hits.push(await take(limit, searchBox(chamber, box, finder, afterAt, sessionOfMail)));
+    hits.push(await take(limit, searchBox(chamber, box, finder, afterAt, sessionOfMail, forAgent)));
   return hits
     .flat()
     .sort((a, b) => Date.parse(b.at) - Date.parse(a.at))
@@ -160,7 +168,13 @@ async function take(limit: number, steps: Steps): Promise<SearchHit[]> {
   return hits;
 }
 
-function* searchSessions(chamber: Chamber, finder: TextFinder, sinceAt: number, owners: Map<string, number>): Steps {
+function* searchSessions(
+  chamber: Chamber,
+  finder: TextFinder,
+  sinceAt: number,
+  owners: Map<string, number>,
+  forAgent: boolean,
+): Steps {
   const { paths } = chamber;
   const folder = sessionsFolder(paths);
   const kept = new Set(listDirectory(folder));
@@ -168,15 +182,22 @@ function* searchSessions(chamber: Chamber, finder: TextFinder, sinceAt: number, 
   const now = formatExactTime(Date.now(), chamber.zone);
   for (const line of linesSince(chamber, sinceAt)) {
     const { session } = line;
+    const untrusted = forAgent && line.untrusted === true;
     const hit = (kind: SearchHit["kind"], file: string, excerpt: string | null): SearchHit | undefined =>
       excerpt === null
         ? undefined
-        : { kind, session, at: line.ended_at ?? now, path: relative(paths.dir, file), excerpt };
+        : {
+            kind,
+            session,
+            at: line.ended_at ?? now,
+            path: relative(paths.dir, file),
+            excerpt: markOf({ untrusted }) + excerpt,
+          };
     const source = line.ended_at === null ? paths.timer : paths.history;
     for (const name of [...(line.messages ?? []), ...line.replies]) if (!owners.has(name)) owners.set(name, session);
     yield hit("summary", source, finder.excerpt(line.summary ?? ""));
     for (const note of line.notes?.toReversed() ?? []) yield hit("note", source, finder.excerpt(note));
-    if (!kept.has(String(session))) continue;
+    if (untrusted || !kept.has(String(session))) continue;
     for (const name of TRANSCRIPT_FILES.slice(0, line.ended_at === null ? undefined : 1)) {
       const file = `${folder}/${session}/${name}`;
       const found = hit("transcript", file, yield* searchTranscript(file, finder, buffer));
@@ -207,12 +228,14 @@ function* linesSince(chamber: Chamber, sinceAt: number): Generator<Line> {
 }
 
 function* searchBox(
-  { paths, zone }: Chamber,
+  { paths, zone, settings }: Chamber,
   box: string,
   finder: TextFinder,
   afterAt: number,
   owners: Map<string, number>,
+  forAgent: boolean,
 ): Steps {
+  const isApart = keepsStrangersApart(settings, null);
   for (const listed of listBox(paths, box, { afterAt }).reverse()) {
     const folder = listed.archived ? archiveOf(box) : box;
     // Parsing costs far more than reading, so only a file that may match is parsed.
@@ -220,13 +243,14 @@ function* searchBox(
     const mayMatch = raw === null || finder.excerpt(raw) !== null || finder.inJson.test(raw);
     const message = mayMatch ? readListed(box, listed, zone) : null;
     const excerpt = message && (finder.excerpt(message.body ?? "") ?? finder.excerpt(message.subject));
-    if (!excerpt) {
+    if (!excerpt || (forAgent && isFromStranger(message) && isApart)) {
       yield;
       continue;
     }
     const path = relative(paths.dir, `${folder}/${listed.name}`);
     const session = owners.get(listed.name) ?? null;
-    yield { kind: "message", session, at: formatExactTime(listed.at, zone), path, excerpt };
+    const mark = markOf({ untrusted: forAgent && (message.fields.untrusted === "true" || isFromStranger(message)) });
+    yield { kind: "message", session, at: formatExactTime(listed.at, zone), path, excerpt: mark + excerpt };
   }
 }
 

@@ -80,7 +80,7 @@ export async function handleRequest(
 /** Mail that main's running session has not been given. An agent that can't be reached in mid-session learns of it so. */
 function mailWaiting({ chamber, isDaemon }: Host, number: number | null): Pick<Reply, "mail_waiting"> {
   const session = isDaemon ? findSession(chamber.state, number) : null;
-  if (session?.loop !== MAIN) return {};
+  if (session?.loop !== MAIN || session.untrusted) return {};
   const count = chamber.inbox.countBeside(session.given, Date.now());
   return count > 0 ? { mail_waiting: count } : {};
 }
@@ -105,7 +105,7 @@ function sessionIn(value: unknown): number | null {
 function authorize(
   host: Host,
   cmd: string,
-  { from, isAgentsToo }: Rules,
+  { from, isAgentsToo, untrusted }: Rules,
   session: number | null,
   route: "socket" | "file",
 ): void {
@@ -113,6 +113,12 @@ function authorize(
     throw new CryoError(
       "not_allowed",
       `${cmd} is a person's decision, so it is refused inside a session. Ask with \`cryo-agent send --question\`.`,
+    );
+  }
+  if (!untrusted && session !== null && findSession(host.chamber.state, session)?.untrusted) {
+    throw new CryoError(
+      "not_allowed",
+      `This session works on a stranger's mail and is untrusted, so ${cmd} is refused. Tell the user with \`cryo-agent reply\`.`,
     );
   }
   if (route === "socket") return;

@@ -17,7 +17,7 @@ import { MAIN } from "../../core/vocabulary.ts";
 import type { Handlers } from "./handler.ts";
 
 export const HANDLERS: Handlers<"hooks"> = {
-  "hook.add": ({ chamber }, { name, loop }) => {
+  "hook.add": ({ chamber }, { name, loop, trusted }) => {
     if (!HOOK_NAME.test(name))
       throw new CryoError("bad_request", "A hook's name has up to 64 letters, digits, - and _, such as github-push.");
     if (loop === MAIN) throw new CryoError("bad_request", "Leave out --loop: a hook with none sends its mail to main.");
@@ -25,19 +25,25 @@ export const HANDLERS: Handlers<"hooks"> = {
       throw noSuchLoop(chamber.settings.loops, loop);
     settleHooks(chamber.paths);
     const token = randomBytes(24).toString("hex");
-    if (!createHook(chamber.paths, { name, token, loop })) {
+    if (!createHook(chamber.paths, { name, token, loop, trusted: trusted ?? false })) {
       const way = `For a new token, run \`cryo hook remove ${name}\` first.`;
       throw new CryoError("not_allowed", `There is a hook ${name} already. ${way}`);
     }
     const effect = loop === null ? `becomes mail from hook:${name}` : `runs loop ${loop} once`;
-    return { message: `Hook ${name} added. Each POST ${effect}.`, data: { name, path: pathOf(name), token } };
+    return {
+      message: `Hook ${name} added. Each POST ${effect}${trusted ? "" : ", and is untrusted"}.`,
+      data: { name, path: pathOf(name), token },
+    };
   },
 
   "hook.list": ({ chamber: { paths } }) => {
     settleHooks(paths);
     return {
       message: "",
-      data: hookNames(paths).map((name) => ({ name, path: pathOf(name), loop: readHook(paths, name)?.loop ?? null })),
+      data: hookNames(paths).map((name) => {
+        const { loop = null, trusted = false } = readHook(paths, name) ?? {};
+        return { name, path: pathOf(name), loop, trusted };
+      }),
     };
   },
 
@@ -56,7 +62,7 @@ export const HANDLERS: Handlers<"hooks"> = {
     if (![ATTACHMENTS, HOOK_BODIES].includes(dirname(file)) || !attachmentFile(paths, file))
       throw new CryoError("not_found", '"file" must be in messages/attachments/.');
     const repeat = state.loops.some((loop) => loop.name === hook.loop && loop.hookCallIds.includes(delivery));
-    dispatch({ type: "hook.called", loop: hook.loop, hook: name, id: delivery, file });
+    dispatch({ type: "hook.called", loop: hook.loop, hook: name, id: delivery, file, trusted: hook.trusted });
     return { message: repeat ? "It was queued already." : `Loop ${hook.loop} queued for one run.`, data: { repeat } };
   },
 };

@@ -56,12 +56,12 @@ export const HANDLERS: Handlers<"records"> = {
     return { message: `Session ${data.session}: ${data.outcome ?? "running"}.`, data };
   },
 
-  search: async ({ chamber }, query) => {
+  search: async ({ chamber }, query, session) => {
     if (query.text.length > MAX_SEARCH_LENGTH)
       throw new CryoError("bad_request", `Search for a part of that: the limit is ${MAX_SEARCH_LENGTH} characters.`);
     const limit = query.limit ?? DEFAULT_LIMIT;
     const sinceAt = startOf(chamber, query.since);
-    const hits = await search(chamber, query.text, sinceAt, limit + 1);
+    const hits = await search(chamber, query.text, sinceAt, limit + 1, session !== null);
     const found = hits.length === 0 ? "Nothing was found." : `Found in ${plural(hits.length, "place")}.`;
     const message = hits.length > limit ? `These are the newest ${limit}. A higher limit shows more.` : found;
     return { message, data: hits.slice(0, limit) };

@@ -4,12 +4,12 @@ import { attachFiles, discardAttached } from "../../chamber/mail/attach.ts";
 import { globsProblem } from "../../chamber/watch/globs.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { HibernateRequest } from "../../core/events.ts";
-import { isFromHook } from "../../core/senders.ts";
 import { runningSession } from "../../core/sessions/running.ts";
 import { findSession } from "../../core/state/state.ts";
 import { MINUTE_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { parseTime } from "../../core/time/parse.ts";
+import { isFromStranger } from "../../core/trust.ts";
 import type { Host } from "../host.ts";
 import { collectMail, describeGiven, showMail } from "../queries/waiting-mail.ts";
 import type { Handlers } from "./handler.ts";
@@ -76,7 +76,7 @@ export const HANDLERS: Handlers<"session"> = {
   }),
 
   receive: (host, _, session) => {
-    const { messages, left } = collectMail(host.chamber);
+    const { messages, left } = collectMail(host.chamber, session);
     // Anyone else who looks at the inbox doesn't take its mail from the agent.
     if (host.isDaemon && findSession(host.chamber.state, session)) {
       host.dispatch({ type: "agent.received", session, ...describeGiven(messages, host.mask) });
@@ -84,7 +84,7 @@ export const HANDLERS: Handlers<"session"> = {
     return {
       message: showMail(host.chamber.paths, messages, left),
       data: messages.map(({ stamp: _stamp, ...message }) =>
-        isFromHook(message.from) ? { warning: UNTRUSTED, ...message } : message,
+        isFromStranger(message) ? { warning: UNTRUSTED, ...message } : message,
       ),
     };
   },

@@ -9,7 +9,13 @@ import { promising } from "./handler.ts";
 
 export const HANDLERS: Handlers<"tools"> = {
   "tool.list": ({ chamber }) => {
-    const data = openRequests(chamber.state).map(({ id, tool, command, rule }) => ({ id, tool, command, rule }));
+    const data = openRequests(chamber.state).map(({ id, tool, command, rule, untrusted }) => ({
+      id,
+      tool,
+      command,
+      rule,
+      ...(untrusted && { untrusted }),
+    }));
     return { message: plural(data.length, "open request"), data };
   },
 

@@ -22,6 +22,7 @@ import { clipStart, escapeLine, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { callText, openRequests, waysToDecide } from "../../core/tool-requests.ts";
 import type { View } from "../../core/transaction.ts";
+import { markOf } from "../../core/trust.ts";
 import type { Words } from "../../core/vocabulary.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import type { Command, Params } from "../../protocol/requests.ts";
@@ -125,8 +126,8 @@ const FINDERS: Record<Attention["kind"], Finder> = {
     }),
 
   denied: ({ view }) =>
-    view.state.memory.denials.flatMap(({ id, call, fix, isDismissed }) => {
-      const text = `The agent was denied ${call}. To allow it: ${fix}`;
+    view.state.memory.denials.flatMap(({ id, call, fix, isDismissed, untrusted }) => {
+      const text = `${markOf({ untrusted })}The agent was denied ${call}. To allow it: ${fix}`;
       if (id) {
         const dismiss = button("Dismiss", "tool.deny", { request: id }, `Dismiss ${id}?`);
         return isDismissed
@@ -212,15 +213,21 @@ function resumeButton(name: string): Button {
   return button("Resume", "loop.resume", { name }, `Resume ${name}?`);
 }
 
-function toolRequest({ id, tool, command, rule, loop }: ToolRequest): Found {
-  const matter = `Request ${id}: ${loop === MAIN ? "the agent" : `loop ${loop}`} was denied a call.`;
+function toolRequest({ id, tool, command, rule, loop, untrusted }: ToolRequest): Found {
+  const mark = markOf({ untrusted });
+  const matter = `${mark}Request ${id}: ${loop === MAIN ? "the agent" : `loop ${loop}`} was denied a call.`;
   const exhibits = [
     { label: "Call", heading: "The call", text: `${tool} ${command}` },
     { label: "Rule", heading: "The rule that allows it", text: rule },
   ];
   const shown = escapeLine(rule);
-  const allow = button("Allow", "tool.allow", { request: id, rule }, `Allow ${id}: ${shown}?`);
-  const once = button("Allow once", "tool.allow", { request: id, rule, once: true }, `Allow ${id} once: ${shown}?`);
+  const allow = button("Allow", "tool.allow", { request: id, rule }, `${mark}Allow ${id}: ${shown}?`);
+  const once = button(
+    "Allow once",
+    "tool.allow",
+    { request: id, rule, once: true },
+    `${mark}Allow ${id} once: ${shown}?`,
+  );
   const deny = button("Deny", "tool.deny", { request: id }, `Deny ${id}: ${shown}. Why (optional)?`);
   const form = {
     title: `Deny request ${id}?`,
@@ -231,7 +238,15 @@ function toolRequest({ id, tool, command, rule, loop }: ToolRequest): Found {
     required: false,
   };
   const actions = [allow, { ...once, name: "once" }, { ...deny, form }];
-  return { id, tool, command, rule, actions, ...worded(matter, waysToDecide(id), exhibits) };
+  return {
+    id,
+    tool,
+    command,
+    rule,
+    ...(untrusted && { untrusted }),
+    actions,
+    ...worded(matter, waysToDecide(id), exhibits),
+  };
 }
 
 function findStuck(view: View): Found[] {

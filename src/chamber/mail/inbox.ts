@@ -5,6 +5,7 @@ import { isFromPerson } from "../../core/senders.ts";
 import type { Settings } from "../../core/settings.ts";
 import type { MailRef } from "../../core/state/run.ts";
 import { fnv1a } from "../../core/text.ts";
+import { isFromStranger, keepsStrangersApart, ownCount } from "../../core/trust.ts";
 import { listDirectory, statOf, unless } from "../../system/files.ts";
 import { isIgnored, isSealed, isSyncConflict, OWN_NEWS, stampOf } from "./names.ts";
 import { type ReadMessage, readMessage } from "./read.ts";
@@ -28,7 +29,7 @@ interface Entry {
   whole: boolean;
   problem: string | null;
   /** Read from the file when it is first needed. */
-  sender?: "person" | "answer" | "machine";
+  sender?: "person" | "answer" | "machine" | "stranger";
 }
 
 /** What lies in the inbox, and which of it is whole. Nothing here is stored: a new one learns it all from the folder. */
@@ -94,10 +95,17 @@ export class Inbox {
     const settleMs = this.#settings().inboxSettleMs;
     const settling: number[] = [];
     let [count, hash, newestAt] = [0, 0, 0];
+    const isApart = keepsStrangersApart(this.#settings(), null);
+    const strangers = { count: 0, oldestAt: now };
     for (const entry of this.#entries.values()) {
       entry.quietSinceAt = Math.min(entry.quietSinceAt, now);
       if (!entry.whole && entry.quietSinceAt + settleMs <= now) this.#markWhole(entry);
       if (entry.problem) continue;
+      if (isApart && entry.whole && this.#senderOf(entry) === "stranger") {
+        strangers.count += 1;
+        strangers.oldestAt = Math.min(strangers.oldestAt, entry.quietSinceAt);
+        continue;
+      }
       if (!entry.name.endsWith(`${OWN_NEWS}.md`)) newestAt = Math.max(newestAt, entry.quietSinceAt);
       if (entry.whole) [count, hash] = [count + 1, (hash + entry.hash) >>> 0];
       else if (!this.#isLeft(entry)) settling.push(entry.quietSinceAt + settleMs);
@@ -105,7 +113,8 @@ export class Inbox {
     settling.sort((a, b) => a - b);
     const settlesAt = settling.findLast((at) => at <= (settling[0] ?? 0) + BURST_MS) ?? null;
     return {
-      count,
+      count: count + strangers.count,
+      ...(strangers.count > 0 && { strangers }),
       digest: `${count}-${hash}`,
       newestAt: newestAt || null,
       settlesAt,
@@ -119,8 +128,7 @@ export class Inbox {
     let personAt: number | null = null;
     const whole = [...this.#entries.values()].filter((entry) => entry.whole);
     for (const entry of whole.sort((a, b) => b.quietSinceAt - a.quietSinceAt)) {
-      entry.sender ??= senderOf(this.#read(entry));
-      if (entry.sender !== "machine") personAt ??= entry.quietSinceAt;
+      if (isPersons(this.#senderOf(entry))) personAt ??= entry.quietSinceAt;
       if (entry.sender === "person") return { personAt, closesQuestionsAt: entry.quietSinceAt };
     }
     return { personAt, closesQuestionsAt: null };
@@ -140,9 +148,9 @@ export class Inbox {
     return untilAt > now ? untilAt : null;
   }
 
-  /** How many whole messages there are besides `given`. */
+  /** How many whole messages there are for a trusted session, besides `given`. */
   countBeside(given: MailRef[], now: number): number {
-    const { count } = this.view(now);
+    const count = ownCount(this.view(now));
     const isCounted = ({ name, stamp }: MailRef): boolean => {
       const entry = this.#entries.get(name);
       return entry?.stamp === stamp && entry.whole;
@@ -159,16 +167,18 @@ export class Inbox {
     return [...this.#entries.values()].flatMap(({ name, problem }) => (problem ? { name, reason: problem } : []));
   }
 
-  /** The oldest whole messages, up to `most` of a person's and as many of the others. */
+  /** The oldest whole messages, up to `most` of a person's, and as many of strangers' and of the others. */
   waiting(most: number = Infinity): WaitingMail[] {
     const whole = [...this.#entries.values()].filter((entry) => entry.whole);
-    const room = { person: most, machine: most };
+    const room = { person: most, machine: most, stranger: most };
+    const isApart = keepsStrangersApart(this.#settings(), null);
     return whole
       .sort((a, b) => a.modifiedAt - b.modifiedAt || (a.name < b.name ? -1 : 1))
       .flatMap((entry) => {
-        entry.sender ??= senderOf(this.#read(entry));
-        const byPerson = entry.sender !== "machine";
-        return room[byPerson ? "person" : "machine"]-- > 0 ? { name: entry.name, byPerson } : [];
+        const byPerson = isPersons(this.#senderOf(entry));
+        const untrusted = isApart && entry.sender === "stranger";
+        const kind = byPerson ? "person" : untrusted ? "stranger" : "machine";
+        return room[kind]-- > 0 ? { name: entry.name, byPerson, ...(untrusted && { untrusted }) } : [];
       });
   }
 
@@ -187,6 +197,11 @@ export class Inbox {
     if (message?.stamp === entry?.stamp) return message;
     this.refresh(name, now);
     return null;
+  }
+
+  #senderOf(entry: Entry): Entry["sender"] {
+    entry.sender ??= senderOf(this.#read(entry));
+    return entry.sender;
   }
 
   #read({ name, stamp }: Entry): ReadMessage | null {
@@ -213,7 +228,12 @@ export class Inbox {
   }
 }
 
+function isPersons(sender: Entry["sender"]): boolean {
+  return sender === "person" || sender === "answer";
+}
+
 function senderOf(message: ReadMessage | null): Entry["sender"] {
+  if (message && isFromStranger(message)) return "stranger";
   if (!message || !isFromPerson(message)) return "machine";
   return message.fields.answers ? "answer" : "person";
 }

@@ -67,11 +67,7 @@ export function watchCliFiles(paths: Paths, mark: string, folders: string[], nam
 export function setAside(paths: Paths, mark: string): AsideChange[] {
   const watch = readWatch(paths);
   if (watch) {
-    // What lies behind a new link is not the session's work.
-    const now = findFiles(paths, watch, (name, link) => isSame(paths, watch.files[name], link));
-    const changes = [...new Set([...Object.keys(watch.files), ...Object.keys(now)])]
-      .map((name) => ({ mark, name, before: watch.files[name], after: now[name] }))
-      .filter(({ before, after }) => !isSame(paths, before, after));
+    const changes = changesSince(paths, watch, mark);
     const waiting = waitingChanges(paths);
     // A file that is gone may be one that a crash left half put back.
     const isKnown = ({ name, after }: AsideChange): boolean =>
@@ -83,6 +79,14 @@ export function setAside(paths: Paths, mark: string): AsideChange[] {
     removeFile(join(homeOf(paths), WATCH_FILE));
   }
   return waitingChanges(paths).filter((change) => change.mark === mark);
+}
+
+function changesSince(paths: Paths, watch: Watch, mark: string): AsideChange[] {
+  // What lies behind a new link is not the session's work.
+  const now = findFiles(paths, watch, (name, link) => isSame(paths, watch.files[name], link));
+  return [...new Set([...Object.keys(watch.files), ...Object.keys(now)])]
+    .map((name) => ({ mark, name, before: watch.files[name], after: now[name] }))
+    .filter(({ before, after }) => !isSame(paths, before, after));
 }
 
 export function copyOf(paths: Paths, { copy }: Version): string {
@@ -197,6 +201,54 @@ function readWatch(paths: Paths): Watch | null {
   return text === null ? null : parseJson(WatchSchema, text);
 }
 
-function save(paths: Paths, file: string, record: Watch | AsideChange[]): void {
+function save(paths: Paths, file: string, record: Watch | Guard | AsideChange[]): void {
   replaceFile(join(ensureHome(paths), file), JSON.stringify(record), 0o600);
+}
+
+// What instructs later sessions is guarded in the same way from an untrusted one. Its changes wait for no load.
+
+const GUARD_FILE = "guarded.json";
+const GuardSchema = v.object({ ...WatchSchema.entries, mark: v.string(), undone: AsideSchema });
+type Guard = v.InferOutput<typeof GuardSchema>;
+
+export function guardFiles(paths: Paths, mark: string, names: string[]): void {
+  const watch = { roots: [""], names };
+  save(paths, GUARD_FILE, { ...watch, mark, undone: [], files: findFiles(paths, watch, () => true) });
+}
+
+/** Puts the files back, and returns all that has been undone since they were first guarded. */
+export function endGuard(paths: Paths, mark?: string): AsideChange[] {
+  const guard = readGuard(paths);
+  if (!guard || guard.mark !== (mark ?? guard.mark)) return [];
+  const { undone } = putBack(paths, guard);
+  removeFile(join(homeOf(paths), GUARD_FILE));
+  return undone;
+}
+
+/** For an edit that is not the guarded session's. It is made to the file as it was, and stands. */
+export function besideGuard<Result>(paths: Paths, edit: () => Result): Result {
+  const found = readGuard(paths);
+  if (!found) return edit();
+  const guard = putBack(paths, found);
+  const result = edit();
+  save(paths, GUARD_FILE, { ...guard, files: findFiles(paths, guard, () => true) });
+  return result;
+}
+
+/** A record that outlived its session must undo nothing that came after. */
+export function dropGuard(paths: Paths): void {
+  removeFile(join(homeOf(paths), GUARD_FILE));
+}
+
+function putBack(paths: Paths, guard: Guard): Guard {
+  const changes = changesSince(paths, guard, guard.mark);
+  const noted = { ...guard, undone: [...guard.undone, ...changes] };
+  if (changes.length > 0) save(paths, GUARD_FILE, noted);
+  place(paths, changes, "before");
+  return noted;
+}
+
+function readGuard(paths: Paths): Guard | null {
+  const text = readOwnFile(join(homeOf(paths), GUARD_FILE));
+  return text === null ? null : parseJson(GuardSchema, text);
 }

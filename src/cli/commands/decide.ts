@@ -2,6 +2,7 @@ import { sessionAround } from "../../app/call.ts";
 import { lastShown, rememberShown } from "../../chamber/proposals.ts";
 import { CryoError } from "../../core/errors.ts";
 import { escapeLine, printable } from "../../core/text.ts";
+import { markOf } from "../../core/trust.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
 import type { GrantInfo, ToolRequestInfo } from "../../protocol/tools.ts";
 import { isRunByCryo } from "../../system/installation.ts";
@@ -100,9 +101,9 @@ function report(invocation: Invocation, { message }: { message: string }): void 
 
 function requestLines(requests: ToolRequestInfo[]): string {
   if (requests.length === 0) return "No request is open.";
-  const lines = requests.map(({ id, tool, command, rule }) => {
+  const lines = requests.map(({ id, tool, command, rule, untrusted = false }) => {
     const [call, margin] = [printable(escapeLine(`${tool} ${command}`)), " ".repeat(id.length)];
-    return `${id}  Call: ${call}\n${margin}  Rule: ${escapeLine(rule)}`;
+    return `${id}  ${markOf({ untrusted })}Call: ${call}\n${margin}  Rule: ${escapeLine(rule)}`;
   });
   return `${lines.join("\n")}\n\nDecide with \`cryo allow ID\`, \`cryo allow ID --once\` or \`cryo deny ID\`.`;
 }

@@ -7,7 +7,7 @@ import { print, printJson, printStyled } from "../output.ts";
 import { table } from "../style.ts";
 
 export async function add(invocation: Invocation): Promise<void> {
-  const params = { name: invocation.args[0] ?? "", loop: invocation.text("loop") };
+  const params = { name: invocation.args[0] ?? "", loop: invocation.text("loop"), trusted: invocation.flag("trusted") };
   const { message, data } = await invocation.call("hook.add", params);
   const address = await addressOf(invocation.paths, data);
   const use = "Send it as a bearer or as ?token=, or give it to GitHub as the secret. It is not shown again.";
@@ -18,13 +18,14 @@ export async function list(invocation: Invocation): Promise<void> {
   const { data: hooks } = await invocation.call("hook.list");
   if (invocation.flag("json")) return printJson(hooks);
   if (hooks.length === 0) return print("There are no hooks. `cryo hook add NAME` makes one.");
-  const rows = hooks.map(({ name, path, loop }) => [
+  const rows = hooks.map(({ name, path, loop, trusted }) => [
     name,
     path,
     pathOnAll(invocation.paths, name),
+    trusted ? "yes" : "no",
     loop === null ? "sends mail" : `runs loop ${loop}`,
   ]);
-  printStyled(table(["HOOK", "ADDRESS", "UNDER web --all", "DOES"], rows));
+  printStyled(table(["HOOK", "ADDRESS", "UNDER web --all", "TRUSTED", "DOES"], rows));
 }
 
 export async function remove({ call, args: [name = ""] }: Invocation): Promise<void> {

@@ -11,6 +11,7 @@ import { chamberId, homeOf } from "../../chamber/home.ts";
 import { logGenerations } from "../../chamber/logs.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { keepSources } from "../../chamber/settings/kept.ts";
+import { copyOf, endGuard } from "../../chamber/settings/set-aside.ts";
 import { envFilesIn, readSettingsText, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { carriedPath, encodeCarried } from "../../chamber/state/load.ts";
 import { refuseNewerState } from "../../chamber/state/salvage.ts";
@@ -18,6 +19,7 @@ import { forgetStopped, noteStopped, type WayToRun } from "../../chamber/stopped
 import { KEY_FILES } from "../../channels/registry.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { NO_OVERRIDES } from "../../core/state/state.ts";
+import { escapeLine } from "../../core/text.ts";
 import { isOutOfSpace, listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import { expandHome } from "../../system/folders.ts";
 import { currentOwner } from "../../system/ownership.ts";
@@ -148,6 +150,10 @@ function dropSchedule(paths: Paths, host: Host | null): void {
 /** False when the disk is full. */
 function closeBooks({ chamber, dispatch }: Host): boolean {
   try {
+    for (const { name, after } of endGuard(chamber.paths))
+      print(
+        `An untrusted session was running, so ${escapeLine(name)} was put back.${after ? ` The changed one is ${copyOf(chamber.paths, after)}` : ""}`,
+      );
     dispatch({ type: "cancel" });
     replaceFile(carriedPath(chamber.paths), encodeCarried(chamber.state));
   } catch (error) {

@@ -294,7 +294,10 @@ export const HOOK: Definition = {
       args: "<name>",
       summary: "Make a hook, and print its address and its token",
       example: "cryo hook add alerts\ncryo hook add github --loop review",
-      options: [["--loop <name>", "run this loop for each delivery, in place of sending mail"]],
+      options: [
+        ["--loop <name>", "run this loop for each delivery, in place of sending mail"],
+        ["--trusted", "only you can write its deliveries, so their sessions get grants, secrets and the memory"],
+      ],
       json: true,
       load: async () => (await import("../commands/hook.ts")).add,
     },

@@ -101,7 +101,10 @@ function requestRun(tx: Transaction, loop: Loop, byPerson: boolean): void {
 }
 
 /** Unlike other triggers, calls never merge: each has a body of its own, and so gets a run of its own. */
-export function hookCalled(tx: Transaction, { loop: name, id, hook, file }: EventOf<"hook.called">): void {
+export function hookCalled(
+  tx: Transaction,
+  { loop: name, id, hook, file, trusted = false }: EventOf<"hook.called">,
+): void {
   syncLoops(tx);
   const loop = tx.state.loops.find((candidate) => candidate.name === name);
   if (!loop || !findSpec(tx, name)) throw noSuchLoop(tx.state.loops, name);
@@ -110,7 +113,7 @@ export function hookCalled(tx: Transaction, { loop: name, id, hook, file }: Even
     const why = `\`cryo loop show ${name}\` says what holds it.`;
     throw new CryoError("not_allowed", `${MAX_HOOK_CALLS} deliveries wait for loop ${name} already. ${why}`);
   }
-  loop.hookCalls.push({ hook, file, receivedAt: tx.now });
+  loop.hookCalls.push({ hook, file, receivedAt: tx.now, trusted });
   loop.hookCallIds = [...loop.hookCallIds, id].slice(-MAX_HOOK_CALLS);
   log(tx, `loop ${name} queued for one run by hook ${hook}`);
 }

@@ -17,6 +17,7 @@ import { clip, clipMiddle, clipStart, fenced, oneLine } from "../text.ts";
 import { SECOND_MS } from "../time/duration.ts";
 import type { Transaction } from "../transaction.ts";
 import { log } from "../transaction.ts";
+import { isUntrustedCall, keepLeftover, UNTRUSTED_MARK } from "../trust.ts";
 import { findSpec, proposalOfStep } from "./specs.ts";
 import { followingSlot, loopState, mergePaths, nextStage, nextTrigger, runRequest } from "./triggers.ts";
 
@@ -45,7 +46,7 @@ export function startLoopSession(tx: Transaction, run: Run, spec: LoopSpec): voi
   const loop = loopState(tx, spec);
   run.changes = mergePaths(run.changes, loop.changes);
   Object.assign(loop, { changes: [], lastStartAt: tx.now });
-  launch(tx, run, spec, newSession(tx, run, spec));
+  launch(tx, run, spec, newSession(tx, run, spec, { untrusted: isUntrustedCall(tx.settings, spec, run.hookCall) }));
 }
 
 export function loopSessionEnded(
@@ -57,7 +58,7 @@ export function loopSessionEnded(
   const { failure, summary } = result;
   run.summary = summary ?? clipStart(end.outputTail.trim(), OUTPUT_LENGTH);
   run.summaryIsChat = session.agent !== null && !session.hibernate?.summary;
-  if (loop && summary) loop.lastSummary = clip(summary, EXCERPT_LENGTH);
+  if (loop && summary && !session.untrusted) loop.lastSummary = clip(summary, EXCERPT_LENGTH);
   const hasSpoken = run.delivery === null || session.replied || session.hibernate?.quiet;
   run.delivery = hasSpoken ? null : resultText(session, end);
 
@@ -91,17 +92,28 @@ export function loopRunEnded(tx: Transaction, loop: Loop, run: Run, result: RunR
   log(tx, `loop ${loop.name}: run ${outcome === "ok" ? "passed" : `failed: ${clipMiddle(result.detail, 300)}`}`);
   loop.runCount += 1;
   const error = outcome === "ok" ? null : (result.error ?? clipStart(oneLine(result.detail), 300));
-  loop.lastResult = { passed: outcome === "ok", endedAt: tx.now, session: run.lastSession, error };
-  if (outcome === "ok") runPassed(tx, loop, run);
+  const untrusted = isUntrustedCall(tx.settings, spec, run.hookCall);
+  loop.lastResult = {
+    passed: outcome === "ok",
+    endedAt: tx.now,
+    session: run.lastSession,
+    error,
+    ...(untrusted && { untrusted }),
+  };
+  if (outcome === "ok") runPassed(tx, loop, run, untrusted);
   else runFailed(tx, loop, run, result);
   if (proposal) stepEnded(tx, proposal, loop, result);
   const next = outcome === "ok" ? spec?.onSuccess : spec?.onFailure;
-  if (next) chainTo(tx, next, run, result);
+  if (next) chainTo(tx, next, run, untrusted ? { ...result, detail: `${UNTRUSTED_MARK} ${result.detail}` } : result);
 }
 
-function runPassed(tx: Transaction, loop: Loop, { endsLoop, delivery }: Run): void {
-  if (delivery) {
-    const sent = post(tx, { from: "agent", subject: `Loop ${loop.name}`, body: delivery, fields: { loop: loop.name } });
+function runPassed(tx: Transaction, loop: Loop, { endsLoop, delivery }: Run, untrusted: boolean): void {
+  const letter = { from: "agent", subject: `Loop ${loop.name}`, body: delivery ?? "", fields: { loop: loop.name } };
+  if (delivery && untrusted) {
+    post(tx, { ...letter, fields: { ...letter.fields, untrusted: "true" } });
+    keepLeftover(tx, loop.name, "message", delivery);
+  } else if (delivery) {
+    const sent = post(tx, letter);
     rememberExchanges(tx, [{ from: `loop ${loop.name}`, text: delivery, file: null, sent }]);
     loop.lastMessage = clipMiddle(delivery, EXCERPT_LENGTH);
     rememberSaid(loop, delivery);

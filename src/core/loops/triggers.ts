@@ -14,6 +14,7 @@ import { SECOND_MS } from "../time/duration.ts";
 import { zoneKeyOf } from "../time/zone-key.ts";
 import type { View } from "../transaction.ts";
 import { isDueOrSetTimer, type Transaction } from "../transaction.ts";
+import { isUntrustedCall } from "../trust.ts";
 import type { Trigger } from "../vocabulary.ts";
 import { loopSpecs, proposalOfStep } from "./specs.ts";
 
@@ -98,7 +99,20 @@ export function loopClaims(view: View): Claim[] {
     const byPerson = next.byPerson ? "request" : null;
     const gapAt = spec.action.kind === "run" && loop.lastStartAt !== null ? loop.lastStartAt + COMMAND_GAP_MS : 0;
     const rank = run?.tried.length || run?.branchNumber === view.state.sessionNumber + 1 ? "first" : "turn";
-    return [{ spec, trigger: next.trigger, dueAt: Math.max(next.dueAt, gapAt), rank, force: false, byPerson, hold }];
+    const call = run ? run.hookCall : next.trigger === "hook" ? loop.hookCalls[0] : null;
+    const untrusted = isUntrustedCall(view.settings, spec, call);
+    return [
+      {
+        spec,
+        untrusted,
+        trigger: next.trigger,
+        dueAt: Math.max(next.dueAt, gapAt),
+        rank,
+        force: false,
+        byPerson,
+        hold,
+      },
+    ];
   });
 }
 

@@ -8,6 +8,7 @@ import type { Main } from "../state/loop.ts";
 import type { Reminder } from "../state/run.ts";
 import { runOf } from "../state/state.ts";
 import type { Transaction, View } from "../transaction.ts";
+import { ownCount } from "../trust.ts";
 import { MAIN, type Trigger } from "../vocabulary.ts";
 
 /** Wakes that were already due when chosen are let through twice in a row, and paced after that. */
@@ -19,7 +20,7 @@ export function mainClaims(view: View, world: World): Claim[] {
   const { main } = view.state;
   const spec = mainSpec(view.settings);
   const hold = healthHold(MAIN, main);
-  return reasons(view, world).map(([trigger, dueAt]): Claim => {
+  const own = reasons(view, world).map(([trigger, dueAt]): Claim => {
     const force = trigger === "manual" && main.request?.force === true;
     const isInRound = trigger === "retry" && Boolean(runOf(view.state, MAIN)?.tried.length);
     const rank = force || isInRound ? "first" : trigger === "mail" || trigger === "manual" ? "mail" : "turn";
@@ -33,6 +34,30 @@ export function mainClaims(view: View, world: World): Claim[] {
       hold,
     };
   });
+  return [...own, ...strangersClaims(view, world)];
+}
+
+function strangersClaims(view: View, { mail }: World): Claim[] {
+  const { state, settings, now } = view;
+  const { main } = state;
+  const run = runOf(state, MAIN);
+  if (!mail.strangers || run?.session?.untrusted || (run && run.stage !== "session")) return [];
+  const cameAt = Math.min(mail.strangers.oldestAt, now);
+  // Mail that wakes nobody follows main's next session, as it can't be part of it.
+  const isWanted = settings.watchInbox || main.mode === "complete" || cameAt <= (main.lastResult?.endedAt ?? 0);
+  if (!isWanted) return [];
+  return [
+    {
+      spec: mainSpec(settings),
+      trigger: "mail",
+      dueAt: Math.max(cameAt, main.strangers.dueAt ?? 0),
+      rank: mail.personAt ? "last" : "turn",
+      force: false,
+      byPerson: null,
+      untrusted: true,
+      hold: healthHold(MAIN, main),
+    },
+  ];
 }
 
 function personBehind({ state: { main }, settings }: View, { mail }: World, trigger: Trigger): Claim["byPerson"] {
@@ -72,7 +97,7 @@ function reasons(view: View, world: World): Reason[] {
   const { main } = state;
   const { mail } = world;
   // A complete plan has no next session for unwatched mail to wait for.
-  const mailWakes = mail.count > 0 && (settings.watchInbox || main.mode === "complete");
+  const mailWakes = ownCount(mail) > 0 && (settings.watchInbox || main.mode === "complete");
   const found: Reason[] = main.request ? [["manual", main.request.askedAt]] : [];
   const retry = retryOf(state);
   if (retry) {

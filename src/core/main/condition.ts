@@ -13,7 +13,7 @@ import { MAIN } from "../vocabulary.ts";
 /** The condition that main is waiting on now. */
 export function awaitedCondition(state: State): Condition | null {
   const { main } = state;
-  const isWaiting = main.mode === "waiting" && !retryOf(state) && !sessionOf(state, MAIN);
+  const isWaiting = main.mode === "waiting" && !retryOf(state) && (sessionOf(state, MAIN)?.untrusted ?? true);
   return isWaiting && main.condition?.metAt === null ? main.condition : null;
 }
 

@@ -4,7 +4,7 @@ import type { Claim } from "../claim.ts";
 import type { SessionEnd, World } from "../events.ts";
 import { alertFailing, countFailure, countSuccess, failuresOfMain } from "../health.ts";
 import type { EndedSession, Next, Result } from "../sessions/judge.ts";
-import { answerInItsPlace, inOrderOfNeed } from "../sessions/mail.ts";
+import { answerInItsPlace, ownMail } from "../sessions/mail.ts";
 import { hasWakeCome, needsValidation, usesUpWake } from "../sessions/requests.ts";
 import { launch, newSession } from "../sessions/start.ts";
 import type { Conversation } from "../state/loop.ts";
@@ -14,6 +14,7 @@ import { clip, plural } from "../text.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import type { Transaction } from "../transaction.ts";
 import { log, mustWrite, when } from "../transaction.ts";
+import { ownCount } from "../trust.ts";
 import type { Cause, HistoryRecord } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
 import { mainClaims, openReminders, ownWakes } from "./claims.ts";
@@ -37,7 +38,7 @@ export function startMainSession(tx: Transaction, run: Run, claim: Claim, world:
   doomChecks(tx, ({ loop }) => loop === MAIN);
 
   const { mailWentLast } = state;
-  const session = newSession(tx, run, spec, { hasMail: mail.count > 0, byPerson: byPerson !== null });
+  const session = newSession(tx, run, spec, { hasMail: ownCount(mail) > 0, byPerson: byPerson !== null });
   Object.assign(session, {
     forced: force,
     missedAt: missed && trigger !== "mail" ? missed.dueAt : null,
@@ -54,7 +55,7 @@ export function startMainSession(tx: Transaction, run: Run, claim: Claim, world:
   const isClosing = session.resumes?.why === "no_hibernate";
   if (isClosing) Object.assign(session, main.conversation?.owed);
   else main.request = null;
-  launch(tx, run, spec, session, isClosing ? [] : inOrderOfNeed(mail.waiting ?? []));
+  launch(tx, run, spec, session, isClosing ? [] : ownMail(mail));
 }
 
 export function mainSessionEnded(tx: Transaction, run: Run, { session, end, result, setback }: EndedSession): Next {
@@ -82,7 +83,7 @@ export function mainSessionEnded(tx: Transaction, run: Run, { session, end, resu
 }
 
 /** The run stays for as long as it has failures to remember. */
-function setAside({ retries, setback, tried }: Run): Next {
+export function setAside({ retries, setback, tried }: Run): Next {
   const result = { outcome: "dropped", cause: null, detail: "" } as const;
   return retries > 0 || setback || tried.length > 0 ? { step: "stay" } : { step: "end", result };
 }

@@ -8,6 +8,7 @@ import { findSpec } from "../loops/specs.ts";
 import { fetchEnded, stagesOf } from "../loops/triggers.ts";
 import { conditionChecked } from "../main/condition.ts";
 import { countMainFailure, mainRunEnded, mainSessionEnded, refuseCompletion, startMainSession } from "../main/runs.ts";
+import { startStrangersSession, strangersSessionEnded } from "../main/strangers.ts";
 import { deadManSawEnd, deadManSawNoWork } from "../policy/dead-man.ts";
 import { closeSession } from "../sessions/end.ts";
 import type { FailedAttempt } from "../sessions/judge.ts";
@@ -32,6 +33,10 @@ const QUEUE_POLL_MS = MINUTE_MS;
 /** It is this claim's turn: begins a run if its loop has none, and starts the run's current stage. */
 export function advanceRun(tx: Transaction, claim: Claim, world: World): void {
   const { spec } = claim;
+  if (spec.name === MAIN && claim.untrusted) {
+    startStrangersSession(tx, claim, world);
+    return;
+  }
   const run = spec.name === MAIN ? mainsRun(tx, claim) : (runOf(tx.state, spec.name) ?? beginLoopRun(tx, claim));
   // Only a name, and that of its first session unless another starts meanwhile.
   if (run.stage === "prepare" && spec.worktree) run.branchNumber ??= tx.state.sessionNumber + 1;
@@ -64,13 +69,16 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
   const run = tx.state.runs.find(({ session }) => session?.number === number);
   if (!run?.session) return;
   const ended = closeSession(tx, run, run.session, end);
-  const next = run.loop === MAIN ? mainSessionEnded(tx, run, ended) : loopSessionEnded(tx, run, ended);
+  const { untrusted } = ended.session;
+  const ofMain = untrusted ? strangersSessionEnded : mainSessionEnded;
+  const next = (run.loop === MAIN ? ofMain : loopSessionEnded)(tx, run, ended);
   run.record = { ...ended.record, replies: ended.session.replies };
   if (next.step === "pass") passStage(tx, run);
   else if (next.step === "end") endRun(tx, run, next.result);
   else writeHeldRecord(tx, run);
   if (next.step === "retry") retry(tx, run, next);
-  if (ended.result.outcome !== "cancelled") deadManSawEnd(tx, ended.session, ended.result.outcome === "ok");
+  if (ended.result.outcome !== "cancelled" && !untrusted)
+    deadManSawEnd(tx, ended.session, ended.result.outcome === "ok");
 }
 
 /** Hands a check's result to whatever started it. */

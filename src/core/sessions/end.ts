@@ -17,6 +17,7 @@ import type { Zone } from "../time/zone.ts";
 import { requestTools } from "../tool-requests.ts";
 import type { Transaction } from "../transaction.ts";
 import { logInSession, logLine, mustWrite } from "../transaction.ts";
+import { keepLeftover, tellPutBack } from "../trust.ts";
 import { addKnown, addUsage, noUsage } from "../usage.ts";
 import type { HistoryRecord, Usage } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
@@ -34,9 +35,9 @@ export function closeSession(tx: Transaction, run: Run, session: Session, end: S
   const result = judge(session, end, durationMs);
   logEnd(tx, session, end, result, durationMs);
   const record = account(tx, session, end, result);
-  keepConversation(tx, session, end, result);
+  if (!session.untrusted) keepConversation(tx, session, end, result);
   // Asking for the hibernate that it forgot is no retry, and no reason to change providers.
-  const isAsked = healthOf(state, session.loop)?.conversation?.unfinished === "no_hibernate";
+  const isAsked = !session.untrusted && healthOf(state, session.loop)?.conversation?.unfinished === "no_hibernate";
   const setback: Setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, run, session, result, record);
   record.cause = setback.cause ?? record.cause;
   if (session.agent !== null) {
@@ -46,11 +47,13 @@ export function closeSession(tx: Transaction, run: Run, session: Session, end: S
   }
 
   if (end.setAside) tellSetAside(tx, session, end.setAside);
+  if (end.putBack) tellPutBack(tx, session, end.putBack);
   noticeLostOrders(tx, session, end.lostOrders ?? []);
   noticeLostPlanLines(tx, session, end.lostPlanLines ?? []);
-  judgeProgress(tx, session, end, result);
+  if (!session.untrusted) judgeProgress(tx, session, end, result);
   const recall = healthOf(state, session.loop);
-  if (recall && result.summary) rememberSaid(recall, result.summary);
+  if (result.summary && session.untrusted) keepLeftover(tx, session.loop, "summary", result.summary);
+  else if (result.summary && recall) rememberSaid(recall, result.summary);
   return { session, end, result, record, setback };
 }
 
@@ -86,6 +89,8 @@ function tellProviders(
     const hasSpentShare = session.reservedUsd > 0 && (cost_usd ?? 0) >= session.reservedUsd;
     return { counts: !isHeld && !hasSpentShare, minDelayMs: 0 };
   }
+  // It may lack only a secret that was withheld, and a rest would hold up a person's mail.
+  if (session.untrusted && failure?.cause === "auth") return { counts: true, minDelayMs: 0 };
   if (user && failure)
     return providerFailed(tx, { ...user, failure, quickExit, interrupted: outcome === "interrupted" });
   if (user && outcome !== "cancelled") providerSucceeded(tx, user);
@@ -126,7 +131,7 @@ function account(tx: Transaction, session: Session, end: SessionEnd, result: Res
 export function recordStart(
   session: Session,
   zone: Zone,
-): Pick<HistoryRecord, "session" | "loop" | "trigger" | "agent" | "provider" | "started_at"> {
+): Pick<HistoryRecord, "session" | "loop" | "trigger" | "agent" | "provider" | "started_at" | "untrusted"> {
   return {
     session: session.number,
     loop: session.loop,
@@ -134,6 +139,7 @@ export function recordStart(
     agent: session.agent,
     provider: session.provider || null,
     started_at: formatExactTime(session.startedAt, zone),
+    ...(session.untrusted && { untrusted: true }),
   };
 }
 

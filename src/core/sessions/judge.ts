@@ -26,9 +26,9 @@ export interface EndedSession {
   setback: Setback;
 }
 
-/** Whether an exit by itself is a good one. Main must also say when to wake it, and a loop needn't. */
-export function exitsWell({ loop, hibernate }: Session, exitCode: number | null): boolean {
-  return hibernate !== null || (loop !== MAIN && exitCode === 0);
+/** Whether an exit by itself is a good one. Main must also say when to wake it, which a loop needn't, and an untrusted session can't. */
+export function exitsWell({ loop, hibernate, untrusted }: Session, exitCode: number | null): boolean {
+  return hibernate !== null || ((loop !== MAIN || untrusted) && exitCode === 0);
 }
 
 /**
@@ -40,7 +40,8 @@ export function killScope(
   ending: Ending | null,
   exitCode: number | null,
 ): "tree" | "foreground" | "none" {
-  if (session.isSandboxed) return "tree";
+  // What an untrusted one left running could go on writing after its files were put back.
+  if (session.isSandboxed || session.untrusted) return "tree";
   if (ending === null) return exitsWell(session, exitCode) ? "none" : "tree";
   return session.hibernate && !isCancelled(ending) ? "foreground" : "tree";
 }

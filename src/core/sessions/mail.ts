@@ -12,6 +12,7 @@ import type { Letter, Question, State } from "../state/state.ts";
 import { findSession, sessionOf } from "../state/state.ts";
 import { clip, clipMiddle, clipStart, fenced, fnv1a, oneLine } from "../text.ts";
 import { logInSession, type Transaction } from "../transaction.ts";
+import { keepLeftover, ownCount, UNTRUSTED_MARK } from "../trust.ts";
 import { MAIN } from "../vocabulary.ts";
 import { endSession, runningSession } from "./running.ts";
 import { listMail } from "./start.ts";
@@ -19,11 +20,11 @@ import { listMail } from "./start.ts";
 /** Mail that came during main's session is offered to its CLI, which may be able to take it at once. */
 export function offerMail({ state, settings, effects }: Transaction, mail: MailView): void {
   const session = sessionOf(state, MAIN);
-  if (!session?.process || session.hibernate || !session.isKnown) return;
+  if (!session?.process || session.hibernate || !session.isKnown || session.untrusted) return;
   if (!settings.watchInbox || session.resumes?.why === "no_hibernate" || mail.heldUntilAt) return;
-  if (mail.count === 0 || mail.digest === session.offeredDigest) return;
+  if (ownCount(mail) === 0 || mail.digest === session.offeredDigest) return;
   session.offeredDigest = mail.digest;
-  effects.push({ type: "session.offer", session: session.number, mail: inOrderOfNeed(mail.waiting ?? []) });
+  effects.push({ type: "session.offer", session: session.number, mail: ownMail(mail) });
 }
 
 /** Offered mail counts as given only from here, so what the CLI never took still waits. */
@@ -56,7 +57,7 @@ export function interrupt(tx: Transaction, { mail }: EventOf<"interrupt">): void
 function giveMore(tx: Transaction, session: Session, { given, exchanges, answering }: Delivery): void {
   const known = new Set(session.given.map(mailKey));
   const fresh = given.filter((mail) => !known.has(mailKey(mail)));
-  if (session.loop !== MAIN || fresh.length === 0) return;
+  if (session.loop !== MAIN || session.untrusted || fresh.length === 0) return;
   session.given = [...session.given, ...fresh];
   session.answering = answering ?? session.answering;
   // What it sent before it read this mail is no answer to it, but still answers what an earlier hibernate covers.
@@ -64,6 +65,11 @@ function giveMore(tx: Transaction, session: Session, { given, exchanges, answeri
   session.replied = false;
   rememberExchanges(tx, exchanges);
   logInSession(tx, `received: ${listMail(fresh)}`);
+}
+
+/** What a trusted session of main may be given. */
+export function ownMail({ waiting = [] }: MailView): string[] {
+  return inOrderOfNeed(waiting.filter(({ untrusted }) => !untrusted));
 }
 
 /** A prompt takes as many as fit, so a person's go first. */
@@ -86,9 +92,11 @@ export function postReply(tx: Transaction, session: Session, letter: Omit<Letter
 export function reply(tx: Transaction, event: EventOf<"agent.reply">): void {
   const session = runningSession(tx, event);
   if (event.choices?.length && !event.question) throw new CryoError("bad_request", "--choice goes with --question.");
-  const question = event.question ? askQuestion(tx, event) : null;
+  // In its very text, so that no view, chat or answer can show it unmarked.
+  const message = session.untrusted && event.question ? { ...event, text: `${UNTRUSTED_MARK} ${event.text}` } : event;
+  const question = event.question ? askQuestion(tx, message) : null;
   session.progressed ||= isNews(tx.state, session.loop, event.text);
-  const file = send(tx, session, event, question);
+  const file = send(tx, session, message, question);
   if (question) question.file = file;
   logInSession(tx, `reply: "${event.text}"`);
   tx.answer = question ? `Reply sent, as question ${question.id}` : "Reply sent";
@@ -113,6 +121,7 @@ function send(tx: Transaction, session: Session, message: AgentMessage, question
   const answered = message.subject === null || !session.replied ? session.answering : null;
   const fields = {
     ...(session.loop !== MAIN && { loop: session.loop }),
+    ...(session.untrusted && { untrusted: "true" }),
     ...(answered && { in_reply_to: answered.name }),
     ...(question && { question: "true", question_id: question.id }),
     ...(question?.choices.length && { choices: JSON.stringify(question.choices) }),
@@ -120,8 +129,12 @@ function send(tx: Transaction, session: Session, message: AgentMessage, question
   };
   const subject = message.subject ?? (question ? "Question" : replySubject(answered));
   const sent = postReply(tx, session, { subject, body: text, fields });
-  rememberExchanges(tx, [{ from: "agent", text, file: null, sent }]);
-  rememberMessage(tx, session, text);
+  if (session.untrusted) {
+    keepLeftover(tx, session.loop, "message", text);
+  } else {
+    rememberExchanges(tx, [{ from: "agent", text, file: null, sent }]);
+    rememberMessage(tx, session, text);
+  }
   return sent;
 }
 

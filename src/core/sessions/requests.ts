@@ -11,6 +11,7 @@ import { formatDuration } from "../time/duration.ts";
 import { formatTime } from "../time/format.ts";
 import type { View } from "../transaction.ts";
 import { logInSession, type Transaction, when } from "../transaction.ts";
+import { keepLeftover } from "../trust.ts";
 import { addUsage } from "../usage.ts";
 import { MAIN } from "../vocabulary.ts";
 import { endSession, isOverBudget, runningSession } from "./running.ts";
@@ -22,14 +23,12 @@ export function hibernate(tx: Transaction, event: EventOf<"agent.hibernate">): v
   const session = runningSession(tx, event);
   const { request } = event;
   const { exitCode, summary } = request;
-  refuseNonsense(tx, request, session.loop);
+  if (!session.untrusted) refuseNonsense(tx, request, session.loop);
   const accepted: Hibernate = {
     acceptedAt: tx.now,
     // The grace runs from the first one, or an agent could put its end off for ever.
     acceptedAwakeMs: session.hibernate?.acceptedAwakeMs ?? tx.awakeMs,
-    ...(choicesIn(request) === 0 && session.loop === MAIN
-      ? earlierChoice(tx, session)
-      : choiceOf(tx, session, request)),
+    ...choiceOf(tx, session, request),
     quiet: request.quiet ?? false,
     exitCode,
     summary: summary ? clip(summary, SUMMARY_LENGTH) : null,
@@ -38,7 +37,8 @@ export function hibernate(tx: Transaction, event: EventOf<"agent.hibernate">): v
   };
   session.hibernate = accepted;
   logInSession(tx, `hibernate: ${describeForLog(tx, accepted)}, exit=${exitCode}, summary="${summary ?? ""}"`);
-  tx.answer = session.loop === MAIN ? answerMain(tx, accepted) : answerLoop(accepted);
+  if (session.untrusted) tx.answer = "Recorded. This session is untrusted, so the schedule stays as it was.";
+  else tx.answer = session.loop === MAIN ? answerMain(tx, accepted) : answerLoop(accepted);
 }
 
 type Choice = Pick<Hibernate, "mode" | "wakeAt" | "condition">;
@@ -47,7 +47,10 @@ function choicesIn({ wakeAt, idle, complete, until }: HibernateRequest): number 
   return [wakeAt !== null || until !== null, idle, complete].filter(Boolean).length;
 }
 
-function choiceOf({ now }: Transaction, session: Session, { wakeAt, complete, until }: HibernateRequest): Choice {
+function choiceOf(tx: Transaction, session: Session, request: HibernateRequest): Choice {
+  const [{ now }, { wakeAt, complete, until }] = [tx, request];
+  if (session.loop === MAIN && (session.untrusted || choicesIn(request) === 0)) return earlierChoice(tx, session);
+  if (session.untrusted) return { mode: "idle", wakeAt: null, condition: null };
   return {
     mode: complete ? "complete" : wakeAt !== null || until ? "waiting" : "idle",
     wakeAt: wakeAt === null ? null : Math.max(wakeAt, now),
@@ -154,7 +157,8 @@ export function requireAgentCommands({ settings }: View, what: string): void {
 export function note(tx: Transaction, event: EventOf<"agent.note">): void {
   const session = runningSession(tx, event);
   session.notes = [...session.notes, clip(event.text, NOTE_LENGTH)].slice(-NOTES_IN_HISTORY);
-  rememberNote(tx, session.loop === MAIN ? event.text : `(loop ${session.loop}) ${event.text}`);
+  if (session.untrusted) keepLeftover(tx, session.loop, "note", event.text);
+  else rememberNote(tx, session.loop === MAIN ? event.text : `(loop ${session.loop}) ${event.text}`);
   logInSession(tx, `note: "${event.text}"`);
   tx.answer = "Note recorded";
 }

@@ -30,14 +30,18 @@ export function addRun({ state }: Transaction, fields: v.InferInput<typeof RunSc
 /** Chooses the provider, and what the session may do and spend. */
 export function newSession(
   tx: Transaction,
-  run: Run,
+  run: Pick<Run, "loop" | "trigger">,
   spec: LoopSpec,
-  { hasMail = false, byPerson = false }: { hasMail?: boolean; byPerson?: boolean } = {},
+  {
+    hasMail = false,
+    byPerson = false,
+    untrusted = false,
+  }: { hasMail?: boolean; byPerson?: boolean; untrusted?: boolean } = {},
 ): Session {
   const { state, settings, now } = tx;
   const { loop, trigger } = run;
   const provider = spec.action.kind === "run" ? null : nextProvider(tx, spec);
-  deadManSawStart(tx, loop);
+  if (!untrusted) deadManSawStart(tx, loop);
   state.sessionNumber += 1;
   state.mailWentLast = false;
   const common = {
@@ -51,7 +55,7 @@ export function newSession(
   if (!provider) return make(SessionSchema, common);
 
   logSwitch(tx, spec, "its rest is over");
-  countSession(state.spend, counterOf(loop, trigger, byPerson), now, settings.zone);
+  countSession(state.spend, counterOf(loop, trigger, byPerson, untrusted), now, settings.zone);
   const { agent, permissions } = accessFor(settings, provider, spec);
   const abilities = abilitiesOf(agent);
   const session = make(SessionSchema, {
@@ -61,12 +65,13 @@ export function newSession(
     isSandboxed: permissions === "sandbox",
     provider: provider.name,
     checkpointed: settings.checkpoints ?? abilities.isKnown,
-    grants: grantsFor(tx, loop),
+    untrusted,
+    grants: untrusted ? [] : grantsFor(tx, loop),
     reservedUsd: shareOfBudgets(tx, spec),
     setting: abilities.isKnown ? settingOf(tx, provider, spec) : "",
     instructions: healthOf(state, loop)?.conversation?.instructions ?? [],
   });
-  return { ...session, resumes: resumption(tx, session, hasMail) };
+  return { ...session, resumes: untrusted ? null : resumption(tx, session, hasMail) };
 }
 
 /** Records the attempt. The child is spawned once that is on disk, and waits at a gate until its pid is too. */
@@ -76,7 +81,7 @@ export function launch(tx: Transaction, run: Run, spec: LoopSpec, session: Sessi
   const provider = settings.providers.find(({ name }) => name === session.provider) ?? settings.providers[0];
   const access = session.agent === null ? null : accessFor(settings, provider, spec);
   const budgetUsd = session.reservedUsd > 0 && !session.forced ? session.reservedUsd : null;
-  const urgent = mail.length > 0 ? state.main.urgent : null;
+  const urgent = mail.length > 0 && !session.untrusted ? state.main.urgent : null;
   tx.effects.push({
     type: "session.spawn",
     session: session.number,
@@ -95,13 +100,14 @@ export function sessionSpawned(tx: Transaction, event: EventOf<"session.spawned"
   // One that is asked only to hibernate has its forerunner's mail, and no other.
   if (session.resumes?.why !== "no_hibernate") {
     Object.assign(session, { given, answering, instructions });
-    rememberExchanges(tx, exchanges);
+    if (!session.untrusted) rememberExchanges(tx, exchanges);
   }
   session.promptedCount = session.given.length;
   tx.effects.push({ type: "session.release", session: session.number });
   logHeader(tx, session);
   logInSession(tx, `${session.agent === null ? "command" : "agent"} started (pid ${process.pid})`);
   if (session.provider) logInSession(tx, `provider: ${session.provider}`);
+  if (session.untrusted) logInSession(tx, "untrusted: it works on what a stranger wrote");
   if (session.resumes) logInSession(tx, `resumes conversation ${session.resumes.id}`);
   if (session.missedAt !== null) {
     const due = formatTime(session.missedAt, tx.settings.zone);

@@ -14,7 +14,14 @@ import { blank, count, fileName, list, make, maybe, no, number, type Of, text, z
 export const PausedBySchema = maybe(v.picklist(["person", "abort", "stuck"]));
 
 /** How a loop's latest run ended, or main's latest session. */
-const LastResultSchema = v.object({ passed: v.boolean(), endedAt: number, session: maybe(count), error: maybe(text) });
+const LastResultSchema = v.object({
+  passed: v.boolean(),
+  endedAt: number,
+  session: maybe(count),
+  error: maybe(text),
+  /** A stranger may have chosen the words of `error`. */
+  untrusted: v.optional(v.boolean()),
+});
 export type LastResult = Of<typeof LastResultSchema>;
 
 const DeadManSchema = v.object({
@@ -96,6 +103,19 @@ export const MainSchema = v.object({
   unanswered: list(text),
   /** The message of the latest `--interrupt`, for which the next prompt makes room. */
   urgent: maybe(text),
+  /** How its sessions for mail from strangers stand. */
+  strangers: v.optional(
+    v.object({
+      /** None starts before this. */
+      dueAt: maybe(number),
+      /** In a row. */
+      failures: zero,
+      /** The mail of one that failed, and how often the first of it has failed alone. */
+      failed: list(text),
+      tries: zero,
+    }),
+    {},
+  ),
   ...HealthSchema.entries,
   ...RecallSchema.entries,
 });

@@ -177,6 +177,8 @@ export const HookCallSchema = v.object({
   /** The attachment that holds its body. */
   file: v.pipe(text, v.regex(/^messages\/attachments\/(hooks\/)?[^/\0]+$/)),
   receivedAt: number,
+  /** Its hook was added as trusted. */
+  trusted: no,
 });
 export type HookCall = Of<typeof HookCallSchema>;
 

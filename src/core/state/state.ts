@@ -43,7 +43,7 @@ const ProposalSchema = v.object({
 export type Proposal = Of<typeof ProposalSchema>;
 
 /** A loop that was denied a call, with the deliveries whose runs were. They run again once it is allowed. */
-const AskerSchema = v.object({ loop: text, hookCalls: list(HookCallSchema) });
+const AskerSchema = v.object({ loop: text, hookCalls: list(HookCallSchema), untrusted: no });
 export type Asker = Of<typeof AskerSchema>;
 
 /** A denied call, for a person to decide. */
@@ -117,13 +117,17 @@ export const MemorySchema = v.object({
       /** A digest of what its loop was allowed at the time. */
       access: blank,
       isDismissed: no,
+      untrusted: no,
     }),
   ),
+  /** What untrusted sessions have left. */
+  leftovers: list(v.object({ loop: text, kind: v.picklist(["summary", "note", "message"]), text, leftAt: number })),
   clearedAt: maybe(number),
   /** What a person has undone since main last hibernated. */
   undone: list(text),
 });
 export type Memory = Of<typeof MemorySchema>;
+export type Leftover = Memory["leftovers"][number];
 export type Note = Memory["notes"][number];
 export type Exchange = Memory["exchanges"][number];
 export type Question = Memory["questions"][number];

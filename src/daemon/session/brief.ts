@@ -24,13 +24,14 @@ import type { LoopAction, LoopSpec } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
 import type { Exchange } from "../../core/state/state.ts";
 import { runOf } from "../../core/state/state.ts";
+import { mayRead } from "../../core/trust.ts";
 import type { Message } from "../../core/vocabulary.ts";
 import { openRegular, statOf, unless, withFile } from "../../system/files.ts";
 import { hashOf } from "../../system/hash.ts";
 import { writeFresh } from "./files.ts";
 
 /** The plan, and the files from which the CLIs take a project's instructions. */
-const GUIDES = ["plan.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+export const GUIDES = ["plan.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 
 export interface Brief extends Prompt {
   given: ReadMessage[];
@@ -52,15 +53,17 @@ export function writeBrief(
     const { task, taskPath } = taskOf(chamber, session, action);
     return { ...loopPrompt({ ...common, spec, branch, hookBody, task, taskPath: hand(taskPath) }), given: [] };
   }
+  // A file may have been replaced since the core chose it.
+  const isFor = (message: Message): boolean => mayRead(view, session, message);
   const urgent = urgentName && inbox.message(urgentName, view.now);
   return mainPrompt({
     ...common,
     todos: tryReadTodos(paths),
     readExchange: (exchange) => readExchange(chamber, exchange, hand),
     pathOf: (name) => hand(join(paths.inbox, name)),
-    mail: withAttachments(paths, inbox.messages(mail, view.now), hand),
-    urgent: urgent ? { ...urgent, attachments: attachedFiles(paths, urgent, hand) } : null,
-    mailCount: inbox.size,
+    mail: withAttachments(paths, inbox.messages(mail, view.now), isFor, hand),
+    urgent: urgent && isFor(urgent) ? { ...urgent, attachments: attachedFiles(paths, urgent, hand) } : null,
+    mailCount: session.untrusted ? mail.length : inbox.size - (inbox.view(view.now).strangers?.count ?? 0),
   });
 }
 
@@ -81,9 +84,11 @@ function guidesIn(dir: string): Record<string, string> {
 function* withAttachments(
   paths: Paths,
   messages: Iterable<ReadMessage>,
+  isFor: (message: Message) => boolean,
   hand: HandOver,
 ): Generator<ReadMessage & { attachments: string[] }> {
-  for (const message of messages) yield { ...message, attachments: attachedFiles(paths, message, hand) };
+  for (const message of messages)
+    if (isFor(message)) yield { ...message, attachments: attachedFiles(paths, message, hand) };
 }
 
 function attachedFiles(paths: Paths, message: Message, hand: HandOver): string[] {
@@ -115,10 +120,11 @@ function hookBodyOf({ paths, state }: Chamber, { name }: LoopSpec, hand: HandOve
   const call = runOf(state, name)?.hookCall;
   if (!call) return null;
   const path = attachmentFile(paths, call.file);
-  if (path === null) return { hook: call.hook, path: `${basename(call.file)}, which is missing`, text: null };
+  if (path === null)
+    return { hook: call.hook, path: `${basename(call.file)}, which is missing`, text: null, trusted: call.trusted };
   const bytes = withFile(openRegular(path), (fd) => readStart(fd, MAX_HOOK_BODY_BYTES + 1));
   const fits = bytes.length <= MAX_HOOK_BODY_BYTES && isPlainText(bytes);
-  return { hook: call.hook, path: hand(path), text: fits ? bytes.toString() : null };
+  return { hook: call.hook, path: hand(path), text: fits ? bytes.toString() : null, trusted: call.trusted };
 }
 
 function taskOf(

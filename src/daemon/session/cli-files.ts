@@ -1,23 +1,30 @@
-import { basename } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, relative } from "node:path";
 import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import {
   type AsideChange,
   asideFile,
   copyOf,
+  dropGuard,
+  endGuard,
+  guardFiles,
   isLink,
   setAside,
   watchCliFiles,
 } from "../../chamber/settings/set-aside.ts";
 import { knownAgentOf } from "../../core/agent-program.ts";
+import type { PutBack } from "../../core/cli-files.ts";
 import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Launch } from "../../core/events.ts";
+import { CHAMBER } from "../../core/runs/slots.ts";
 import { accessFor } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
 import { clip, escapeLine } from "../../core/text.ts";
 import { tryGit } from "../../system/git.ts";
 import type { Context } from "../context.ts";
+import { GUIDES } from "./brief.ts";
 
 const MAX_DIFFS = 20;
 const MAX_DIFF_LENGTH = 6000;
@@ -37,6 +44,34 @@ export function watchBefore({ chamber: { paths, settings } }: Context, { session
     [paths.dir, ...(worktree ? [worktree.dir] : [])],
     cliFiles(agents.includes("gemini")),
   );
+}
+
+/** Notes what instructs later sessions, where nothing keeps an untrusted one from writing it. */
+export function guardBefore({ chamber: { paths, settings } }: Context, { session, folder }: Launch): void {
+  // Beside a worktree's session, others may rightly change the chamber's files.
+  if (folder !== CHAMBER && settings.slots > 1) return;
+  dropGuard(paths);
+  if (!session.untrusted) return;
+  // The plan may be a link out of the chamber.
+  const plan = existsSync(paths.plan) ? [relative(realpathSync(paths.dir), realpathSync(paths.plan))] : [];
+  const readOnly = ["plan.md", ...plan, settings.memoryFile, relative(paths.dir, paths.todos)];
+  const names = [...GUIDES, "AGENTS.override.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules", ...readOnly];
+  guardFiles(paths, session.mark, session.isSandboxed ? names.filter((name) => !readOnly.includes(name)) : names);
+}
+
+export async function putBackAfter({ chamber: { paths }, mask }: Context, session: Session): Promise<PutBack | null> {
+  if (!session.untrusted) return null;
+  try {
+    const changes = endGuard(paths, session.mark);
+    let diff = "";
+    for (const change of changes.slice(0, MAX_DIFFS)) {
+      const copy = change.after ? `, kept as ${copyOf(paths, change.after)}` : "";
+      diff += `${heading(change)}${copy}\n${clip(mask(await changedLines(paths, change)), MAX_DIFF_LENGTH)}`;
+    }
+    return changes.length > 0 ? { names: [...new Set(changes.map(({ name }) => name))], diff } : null;
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
 }
 
 /** After a failure the files stay watched, so no later session starts until they have been put back. */

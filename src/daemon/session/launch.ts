@@ -71,7 +71,8 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
     env: { ...environmentFor(context, session, sandbox?.env), ...own },
     resumes: session.resumes?.id,
     images: imagesIn(chamber, given),
-    takesMail: session.loop === MAIN,
+    untrusted: session.untrusted,
+    takesMail: session.loop === MAIN && !session.untrusted,
     readFile: readConfigFile,
   };
   const { argv, env, prompt, stdin, files: needed } = driver.command(request, text);
@@ -104,7 +105,8 @@ const MAX_IMAGE_BYTES = 5 * MIB;
 function imagesIn({ paths, state }: Chamber, given: ReadMessage[]): string[] {
   // A picture that the provider refuses would fail every retry too.
   const hasFailed = ({ name }: ReadMessage): boolean =>
-    Boolean(runOf(state, MAIN)?.retries) && state.main.unanswered.includes(name);
+    state.main.strangers.failed.includes(name) ||
+    (Boolean(runOf(state, MAIN)?.retries) && state.main.unanswered.includes(name));
   const files = given
     .filter((message) => !hasFailed(message))
     .flatMap((message) => [

@@ -15,6 +15,7 @@ import type { Session } from "../../core/state/run.ts";
 import { mailKey } from "../../core/state/run.ts";
 import { currentSession, findSession, sessionsOf } from "../../core/state/state.ts";
 import { MINUTE_MS } from "../../core/time/duration.ts";
+import { mayRead } from "../../core/trust.ts";
 import type { Usage } from "../../core/vocabulary.ts";
 import { closeSandbox } from "../../sandbox/folder.ts";
 import type { Exit, GatedChild } from "../../system/gate.ts";
@@ -25,7 +26,7 @@ import type { Endpoint } from "../endpoint.ts";
 import { openEndpoint, removeEndpoint } from "../endpoint.ts";
 import type { Part } from "../part.ts";
 import { SessionCheckpoint } from "./checkpoint.ts";
-import { setAsideAfter, watchBefore } from "./cli-files.ts";
+import { guardBefore, putBackAfter, setAsideAfter, watchBefore } from "./cli-files.ts";
 import { removeOutput, sessionFiles } from "./files.ts";
 import { launchSession } from "./launch.ts";
 import { SessionOutput } from "./output.ts";
@@ -175,7 +176,9 @@ export class LiveSession {
     const view = chamber.view();
     const [session, offers] = [findSession(view.state, this.#session.number), this.#offers];
     if (this.#isOver || this.#ending !== null || !session || offers.bytes >= MAX_OFFERED_BYTES) return;
-    const fresh = [...chamber.inbox.messages(names, view.now)].filter((message) => !offers.keys.has(mailKey(message)));
+    const fresh = [...chamber.inbox.messages(names, view.now)].filter(
+      (message) => !offers.keys.has(mailKey(message)) && mayRead(view, session, message),
+    );
     const { text, given } = liveMail(view, session, fresh);
     const id = given.length > 0 ? this.#driver.send(text) : null;
     if (id === null) return;
@@ -205,6 +208,7 @@ export class LiveSession {
     let endpoint: Endpoint | undefined;
     try {
       watchBefore(this.#context, launch);
+      guardBefore(this.#context, launch);
       endpoint = await openEndpoint(this.#context, number);
       const { child, given, instructions } = await launchSession(this.#context, launch, this.#driver);
       this.#child = child;
@@ -304,9 +308,10 @@ export class LiveSession {
   }
 
   /** Finds what it took out of a person's files, and takes back what it may not change. */
-  async #lookOver(): Promise<Pick<SessionEnd, "lostOrders" | "lostPlanLines" | "setAside">> {
+  async #lookOver(): Promise<Pick<SessionEnd, "lostOrders" | "lostPlanLines" | "setAside" | "putBack">> {
     const { startedAt } = this.#session;
     return {
+      putBack: await putBackAfter(this.#context, this.#session),
       lostOrders: await this.#checkOrders(startedAt),
       lostPlanLines: await checkPlan(this.#context.chamber.paths, startedAt).catch(() => []),
       setAside: await setAsideAfter(this.#context, this.#session),

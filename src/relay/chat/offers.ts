@@ -3,6 +3,7 @@ import type { Offer, Page } from "../../chamber/channels/chat-record.ts";
 import { MAX_PARTS, splitText } from "../../channels/split.ts";
 import { CryoError } from "../../core/errors.ts";
 import { clip, fenced, oneLine, printable } from "../../core/text.ts";
+import { markOf } from "../../core/trust.ts";
 import { isUndecided } from "../../core/vocabulary.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Attention } from "../../protocol/status.ts";
@@ -61,13 +62,13 @@ async function tool({ call, mark }: Chat, id: string): Promise<Matter> {
       "not_found",
       `There is no open request ${id}. To allow one that you denied, run \`cryo allow ${id}\`.`,
     );
-  const { rule = "" } = request;
+  const { rule = "", untrusted = false } = request;
   return {
     kind: "tool",
     id,
     sha256: hashOf(JSON.stringify([request.tool, request.command, rule])),
     exhibits: [
-      ["The agent was denied this call:", `${request.tool}: ${request.command}`],
+      [`${markOf({ untrusted })}The agent was denied this call:`, `${request.tool}: ${request.command}`],
       ["The narrowest rule that allows it is:", rule],
     ],
     closing: `Send \`${mark}allow ${id}\`, \`${mark}allow ${id} once\` or \`${mark}deny ${id} REASON\`.`,
