@@ -231,3 +231,6 @@ export interface Sentence extends Words {
   /** For beside a line that gives the next wake. */
   beside_wake?: string;
 }
+
+export const HOLD_KINDS = ["paused", "tripped", "limit", "rest", "hours", "place", "budget"] as const;
+export type HoldKind = (typeof HOLD_KINDS)[number];

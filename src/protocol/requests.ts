@@ -1,7 +1,6 @@
 import { CryoError, type ErrorCode } from "../core/errors.ts";
-import type { HoldKind } from "../core/state/loop.ts";
 import { clip, oneLine } from "../core/text.ts";
-import type { HistoryRecord, Message, Todo } from "../core/vocabulary.ts";
+import type { HistoryRecord, HoldKind, Message, Todo } from "../core/vocabulary.ts";
 import type { SessionDiff, UndoResult } from "./changes.ts";
 import type { DocumentText } from "./documents.ts";
 import { DOCUMENTS } from "./documents.ts";

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { HOLD_KINDS } from "../vocabulary.ts";
 import {
   CheckStatusSchema,
   ConditionSchema,
@@ -81,9 +82,6 @@ const RecallSchema = v.object({
   said: list(text),
 });
 export type Recall = Of<typeof RecallSchema>;
-
-export const HOLD_KINDS = ["paused", "tripped", "limit", "rest", "hours", "place", "budget"] as const;
-export type HoldKind = (typeof HOLD_KINDS)[number];
 
 export const MainSchema = v.object({
   /** `validating` is complete by the agent's word, until `validate` has judged it. */
