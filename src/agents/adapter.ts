@@ -1,6 +1,5 @@
 import type { Zone } from "../core/time/zone.ts";
 import type { Denial, Failure, OutputItem, Permissions, QuotaWindow, Tokens, Usage } from "../core/vocabulary.ts";
-import type { Model } from "./models.ts";
 
 /** All that cryo knows about one agent CLI. Adapters do no I/O: the daemon writes their files and runs their commands. */
 export interface Adapter {
@@ -178,4 +177,12 @@ export interface Verdict {
   /** Where the CLI says how much of its quota is used. */
   windows?: QuotaWindow[];
   finalText: string | null;
+}
+
+/** A model's provider, as an agent reaches it. */
+export interface Model {
+  /** Each is a URL. */
+  addresses: string[];
+  /** The variables that may hold its key. Their real values go to these addresses alone. */
+  keys: string[];
 }

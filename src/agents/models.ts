@@ -1,12 +1,4 @@
-import type { Variables } from "./adapter.ts";
-
-/** A model's provider, as an agent reaches it. */
-export interface Model {
-  /** Each is a URL. */
-  addresses: string[];
-  /** The variables that may hold its key. Their real values go to these addresses alone. */
-  keys: string[];
-}
+import type { Model, Variables } from "./adapter.ts";
 
 /** `movedBy` has the variables that give it another address. */
 const PROVIDERS: { keys: string[]; hosts: string[]; movedBy?: string[] }[] = [

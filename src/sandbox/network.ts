@@ -1,5 +1,5 @@
-import type { Needs } from "../agents/adapter.ts";
-import { type Model, modelsFor } from "../agents/models.ts";
+import type { Model, Needs } from "../agents/adapter.ts";
+import { modelsFor } from "../agents/models.ts";
 import { hostOfRule } from "../core/sandbox.ts";
 import { isLoopback, webAddress } from "../core/web-address.ts";
 import type { Subject } from "./subject.ts";
