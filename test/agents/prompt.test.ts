@@ -407,3 +407,24 @@ test("the message of an interrupt is in the prompt, and last, behind any backlog
   const { text, given } = promptOf(new Core({ agent: staysRunning }), mail, [], { urgent: mail[29] });
   expect([given[0].name, given.at(-1).name, Buffer.byteLength(text) < LIMIT_BYTES]).toEqual(["0.md", "29.md", true]);
 });
+
+test("the sandbox's lines are bounded, have no secret's value, and stay the same from session to session", () => {
+  const core = new Core({ settings: 'agent = "claude"\ntools = ["git"]', agent: staysRunning });
+  const many = Array.from({ length: 2000 }, (_, index) => `host${index}.example`);
+  const inside = (session) =>
+    promptOf(core, [], [], {
+      sandbox: {
+        paths: [
+          { path: "/notes", place: "readPaths" },
+          { path: `/sessions/${session}`, place: "records" },
+        ],
+        hosts: many.map((host) => ({ host, access: "full", source: "hosts" })),
+        secrets: [{ name: "TOKEN", value: "dummy-value", hosts: ["api.example"] }],
+      },
+    });
+  const { text, instructions } = inside(1);
+  expect(text).toMatch(/ends with this session.*also read: \/notes\n.*\$TOKEN \(api\.example\).*403/s);
+  expect(text).not.toMatch(/dummy-value|also allowed these tools/);
+  expect(text.length - promptOf(core).text.length).toBeLessThan(1500);
+  expect(inside(2).instructions).toEqual(instructions);
+});

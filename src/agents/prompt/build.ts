@@ -6,7 +6,16 @@ import { runOf } from "../../core/state/state.ts";
 import { fnv1a } from "../../core/text.ts";
 import type { View } from "../../core/transaction.ts";
 import type { Todo } from "../../core/vocabulary.ts";
-import { mainNotices, requestNotices, runNotices, stuckNotice, timeLine, todoSection, wakeNotices } from "./context.ts";
+import {
+  mainNotices,
+  type Reach,
+  requestNotices,
+  runNotices,
+  stuckNotice,
+  timeLine,
+  todoSection,
+  wakeNotices,
+} from "./context.ts";
 import { type HookBody, hookNotice, type Mail, type MailText, mailSection, type Waiting } from "./mail.ts";
 import { changedOpening, loopProtocol, mainProtocol, RESUMED, strangersProtocol } from "./protocol.ts";
 import type { ReadExchange } from "./recall.ts";
@@ -25,6 +34,7 @@ interface Input {
   memory: MemoryText;
   /** The files that instruct the agent and exist, such as `plan.md`, each with a digest of its text. */
   guides: Record<string, string>;
+  sandbox?: Reach | null;
 }
 
 export interface Prompt {
@@ -61,7 +71,7 @@ export function mainPrompt<Given extends Mail>(input: MainInput<Given>): Prompt 
       instructions: [],
     };
   }
-  const { opening, instructions } = open(input, mainProtocol(view, session, "plan.md" in input.guides));
+  const { opening, instructions } = open(input, mainProtocol(view, session, "plan.md" in input.guides, input.sandbox));
   const head =
     opening +
     memorySection(memory, true) +
@@ -86,7 +96,7 @@ export function mainPrompt<Given extends Mail>(input: MainInput<Given>): Prompt 
 function strangersPrompt<Given extends Mail>(input: MainInput<Given>, time: string): Prompt & MailText<Given> {
   const { view, session, memory, guides } = input;
   const head =
-    strangersProtocol(view, session, "plan.md" in guides) +
+    strangersProtocol(view, session, "plan.md" in guides, input.sandbox) +
     memorySection(memory, false, true) +
     section("Now", [time, ...requestNotices(view, session)], 15_000) +
     leftoverSection(view, session, 0, 6000);
@@ -98,7 +108,7 @@ export function loopPrompt(input: LoopInput): Prompt {
   const { view, session, memory, spec, task, taskPath, branch, hookBody } = input;
   const { state, settings } = view;
   const { resumes } = session;
-  const { opening, instructions, isKnown } = open(input, loopProtocol(view, session, spec), task);
+  const { opening, instructions, isKnown } = open(input, loopProtocol(view, session, spec, input.sandbox), task);
   const facts = [
     timeLine(view, session, timeoutFor(settings, spec)),
     branch && `You are in a git worktree of your own, on the branch ${branch}.`,

@@ -115,8 +115,45 @@ function output(tag: string, label: string, text: string): string {
 const SHOWN_SUMMARIES = 3;
 const SHOWN_REQUESTS = 5;
 
-/** What the settings let a known agent use. cryo restricts no other. */
-export function allowedLines({ settings }: View, session: Session, spec: LoopSpec | null): string {
+/** As much of a session's sandbox as its prompt tells. */
+export interface Reach {
+  paths: { path: string; place: string }[];
+  hosts: { host: string; access: string; source: string }[];
+  secrets: { name: string; hosts: string[] }[];
+}
+
+/** It names nothing that differs from one session to the next, such as a session's own folders. */
+function sandboxLines({ paths, hosts, secrets }: Reach, { untrusted }: Session): string {
+  const list = (lead: string, items: string[]): string | false =>
+    items.length > 0 && `${lead}: ${clipBytes(oneLine(items.join(", ")), 500)}`;
+  const placed = (name: string): string[] => paths.flatMap(({ path, place }) => (place === name ? path : []));
+  const reached = (level: string): string[] =>
+    hosts.flatMap(({ host, access, source }) => (access === level && source !== "model" ? host : []));
+  return lines([
+    "You are in a sandbox, and may run any command. You can write this folder, $HOME and $TMPDIR, but not cryo's own files. The user's home folder, keys and sockets are hidden. Every process that you start ends with this session.",
+    list("You can also write", placed("paths")),
+    list("You can also read", placed("readPaths")),
+    list("Hosts that you can reach", reached("full")),
+    list("Hosts for GET and HEAD only", reached("read")),
+    list(
+      "These variables hold stand-ins, which work in a request's header, unencoded, to the hosts named",
+      secrets.map(({ name, hosts: to }) => `$${name} (${to.join(" ")})`),
+    ),
+    `The network is by way of $HTTPS_PROXY, and localhost is your own. The proxy refuses any other host with a 403${
+      untrusted ? "." : ", and that asks the user by itself. Do other work and try again later: a grant holds at once."
+    }`,
+    "Don't work around the sandbox. For a folder, a key or a port of the machine, tell the user what you need and why.\n",
+  ]);
+}
+
+/** What a session may use. With no sandbox, cryo restricts only a known agent. */
+export function allowedLines(
+  { settings }: View,
+  session: Session,
+  spec: LoopSpec | null,
+  reach?: Reach | null,
+): string {
+  if (reach) return sandboxLines(reach, session);
   const provider = settings.providers.find(({ name }) => name === session.provider) ?? settings.providers[0];
   const { permissions, tools, paths } = accessFor(settings, provider, spec);
   if (!session.isKnown || permissions === "full") return "";
