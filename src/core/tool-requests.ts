@@ -20,6 +20,9 @@ const MAX_OPEN = 20;
 const MAX_PER_SESSION = 5;
 const MAX_DECIDED = 100;
 
+/** A refused download may look harmless, but the grant is not only for downloads. */
+export const HOST_GRANT = "If you allow it, the agent can send anything there.";
+
 /** What a person has allowed a loop's next session. */
 export function grantsFor({ state, settings }: View, loop: string): ToolGrant[] {
   const isSpent = (id: string): boolean => state.tools.requests.some((one) => one.id === id && one.status === "spent");
@@ -184,7 +187,7 @@ export function ask(
     subject: `Request ${request.id}: ${untrusted ? "an untrusted session" : "the agent"} asks to ${isHost ? "reach" : "use"} ${clip(oneLine(isHost ? command : tool), 60)}`,
     body:
       `${markOf(request)}${lead}${nameOf(loop)} was denied this ${isHost ? "host" : "call"}:\n\n${fenced(call.command)}\n\n` +
-      `The narrowest rule that allows it is:\n\n${fenced(call.rule)}\n\n${waysToDecide(request.id)}`,
+      `${isHost ? HOST_GRANT : `The narrowest rule that allows it is:\n\n${fenced(call.rule)}`}\n\n${waysToDecide(request.id)}`,
     fields: { tool_request: request.id, ...(untrusted && { untrusted: "true" }) },
   });
   return request;

@@ -20,11 +20,11 @@ import type { ToolRequest } from "../../core/state/state.ts";
 import { sessionsOf } from "../../core/state/state.ts";
 import { clipStart, escapeLine, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
-import { callText, openRequests, waysToDecide } from "../../core/tool-requests.ts";
+import { callText, HOST_GRANT, openRequests, waysToDecide } from "../../core/tool-requests.ts";
 import type { View } from "../../core/transaction.ts";
 import { markOf } from "../../core/trust.ts";
 import type { Words } from "../../core/vocabulary.ts";
-import { MAIN } from "../../core/vocabulary.ts";
+import { MAIN, NETWORK } from "../../core/vocabulary.ts";
 import type { Command, Params } from "../../protocol/requests.ts";
 import type { Attention, Button, ChannelStatus, Link } from "../../protocol/status.ts";
 import { exhibitLine } from "../../protocol/views.ts";
@@ -215,12 +215,15 @@ function resumeButton(name: string): Button {
 
 function toolRequest({ id, tool, command, rule, loop, untrusted }: ToolRequest): Found {
   const mark = markOf({ untrusted });
-  const matter = `${mark}Request ${id}: ${loop === MAIN ? "the agent" : `loop ${loop}`} was denied a call.`;
-  const exhibits = [
-    { label: "Call", heading: "The call", text: `${tool} ${command}` },
-    { label: "Rule", heading: "The rule that allows it", text: rule },
-  ];
-  const shown = escapeLine(rule);
+  const isHost = tool === NETWORK;
+  const matter = `${mark}Request ${id}: ${loop === MAIN ? "the agent" : `loop ${loop}`} ${isHost ? `asks to reach a host. ${HOST_GRANT}` : "was denied a call."}`;
+  const exhibits = isHost
+    ? [{ label: "Host", heading: "The host", text: command }]
+    : [
+        { label: "Call", heading: "The call", text: `${tool} ${command}` },
+        { label: "Rule", heading: "The rule that allows it", text: rule },
+      ];
+  const shown = escapeLine(isHost ? command : rule);
   const allow = button("Allow", "tool.allow", { request: id, rule }, `${mark}Allow ${id}: ${shown}?`);
   const once = button(
     "Allow once",
@@ -231,7 +234,7 @@ function toolRequest({ id, tool, command, rule, loop, untrusted }: ToolRequest):
   const deny = button("Deny", "tool.deny", { request: id }, `Deny ${id}: ${shown}. Why (optional)?`);
   const form = {
     title: `Deny request ${id}?`,
-    detail: "The agent is told, and you are not asked for this rule again.",
+    detail: `The agent is told, and you are not asked for this ${isHost ? "host" : "rule"} again.`,
     confirm: "Deny it",
     label: "Why (optional)",
     param: "reason",

@@ -155,7 +155,7 @@ async function candidatesAt(position: Position, current: string): Promise<Sugges
   const flags = flagsOf(node).map(({ names, description }): Candidate => [names.at(-1) ?? "", description]);
   if (awaiting?.value) return valuesFor({ command, flag: awaiting.names.at(-1), placeholder: awaiting.value, folder });
   if (current.startsWith("-") || (!node.argument && node.children.length === 0)) return flags;
-  if (hasArgument) return [];
+  if (hasArgument && node.argument !== "request") return [];
   if (node.argument) return valuesFor({ command, flag: undefined, placeholder: node.argument, folder });
   return node.children.map(({ name, summary }): Candidate => [name, summary]);
 }

@@ -198,11 +198,13 @@ export const PROPOSALS: Definition[] = [
 export const PERMISSIONS: Definition[] = [
   {
     name: "allow",
-    args: "[request]",
-    summary: "Allow a call that the agent was denied; with no request, list the open ones",
-    example: "cryo allow\ncryo allow a1 --once\ncryo allow --revoke a1",
+    args: "[request...]",
+    summary: "Allow hosts or calls that the agent was denied; with no request, list the open ones",
+    example: "cryo allow\ncryo allow a1 a2 --once\ncryo allow --all\ncryo allow --revoke a1",
     options: [
       ["--once", "allow it only for the next session of the loop that asked"],
+      ["--all", "list the open requests, and ask once whether to allow them all"],
+      ["-y, --yes", "with --all, don't ask"],
       ["--revoke <grant>", "take a grant back"],
       ["--granted", "list the grants in force"],
     ],
@@ -212,8 +214,8 @@ export const PERMISSIONS: Definition[] = [
   {
     name: "deny",
     args: "<request> [reason...]",
-    summary: "Turn down a request for a tool, and tell the agent why",
-    example: 'cryo deny a1 "Open a pull request instead."',
+    summary: "Turn down one request or several, and tell the agent why",
+    example: 'cryo deny a1 "Open a pull request instead."\ncryo deny a2 a3',
     json: true,
     load: async () => (await import("../commands/decide.ts")).deny,
   },

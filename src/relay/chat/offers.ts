@@ -3,8 +3,9 @@ import type { Offer, Page } from "../../chamber/channels/chat-record.ts";
 import { MAX_PARTS, splitText } from "../../channels/split.ts";
 import { CryoError } from "../../core/errors.ts";
 import { clip, fenced, oneLine, printable } from "../../core/text.ts";
+import { HOST_GRANT } from "../../core/tool-requests.ts";
 import { markOf } from "../../core/trust.ts";
-import { isUndecided } from "../../core/vocabulary.ts";
+import { isUndecided, NETWORK } from "../../core/vocabulary.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Attention } from "../../protocol/status.ts";
 import { buttonsOf, pressButton } from "../../protocol/views.ts";
@@ -67,10 +68,13 @@ async function tool({ call, mark }: Chat, id: string): Promise<Matter> {
     kind: "tool",
     id,
     sha256: hashOf(JSON.stringify([request.tool, request.command, rule])),
-    exhibits: [
-      [`${markOf({ untrusted })}The agent was denied this call:`, `${request.tool}: ${request.command}`],
-      ["The narrowest rule that allows it is:", rule],
-    ],
+    exhibits:
+      request.tool === NETWORK
+        ? [[`The agent asks to reach this host. ${HOST_GRANT}`, request.command ?? ""]]
+        : [
+            [`${markOf({ untrusted })}The agent was denied this call:`, `${request.tool}: ${request.command}`],
+            ["The narrowest rule that allows it is:", rule],
+          ],
     closing: `Send \`${mark}allow ${id}\`, \`${mark}allow ${id} once\` or \`${mark}deny ${id} REASON\`.`,
     ...choicesOf(call, request),
   };
