@@ -4,7 +4,7 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 
-const HANDLED = new URL(".cryo/pr-handled", import.meta.url);
+const HANDLED = new URL("pr-handled.txt", import.meta.url);
 const FAILED = ["FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"];
 // Anyone can comment on a public repository, and what is listed here reaches an agent that can push.
 const TRUSTED = ["OWNER", "MEMBER", "COLLABORATOR"];

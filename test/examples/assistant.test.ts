@@ -1,5 +1,6 @@
 import { renameSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { sandboxTest } from "../support/sandbox.ts";
 import { emptyChamber, initExample } from "./setup.ts";
 
 const MODEL = `
@@ -11,8 +12,8 @@ elif grep -q "Remind me of the tea" "$CRYO_PROMPT_FILE"; then
 fi
 cryo-agent hibernate --idle`;
 
-test("assistant takes a synced file, and comes back with the reminder", async () => {
-  const chamber = emptyChamber();
+sandboxTest("assistant takes a synced file, and comes back with the reminder", async () => {
+  const chamber = emptyChamber("sandbox");
   await initExample(chamber, "assistant", MODEL);
   chamber.write("cryo.toml", chamber.read("cryo.toml").replace(/^inbox_settle = 5$/m, "inbox_settle = 0.2"));
   await chamber.start(1);
