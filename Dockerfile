@@ -21,7 +21,8 @@ RUN for name in cryo cryo-agent cryo-gh cryo-zulip; do ln -s "/opt/cryo/dist/$na
 RUN usermod --home /data/home node
 
 USER 1000:1000
-ENV HOME=/data/home CRYO_NO_SERVICE=1
+# A container is a boundary of its own, and allows no sandbox inside it.
+ENV HOME=/data/home CRYO_NO_SERVICE=1 CRYO_PERMISSIONS=workspace
 WORKDIR /data
 # tini reaps the processes that agents leave.
 ENTRYPOINT ["tini", "--"]

@@ -7,6 +7,8 @@ const LONG = [
   "test/e2e/loops/!(commands).test.ts",
   "test/examples/!(examples).test.ts",
   "test/release/!(surface).test.ts",
+  // The commands around the real sandbox.
+  "test/sandbox/commands.test.ts",
   // Real git.
   "test/checkpoints/!(undo).test.ts",
   "test/chamber/git/*.test.ts",

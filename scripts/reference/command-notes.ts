@@ -41,6 +41,8 @@ export const COMMAND_NOTES: Record<string, string> = {
   "cryo web": "See [The web page](../web.md).",
 
   "cryo doctor": "See [Troubleshooting](../troubleshooting.md).",
+  "cryo sandbox":
+    "Put `--` before the command. It exits with the command's code. See [The sandbox](../sandbox.md#check-it-yourself).",
   "cryo health": "It is meant for a monitor or a [container's probe](../unattended.md).",
 
   "cryo-agent hibernate": "So does an earlier [condition](../waiting.md).",

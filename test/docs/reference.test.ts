@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandBlocks } from "../../scripts/reference/commands.ts";
 import { fillBlocks } from "../../scripts/reference/markdown.ts";
+import { sandboxBlocks } from "../../scripts/reference/sandbox.ts";
 import { exampleFile, settingsBlocks } from "../../scripts/reference/settings.ts";
 import { ROOT } from "../support/chamber.ts";
 
 test.each([
   ["docs/reference/commands.md", (page) => fillBlocks(page, commandBlocks())],
   ["docs/reference/settings.md", (page) => fillBlocks(page, settingsBlocks())],
+  ["docs/sandbox.md", (page) => fillBlocks(page, sandboxBlocks())],
   ["cryo.toml.example", exampleFile],
 ])("%s agrees with the code; if not, `npm run docs` rewrites it", async (name, write) => {
   const path = join(ROOT, name);

@@ -40,7 +40,7 @@ export function describeCluster({ paths }: Chamber, { image, tick, name, files }
   if (!/^[A-Za-z0-9][\w.:/@-]*$/.test(image))
     throw refusal(`"${image}" is not an image's name. Write it as registry.example.com/cryo:1.`);
   const { config, objectName, keyless, keyFiles, shared, variables } = readDeployment(paths, name ?? null);
-  refuseCodexSandbox(config);
+  refuseSandboxes(config);
   const secretFiles = [ENV_FILE, ...keyFiles.map(({ source }) => source)];
   const first = firstFiles(paths.dir, config, files ?? [], secretFiles);
   const packed = [...settingsFiles(config, keyless, secretFiles), ...first];
@@ -102,7 +102,8 @@ interface Parts {
 }
 
 function readDeployment(paths: Paths, name: string | null): Parts {
-  const config = parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []);
+  // The pod's CRYO_PERMISSIONS counts, and not this shell's.
+  const config = parseConfig({ ...readSources(paths, NO_OVERRIDES, Date.now()), permissions: "workspace" }, []);
   const chamber = ownName(paths, config);
   const objectName = checkName(name ?? nameFrom(chamber));
   const keyless = withoutKeys(config, chamber, `${MOUNTED}/keys`);
@@ -120,8 +121,8 @@ function readDeployment(paths: Paths, name: string | null): Parts {
   return { config, objectName, keyless, keyFiles, shared, variables };
 }
 
-/** Codex would start, have every command fail, and be paid for it. */
-function refuseCodexSandbox({ settings }: Config): void {
+/** With cryo's own, no session would start. Codex would, have every command fail, and be paid for it. */
+function refuseSandboxes({ settings }: Config): void {
   const isSandboxed = ({ agent, permissions }: Access): boolean =>
     knownAgentOf(agent) === "codex" &&
     permissions !== "full" &&
@@ -130,6 +131,10 @@ function refuseCodexSandbox({ settings }: Config): void {
   const uses = settings.providers.flatMap((provider) =>
     [null, ...loops].map((loop) => accessFor(settings, provider, loop)),
   );
+  if (uses.some(({ permissions }) => permissions === "sandbox"))
+    throw refusal(
+      `The sandbox can't be made in a restricted pod, which allows no user namespaces. The pod is a boundary of its own, so set permissions = "workspace" or "full". There, hosts and [secrets] hold nothing back: limit its network with a NetworkPolicy.`,
+    );
   if (uses.some(isSandboxed))
     throw refusal(
       `Codex's sandbox can't start in a restricted pod, so it could run no command. Set permissions = "full" for it, and let the pod be its sandbox.`,

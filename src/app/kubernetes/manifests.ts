@@ -119,6 +119,7 @@ function container({ name, image, schedule, needsKeys }: Deployment): Manifest {
     env: [
       { name: "HOME", value: `${DATA}/home` },
       { name: "CRYO_NO_SERVICE", value: "1" },
+      { name: "CRYO_PERMISSIONS", value: "workspace" },
     ],
     envFrom: [{ secretRef: { name: `${name}-keys`, optional: !needsKeys } }],
     resources: { requests: { cpu: "50m", memory: "256Mi" }, limits: { cpu: "2", memory: "2Gi" } },

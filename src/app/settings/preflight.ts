@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Advice, Variables } from "../../agents/adapter.ts";
 import { agentArgv } from "../../agents/command.ts";
 import { adapterFor } from "../../agents/registry.ts";
 import { lookUp, remoteBranchOf, resolveArguments } from "../../chamber/git/repository.ts";
@@ -42,10 +43,10 @@ export function preflight(
     const problem = whyNotRunnable(argv, env.PATH, paths.dir);
     if (problem && isRequired) throw new CryoError("failed", problem);
     const adapter = adapterFor(argv);
-    const advice = adapter?.advise({ ...access, argv }, env).warnings ?? [];
     return [
       ...(problem ? [problem] : []),
-      ...advice,
+      ...adviceFor(access, argv, env).warnings,
+      ...unsetSecrets(access, env),
       ...costWarning(settings, provider, access, adapter?.reportsCost ?? false),
     ];
   });
@@ -67,6 +68,28 @@ export function agentsInUse(settings: Settings): { provider: Provider; access: A
       isRequired: index === 0 && (loop !== null || settings.hasPlan),
     })),
   );
+}
+
+/** What the agent may not do with these settings, and what its CLI can't honour. */
+export function adviceFor(access: Access, argv: string[], env: Variables): Advice {
+  const adapter = adapterFor(argv);
+  if (access.permissions !== "sandbox") {
+    const own = "cryo can't restrict a program that it doesn't know, so this one may do whatever you can.";
+    const restrictions = [`${own} To hold it in, set permissions = "sandbox".`];
+    return adapter?.advise({ ...access, argv }, env) ?? { restrictions, warnings: [] };
+  }
+  // In there the CLI's own checks are off, and it is told where it is.
+  const inside = adapter?.advise({ argv, permissions: "full", tools: [] }, { ...env, IS_SANDBOX: "1" });
+  const restriction =
+    "It may run any command, in a sandbox. It can change this folder and reach its model, and your home folder " +
+    "and keys are hidden. You are asked about any host that cryo.toml doesn't name.";
+  return { restrictions: [restriction], warnings: inside?.warnings ?? [] };
+}
+
+export function unsetSecrets({ permissions, secrets }: Access, env: Variables): string[] {
+  return Object.keys(permissions === "sandbox" ? secrets : {})
+    .filter((name) => !env[name])
+    .map((name) => `secrets.${name}: ${name} is not set, so the agent has none. Add the line ${name}=… to .cryo/env.`);
 }
 
 function whyNotRunnable([program = ""]: string[], searchPath: string | undefined, dir: string): string | null {

@@ -1,14 +1,16 @@
 import { mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { quote } from "shlex";
 import { stringify } from "smol-toml";
 import { agentArgv } from "../../agents/command.ts";
 import { ADAPTERS, adapterFor } from "../../agents/registry.ts";
 import { sessionAround } from "../../app/call.ts";
+import { adviceFor, unsetSecrets } from "../../app/settings/preflight.ts";
 import { homeOf } from "../../chamber/home.ts";
 import { ensureLayout } from "../../chamber/layout.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
 import { parseConfig } from "../../chamber/settings/config.ts";
+import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { KEPT_FILE } from "../../chamber/settings/kept.ts";
 import { permissionsFromShell, readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
@@ -21,15 +23,17 @@ import { packagePath } from "../../system/installation.ts";
 import { currentOwner } from "../../system/ownership.ts";
 import { findProgram } from "../../system/programs.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
+import { examineSandbox } from "../doctor/sandbox.ts";
 import { excludeFromGit } from "../git-exclude.ts";
 import type { Invocation } from "../invocation.ts";
 import { agentFlag } from "../invocation.ts";
 import { print, printStyled, warn } from "../output.ts";
+import { registriesOf } from "../registries.ts";
 import { bold, dim } from "../style.ts";
 
 export async function init(invocation: Invocation): Promise<void> {
   const [agent, example] = [agentFlag(invocation), invocation.text("example")];
-  const template = readTemplate(example, agent, invocation.folder);
+  const template = await readTemplate(example, agent, invocation.folder);
   const paths = makeFolder(invocation.folder);
   const isNew = !statOf(paths.settings);
   if (!isNew && example !== undefined) {
@@ -54,7 +58,7 @@ export async function init(invocation: Invocation): Promise<void> {
   if (!isNew && agent !== undefined) warn(`--agent changed nothing, as ${SETTINGS_FILE} is kept. Set \`agent\` there.`);
   if (example !== undefined && kept.length > 0)
     warn(`The example expects its own ${kept.join(", ")}. Compare yours with those in ${template.folder}.`);
-  printGuidance(paths, { isNew, wrotePlan: written.includes("plan.md"), intro: template.intro });
+  await printGuidance(paths, { isNew, wrotePlan: written.includes("plan.md"), intro: template.intro });
 }
 
 function makeFolder(folder: string): Paths {
@@ -95,15 +99,13 @@ export interface Template {
 const AGENT_LINE = /^agent = "(.*)"$/m;
 
 /** The files of a new chamber, with its agent filled in. */
-function readTemplate(example: string | undefined, agent: string | undefined, cwd: string): Template {
+async function readTemplate(example: string | undefined, agent: string | undefined, cwd: string): Promise<Template> {
   const folder = example === undefined ? packagePath("templates", "chamber") : exampleFolder(example);
+  const settings = await withAgent(readFileSync(join(folder, SETTINGS_FILE), "utf8"), agent, resolve(cwd));
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((name) => statSync(join(folder, name)).isFile())
     .sort()
-    .map((name): TemplateFile => {
-      const text = readFileSync(join(folder, name), "utf8");
-      return { name, text: name === SETTINGS_FILE ? withAgent(text, agent, cwd) : text };
-    });
+    .map((name) => ({ name, text: name === SETTINGS_FILE ? settings : readFileSync(join(folder, name), "utf8") }));
   return { folder, files, intro: example === undefined ? null : introOf(example) };
 }
 
@@ -121,22 +123,30 @@ function introOf(example: string): string {
 }
 
 /** An example that brings a script of its own keeps it. Any other gets an installed CLI, found without running it. */
-function withAgent(settings: string, chosen: string | undefined, cwd: string): string {
-  return settings.replace(AGENT_LINE, (_line, usual: string) => {
-    const installed = adapterFor([usual]) && ADAPTERS.find(({ name }) => findProgram(name, process.env.PATH, cwd));
-    const agent = chosen ?? installed?.name ?? usual;
-    return `${stringify({ agent }).trimEnd()}\n\n${permissionLines(adapterFor(agentArgv(agent, cwd)) !== null)}`;
-  });
+async function withAgent(settings: string, chosen: string | undefined, cwd: string): Promise<string> {
+  const [, usual = ""] = AGENT_LINE.exec(settings) ?? [];
+  const installed = adapterFor([usual]) && ADAPTERS.find(({ name }) => findProgram(name, process.env.PATH, cwd));
+  const agent = chosen ?? installed?.name ?? usual;
+  const lines = [stringify({ agent }), ...(await accessLines(agent, cwd))];
+  return settings.replace(AGENT_LINE, () => lines.join("\n"));
 }
 
 /** A script is sandboxed only when a person says so. */
-function permissionLines(isKnown: boolean): string {
-  const permissions = permissionsFromShell() ?? (isKnown ? "sandbox" : null);
-  return [
+async function accessLines(agent: string, cwd: string): Promise<string[]> {
+  const permissions = permissionsFromShell() ?? (adapterFor(agentArgv(agent, cwd)) ? "sandbox" : null);
+  const lines = [
     '# In the "sandbox" the agent may run anything, and reaches only what `cryo sandbox` lists.',
     '# "workspace" leaves that to the checks of its CLI, and "full" allows everything.',
     permissions ? `permissions = "${permissions}"` : '# permissions = "sandbox"',
-  ].join("\n");
+  ];
+  // Where there is a chamber, an agent may have written what a package manager would run.
+  if (permissions !== "sandbox" || statOf(join(cwd, SETTINGS_FILE))) return lines;
+  const registries = (await registriesOf(cwd)).map((host) => `"${host}"`).join(", ");
+  return [
+    ...lines,
+    "# It may download from these, such as package registries. You are asked about any other host.",
+    `read_hosts = [${registries}]`,
+  ];
 }
 
 export interface Outcome {
@@ -146,18 +156,28 @@ export interface Outcome {
 }
 
 /** What the agent may do, what stands in its way, and what to type next. */
-function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): void {
+async function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): Promise<void> {
   if (intro) print(`\n${intro}`);
-  let hasAgent = true;
+  let [hasAgent, hasSandbox] = [true, true];
   try {
-    const { settings } = parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []);
-    hasAgent = describeAgent(paths, accessFor(settings, settings.providers[0], null));
+    const config = parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []);
+    const { settings } = config;
+    const access = accessFor(settings, settings.providers[0], null);
+    hasAgent = describeAgent(paths, access);
+    const env = resolveEnvironment(config, process.env).forProvider(settings.providers[0].name);
+    for (const warning of unsetSecrets(access, env)) warn(warning);
+    for (const { level, text } of await examineSandbox(paths, config, process.env)) {
+      if (level === "ok") print(`  ${text}`);
+      else warn(text);
+      if (level === "fault") hasSandbox = false;
+    }
   } catch (error) {
     warn(messageOf(error));
   }
   const steps = [
     realpathSync.native(".") !== paths.dir && `cd ${quote(paths.dir)}`,
     !hasAgent && "install the agent, or name another in cryo.toml",
+    !hasSandbox && "mend the sandbox, or do without it, as the warning says",
     wrotePlan && !intro && "write the job into plan.md",
     "cryo start",
     isNew && !intro ? 'cryo send "What is your plan?" --wait' : "cryo status",
@@ -171,7 +191,7 @@ function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): void
 function describeAgent({ dir }: Paths, access: Access): boolean {
   const argv = agentArgv(access.agent, dir);
   const [program = ""] = argv;
-  const advice = adapterFor(argv)?.advise({ ...access, argv }, process.env);
+  const advice = adviceFor(access, argv, process.env);
   printStyled(`\n${bold(`Agent: ${access.agent}`)}`);
   const isInstalled = Boolean(findProgram(program, process.env.PATH, dir));
   if (!isInstalled) {
@@ -181,8 +201,7 @@ function describeAgent({ dir }: Paths, access: Access): boolean {
         `you have. These work by name: ${names}. \`cryo demo\` needs none.`,
     );
   }
-  const own = "cryo can't restrict a program that it doesn't know, so this one may do whatever you can.";
-  for (const restriction of advice?.restrictions ?? [own]) print(`  ${restriction}`);
-  for (const warning of advice?.warnings ?? []) warn(warning);
+  for (const restriction of advice.restrictions) print(`  ${restriction}`);
+  for (const warning of advice.warnings) warn(warning);
   return isInstalled;
 }

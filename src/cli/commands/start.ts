@@ -12,6 +12,7 @@ import type { Overrides } from "../../core/state/state.ts";
 import { parseDuration } from "../../core/time/duration.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import { availableManager } from "../../system/service/managers.ts";
+import { examineSandbox } from "../doctor/sandbox.ts";
 import { excludeFromGit } from "../git-exclude.ts";
 import type { Invocation } from "../invocation.ts";
 import { agentFlag } from "../invocation.ts";
@@ -50,7 +51,12 @@ async function prepare(invocation: Invocation, command: string, overrides: Start
   for (const warning of await checkRemotes(paths, config)) warn(warning);
   const isDeclined = declinesService() || !invocation.flag("service");
   const manager = isDeclined || invocation.flag("foreground") ? null : await availableManager();
-  if (manager) for (const warning of checkForService(paths, config, serviceFor(paths, manager).env)) warn(warning);
+  const env = manager && serviceFor(paths, manager).env;
+  if (env) for (const warning of checkForService(paths, config, env)) warn(warning);
+  for (const { level, text } of await examineSandbox(paths, config, env ?? process.env)) {
+    if (level === "fault") throw new CryoError("failed", text);
+    if (level === "warning") warn(text);
+  }
   return manager;
 }
 

@@ -168,6 +168,18 @@ export const CHECK: Definition[] = [
     load: async () => (await import("../commands/doctor.ts")).doctor,
   },
   {
+    name: "sandbox",
+    args: "[command...]",
+    summary: "List what the agent can read, write and reach, or run a command in its sandbox",
+    example: "cryo sandbox\ncryo sandbox -- npm test",
+    options: [
+      ["--loop <name>", "the sandbox of this loop (default: main)"],
+      ["--provider <name>", "that of this provider (default: the first)"],
+    ],
+    json: true,
+    load: async () => (await import("../commands/sandbox.ts")).sandbox,
+  },
+  {
     name: "health",
     summary: "Exit 1 if the chamber is dead, frozen, overdue or tripped",
     example: "cryo health --grace 70m    # for a chamber that cron ticks every hour",

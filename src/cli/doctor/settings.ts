@@ -1,11 +1,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { agentArgv } from "../../agents/command.ts";
-import { adapterFor } from "../../agents/registry.ts";
 import { caller } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { readableKept } from "../../app/settings/load.ts";
-import { agentsInUse, checkRemotes, preflight } from "../../app/settings/preflight.ts";
+import { adviceFor, agentsInUse, checkRemotes, preflight } from "../../app/settings/preflight.ts";
 import { channelAccess, refuseSharedBot } from "../../chamber/channels/setup.ts";
 import { homeOf } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
@@ -23,6 +22,7 @@ import { tryGit } from "../../system/git.ts";
 import { findProgram } from "../../system/programs.ts";
 import { readableState } from "../lifecycle/halt.ts";
 import { type Finding, fault, note, ok, warning, withSetAside } from "./finding.ts";
+import { examineSandbox } from "./sandbox.ts";
 
 export function checkKept(paths: Paths): Finding[] {
   try {
@@ -54,12 +54,16 @@ export async function checkAgent(paths: Paths): Promise<Finding[]> {
     const argv = agentArgv(access.agent, paths.dir);
     const path = findProgram(argv[0] ?? "", env.PATH, paths.dir);
     if (!path) return [];
-    const restrictions = adapterFor(argv)?.advise({ ...access, argv }, env).restrictions ?? [
-      "It is a custom agent, so `permissions` and `tools` don't restrict it.",
-    ];
+    const { restrictions } = adviceFor(access, argv, env);
     return [ok(`${access.agent} runs ${path}.`), ...restrictions.map(note)];
   });
   return [...agents, ...warnings];
+}
+
+export async function checkSandbox(paths: Paths): Promise<Finding[]> {
+  const config = workingConfig(paths);
+  const isSound = config && attempt(() => resolveEnvironment(config, process.env));
+  return isSound ? examineSandbox(paths, config, process.env) : [];
 }
 
 /** The folder's settings, or null if they don't parse. */
@@ -71,7 +75,9 @@ function workingConfig(paths: Paths): Config | null {
 function folderConfig(paths: Paths): Config {
   const kept = attempt(() => readKept(paths));
   const { overrides = NO_OVERRIDES } = kept ?? readableState(paths) ?? {};
-  return parseConfig(readSources(paths, overrides, Date.now(), kept?.files), readApprovals(paths));
+  const sources = readSources(paths, overrides, Date.now(), kept?.files);
+  // As for a reload, CRYO_PERMISSIONS is the one that `cryo start` had.
+  return parseConfig({ ...sources, permissions: (kept ?? sources).permissions }, readApprovals(paths));
 }
 
 /** The damaged copy stays until the load has replaced it: with none, the next daemon would take the folder's unasked. */

@@ -142,7 +142,8 @@ export function checkForService(paths: Paths, config: Config, env: Record<string
       adapterFor(agentArgv(access.agent, paths.dir))?.keyVariables ??
       Object.keys(process.env).filter((name) => ANY_KEY.test(name));
     const given = environment.forProvider(provider.name);
-    return [...keys, ...secretProxies(process.env)].filter((name) => process.env[name] && !given[name]);
+    const wanted = [...keys, ...Object.keys(access.secrets), ...secretProxies(process.env)];
+    return wanted.filter((name) => process.env[name] && !given[name]);
   });
   const shared = environment.forProvider("");
   const tokens = CHANNELS.flatMap((channel) => {
