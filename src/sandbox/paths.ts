@@ -162,6 +162,12 @@ export const PLACES: Record<string, Place> = {
         (path) => untrusted && isWritable(earlier, path),
       ),
   },
+  talk: {
+    access: "hidden",
+    about: "For work on a stranger's mail: all other mail, `timer.json` and the logs",
+    find: ({ paths, untrusted }) =>
+      untrusted ? [paths.inbox, paths.outbox, paths.timer, paths.log, paths.agentLog] : [],
+  },
   hooks: {
     access: "read",
     about: "Git's hooks and config",

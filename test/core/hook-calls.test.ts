@@ -12,7 +12,7 @@ function hooked(keys = "", { agent = succeeds, ...options } = {}) {
   const core = new Core({ hasPlan: false, loops: { job: `prompt = "x"\n${keys}` }, agent: staysRunning, ...options });
   Object.assign(core, { agent: play, play: agent });
   const call = (id, loop = "job") =>
-    core.send({ type: "hook.called", loop, hook: "ci", id, file: `messages/attachments/${id}` });
+    core.send({ type: "hook.called", loop, hook: "ci", id, file: `messages/attachments/${id}`, trusted: true });
   return { core, bodies, call };
 }
 
@@ -92,7 +92,7 @@ test("a full queue and an unknown loop are refused", () => {
 test("allowing a tool runs again each call that was denied it, once", () => {
   const request = { tool: "Bash", command: "gh pr review", rule: "Bash(gh pr review)" };
   const agent = (core) => core.exit({ denials: [{ call: "Bash gh pr review", fix: "", request }] });
-  const { core, bodies, call } = hooked("", { agent });
+  const { core, bodies, call } = hooked("", { agent, settings: 'permissions = "workspace"' });
   for (const id of ["a", "b"]) call(id);
   core.play = succeeds;
   call("c");

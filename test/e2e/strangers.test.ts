@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { makeChamber } from "../support/chamber.ts";
+import { makeSandboxed, sandboxTest } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { startWeb } from "../web/server.ts";
 
@@ -93,4 +94,23 @@ test("only a hook that was added with --trusted is, whatever a body says", async
   }
   expect(chamber.history().map(({ untrusted = false }) => untrusted)).toEqual([false, true, false]);
   expect((await chamber.json("hook", "list")).map(({ trusted }) => trusted)).toEqual([false, true]);
+});
+
+sandboxTest("a script in the sandbox finds no person's mail there, and can read its own however long", async () => {
+  const tries = [
+    "grep -rls person-words messages timer.json cryo.log .cryo",
+    "echo $CRYO_SESSION >> plan.md",
+    'cat "$(grep -o "/.*big.md" $CRYO_PROMPT_FILE)" | wc -c',
+  ];
+  const chamber = makeSandboxed({
+    files: { "messages/inbox/mine.md": "person-words" },
+    agent: `(${tries.join("; ")}) > out.$CRYO_SESSION 2>/dev/null; cryo-agent hibernate`,
+  });
+  await chamber.start(1);
+  const big = FROM_HOOK + "a ".repeat(90_000);
+  chamber.drop("big.md", big);
+  await chamber.sessions(2);
+  expect(chamber.read("out.1")).toContain("messages/inbox/mine.md");
+  expect(chamber.read("out.2").trim()).toBe(String(big.length));
+  expect(chamber.read("plan.md")).toBe("# A plan\n1\n");
 });

@@ -162,7 +162,7 @@ export type HandOver = (path: string) => string;
 /** A file that the CLI can't read where it lies is copied into `folder`, which the session may use. */
 export function handOver(
   paths: Paths,
-  { loop, resumes, isKnown }: Session,
+  { loop, resumes, isKnown, untrusted, isSandboxed }: Session,
   cannotRead: Adapter["cannotRead"],
   workDir: string,
 ): { hand: HandOver; folders(): string[]; handedFolder(): string } {
@@ -174,7 +174,8 @@ export function handOver(
   const isOutOfReach = workDir !== paths.dir || (ignoredByGit && repositoryRoot(workDir) !== null);
 
   const hand = (path: string): string => {
-    if (!isKnown || !(isOutOfReach || longLines)) return path;
+    const isHidden = untrusted && isSandboxed && path.startsWith(`${paths.inbox}/`);
+    if (!isHidden && (!isKnown || !(isOutOfReach || longLines))) return path;
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > MAX_ATTACHMENT_BYTES) return path;
     const bytes = readFileSync(path);
@@ -182,7 +183,7 @@ export function handOver(
       writeFresh(join(ensureHome(paths, ...below), name), content);
       return join(folder, name);
     };
-    const whole = isOutOfReach ? copy(basename(path), bytes) : path;
+    const whole = isOutOfReach || isHidden ? copy(basename(path), bytes) : path;
     const text = longLines && isPlainText(bytes) ? bytes.toString() : "";
     if (!LONG_LINE.test(text)) return whole;
     const broken = copy(`lines-${basename(path)}`.slice(0, 200), text.replace(LINE_PART, "$&\n"));
