@@ -94,7 +94,15 @@ function linesWith(pattern: RegExp, text: string): string[] {
 
 async function askLikeNpm(dir: string, program: string): Promise<Said> {
   const text = await answerOf(dir, `${program} config list --json`);
-  return { main: linesWith(/^\s*"registry":/, text), more: linesWith(/^\s*"@[^"]+:registry":/, text) };
+  // npm keeps quiet about an address that has a login in it.
+  const files = [dir, homedir()].map((folder) => readConfigFile(join(folder, ".npmrc")) ?? "").join("\n");
+  const { npm_config_registry, NPM_CONFIG_REGISTRY } = process.env;
+  const main = [
+    ...linesWith(/^\s*"registry":/, text),
+    npm_config_registry || NPM_CONFIG_REGISTRY,
+    ...linesWith(/^\s*registry\s*=/, files),
+  ].find(Boolean);
+  return { main: [main], more: linesWith(/^\s*"?@[^"\s]+:registry\b/, `${text}\n${files}`) };
 }
 
 /** Yarn 1 knows only the first key, and later ones only the others. */

@@ -2,6 +2,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
+import { OWNER, TOKEN, telegram } from "../channels/stand-ins/telegram.ts";
+import { initArguments } from "../channels/telegram-support.ts";
 import { makeChamber } from "../support/chamber.ts";
 import { makeSandboxed, sandboxTest, serve } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
@@ -54,6 +56,13 @@ test.each([
         'source.crates-io.replace-with = "m"\nsource.m.registry = "sparse+https://cargo.example/"\n',
     },
     "npm.example localhost:4873 pnpm.example:8443 yarn.example pip.example extra.example uv.example cargo.example go.example go2.example sum.golang.org",
+  ],
+  [
+    "a registry that npm keeps quiet about",
+    ["package.json"],
+    { npm: "{}" },
+    { "../home/.npmrc": "registry=https://me:hunter2@npm.example/\r\n; @old:registry=https://old.example/\r\n" },
+    "npm.example",
   ],
 ])("init lets the agent read %s", async (_what, marks, answers, files, hosts) => {
   const empty = Object.fromEntries(marks.map((name) => [name, ""]));
@@ -170,6 +179,19 @@ sandboxTest(
     expect(await chamber.ok("sandbox", "--", "sh", "-c", fetch)).toBe("served");
   },
 );
+
+sandboxTest("a host that is allowed from a chat reaches the same session", async () => {
+  const [{ port }, server] = await Promise.all([serve(), telegram()]);
+  const chamber = makeSandboxed({
+    agent: `until curl -sf --noproxy "" http://localhost:${port}/ > answer; do sleep 0.2; done\n${DONE}`,
+    files: { ".cryo/env": `TELEGRAM_BOT_TOKEN=${TOKEN}\n` },
+  });
+  await chamber.ok(...initArguments(server));
+  await chamber.start();
+  server.press(OWNER, await server.next(new RegExp(`asks to reach this host.*localhost:${port}`, "s")), "Allow");
+  await chamber.sessions(1);
+  expect([chamber.read("answer"), chamber.timer().session_number]).toEqual(["served", 1]);
+});
 
 sandboxTest("allow and deny take several ids, and allow --all asks once", async () => {
   const ports = (await Promise.all([1, 2, 3, 4, 5, 6].map(serve))).map(({ port }) => port);
