@@ -3,6 +3,7 @@ import { basename, join, resolve } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import type { Prompt } from "../../agents/prompt/build.ts";
 import { loopPrompt, mainPrompt } from "../../agents/prompt/build.ts";
+import type { Reach } from "../../agents/prompt/context.ts";
 import { type HookBody, MAX_HOOK_BODY_BYTES } from "../../agents/prompt/mail.ts";
 import { isExcerpt, type Kept } from "../../agents/prompt/recall.ts";
 import type { Chamber } from "../../app/chamber.ts";
@@ -43,10 +44,12 @@ export function writeBrief(
   { session, spec, mail, urgent: urgentName }: Launch,
   branch: string | null,
   hand: HandOver,
+  sandbox: Reach | null,
 ): Brief {
   const { paths, inbox } = chamber;
   const view = chamber.view();
-  const common = { view, session, memory: readMemory(paths, view.settings.memoryFile), guides: guidesIn(paths.dir) };
+  const memory = readMemory(paths, view.settings.memoryFile);
+  const common = { view, session, memory, guides: guidesIn(paths.dir), sandbox };
   const { action } = spec;
   if (action.kind !== "plan") {
     const hookBody = hookBodyOf(chamber, spec, hand);

@@ -52,7 +52,7 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
     context,
     access && { loop, provider, untrusted, access, workDir: cwd, endpoint, handed },
   );
-  const { text, given, instructions } = writeBrief(chamber, launch, worktree?.branch ?? null, hand);
+  const { text, given, instructions } = writeBrief(chamber, launch, worktree?.branch ?? null, hand, sandbox);
   const own = { CRYO_SESSION: String(session.number), CRYO_PROMPT_FILE: files.prompt };
   const request: LaunchRequest = {
     argv:
