@@ -1,5 +1,6 @@
 import type { Zone } from "../core/time/zone.ts";
 import type { Denial, Failure, OutputItem, Permissions, QuotaWindow, Tokens, Usage } from "../core/vocabulary.ts";
+import type { Fields } from "./reading/json.ts";
 
 /** All that cryo knows about one agent CLI. Adapters do no I/O: the daemon writes their files and runs their commands. */
 export interface Adapter {
@@ -14,8 +15,7 @@ export interface Adapter {
   /** What its file tool can't read, though it lies in the working folder. */
   cannotRead?: { ignoredByGit?: boolean; longLines?: boolean };
   launch(request: LaunchRequest): CliCommand;
-  /** Without it, the CLI reaches the providers of its `keyVariables`, and has nothing of the user's set-up. */
-  needs?(request: NeedsRequest): Needs;
+  needs(request: NeedsRequest): Needs;
   /** What an untrusted session is launched from: no MCP server, and no conversation that the user's own flags would share. */
   isolate(request: LaunchRequest): { argv: string[]; env?: Variables };
   /** The part of its own set-up that says how to reach the model. A variable that is named there is the model's. */
@@ -32,24 +32,51 @@ export interface NeedsRequest {
   argv: string[];
   /** The user's environment, real keys included. */
   env: Variables;
+  /** The user's own. */
+  home: string;
   workDir: string;
-  /** Its home in the sandbox. The agent writes there, so nothing in it can be trusted. */
-  ownHome: string;
   /** It works on a stranger's mail, and so gets no MCP servers. */
   untrusted: boolean;
   readFile(path: string): string | null;
+  /** An item of macOS's keychain. Null where there is none. */
+  readKeychain(service: string): string | null;
 }
 
-/** What a CLI needs in the sandbox, beyond what any program gets. */
+/** What a CLI needs in the sandbox, beyond what any program gets. It never comes from a file that the agent can write. */
 export interface Needs {
   models: Model[];
   /** What it calls by itself, for updates and telemetry. These are refused without a request. */
   quietHosts: string[];
-  /** Laid over the sandbox's variables. */
-  env: Variables;
-  /** Of the user's set-up. */
-  readable: string[];
-  writable: string[];
+  /** Laid over the sandbox's variables. Settings go in as JSON, with stand-ins for their keys. */
+  env: Record<string, string | Fields | undefined>;
+  folders: CliFolder[];
+}
+
+/** A folder of the user's set-up. Inside, the CLI has one of its own in that place, where it also keeps its conversations. */
+export interface CliFolder {
+  /** Its usual place in a home. */
+  at: string;
+  /** Where the user has it. */
+  from: string;
+  /** Tells the CLI where its own is. */
+  variable?: string;
+  /** What it may read of the user's, by name. A name may have a `*` in its last part. */
+  shared?: string[];
+  /** Its own files, written before each start, with stand-ins for their keys. Null removes one. */
+  copies?: Record<string, Fields | null>;
+  login?: Login;
+}
+
+/** The tokens of a subscription, which the CLI renews by itself. */
+export interface Login {
+  /** One of `copies`. */
+  file: string;
+  /** The item of macOS's keychain that the user has in place of that file. */
+  keychain?: string;
+  /** The keys that lead to each account's tokens in the file. */
+  accounts: string[][];
+  /** What a renewal changes there. */
+  fields: [refreshToken: string, ...others: string[]];
 }
 
 /** How to keep a CLI from taking text for the name of a file, a skill or an agent. */
@@ -185,4 +212,6 @@ export interface Model {
   addresses: string[];
   /** The variables that may hold its key. Their real values go to these addresses alone. */
   keys: string[];
+  /** The parts of the CLI's own files that may hold its key. The same goes for those. */
+  stored?: unknown[];
 }

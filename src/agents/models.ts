@@ -1,32 +1,102 @@
 import type { Model, Variables } from "./adapter.ts";
 
-/** `movedBy` has the variables that give it another address. */
-const PROVIDERS: { keys: string[]; hosts: string[]; movedBy?: string[] }[] = [
+interface Provider {
+  /** As OpenCode and pi call it. */
+  names: string;
+  keys: string;
+  hosts: string;
+  /** A subscription needs these too. */
+  loginHosts?: string;
+  /** The variable that gives it another address. */
+  movedBy?: string;
+}
+
+const PROVIDERS: Provider[] = [
   {
-    keys: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-    hosts: ["api.anthropic.com"],
-    movedBy: ["ANTHROPIC_BASE_URL"],
+    names: "anthropic",
+    keys: "ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_OAUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN",
+    hosts: "api.anthropic.com",
+    loginHosts: "platform.claude.com console.anthropic.com",
+    movedBy: "ANTHROPIC_BASE_URL",
   },
-  { keys: ["OPENAI_API_KEY", "CODEX_API_KEY"], hosts: ["api.openai.com"], movedBy: ["OPENAI_BASE_URL"] },
   {
-    keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
-    hosts: ["generativelanguage.googleapis.com"],
-    movedBy: ["GOOGLE_GEMINI_BASE_URL"],
+    names: "openai openai-codex",
+    keys: "OPENAI_API_KEY CODEX_API_KEY",
+    hosts: "api.openai.com",
+    loginHosts: "chatgpt.com auth.openai.com",
+    movedBy: "OPENAI_BASE_URL",
   },
-  { keys: ["OPENROUTER_API_KEY"], hosts: ["openrouter.ai"] },
-  { keys: ["OPENCODE_API_KEY"], hosts: ["opencode.ai"] },
+  {
+    names: "google google-ai-ultra",
+    keys: "GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GENERATIVE_AI_API_KEY",
+    hosts: "generativelanguage.googleapis.com",
+    loginHosts: "oauth2.googleapis.com cloudcode-pa.googleapis.com",
+    movedBy: "GOOGLE_GEMINI_BASE_URL",
+  },
+  {
+    names: "github-copilot",
+    keys: "COPILOT_GITHUB_TOKEN",
+    hosts:
+      "api.githubcopilot.com api.individual.githubcopilot.com api.business.githubcopilot.com api.enterprise.githubcopilot.com",
+  },
+  { names: "openrouter", keys: "OPENROUTER_API_KEY", hosts: "openrouter.ai" },
+  { names: "opencode opencode-go", keys: "OPENCODE_API_KEY", hosts: "opencode.ai" },
+  { names: "xai", keys: "XAI_API_KEY", hosts: "api.x.ai", loginHosts: "auth.x.ai" },
+  { names: "deepseek", keys: "DEEPSEEK_API_KEY", hosts: "api.deepseek.com" },
+  { names: "groq", keys: "GROQ_API_KEY", hosts: "api.groq.com" },
+  { names: "mistral", keys: "MISTRAL_API_KEY", hosts: "api.mistral.ai" },
+  { names: "cerebras", keys: "CEREBRAS_API_KEY", hosts: "api.cerebras.ai" },
+  { names: "fireworks fireworks-ai", keys: "FIREWORKS_API_KEY", hosts: "api.fireworks.ai" },
+  { names: "moonshotai", keys: "MOONSHOT_API_KEY", hosts: "api.moonshot.ai" },
+  { names: "kimi-coding kimi-for-coding", keys: "KIMI_API_KEY", hosts: "api.kimi.com" },
+  { names: "minimax", keys: "MINIMAX_API_KEY", hosts: "api.minimax.io" },
+  { names: "zai zai-coding-plan", keys: "ZAI_API_KEY", hosts: "api.z.ai" },
+  { names: "vercel vercel-ai-gateway", keys: "AI_GATEWAY_API_KEY", hosts: "ai-gateway.vercel.sh" },
 ];
 
+const words = (text: string = ""): string[] => text.split(" ").filter(Boolean);
+const secure = (hosts?: string): string[] => words(hosts).map((host) => `https://${host}`);
+
+/** What a CLI's own files say of a provider. */
+export interface Choices {
+  addresses?: string[];
+  /** Variables that they name for its key. */
+  keys?: string[];
+  stored?: unknown[];
+  hasLogin?: boolean;
+}
+
+/** One that is not well known has only the addresses that are chosen for it. */
+export function modelOf(name: string, env: Variables, choices: Choices = {}): Model[] {
+  const known = PROVIDERS.find(({ names }) => words(names).includes(name));
+  const { addresses = [], keys = [], stored = [], hasLogin } = choices;
+  const chosen = addresses.filter(Boolean);
+  const moved = env[known?.movedBy ?? ""];
+  const usual = moved ? [moved] : secure(known?.hosts);
+  return [
+    {
+      addresses: chosen.length > 0 ? chosen : usual,
+      keys: [...words(known?.keys), ...keys],
+      stored: stored.filter(Boolean),
+    },
+    ...(hasLogin ? [{ addresses: secure(known?.loginHosts), keys: [] }] : []),
+  ];
+}
+
 /** The well-known providers that one of these variables is a key to, or the address of. */
-export function modelsFor(names: string[], env: Variables): Model[] {
-  return PROVIDERS.flatMap(({ keys, hosts, movedBy = [] }) => {
-    if (![...keys, ...movedBy].some((name) => names.includes(name))) return [];
-    const moved = movedBy.flatMap((name) => env[name] || []);
-    const addresses = moved.length > 0 ? moved : hosts.map((host) => `https://${host}`);
-    return [{ addresses, keys: keys.filter((key) => names.includes(key)) }];
-  });
+export function providersOf(variables: string[]): string[] {
+  return PROVIDERS.flatMap(({ names, keys, movedBy }) =>
+    [...words(keys), ...words(movedBy)].some((name) => variables.includes(name)) ? words(names).slice(0, 1) : [],
+  );
+}
+
+/** Those providers, with just these variables as their keys. */
+export function modelsFor(variables: string[], env: Variables): Model[] {
+  return providersOf(variables)
+    .flatMap((name) => modelOf(name, env))
+    .map((model) => ({ ...model, keys: model.keys.filter((key) => variables.includes(key)) }));
 }
 
 export function addressVariables(): string[] {
-  return PROVIDERS.flatMap(({ movedBy = [] }) => movedBy);
+  return PROVIDERS.flatMap(({ movedBy }) => words(movedBy));
 }

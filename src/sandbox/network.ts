@@ -17,6 +17,8 @@ export interface Secret {
   value: string;
   /** Those that get the real value, with no port. */
   hosts: string[];
+  /** For a key from one of the CLI's files, what stands in the copy. Otherwise `name` is a variable. */
+  standIn?: string;
 }
 
 /** A port of the machine's loopback that appears on the sandbox's own. */
@@ -37,7 +39,7 @@ export interface Network {
 
 export function networkFor({ access, config, env, ownNames, secrets, untrusted }: Subject, needs: Needs): Network {
   // A key in the chamber's own files is there for the work, as for tests that call a model.
-  const isScript = needs.models.length === 0;
+  const isScript = needs.folders.length === 0;
   const models = [...needs.models, ...(untrusted && !isScript ? [] : modelsFor(ownNames, env))];
   const addresses = (model: Model): URL[] => model.addresses.flatMap((text) => (webAddress(text) ? new URL(text) : []));
   const named = Object.entries(untrusted ? {} : access.secrets);
@@ -65,7 +67,7 @@ export function networkFor({ access, config, env, ownNames, secrets, untrusted }
   for (const [name, hosts] of named) swap(name, secrets[name], hosts);
 
   const inClear = models
-    .filter(({ keys }) => keys.some((key) => env[key]))
+    .filter(({ keys, stored = [] }) => stored.length > 0 || keys.some((key) => env[key]))
     .flatMap(addresses)
     .filter(({ protocol }) => protocol === "http:")
     .map(hostWithPort);

@@ -2,7 +2,6 @@
 
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import type { Needs } from "../agents/adapter.ts";
 import { agentArgv } from "../agents/command.ts";
 import { keptChambers } from "../chamber/settings/kept.ts";
 import { secretsInSettings } from "../chamber/settings/secrets.ts";
@@ -12,6 +11,7 @@ import { listDirectory, readConfigFile, statOf } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
 import { gitSettings, obeyedByGit, repositoryOf } from "./git.ts";
+import type { SetUp } from "./set-up.ts";
 import type { Subject } from "./subject.ts";
 import { toolchainsOf } from "./toolchains.ts";
 
@@ -27,7 +27,7 @@ export interface PathRule {
 
 interface Scene extends Subject {
   home: string;
-  needs: Needs;
+  needs: SetUp;
 }
 
 interface Place {
@@ -144,8 +144,19 @@ export const PLACES: Record<string, Place> = {
       ];
     },
   },
-  cli: { access: "read", about: "Your settings and instructions for its CLI", find: ({ needs }) => needs.readable },
-  login: { access: "write", about: "The CLI's login, which it may renew", find: ({ needs }) => needs.writable },
+  cli: {
+    access: "read",
+    about: "Your settings and instructions for its CLI",
+    find: ({ needs }, earlier) => [
+      ...needs.readable,
+      ...needs.sources.filter((path) => isWritable(earlier, realPathOf(path) ?? path)),
+    ],
+  },
+  login: {
+    access: "write",
+    about: "Its CLI's own folder, with its conversations and a copy of your login",
+    find: ({ needs }) => needs.writable,
+  },
   obeyed: {
     access: "read",
     about: "`cryo.toml`, `loops/`, `timer.json`, the mail, the logs and the sync files",

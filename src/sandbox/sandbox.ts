@@ -1,21 +1,23 @@
 // What a process in the sandbox is given. The launcher, `cryo sandbox` and the prompt all go by this.
 
+import { homedir } from "node:os";
 import type { Needs, Variables } from "../agents/adapter.ts";
 import { agentArgv } from "../agents/command.ts";
-import { modelsFor } from "../agents/models.ts";
 import { adapterFor } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import type { Environment } from "../chamber/settings/environment.ts";
 import { readConfigFile } from "../system/files.ts";
+import { readKeychain } from "./logins.ts";
 import { type Network, networkFor } from "./network.ts";
 import { type PathRule, pathsFor } from "./paths.ts";
+import { type SetUp, setUpIn } from "./set-up.ts";
 import type { Subject, Work } from "./subject.ts";
 import { subjectOf } from "./subject.ts";
 import { outerVariables, variablesFor } from "./variables.ts";
 
-export interface Sandbox extends Network {
+export interface Sandbox extends Network, Pick<SetUp, "links" | "logins"> {
   workDir: string;
   /** Sorted. The longest path that fits decides. */
   paths: PathRule[];
@@ -30,17 +32,24 @@ export function sandboxFor(paths: Paths, config: Config, environment: Environmen
   const { workDir, untrusted } = work;
   // What a stranger's mail made an agent leave in its home must not reach the owner's sessions.
   const home = ensureHome(paths, "sandbox", untrusted ? "strangers" : "home");
-  const needs = needsOf(subject, home);
-  const network = networkFor(subject, needs);
-  const rules = pathsFor({ ...subject, home, needs });
-  const env = variablesFor(subject, needs, network, home);
+  const read: string[] = [];
+  const needs = needsOf(subject, read);
+  const reach = networkFor(subject, needs);
+  const setUp = setUpIn(home, needs, reach.secrets, read);
+  const { links, logins } = setUp;
+  const network = { ...reach, links, logins, secrets: [...reach.secrets, ...setUp.secrets] };
+  const rules = pathsFor({ ...subject, home, needs: setUp });
+  const env = variablesFor(subject, setUp, network, home);
   return { ...network, workDir, paths: rules, env, outerEnv: outerVariables(subject, rules) };
 }
 
-function needsOf({ paths, access, workDir, env, untrusted }: Subject, ownHome: string): Needs {
+/** Adds the files that the adapter looks at to `read`. */
+function needsOf({ paths, access, workDir, env, untrusted = false }: Subject, read: string[]): Needs {
   const argv = agentArgv(access.agent, paths.dir, workDir);
-  const adapter = adapterFor(argv);
-  const request = { argv, env, workDir, ownHome, untrusted: untrusted === true, readFile: readConfigFile };
-  const models = modelsFor(adapter?.keyVariables ?? [], env);
-  return adapter?.needs?.(request) ?? { models, quietHosts: [], env: {}, readable: [], writable: [] };
+  const readFile = (path: string): string | null => {
+    read.push(path);
+    return readConfigFile(path);
+  };
+  const request = { argv, env, home: env.HOME || homedir(), workDir, untrusted, readFile, readKeychain };
+  return adapterFor(argv)?.needs(request) ?? { models: [], quietHosts: [], env: {}, folders: [] };
 }

@@ -1,5 +1,5 @@
 import { delimiter, isAbsolute } from "node:path";
-import type { Needs, Variables } from "../agents/adapter.ts";
+import type { Variables } from "../agents/adapter.ts";
 import { addressVariables } from "../agents/models.ts";
 import { isSecret } from "../chamber/settings/secrets.ts";
 import { CHANNELS } from "../channels/registry.ts";
@@ -7,6 +7,7 @@ import { realPathOf } from "../system/folders.ts";
 import { gitSettings } from "./git.ts";
 import type { Network } from "./network.ts";
 import { isWritable, type PathRule } from "./paths.ts";
+import type { SetUp } from "./set-up.ts";
 import type { Subject } from "./subject.ts";
 import { managerVariables, realSearchPath } from "./toolchains.ts";
 
@@ -28,7 +29,7 @@ const INSIDE = {
   NODE_USE_ENV_PROXY: "1",
 };
 
-export function variablesFor(subject: Subject, needs: Needs, { secrets }: Network, home: string): Variables {
+export function variablesFor(subject: Subject, needs: SetUp, { secrets }: Network, home: string): Variables {
   const { env, ownNames, untrusted, config, workDir } = subject;
   const tokens = CHANNELS.flatMap((channel) => {
     const target = config.targets[channel.name];

@@ -1,6 +1,6 @@
-import { symlinkSync } from "node:fs";
+import { realpathSync, rmSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { makeChamber } from "../support/chamber.ts";
 import { until } from "../support/until.ts";
 
@@ -12,7 +12,7 @@ const CLI_BIN = join(process.env.REAL_AGENTS, "node_modules/.bin");
 export const CLIS = ["claude", "codex", "opencode", "gemini", "pi"];
 /** On a busy machine a CLI can take half a minute to start. */
 export const PATIENCE_MS = 150_000;
-const KEY = "fake-key-for-the-stand-in";
+export const KEY = "fake-key-for-the-stand-in";
 
 /** What points each CLI at the stand-in and turns its telemetry off. None of it is a flag: each runs by name alone. */
 const SETUPS = {
@@ -78,13 +78,25 @@ export function chamberFor(models, settings = "") {
   chamber.sessions = (count) =>
     until(`${count} sessions`, () => chamber.history().length >= count && chamber.history(), PATIENCE_MS);
   for (const [cli, model] of Object.entries(models)) {
-    const { env, files = {} } = SETUPS[cli](model.url);
+    const { env, files = {} } = model ? SETUPS[cli](model.url) : {};
     Object.assign(chamber.env, env);
     symlinkSync(join(CLI_BIN, cli), join(chamber.bin, cli));
     for (const [name, content] of Object.entries(files)) {
       chamber.write(join(chamber.home, name), typeof content === "string" ? content : JSON.stringify(content));
     }
   }
+  return chamber;
+}
+
+/** The same, with only the settings that `cryo init` writes once `prepare` has run. */
+export async function initSandboxed(models, prepare) {
+  const chamber = Object.assign(chamberFor(models), { hasSandbox: true });
+  for (const name of ["bwrap", "socat", "rg", "curl"]) symlinkSync(`/usr/bin/${name}`, join(chamber.bin, name));
+  symlinkSync(realpathSync(join(dirname(process.execPath), "npm")), join(chamber.bin, "npm"));
+  delete chamber.env.CRYO_PERMISSIONS;
+  rmSync(chamber.path("cryo.toml"));
+  await prepare(chamber);
+  await chamber.ok("init", "--agent", Object.keys(models)[0]);
   return chamber;
 }
 
@@ -97,4 +109,12 @@ export function readStep(cli, path) {
     pi: ["read", "path"],
   }[cli] ?? [null];
   return tool ? { tool, input: { [key]: path } } : { shell: `cat ${path}` };
+}
+
+/** To say why a check failed. */
+export function outputOf(chamber) {
+  return chamber
+    .read("cryo-agent.log")
+    .replace(/^(.{900}).+/gm, "$1")
+    .slice(0, 9000);
 }

@@ -13,7 +13,10 @@ mkdir -p -m 700 "$clis"
 isolated() {
   [ "$(id -u)" = 0 ] && as_root= || as_root=--map-root-user
   env -i HOME="$clis/home" PATH="$(dirname "$(command -v node)"):/usr/bin:/bin:/usr/sbin:/sbin" REAL_AGENTS="$clis" \
-    unshare --net $as_root sh -c 'ip link set lo up && exec "$@"' sh "$@"
+    unshare --net --mount $as_root sh -ec 'ip link set lo up
+      ip route add local 203.0.113.1 dev lo
+      mount --bind test/real-agents/hosts /etc/hosts
+      exec "$@"' sh "$@"
 }
 
 # One run at a time may change the folder.

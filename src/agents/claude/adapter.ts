@@ -3,6 +3,7 @@ import { flagValues, hasFlag, unlessGiven, withFlags, withListed, withoutFlags }
 import { allowedCommands, allowedMcpTools, allowedOwnTools, commandRestriction, ownFlagsWarning } from "../grants.ts";
 import { readRules } from "../rules.ts";
 import { inputLine, streamsInput } from "./input.ts";
+import { needs } from "./needs.ts";
 import { createClaudeReader, RESUME_FLAGS } from "./reader.ts";
 
 export const claude: Adapter = {
@@ -12,6 +13,7 @@ export const claude: Adapter = {
   // It leaves an email address alone.
   mentions: { breakAt: /(?<![A-Za-z0-9])(?=@)/g, where: "before @" },
   launch,
+  needs,
   isolate,
   modelSettings: ({ env }) =>
     Object.keys(env)

@@ -4,6 +4,7 @@ import { flagValues, hasFlag, unlessGiven, withFlags, withoutFlags, withSubcomma
 import { ALLOW_EVERYTHING, outsideRequestsDir, ownFlagsWarning } from "../grants.ts";
 import { upToRepository } from "../opencode/user-rules.ts";
 import { type Fields, fields } from "../reading/json.ts";
+import { needs } from "./needs.ts";
 import { createCodexReader } from "./reader.ts";
 
 export const codex: Adapter = {
@@ -13,6 +14,7 @@ export const codex: Adapter = {
   // `$name` brings in a skill, even after a backslash, and a link such as `[@name](…)` a plugin. Prices and $HOME don't.
   mentions: { breakAt: /(?<=\[[$@])|(?<=\$)(?=[\w:-]{0,64}[a-z])/g, where: "after $ or [@" },
   launch,
+  needs,
   isolate,
   modelSettings: (setUp) =>
     JSON.stringify([

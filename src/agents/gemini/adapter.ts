@@ -1,6 +1,7 @@
 import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
 import { flagValues, hasFlag, unlessGiven, withFlags, withoutFlags } from "../flags.ts";
 import { commandRestriction, ownFlagsWarning } from "../grants.ts";
+import { needs } from "./needs.ts";
 import { policyText } from "./policy.ts";
 import { createGeminiReader } from "./reader.ts";
 
@@ -11,6 +12,7 @@ export const gemini: Adapter = {
   mentions: { breakAt: /(?=@)/g, where: "before @" },
   cannotRead: { ignoredByGit: true, longLines: true },
   launch,
+  needs,
   isolate,
   createReader: createGeminiReader,
   advise,

@@ -6,6 +6,7 @@ import { hasFlag, unlessGiven, withFlags, withoutFlags, withSubcommand } from ".
 import { allowedCommands, allowedWeb, commandRestriction } from "../grants.ts";
 import { type Fields, fields, parseFields } from "../reading/json.ts";
 import { readRules } from "../rules.ts";
+import { needs } from "./needs.ts";
 import { createOpenCodeReader } from "./reader.ts";
 import { guardedShell } from "./shell-guard.ts";
 import { readConfigs, restatedRules, upToRepository } from "./user-rules.ts";
@@ -17,6 +18,7 @@ export const opencode: Adapter = {
   mentions: null,
   cannotRead: { longLines: true },
   launch,
+  needs,
   isolate,
   modelSettings: (setUp) => JSON.stringify(readConfigs(setUp).map(({ provider }) => provider)),
   createReader: createOpenCodeReader,

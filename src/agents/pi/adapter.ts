@@ -1,5 +1,6 @@
 import type { Adapter, Advice, CliCommand, Grant, LaunchRequest } from "../adapter.ts";
 import { hasFlag, unlessGiven, withFlags, withoutFlags } from "../flags.ts";
+import { needs } from "./needs.ts";
 import { createPiReader } from "./reader.ts";
 import { WAIT_NOTICE_EXTENSION } from "./wait-notice.ts";
 
@@ -9,6 +10,7 @@ export const pi: Adapter = {
   keyVariables: ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY"],
   mentions: null,
   launch,
+  needs,
   isolate,
   modelSettings: ({ env, readFile }) =>
     readFile?.(`${env.PI_CODING_AGENT_DIR || `${env.HOME}/.pi/agent`}/models.json`) ?? "",

@@ -136,7 +136,7 @@ export function isSecret(name: string, value: string): boolean {
   return secretsInVariable(name, value).length > 0;
 }
 
-function secretsInVariable(name: string, value: string): string[] {
+export function secretsInVariable(name: string, value: string): string[] {
   const isPlace = PLACE_NAME.test(name) && /^[~.]*\//.test(value);
   return [
     ...(SECRET_NAME.test(name) && !isPlace ? [value, value.trim()] : []),

@@ -51,7 +51,9 @@ export function configFor(order: Order, { tmpDir, ownHosts, hasUnixSockets, ask 
       allowLocalBinding: true,
     },
     credentials: {
-      envVars: secrets.map(({ name, hosts: injectHosts }) => ({ name, mode: "mask", injectHosts })),
+      envVars: secrets.flatMap(({ name, hosts: injectHosts, standIn }) =>
+        standIn ? [] : { name, mode: "mask", injectHosts },
+      ),
       allowPlaintextInject: order.swapsInClear,
     },
     allowPty: true,

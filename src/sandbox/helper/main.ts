@@ -15,6 +15,7 @@ import { FAULT_FILE, removeFolder } from "../folder.ts";
 import type { Order } from "../wrap.ts";
 import { type Ask, configFor, refuseLostWrites } from "./config.ts";
 import { forwardLines, openHop } from "./forward.ts";
+import { beginSetUp } from "./set-up.ts";
 
 const CANNOT_RUN = 125;
 /** Whoever ends the helper means its command too, which has this long to say what it cost. */
@@ -63,7 +64,7 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
   const ask = askerFor(order);
   const ownHosts = forwards.flatMap(({ target, isHop }) => (isHop ? target : []));
   const config = configFor(order, { tmpDir, ownHosts, hasUnixSockets: locksNamespaces(), ask });
-  for (const { name, value } of order.secrets) process.env[name] = value;
+  for (const { name, value, standIn } of order.secrets) if (!standIn) process.env[name] = value;
   await initialize(config, ask);
   const hidden = order.paths.flatMap(({ path, access }) => (access === "hidden" ? path : []));
   // The way to the proxy lies in the machine's temporary folder, which is hidden.
@@ -78,6 +79,7 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
   const direct = IS_LINUX || !order.swapsInClear ? OWN_LOOPBACK : "";
   const env = { ...order.env, TMPDIR: tmpDir, NO_PROXY: direct, no_proxy: direct };
   const script = [
+    ...beginSetUp(order),
     ...forwards.flatMap(({ port, target }) => forwardLines(port, target)),
     `cd ${quote(order.workDir)} || exit`,
     HAS_STARTED,

@@ -12,7 +12,16 @@ import { openai } from "./openai.ts";
  * While `refusal` names one of the API's errors, such as "badKey" or "quota", every request is refused.
  */
 export async function startModel({ steps = [], refusal = null, headers = {} } = {}) {
-  const model = { steps, refusal, headers, resetAt: Date.now() + 3 * 3600_000, requests: [], answered: 0, url: "" };
+  const model = {
+    steps,
+    refusal,
+    headers,
+    resetAt: Date.now() + 3 * 3600_000,
+    requests: [],
+    logins: [],
+    answered: 0,
+    url: "",
+  };
   const server = createServer(async (request, response) => {
     const raw = await text(request);
     const api = [anthropic, openai, google].find(({ path }) => path.test(request.url));
@@ -25,6 +34,7 @@ export async function startModel({ steps = [], refusal = null, headers = {} } = 
     // A request with no tools is the CLI's own business, such as a title for the session.
     const isAgent = (body.tools ?? body.input?.[0].tools)?.length > 0;
     if (isAgent) model.requests.push(raw);
+    model.logins.push(["authorization", "x-api-key", "x-goog-api-key"].map((name) => request.headers[name]).join());
     const done = api.countResults(body);
     const steps = typeof model.steps === "function" ? model.steps(raw) : model.steps;
     model.answered += 1;
