@@ -4,7 +4,21 @@ import type { Plugin } from "rolldown";
 
 const VENDOR = "node_modules/@anthropic-ai/sandbox-runtime/vendor";
 
-/** Ships the files of the sandbox's library that are not JavaScript, and replaces one that is. */
+/** What the library has no setting for, by its file. The build fails when a new version no longer has such a place. */
+const PATCHES: Record<string, [string, string][]> = {
+  // It gives the reason for a refusal only to a tunnel, and not to plain HTTP.
+  "http-proxy.js": [
+    [
+      "const allowed = await options.filter(port, requestedHost, req.socket, auth.encodedCommand);",
+      "let [refusal, mark] = allowlistDeny; const allowed = await options.filter(port, requestedHost, req.socket, auth.encodedCommand, (given) => { refusal = given; });",
+    ],
+    ["respondDenied(res, ...allowlistDeny);", "respondDenied(res, refusal, mark);"],
+  ],
+  // It lets every sandbox write the temporary folder of the user's own Claude Code.
+  "sandbox-utils.js": [["    '/tmp/claude',\n    '/private/tmp/claude',\n", ""]],
+};
+
+/** Ships the files of the sandbox's library that are not JavaScript, and adapts three that are. */
 export function sandboxAssets(): Plugin {
   return {
     name: "sandbox-assets",
@@ -12,6 +26,13 @@ export function sandboxAssets(): Plugin {
       source.endsWith("/which.js") && importer?.includes("/sandbox-runtime/")
         ? resolve("src/sandbox/helper/which.ts")
         : null,
+    transform(code, id): string | null {
+      const patches = PATCHES[id.split("/sandbox-runtime/dist/sandbox/")[1] ?? ""];
+      if (!patches) return null;
+      const lost = patches.find(([old]) => !code.includes(old));
+      if (lost) throw new Error(`${id} no longer has: ${lost[0]}`);
+      return patches.reduce((text, [old, fresh]) => text.replace(old, fresh), code);
+    },
     writeBundle(): void {
       for (const arch of ["x64", "arm64"]) {
         cpSync(`${VENDOR}/seccomp/${arch}/apply-seccomp`, `dist/sandbox/${arch}/apply-seccomp`);

@@ -4,9 +4,10 @@ import type { EventOf } from "./events.ts";
 import { findSpec } from "./loops/specs.ts";
 import { type Access, accessFor } from "./settings.ts";
 import { runOf, sessionsOf } from "./state/state.ts";
-import { askOnce, grantsFor, type Standing } from "./tool-requests.ts";
+import { askersOf, askOnce, grantsFor, type Standing } from "./tool-requests.ts";
 import type { Transaction, View } from "./transaction.ts";
 import { NETWORK } from "./vocabulary.ts";
+import { namesHost } from "./web-address.ts";
 
 /** Checks and jobs run what any of the loop's agents wrote, so one sandboxed provider is enough to hold them in. */
 export function sandboxOfChecks(view: View, loop: string): { access: Access; provider: string } | null {
@@ -31,6 +32,13 @@ export function askForHost(tx: Transaction, { mark, loop, host }: EventOf<"netwo
   const { state } = tx;
   const rule = networkRule(host);
   const session = sessionsOf(state).find((one) => one.mark === mark);
+  // The settings may have been loaded anew since its sandbox was made.
+  const provider = tx.settings.providers.find(({ name }) => name === session?.provider);
+  const access = provider ? accessFor(tx.settings, provider, findSpec(tx, loop)) : sandboxOfChecks(tx, loop)?.access;
+  if (access?.hosts.some((entry) => namesHost(entry, host))) {
+    tx.answer = "";
+    return;
+  }
   if (session?.untrusted) {
     tx.answer = `${host} is not allowed. Work on a stranger's mail reaches only the hosts in the settings.`;
     return;
@@ -39,8 +47,9 @@ export function askForHost(tx: Transaction, { mark, loop, host }: EventOf<"netwo
   if (grant) {
     // One that is for a single session is used up at this one's end.
     if (session && !session.grants.some(({ id }) => id === grant.id)) session.grants.push(grant);
-    // The work goes on, so it needs no wake.
-    for (const request of state.tools.requests) if (request.id === grant.id && session) request.takeUpAt = null;
+    // The work goes on, so it needs no wake, unless another loop waits for the host too.
+    const request = state.tools.requests.find(({ id }) => id === grant.id);
+    if (session && request && askersOf(request).every((asker) => asker.loop === loop)) request.takeUpAt = null;
     tx.answer = "";
     return;
   }

@@ -13,6 +13,7 @@ import { accessDigest, ask, askersOf, callText, openRequests } from "./tool-requ
 import { isDueOrSetTimer, log, type Transaction, type View } from "./transaction.ts";
 import type { ToolCall } from "./vocabulary.ts";
 import { MAIN, NETWORK } from "./vocabulary.ts";
+import { namesHost } from "./web-address.ts";
 
 /** A person who has allowed one request is likely to go on to the next, and a session in between would be denied that. */
 const OTHERS_WAIT_MS = 30 * SECOND_MS;
@@ -90,12 +91,6 @@ function covers({ permissions, tools, hosts }: Access, { tool, command, rule }: 
       ? `${command.trim()} `.startsWith(`${entry} `)
       : entry === tool || rule.startsWith(`${entry}__`);
   return permissions !== "workspace" || tools.some((entry) => entry === rule || names(entry));
-}
-
-function namesHost(entry: string, host: string): boolean {
-  return [host, host.replace(/:\d+$/, "")].some((form) =>
-    entry.startsWith("*.") ? form.endsWith(entry.slice(1)) : form === entry,
-  );
 }
 
 /** The loop that asked, or main once that one is gone for good, as a step is that has passed. */

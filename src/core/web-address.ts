@@ -7,3 +7,10 @@ export function webAddress(input: unknown): string | null {
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
 }
+
+/** Whether an entry of `hosts` covers a host as it is asked for, which has a port unless that is the web's. */
+export function namesHost(entry: string, host: string): boolean {
+  return [host, host.replace(/:\d+$/, "")].some((form) =>
+    entry.startsWith("*.") ? form.endsWith(entry.slice(1)) : form === entry,
+  );
+}

@@ -1,13 +1,15 @@
 // The one table of what is hidden, read-only and writable in the sandbox.
 
+import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { agentArgv } from "../agents/command.ts";
+import type { Paths } from "../chamber/paths.ts";
 import { keptChambers } from "../chamber/settings/kept.ts";
 import { secretsInSettings } from "../chamber/settings/secrets.ts";
 import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
-import { listDirectory, readConfigFile, statOf } from "../system/files.ts";
+import { listDirectory, readConfigFile, statOf, unless } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
 import { gitSettings, obeyedByGit, repositoryOf } from "./git.ts";
@@ -50,16 +52,13 @@ const CREDENTIALS =
   .gradle/gradle.properties .config/gh .config/gcloud .config/git/credentials .config/pip .config/cryo .local/share/keyrings
   .claude .claude.json .codex .gemini .pi .local/share/opencode .mozilla .config/google-chrome .config/chromium
   .bash_history .zsh_history .zuliprc Library/Keychains`.split(/\s+/);
-const PROJECT_CREDENTIALS = [
-  ".env",
-  ".env.local",
-  ".envrc",
-  ".npmrc",
-  ".netrc",
-  ".pypirc",
-  "etc/npmrc",
-  "credentials.toml",
-];
+/** The same, by name, in a project's folder or a toolchain's. */
+const CREDENTIAL_NAME =
+  /^(\.env(\.(?!example$|sample$|template$|dist$).+)?|\.(envrc|npmrc|condarc|netrc|pypirc|git-credentials|ssh|gnupg|aws|cryo)|credentials\.toml)$/;
+/** These mostly say where a registry is, which work inside needs too. */
+const REGISTRY_FILE = /(npmrc|condarc|pip\.conf)$/;
+/** How far `read_paths` are searched for credentials, so that a large one doesn't hold up the start. */
+const SEARCHED = { depth: 3, folders: 2000 };
 
 /** Where two rows name one path, the later one holds. */
 export const PLACES: Record<string, Place> = {
@@ -105,22 +104,26 @@ export const PLACES: Record<string, Place> = {
     access: "read",
     about: "The programs on its `PATH`, with their libraries, also under your home folder",
     find: ({ env, access, paths, workDir }, earlier) => [
-      ...toolchainsOf(env, agentArgv(access.agent, paths.dir, workDir), (path) => isWritable(earlier, path)),
+      ...toolchainsOf(env, agentArgv(access.agent, paths.dir, workDir), (path) => isAgents(paths, earlier, path)),
       ...unwritten([RUNNING_FROM, join(INSTALLED_AT, "cryo-agent.cjs"), gitSettings(workDir).ignoreFile], earlier),
     ],
   },
   credentials: {
     access: "hidden",
     about: "Keys and logins in any folder that it may only read, such as `.ssh`, `.npmrc` and `.env`",
-    find: (_, earlier) =>
+    find: ({ workDir }, earlier) =>
       [
         ...CREDENTIALS.map((name) => join(homedir(), name)),
-        ...earlier.flatMap(({ path, access }) =>
-          access === "read" ? PROJECT_CREDENTIALS.map((name) => join(path, name)) : [],
+        ...earlier.flatMap(({ path, access, place }) =>
+          access === "read"
+            ? [join(path, "etc/npmrc"), ...credentialsIn(path, place === "readPaths" ? SEARCHED.depth : 1)].filter(
+                (found) => !isWritable(earlier, found),
+              )
+            : [],
         ),
-        ...["/usr/etc/npmrc", "/usr/local/etc/npmrc", "/etc/npmrc"],
+        ...["/usr/etc/npmrc", "/usr/local/etc/npmrc", "/etc/pip.conf"],
         ...privateIn("/etc", 3),
-      ].filter((path) => ruleFor(earlier, path)?.place !== "work" && (!path.endsWith("npmrc") || hasLogin(path))),
+      ].filter((path) => path !== workDir && (!REGISTRY_FILE.test(path) || hasLogin(path))),
   },
   cryo: {
     access: "hidden",
@@ -207,9 +210,9 @@ export function pathsFor(scene: Scene): PathRule[] {
   for (const [place, { access, find }] of Object.entries(PLACES)) {
     const found = find(scene, rules).flatMap((named) => {
       const path = realPathOf(named);
-      // The agent may have made that link, to be given what it leads to.
-      const isMisled = path !== named && access !== "hidden" && isWritable(rules, realPathOf(dirname(named)) ?? named);
-      return path === null || (isMisled && !isWritable(rules, path)) ? [] : [path];
+      if (path === null) return [];
+      const isMisled = path !== named && access !== "hidden" && hasAgentsLink(scene.paths, rules, named);
+      return isMisled && !isWritable(rules, path) ? [] : [path];
     });
     const paths = new Set(found);
     rules = [...rules.filter(({ path }) => !paths.has(path)), ...[...paths].map((path) => ({ path, access, place }))];
@@ -230,12 +233,42 @@ export function isWritable(rules: PathRule[], path: string): boolean {
   return ruleFor(rules, path)?.access === "write";
 }
 
+/** Whether an agent may have written there. A worktree's sandbox only reads the chamber, but another session writes it. */
+export function isAgents({ dir }: Paths, rules: PathRule[], path: string): boolean {
+  return isWritable(rules, path) || isWithin(path, dir);
+}
+
+/** The agent may have made a link on the way there, to be given what it leads to. */
+function hasAgentsLink(paths: Paths, rules: PathRule[], path: string): boolean {
+  const folder = dirname(path);
+  if (folder === path) return false;
+  const isPlanted = statOf(path)?.isSymbolicLink() && isAgents(paths, rules, realPathOf(folder) ?? folder);
+  return isPlanted || hasAgentsLink(paths, rules, folder);
+}
+
+/** The nearest folders come first. */
+function credentialsIn(root: string, depth: number): string[] {
+  const found: string[] = [];
+  const folders = [{ path: root, level: 1 }];
+  for (const { path, level } of folders) {
+    const list = unless(["ENOENT", "ENOTDIR", "EACCES", "EPERM"], () => readdirSync(path, { withFileTypes: true }));
+    for (const entry of list ?? []) {
+      const isSearched = level < depth && entry.isDirectory() && !/^(node_modules|\.git)$/.test(entry.name);
+      // A virtual environment may be called `.env`.
+      if (CREDENTIAL_NAME.test(entry.name) && !(entry.name.startsWith(".env") && entry.isDirectory()))
+        found.push(join(path, entry.name));
+      else if (isSearched && folders.length < SEARCHED.folders)
+        folders.push({ path: join(path, entry.name), level: level + 1 });
+    }
+  }
+  return found;
+}
+
 /** To be named as readable takes nothing from a folder that it may write. */
 function unwritten(paths: string[], rules: PathRule[]): string[] {
   return paths.filter((path) => !isWritable(rules, realPathOf(path) ?? path));
 }
 
-/** Most of npm's settings only say where the registry is, which work inside needs too. */
 function hasLogin(path: string): boolean {
   return /_auth|_password|^\s*key\s*=|:\/\/[^/\s]*@/im.test(readConfigFile(path) ?? "");
 }

@@ -12,6 +12,7 @@ import { readConfigFile } from "../system/files.ts";
 import { readKeychain } from "./logins.ts";
 import { type Network, networkFor } from "./network.ts";
 import { type PathRule, pathsFor } from "./paths.ts";
+import { registryFiles } from "./registries.ts";
 import { type SetUp, setUpIn } from "./set-up.ts";
 import type { Subject, Work } from "./subject.ts";
 import { subjectOf } from "./subject.ts";
@@ -23,6 +24,8 @@ export interface Sandbox extends Network, Pick<SetUp, "links" | "logins"> {
   paths: PathRule[];
   /** All but the secrets. */
   env: Variables;
+  /** What is put into its home at each start, by name. An empty one is taken away again. */
+  homeFiles: Record<string, string>;
   /** For the programs that make the sandbox. */
   outerEnv: Variables;
 }
@@ -40,7 +43,8 @@ export function sandboxFor(paths: Paths, config: Config, environment: Environmen
   const network = { ...reach, links, logins, secrets: [...reach.secrets, ...setUp.secrets] };
   const rules = pathsFor({ ...subject, home, needs: setUp });
   const env = variablesFor(subject, setUp, network, home);
-  return { ...network, workDir, paths: rules, env, outerEnv: outerVariables(subject, rules) };
+  const homeFiles = registryFiles(subject.env);
+  return { ...network, workDir, paths: rules, env, homeFiles, outerEnv: outerVariables(subject, rules) };
 }
 
 /** Adds the files that the adapter looks at to `read`. */

@@ -8,9 +8,11 @@ import { statOf, unless } from "../system/files.ts";
 import { realPathOf } from "../system/folders.ts";
 
 /** What lies beside a `bin` folder and belongs to its programs. */
-const BESIDE_BIN =
-  `lib lib64 libexec include share ssl conf jmods release conda-meta pyvenv.cfg versions version installs
+const BESIDE_BIN = `lib lib64 libexec include share ssl conf jmods release pyvenv.cfg versions version installs
   plugins shims tools pyenv.d rbenv.d`.split(/\s+/);
+
+/** Go, conda and Homebrew need all of their folder, and are known by these. */
+const WHOLE = ["go.env", "conda-meta", "Cellar"];
 
 /** Version managers look for their toolchains in the home folder, which is another one inside. */
 const MANAGERS: Record<string, string> = {
@@ -80,8 +82,7 @@ export function toolchainsOf(env: Variables, [agent = ""]: string[], isWritable:
 function besideBin(folder: string): string[] {
   const prefix = dirname(folder);
   if (!/^(s?bin|shims)$/.test(basename(folder)) || prefix === realPathOf(homedir())) return [];
-  // Go builds from the source that it ships.
-  if (statOf(join(prefix, "go.env"))) return [prefix];
+  if (WHOLE.some((name) => statOf(join(prefix, name)))) return [prefix];
   // `~/.local/share` has the data of every program that the user runs.
   return (basename(prefix) === ".local" ? ["lib"] : BESIDE_BIN).map((name) => join(prefix, name));
 }

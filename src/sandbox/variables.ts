@@ -6,13 +6,16 @@ import { CHANNELS } from "../channels/registry.ts";
 import { realPathOf } from "../system/folders.ts";
 import { gitSettings } from "./git.ts";
 import type { Network } from "./network.ts";
-import { isWritable, type PathRule } from "./paths.ts";
+import { isAgents, type PathRule } from "./paths.ts";
+import { registryVariables } from "./registries.ts";
 import type { SetUp } from "./set-up.ts";
 import type { Subject } from "./subject.ts";
 import { managerVariables, realSearchPath } from "./toolchains.ts";
 
 /** All that comes in from the daemon's own environment. */
 const INHERITED = /^(LANG|LANGUAGE|LC_\w+|TZ|TERM|COLORTERM|NO_COLOR|USER|LOGNAME|SHELL)$/;
+/** Which of the toolchains on PATH is meant. */
+const TOOLCHAIN = /^((PY|RB)ENV_VERSION|RUSTUP_TOOLCHAIN|VIRTUAL_ENV|CONDA_PREFIX)$/;
 /** How the machine reaches the network. Inside, these name the sandbox's proxy and its certificate. */
 const WAY_OUT = /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/i;
 /** A shorter value may stand in any text by chance. */
@@ -37,11 +40,13 @@ export function variablesFor(subject: Subject, needs: SetUp, { secrets }: Networ
   });
   const isMeant = ([name, value = ""]: [string, string | undefined]): boolean =>
     INHERITED.test(name) ||
+    TOOLCHAIN.test(name) ||
     addressVariables().includes(name) ||
     (ownNames.includes(name) && !tokens.includes(name) && !(untrusted && isSecret(name, value)));
   const all = {
     ...INSIDE,
     ...gitSettings(workDir).env,
+    ...registryVariables(env),
     ...Object.fromEntries(Object.entries(env).filter(isMeant)),
     ...managerVariables(env),
     PATH: realSearchPath(env),
@@ -58,11 +63,16 @@ export function variablesFor(subject: Subject, needs: SetUp, { secrets }: Networ
 }
 
 /** The programs that make the sandbox run outside it, so none may come from a folder that the agent can write. */
-export function outerVariables({ env }: Subject, rules: PathRule[]): Variables {
-  const isSafe = (folder: string): boolean =>
-    isAbsolute(folder) && ![folder, realPathOf(folder) ?? folder].some((form) => isWritable(rules, form));
+export function outerVariables({ env, paths }: Subject, rules: PathRule[]): Variables {
+  const folders = (env.PATH ?? "").split(delimiter).flatMap((folder) => {
+    const real = isAbsolute(folder) ? realPathOf(folder) : null;
+    return real === null || [folder, real].some((form) => isAgents(paths, rules, form)) ? [] : real;
+  });
   return {
+    // The proxy checks a host's certificate in the client's place, so it must trust what the machine does.
+    NODE_EXTRA_CA_CERTS: env.SSL_CERT_FILE,
+    NODE_USE_SYSTEM_CA: "1",
     ...Object.fromEntries(Object.entries(env).filter(([name]) => WAY_OUT.test(name))),
-    PATH: (env.PATH ?? "").split(delimiter).filter(isSafe).join(delimiter),
+    PATH: folders.join(delimiter),
   };
 }

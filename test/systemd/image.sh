@@ -8,7 +8,7 @@ rm -rf "$root"
 mkdir -p "$cache"
 
 mmdebstrap --variant=apt \
-  --include=systemd,systemd-sysv,udev,dbus,dbus-user-session,libpam-systemd,procps,libstdc++6,linux-image-cloud-amd64 \
+  --include=systemd,systemd-sysv,udev,dbus,dbus-user-session,libpam-systemd,procps,libstdc++6,bubblewrap,socat,ripgrep,curl,git,linux-image-cloud-amd64 \
   bookworm "$root" http://deb.debian.org/debian
 
 chroot "$root" useradd --create-home --uid 1000 tester

@@ -15,7 +15,10 @@ for tool in mmdebstrap qemu-system-x86_64 mke2fs; do
     mmdebstrap debian-archive-keyring qemu-system-x86 e2fsprogs
 done
 
-[ -f "$CRYO_VM_CACHE/root.img" ] || as_root sh test/systemd/image.sh "$CRYO_VM_CACHE"
+if ! cmp -s test/systemd/image.sh "$CRYO_VM_CACHE/image.sh"; then
+  as_root sh test/systemd/image.sh "$CRYO_VM_CACHE"
+  cp test/systemd/image.sh "$CRYO_VM_CACHE/"
+fi
 
 release=$CRYO_VM_CACHE/release
 if [ ! -d "$release" ]; then

@@ -1,10 +1,11 @@
 // An order, in the library's words.
 
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { quote, split } from "shlex";
 import { isWithin } from "../../system/folders.ts";
-import type { PathRule } from "../paths.ts";
+import type { PathAccess, PathRule } from "../paths.ts";
 import type { Order } from "../wrap.ts";
 
 /** True, or why not. */
@@ -43,8 +44,11 @@ export function configFor(order: Order, { tmpDir, ownHosts, hasUnixSockets, ask 
       allowedDomains: [...hosts("full"), ...ownHosts],
       deniedDomains: [],
       allowRead: hosts("read"),
+      // A wildcard among those would hold these to reads too.
+      allowWrite: hosts("read").length > 0 ? hosts("full") : [],
       ruleCallbacks: { ask: ({ host, port }) => ask(host, port) },
-      ...((secrets.length > 0 || hosts("read").length > 0) && { tlsTerminate: {} }),
+      // The library's bundle is also how the machine's own authorities get inside.
+      ...((secrets.length > 0 || hosts("read").length > 0 || process.env.NODE_EXTRA_CA_CERTS) && { tlsTerminate: {} }),
       // On Linux the user's sockets are hidden with their folders. macOS goes by a list, and has only one loopback.
       allowAllUnixSockets: hasUnixSockets && process.platform === "linux",
       allowUnixSockets: writable.map(({ path }) => path),
@@ -66,14 +70,30 @@ export function configFor(order: Order, { tmpDir, ownHosts, hasUnixSockets, ask 
 const SCRATCH = "/tmp";
 const AFTER_MOUNTS = " --dev /dev ";
 
-/** A hidden folder is an empty one in memory, where a write would succeed and be lost. This makes it fail. */
-export function refuseLostWrites(command: string, hidden: string[]): string {
+/** Adds to bubblewrap's command line what the library's own mounts leave wrong. */
+export function finishMounts(command: string, rules: Pick<PathRule, "path" | "access">[]): string {
   const at = command.lastIndexOf(AFTER_MOUNTS);
-  const words = split(command);
-  const mounted = hidden.filter(
-    (path) => path !== SCRATCH && words.some((word, at) => word === path && words[at - 1] === "--tmpfs"),
+  if (at < 0) return command;
+  // It mounts a readable folder over the writable ones in it, or leaves it writable, so those are laid again in order.
+  const around = (path: string, level: PathAccess): boolean =>
+    rules.some((rule) => rule.access === level && rule.path !== "/" && rule.path !== path && isWithin(path, rule.path));
+  const holdsWritable = (path: string): boolean =>
+    rules.some((rule) => rule.access === "write" && isWithin(rule.path, path));
+  const tops = rules.filter(({ path, access }) =>
+    access === "write" ? around(path, "read") : access === "read" && around(path, "write") && holdsWritable(path),
   );
-  return at < 0
-    ? command
-    : command.slice(0, at) + mounted.map((path) => ` --remount-ro ${quote(path)}`).join("") + command.slice(at);
+  const mounts = rules
+    .filter(({ path }) => tops.some((top) => isWithin(path, top.path)))
+    .sort((a, b) => a.path.length - b.path.length)
+    .flatMap(({ path, access }) => {
+      if (access !== "hidden") return [access === "write" ? "--bind" : "--ro-bind", path, path];
+      return statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+    });
+  // A hidden folder is an empty one in memory, where a write would succeed and be lost. This makes it fail.
+  const words = [...split(command.slice(0, at)), ...mounts];
+  const emptied = new Set(words.filter((_, index) => words[index - 1] === "--tmpfs"));
+  const locks = rules.flatMap(({ path, access }) =>
+    access === "hidden" && path !== SCRATCH && emptied.has(path) ? ["--remount-ro", path] : [],
+  );
+  return [command.slice(0, at), ...[...mounts, ...locks].map(quote)].join(" ") + command.slice(at);
 }

@@ -1,27 +1,31 @@
 // The process that makes one sandbox, runs a command in it, and is its proxy. The library's state is module-wide.
 
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { bwrapCanDisableUserns } from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
 import { quote } from "shlex";
 import { messageOf } from "../../core/errors.ts";
+import { namesHost } from "../../core/web-address.ts";
 import { sendRequest } from "../../protocol/socket.ts";
 import { explainFault, missingPrograms } from "../faults.ts";
 import { FAULT_FILE, removeFolder } from "../folder.ts";
 import type { Order } from "../wrap.ts";
-import { type Ask, configFor, refuseLostWrites } from "./config.ts";
+import { type Ask, configFor, finishMounts } from "./config.ts";
 import { forwardLines, openHop } from "./forward.ts";
 import { beginSetUp } from "./set-up.ts";
+import { whichSync } from "./which.ts";
 
 const CANNOT_RUN = 125;
 /** Whoever ends the helper means its command too, which has this long to say what it cost. */
 const GRACE_MS = 1500;
 const IS_LINUX = process.platform === "linux";
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1";
+const CARRIED = "# cryo copies this from the user's settings at each start.";
 
 /** The script comes down a pipe, so its values are on no command line. A line sent back says that the sandbox stands. */
 const READ_SCRIPT = 'eval "$(cat <&4)"';
@@ -34,19 +38,19 @@ const DEAF = IS_LINUX ? "trap '' TERM INT HUP; " : "";
 const HEAR_AGAIN = `if env --default-signal true 2>/dev/null; then set -- env --default-signal /bin/sh -c 'exec "$@"' cryo "$@"; fi`;
 
 export async function runHelper(order: Order, argv: string[]): Promise<number> {
+  let code: number;
   try {
     const { command, script } = await prepare(order, argv);
-    const code = await run(order, command, script);
-    await SandboxManager.reset();
-    process.chdir("/");
-    removeFolder(order.folder);
-    return code;
+    code = await run(order, command, script);
   } catch (error) {
-    const fault = explainFault(messageOf(error));
-    await SandboxManager.reset();
-    writeFileSync(join(order.folder, FAULT_FILE), fault);
+    writeFileSync(join(order.folder, FAULT_FILE), explainFault(messageOf(error)));
     return CANNOT_RUN;
+  } finally {
+    await SandboxManager.reset();
   }
+  process.chdir("/");
+  removeFolder(order.folder);
+  return code;
 }
 
 async function prepare(order: Order, argv: string[]): Promise<{ command: string; script: string }> {
@@ -66,14 +70,13 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
   const config = configFor(order, { tmpDir, ownHosts, hasUnixSockets: locksNamespaces(), ask });
   for (const { name, value, standIn } of order.secrets) if (!standIn) process.env[name] = value;
   await initialize(config, ask);
-  const hidden = order.paths.flatMap(({ path, access }) => (access === "hidden" ? path : []));
   // The way to the proxy lies in the machine's temporary folder, which is hidden.
   const sockets = [SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()];
   const allowRead = [...(config.filesystem.allowRead ?? []), ...sockets.flatMap((path) => path ?? [])];
   const wrapped = await SandboxManager.wrapWithSandbox(READ_SCRIPT, undefined, {
     filesystem: { ...config.filesystem, allowRead },
   });
-  const command = refuseLostWrites(wrapped, hidden);
+  const command = finishMounts(wrapped, [...order.paths, { path: tmpDir, access: "write" }]);
 
   // macOS has one loopback, so there a key for a model on it is swapped only if its client goes by the proxy.
   const direct = IS_LINUX || !order.swapsInClear ? OWN_LOOPBACK : "";
@@ -81,6 +84,7 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
   const script = [
     ...beginSetUp(order),
     ...forwards.flatMap(({ port, target }) => forwardLines(port, target)),
+    ...Object.entries(order.homeFiles).map(([name, text]) => homeFileLine(join(order.env.HOME ?? tmpDir, name), text)),
     `cd ${quote(order.workDir)} || exit`,
     HAS_STARTED,
     CLOSE_OTHERS,
@@ -92,6 +96,14 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
     'exec "$@"',
   ];
   return { command, script: script.join("\n") };
+}
+
+/** Written from inside, where no link that the agent left can lead anywhere. Another sandbox may be reading the file. */
+function homeFileLine(path: string, text: string): string {
+  const [file, whole] = [quote(path), quote(`${CARRIED}\n${text}`)];
+  if (!text) return `if [[ -f ${file} && $(<${file}) == ${quote(CARRIED)}* ]]; then rm -f ${file}; fi`;
+  const write = `mkdir -p ${quote(dirname(path))} && echo ${whole} >${file}.$CRYO_RUN && mv -f ${file}.$CRYO_RUN ${file}`;
+  return `[[ -f ${file} && $(<${file}) == ${whole} ]] || { ${write}; }`;
 }
 
 /** The library gives its relay 0.6 s to start, which a busy machine may miss. */
@@ -110,7 +122,7 @@ async function initialize(config: SandboxRuntimeConfig, ask: Ask, triesLeft: num
 
 /** An older bubblewrap can't keep a process from making a namespace of its own. The library's filter does that, and bars Unix sockets too. */
 function locksNamespaces(): boolean {
-  return IS_LINUX && String(spawnSync("bwrap", ["--help"]).stdout).includes("--disable-userns");
+  return IS_LINUX && bwrapCanDisableUserns(whichSync("bwrap") ?? "bwrap");
 }
 
 /** Throws if the command never started. */
@@ -139,10 +151,7 @@ async function run({ mark }: Order, command: string, script: string): Promise<nu
 
 function askerFor({ asks, mark, hosts }: Order): Ask {
   const isQuiet = (name: string): boolean =>
-    hosts.some(
-      ({ host, access }) =>
-        access === "quiet" && (host.startsWith("*.") ? name.endsWith(host.slice(1)) : name === host),
-    );
+    hosts.some(({ host, access }) => access === "quiet" && namesHost(host, name));
   return async (name, port) => {
     const bare = name.includes(":") ? `[${name}]` : name.toLowerCase().replace(/\.$/, "");
     const host = port === undefined || port === 80 || port === 443 ? bare : `${bare}:${port}`;
