@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tries the last commit as a user would get it: from a fresh clone, from a tarball and from a git URL.
 # It is built on the Node in PATH, and then run on each supported one, from conda-forge.
-# It needs micromamba and the npm registry, and so is not part of `npm test`.
+# It needs micromamba, the npm registry and the sandbox's programs, and so is not part of `npm test`.
 set -euo pipefail
 
 NODES=(20.19 22 24)
@@ -69,6 +69,29 @@ await() {
   return 1
 }
 
+# The helper, its proxy and its swap of a secret, with a Node that lies in a hidden folder.
+try_sandbox() (
+  mkdir "$1/sandboxed" && cd "$1/sandboxed"
+  echo private >../private
+  openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost \
+    -keyout ../key.pem -out ../cert.pem 2>/dev/null
+  node -e 'const server = https.createServer({ key: fs.readFileSync("../key.pem"), cert: fs.readFileSync("../cert.pem") },
+    (request, response) => response.end(String(request.headers.token === "dummy-0123456789")))
+    .listen(0, "127.0.0.1", () => fs.writeFileSync("port", String(server.address().port)))' &
+  trap "kill $!" EXIT
+  await "[ -s port ]"
+  cat >agent.sh <<'AGENT'
+swapped=$(curl -sS -H "token: $TOKEN" "https://localhost:$(cat port)")
+cryo-agent reply "Node $(node --version), swapped $swapped, sees $(cat ../private || echo nothing), $(env | grep -c dummy-) keys"
+cryo-agent hibernate --complete
+AGENT
+  printf '%s\n' 'agent = "sh agent.sh"' 'permissions = "sandbox"' "secrets.TOKEN = [\"localhost:$(cat port)\"]" >cryo.toml
+  echo "Answer the mail." >plan.md
+  cryo send ping >/dev/null
+  TOKEN=dummy-0123456789 NODE_EXTRA_CA_CERTS=$1/cert.pem cryo tick
+  cryo receive | grep -F "Node $(node --version), swapped true, sees nothing, 0 keys"
+)
+
 # The README's real chamber, with a script as its agent, and then an upgrade in mid-session.
 try_node() (
   prefix=$work/node-$1
@@ -78,6 +101,7 @@ try_node() (
   npm install --global --silent --prefix "$prefix" "$work/old.tgz"
   test "$(command -v cryo)" = "$prefix/bin/cryo"
   cryo demo | grep "plan is complete"
+  try_sandbox "$prefix"
 
   mkdir "$prefix/my-job" && cd "$prefix/my-job"
   cat >agent.sh <<'AGENT'

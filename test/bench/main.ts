@@ -5,6 +5,7 @@ import { burst, flood, idle } from "./footprint.ts";
 import { ps } from "./many.ts";
 import { prompt } from "./prompt.ts";
 import { oldSession, search } from "./records.ts";
+import { sandboxStart, sandboxWork } from "./sandbox.ts";
 import { oldChat, oldMessage, oldStatus, oldWait, watch } from "./size.ts";
 import { coldMail } from "./sleeping.ts";
 import { mail, roundTrip, wake } from "./waking.ts";
@@ -29,6 +30,8 @@ const BENCHMARKS = {
   checkpoint,
   ps,
   prompt,
+  sandboxStart,
+  sandboxWork,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));

@@ -80,7 +80,7 @@ describe("a request", () => {
   ])("closes once the settings cover it: %s", (settings, statuses) => {
     const core = chamber();
     deniedIn(core, "a", denial("npm test"), denial("npmx go"));
-    core.reload({ settings });
+    core.reload({ settings: settings.startsWith("tools") ? `permissions = "workspace"\n${settings}` : settings });
     expect(core.state.tools.requests.map(({ status }) => status)).toEqual(statuses);
     expect(laterRuns(core, 1).length > 0).toBe(statuses.includes("allowed"));
   });

@@ -102,7 +102,7 @@ describe("an agent's request is refused, and changes nothing,", () => {
     ["for a job", (core) => core.ask("job", { command: "x" }), /allow_agent_commands/],
     ["for --until", (core) => core.hibernate({ until: { kind: "command", text: "x", everyMs: 1 } }), /allow_agent_c/],
   ])("%s", (_, act, message) => {
-    const core = running();
+    const core = running('permissions = "workspace"');
     const before = structuredClone(core.state);
     expect(() => act(core)).toThrow(message);
     expect(core.state).toEqual(before);

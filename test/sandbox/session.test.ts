@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
+import { ROOT } from "../support/chamber.ts";
 import { makeSandboxed, sandboxTest, serve } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 
@@ -110,4 +111,11 @@ sandboxTest("a job and a check run in the sandbox, and a job outlives the daemon
   await chamber.start(2);
   expect(chamber.prompt(2)).toMatch(/code 7.*No such file/s);
   await chamber.untilStatus("the plan is complete", ({ phase }) => phase === "complete");
+});
+
+test("only the helper has the library, so no other process loads any of it", () => {
+  const hasIt = (name) => fs.readFileSync(join(ROOT, "dist", name), "utf8").includes("--unshare-net");
+  expect(fs.readdirSync(join(ROOT, "dist")).filter((name) => /\.c?js$/.test(name) && hasIt(name))).toEqual([
+    "sandbox.cjs",
+  ]);
 });

@@ -6,6 +6,7 @@ export default defineConfig({
     testTimeout: 900_000,
     hookTimeout: 600_000,
     bail: 1,
+    fileParallelism: false,
     reporters: "verbose",
   },
 });

@@ -8,6 +8,8 @@ import { isWithin } from "../../system/folders.ts";
 import type { PathAccess, PathRule } from "../paths.ts";
 import type { Order } from "../wrap.ts";
 
+type Rule = Pick<PathRule, "path" | "access">;
+
 /** True, or why not. */
 export type Ask = (host: string, port: number | undefined) => Promise<true | string>;
 
@@ -71,24 +73,21 @@ const SCRATCH = "/tmp";
 const AFTER_MOUNTS = " --dev /dev ";
 
 /** Adds to bubblewrap's command line what the library's own mounts leave wrong. */
-export function finishMounts(command: string, rules: Pick<PathRule, "path" | "access">[]): string {
+export function finishMounts(command: string, rules: Rule[]): string {
   const at = command.lastIndexOf(AFTER_MOUNTS);
   if (at < 0) return command;
   // It mounts a readable folder over the writable ones in it, or leaves it writable, so those are laid again in order.
-  const around = (path: string, level: PathAccess): boolean =>
-    rules.some((rule) => rule.access === level && rule.path !== "/" && rule.path !== path && isWithin(path, rule.path));
   const holdsWritable = (path: string): boolean =>
     rules.some((rule) => rule.access === "write" && isWithin(rule.path, path));
   const tops = rules.filter(({ path, access }) =>
-    access === "write" ? around(path, "read") : access === "read" && around(path, "write") && holdsWritable(path),
+    access === "write"
+      ? liesIn(rules, "read", path)
+      : access === "read" && liesIn(rules, "write", path) && holdsWritable(path),
   );
-  const mounts = rules
-    .filter(({ path }) => tops.some((top) => isWithin(path, top.path)))
-    .sort((a, b) => a.path.length - b.path.length)
-    .flatMap(({ path, access }) => {
-      if (access !== "hidden") return [access === "write" ? "--bind" : "--ro-bind", path, path];
-      return statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
-    });
+  const mounts = rulesFrom(tops, rules).flatMap(({ path, access }) => {
+    if (access !== "hidden") return [access === "write" ? "--bind" : "--ro-bind", path, path];
+    return statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+  });
   // A hidden folder is an empty one in memory, where a write would succeed and be lost. This makes it fail.
   const words = [...split(command.slice(0, at)), ...mounts];
   const emptied = new Set(words.filter((_, index) => words[index - 1] === "--tmpfs"));
@@ -96,4 +95,29 @@ export function finishMounts(command: string, rules: Pick<PathRule, "path" | "ac
     access === "hidden" && path !== SCRATCH && emptied.has(path) ? ["--remount-ro", path] : [],
   );
   return [command.slice(0, at), ...[...mounts, ...locks].map(quote)].join(" ") + command.slice(at);
+}
+
+/** The library's wildcard for writing doesn't undo its own rules for two kinds of it. */
+const WRITING = "file-write* file-write-unlink file-write-create";
+
+/** On macOS the library leaves a hidden folder writable, if it lies in one that is. The last rule that fits decides. */
+export function finishProfile(command: string, rules: Rule[]): string {
+  const tops = rules.filter(({ path, access }) => access !== "write" && liesIn(rules, "write", path));
+  const added = rulesFrom(tops, rules).flatMap(({ path, access }) => [
+    `(${access === "hidden" ? "deny" : "allow"} file-read* (subpath ${JSON.stringify(path)}))`,
+    `(${access === "write" ? "allow" : "deny"} ${WRITING} (subpath ${JSON.stringify(path)}))`,
+  ]);
+  const words = split(command).map((word) => (word.startsWith("(version 1)") ? [word, ...added].join("\n") : word));
+  return words.map(quote).join(" ");
+}
+
+function liesIn(rules: Rule[], level: PathAccess, path: string): boolean {
+  return rules.some((rule) => rule.access === level && ![path, "/"].includes(rule.path) && isWithin(path, rule.path));
+}
+
+/** Those rules and all below them, the outer ones first. */
+function rulesFrom(tops: Rule[], rules: Rule[]): Rule[] {
+  return rules
+    .filter(({ path }) => tops.some((top) => isWithin(path, top.path)))
+    .sort((a, b) => a.path.length - b.path.length);
 }

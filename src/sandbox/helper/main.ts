@@ -15,7 +15,7 @@ import { sendRequest } from "../../protocol/socket.ts";
 import { explainFault, missingPrograms } from "../faults.ts";
 import { FAULT_FILE, removeFolder } from "../folder.ts";
 import type { Order } from "../wrap.ts";
-import { type Ask, configFor, finishMounts } from "./config.ts";
+import { type Ask, configFor, finishMounts, finishProfile } from "./config.ts";
 import { forwardLines, openHop } from "./forward.ts";
 import { beginSetUp } from "./set-up.ts";
 import { whichSync } from "./which.ts";
@@ -76,7 +76,10 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
   const wrapped = await SandboxManager.wrapWithSandbox(READ_SCRIPT, undefined, {
     filesystem: { ...config.filesystem, allowRead },
   });
-  const command = finishMounts(wrapped, [...order.paths, { path: tmpDir, access: "write" }]);
+  const command = (IS_LINUX ? finishMounts : finishProfile)(wrapped, [
+    ...order.paths,
+    { path: tmpDir, access: "write" },
+  ]);
 
   // macOS has one loopback, so there a key for a model on it is swapped only if its client goes by the proxy.
   const direct = IS_LINUX || !order.swapsInClear ? OWN_LOOPBACK : "";
