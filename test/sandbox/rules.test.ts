@@ -60,7 +60,7 @@ test("the profile for macOS hides, locks and opens what the table says", async (
   const order = { paths, hosts: [], secrets: [], vendorDir: join(root, "bin"), swapsInClear: false };
   const platform = Object.getOwnPropertyDescriptor(process, "platform");
   Object.defineProperty(process, "platform", { value: "darwin" });
-  let command;
+  let command = "";
   try {
     await SandboxManager.initialize(configFor(order, { tmpDir, ownHosts: [], hasUnixSockets: false }));
     command = finishProfile(await SandboxManager.wrapWithSandbox("true"), paths);

@@ -168,7 +168,7 @@ sandboxTest("it reaches only the hosts that it was given, and a secret goes only
 
 sandboxTest("it commits, installs and tests, with the user's name, registry and toolchains", async () => {
   const [inside] = await compare(async (permissions) => {
-    let tarball;
+    let tarball = Buffer.alloc(0);
     const registry = await serve({
       answer: ({ url }) => {
         const dist = { tarball: `http://localhost:${registry.port}/left.tgz` };
