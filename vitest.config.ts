@@ -9,6 +9,8 @@ const LONG = [
   "test/release/!(surface).test.ts",
   // The commands around the real sandbox.
   "test/sandbox/commands.test.ts",
+  // An agent that misbehaves in every way.
+  "test/agents/acp/sessions.test.ts",
   // Real git.
   "test/checkpoints/!(undo).test.ts",
   "test/chamber/git/*.test.ts",

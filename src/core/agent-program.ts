@@ -1,7 +1,11 @@
 import type { Rest } from "./state/state.ts";
 import type { Cause } from "./vocabulary.ts";
 
-/** The CLIs that cryo has an adapter for. Any other agent is a script. */
+/** How cryo talks to an agent: by the Agent Client Protocol, or by its command line and what it prints. */
+export const PROTOCOLS = ["acp", "cli"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+/** The CLIs that cryo has an adapter for. Any other agent is a script, unless it speaks ACP. */
 const KNOWN_AGENTS = ["claude", "codex", "opencode", "gemini", "pi"] as const;
 export type KnownAgent = (typeof KNOWN_AGENTS)[number];
 
@@ -18,9 +22,15 @@ export function programOf(agent: string): string {
 }
 
 /** The one place where a program's name decides what its session can do. */
-export function abilitiesOf(agent: string): { isKnown: boolean; capsCost: boolean } {
+export function abilitiesOf({ agent, protocol }: { agent: string; protocol?: Protocol }): {
+  isKnown: boolean;
+  isAcp: boolean;
+  capsCost: boolean;
+} {
   const known = knownAgentOf(agent);
-  return { isKnown: known !== null, capsCost: known === "claude" };
+  // A known CLI's command line says it, so a fallback to `codex` doesn't inherit the chamber's protocol.
+  const isAcp = known ? /\s(?:--|--experimental-)?acp(?:\s|$)/.test(agent) : protocol === "acp";
+  return { isKnown: isAcp || known !== null, isAcp, capsCost: known === "claude" && !isAcp };
 }
 
 /** A key or a quota is the program's. A model is named by its flags. */

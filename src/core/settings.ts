@@ -1,4 +1,4 @@
-import { abilitiesOf } from "./agent-program.ts";
+import { abilitiesOf, type Protocol } from "./agent-program.ts";
 import type { Zone } from "./time/zone.ts";
 import type { Permissions } from "./vocabulary.ts";
 
@@ -65,6 +65,7 @@ export interface ToolGrant {
 /** Which agent runs, and what it may do. */
 export interface Access {
   agent: string;
+  protocol?: Protocol;
   permissions: Permissions;
   tools: string[];
   /** Folders outside the chamber that it may use. */
@@ -193,7 +194,7 @@ export function accessFor(settings: Pick<Settings, "access">, provider: Provider
   const access = { ...settings.access, ...provider.access, ...loop?.access };
   return {
     ...access,
-    permissions: access.permissions ?? (abilitiesOf(access.agent).isKnown ? "sandbox" : "workspace"),
+    permissions: access.permissions ?? (abilitiesOf(access).isKnown ? "sandbox" : "workspace"),
   };
 }
 

@@ -32,8 +32,8 @@ export function isFromStranger({ from, fields }: Pick<Message, "from" | "fields"
 export function keepsStrangersApart(settings: Settings, spec: LoopSpec | null): boolean {
   if (spec?.action.kind === "run") return false;
   return settings.providers.some((provider) => {
-    const { agent, permissions } = accessFor(settings, provider, spec);
-    return abilitiesOf(agent).isKnown || permissions === "sandbox";
+    const access = accessFor(settings, provider, spec);
+    return abilitiesOf(access).isKnown || access.permissions === "sandbox";
   });
 }
 

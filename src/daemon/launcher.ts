@@ -3,6 +3,7 @@ import { delimiter, join } from "node:path";
 import { split } from "shlex";
 import type { Variables } from "../agents/adapter.ts";
 import { flagValues } from "../agents/flags.ts";
+import { modelsFor } from "../agents/models.ts";
 import { adapterFor, keysOfAgents } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
 import { quote } from "../chamber/mail/format.ts";
@@ -118,7 +119,7 @@ function withoutSecrets(
     ?.modelSettings?.({ argv, env: all, workDir: chamber.paths.dir, readFile: readConfigFile })
     ?.match(/\w+/g);
   const ofModel = [
-    ...(adapter?.keyVariables ?? []),
+    ...(adapter?.keyVariables ?? modelsFor(Object.keys(all), all).flatMap(({ keys }) => keys)),
     ...(named ?? []),
     ...environment().setBy(provider),
     ...keysNamedBy(argv),

@@ -1,6 +1,6 @@
-import { realpathSync } from "node:fs";
+import { lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 
 /** Fills in a leading `~`, as a shell would. */
 export function expandHome(path: string): string {
@@ -35,4 +35,15 @@ export function realPathOf(path: string): string | null {
   } catch {
     return null;
   }
+}
+
+/** Where a write to this absolute path would land. Null behind a link that leads nowhere, or a folder that can't be entered. */
+export function landingOf(path: string): string | null {
+  try {
+    if (lstatSync(path, { throwIfNoEntry: false })) return realPathOf(path);
+  } catch {
+    return null;
+  }
+  const folder = basename(path) === ".." ? null : landingOf(dirname(path));
+  return folder && join(folder, basename(path));
 }

@@ -10,7 +10,7 @@ test("init picks an installed agent without running it, and says what it may do"
   const output = await chamber.ok("init");
 
   expect(parse(chamber.read("cryo.toml"))).toMatchObject({
-    agent: "gemini",
+    agent: "gemini --acp",
     max_session_duration: 3600,
     limits: { sessions_per_day: 200 },
   });

@@ -63,6 +63,15 @@ const SETUPS = {
       },
     },
   }),
+  // It has no adapter, so in the sandbox it has nothing but its variables.
+  qwen: (url) => ({
+    env: {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: KEY,
+      ANTHROPIC_MODEL: "claude-sonnet-4-5",
+      QWEN_USAGE_STATISTICS_ENABLED: "false",
+    },
+  }),
   pi: (url) => ({
     env: { ANTHROPIC_API_KEY: KEY, PI_OFFLINE: "1", PI_TELEMETRY: "0" },
     files: {

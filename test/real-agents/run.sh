@@ -1,11 +1,12 @@
 #!/bin/sh
-# Installs the five agent CLIs outside the repository, then runs the checks beside this file. Linux only.
+# Installs the five agent CLIs, and one that cryo knows only by ACP, outside the repository.
+# Then runs the checks beside this file. Linux only.
 # The CLIs and their install scripts run with an empty environment and no network but loopback,
 # so they can reach no real key, login or provider. Arguments go to vitest.
 set -eu
 cd "$(dirname "$0")/../.."
 
-packages="@anthropic-ai/claude-code @openai/codex opencode-ai @google/gemini-cli @earendil-works/pi-coding-agent"
+packages="@anthropic-ai/claude-code @openai/codex opencode-ai @google/gemini-cli @earendil-works/pi-coding-agent @qwen-code/qwen-code"
 clis="${TMPDIR:-/tmp}/cryo-agent-clis-$(id -u)"
 mkdir -p -m 700 "$clis"
 [ -O "$clis" ] || { echo "$clis belongs to another user. Set TMPDIR to a folder of your own." >&2; exit 1; }
@@ -33,7 +34,7 @@ if ! node -e 'const [major, minor] = process.versions.node.split("."); process.e
 fi
 
 # An install serves for a day. Delete the file to look for new releases sooner.
-if [ -z "$(find "$clis/installed" -mtime -1 2>/dev/null)" ]; then
+if [ -z "$(find "$clis/installed" -mtime -1 2>/dev/null)" ] || [ ! -e "$clis/node_modules/.bin/qwen" ]; then
   npm install --prefix "$clis" --ignore-scripts --no-audit --no-fund --loglevel error $(printf '%s@latest ' $packages)
   isolated npm rebuild --prefix "$clis" --offline @anthropic-ai/claude-code opencode-ai
   npm ls --prefix "$clis" >"$clis/versions"

@@ -12,6 +12,7 @@ import { loopFile } from "../../chamber/settings/loops.ts";
 import { badSetting } from "../../chamber/settings/toml.ts";
 import { compileGlobs, globsProblem } from "../../chamber/watch/globs.ts";
 import { isOwnFile } from "../../chamber/watch/own-files.ts";
+import { abilitiesOf } from "../../core/agent-program.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { LoopSpec } from "../../core/settings.ts";
 import { type Access, accessFor, type Provider, type Settings } from "../../core/settings.ts";
@@ -75,7 +76,8 @@ export function adviceFor(access: Access, argv: string[], env: Variables): Advic
   const adapter = adapterFor(argv);
   if (access.permissions !== "sandbox") {
     const own = "cryo can't restrict a program that it doesn't know, so this one may do whatever you can.";
-    const restrictions = [`${own} To hold it in, set permissions = "sandbox".`];
+    const asks = "cryo can refuse only what this agent chooses to ask about.";
+    const restrictions = [`${abilitiesOf(access).isAcp ? asks : own} To hold it in, set permissions = "sandbox".`];
     return adapter?.advise({ ...access, argv }, env) ?? { restrictions, warnings: [] };
   }
   // In there the CLI's own checks are off, and it is told where it is.

@@ -35,6 +35,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
   const { agent, maxRetries, maxSessionDuration } = sources.overrides;
   const access: Settings["access"] = {
     agent: agent ?? file.agent,
+    protocol: file.protocol,
     permissions: file.permissions ?? sources.permissions,
     tools: file.tools,
     paths: file.paths,

@@ -16,6 +16,7 @@ import {
   onStuck,
   permissions,
   price,
+  protocol,
   required,
   secrets,
   sessionCount,
@@ -34,6 +35,12 @@ const AGENT = {
     default: "opencode",
     about:
       "The command line of the [agent](../agents.md). The known agents, `claude`, `codex`, `opencode`, `gemini` and `pi`, work by name, with any flags. Any other program gets the prompt as its last argument. The line is split as a shell would split it, but no shell runs it.",
+  }),
+  protocol: setting(protocol, {
+    example: '"acp"',
+    unset: '`"cli"`',
+    about:
+      'With `"acp"`, `agent` is the command of any agent that speaks the [Agent Client Protocol](../agents.md#any-agent-by-acp), such as `qwen --acp`. For the five known CLIs the command line decides, as in `opencode acp`.',
   }),
   permissions: setting(permissions, {
     example: '"sandbox"',
@@ -259,6 +266,7 @@ const PROVIDER = {
     example: '".cryo/fallback.env"',
   }),
   agent: setting(commandLine, { about: "The agent for this provider.", example: '"codex"', unset: "the chamber's" }),
+  protocol: setting(protocol, { about: "That agent's protocol.", example: '"acp"', unset: "the chamber's" }),
   permissions: setting(permissions, {
     about: "That agent's permissions.",
     example: '"workspace"',

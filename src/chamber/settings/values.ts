@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import { split } from "shlex";
 import * as v from "valibot";
+import { PROTOCOLS } from "../../core/agent-program.ts";
 import { readHours } from "../../core/time/hours.ts";
 import { readTimeOfDay } from "../../core/time/parse.ts";
 import { isZoneName } from "../../core/time/zone.ts";
@@ -101,6 +102,7 @@ const host = readBy('a host, such as "api.github.com", "*.example.com" or "local
 
 const variableName = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "a variable name of letters, digits and _"));
 
+export const protocol = oneOf(PROTOCOLS);
 export const permissions = oneOf(PERMISSIONS);
 export const hosts = v.array(host, 'a list of hosts, such as ["api.github.com"]');
 export const secrets = v.record(

@@ -55,7 +55,7 @@ function runOf2({ name, run, last_start_at, last_error }: Stored): Stored | null
 }
 
 function sessionOf2(session: Stored): Stored {
-  const { isKnown, capsCost } = abilitiesOf(String(session.agent));
+  const { isKnown, capsCost } = abilitiesOf({ agent: String(session.agent) });
   return { ...marked(session), is_known: isKnown, caps_cost: capsCost };
 }
 

@@ -126,7 +126,9 @@ function introOf(example: string): string {
 async function withAgent(settings: string, chosen: string | undefined, cwd: string): Promise<string> {
   const [, usual = ""] = AGENT_LINE.exec(settings) ?? [];
   const installed = adapterFor([usual]) && ADAPTERS.find(({ name }) => findProgram(name, process.env.PATH, cwd));
-  const agent = chosen ?? installed?.name ?? usual;
+  const named = chosen ?? installed?.name ?? usual;
+  // Headless, Gemini refuses to edit package.json and its like.
+  const agent = named === "gemini" ? "gemini --acp" : named;
   const lines = [stringify({ agent }), ...(await accessLines(agent, cwd))];
   return settings.replace(AGENT_LINE, () => lines.join("\n"));
 }

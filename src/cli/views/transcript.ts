@@ -1,3 +1,4 @@
+import { ACP_FORMAT, AcpReader } from "../../agents/acp/reader.ts";
 import type { OutputReader } from "../../agents/adapter.ts";
 import { adapterFor } from "../../agents/registry.ts";
 import { formatInAgentLogHeader } from "../../chamber/logs.ts";
@@ -14,7 +15,7 @@ export function transcriber(): (line: string) => string[] {
   return (line) => {
     const format = formatInAgentLogHeader(line);
     if (format !== undefined) {
-      reader = adapterFor([format])?.createReader(null);
+      reader = format === ACP_FORMAT ? new AcpReader(null) : adapterFor([format])?.createReader(null);
       return [bold(line)];
     }
     if (!reader) return [plain(cleanText(line))];

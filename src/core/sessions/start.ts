@@ -56,8 +56,8 @@ export function newSession(
 
   logSwitch(tx, spec, "its rest is over");
   countSession(state.spend, counterOf(loop, trigger, byPerson, untrusted), now, settings.zone);
-  const { agent, permissions } = accessFor(settings, provider, spec);
-  const abilities = abilitiesOf(agent);
+  const { agent, protocol, permissions } = accessFor(settings, provider, spec);
+  const abilities = abilitiesOf({ agent, protocol });
   const session = make(SessionSchema, {
     ...common,
     ...abilities,

@@ -121,6 +121,7 @@ export const SessionSchema = v.object({
   provider: blank,
   /** cryo can read what its agent does and says, and can ask it to resume. */
   isKnown: no,
+  isAcp: no,
   isSandboxed: no,
   /** Its agent stops by itself at the cost that it is told. */
   capsCost: no,

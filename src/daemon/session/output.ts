@@ -11,6 +11,7 @@ import type { SessionEnd } from "../../core/events.ts";
 import { findSpec } from "../../core/loops/specs.ts";
 import type { Session } from "../../core/state/run.ts";
 import { clipStart } from "../../core/text.ts";
+import type { OutputItem } from "../../core/vocabulary.ts";
 import { openForAppend, readOwnFile, statOf, writeAll } from "../../system/files.ts";
 import { FileFollower } from "../../system/lines.ts";
 import type { Context } from "../context.ts";
@@ -88,6 +89,7 @@ export class SessionOutput {
       const rest = this.#followers[stream].close();
       if (rest) this.#take(stream, `${rest}\n`);
     }
+    this.#keep("stdout", this.#driver.rest?.() ?? []);
     if (this.#logFd !== undefined) closeSync(this.#logFd);
     this.#record(() => this.#transcript.finish());
     // The last lines explain nothing after a clean exit, nor when a known agent was ended from outside.
@@ -98,8 +100,8 @@ export class SessionOutput {
 
   #take(stream: Stream, raw: string): DriverEvent[] {
     if (!raw) return [];
-    const { mask, hasSubscribers, emit } = this.#context;
-    const { number, loop, isKnown } = this.#session;
+    const { mask } = this.#context;
+    const { isKnown } = this.#session;
     if (this.#followers[stream].position > this.#copied[stream])
       this.#log(
         isKnown
@@ -111,6 +113,13 @@ export class SessionOutput {
       );
     const events = this.#driver.read(stream, raw, Date.now());
     const items = events.flatMap((event) => (event.type === "item" ? event.item : []));
+    this.#keep(stream, items);
+    return events;
+  }
+
+  #keep(stream: Stream, items: OutputItem[]): void {
+    const { hasSubscribers, emit } = this.#context;
+    const { number, loop, isKnown } = this.#session;
     this.#record(() => this.#transcript.add(items));
     this.#calledTools ||= items.some(({ kind }) => kind === "tool_call");
     const readable = items.map((item) => `${item.text}\n`).join("");
@@ -119,7 +128,6 @@ export class SessionOutput {
     this.#tail = clipStart(this.#tail + readable.slice(-TAIL_LENGTH), TAIL_LENGTH);
     for (const item of hasSubscribers() ? items : [])
       emit({ event: "session.output", session: number, loop, ...item, text: item.text.trimEnd() });
-    return events;
   }
 
   /** A write that fails is logged once, and never costs the session its verdict. */

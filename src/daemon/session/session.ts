@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { isConversationId } from "../../agents/conversation-id.ts";
-import type { Driver, DriverEvent } from "../../agents/driver.ts";
-import { driverFor } from "../../agents/driver.ts";
+import type { Disk, Driver, DriverEvent } from "../../agents/driver.ts";
+import { driverFor } from "../../agents/drivers.ts";
 import { liveMail } from "../../agents/prompt/mail.ts";
 import { describeGiven } from "../../app/queries/waiting-mail.ts";
 import { rotateLogs } from "../../chamber/logs.ts";
@@ -18,6 +19,8 @@ import { MINUTE_MS } from "../../core/time/duration.ts";
 import { mayRead } from "../../core/trust.ts";
 import type { Usage } from "../../core/vocabulary.ts";
 import { closeSandbox } from "../../sandbox/folder.ts";
+import { openRegular, statOf, withFile } from "../../system/files.ts";
+import { landingOf } from "../../system/folders.ts";
 import type { Exit, GatedChild } from "../../system/gate.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
 import { readClock } from "../clock.ts";
@@ -89,13 +92,17 @@ export class Sessions implements Part {
 const PUMP_MS = 100;
 /** A CLI that is giving up by itself still has its cost to print. */
 const HOPELESS_GRACE_MS = 1500;
-/** A wrapper may read all of stdin before it starts the CLI, so one that has printed nothing by then gets no more. */
-const FIRST_RECORD_MS = 10_000;
+/** For an agent to end its turn when it is asked to, and then to exit. */
+const LEAVING_MS = 2000;
 /** A known agent prints a record for everything that it does. A script may rightly say nothing for hours. */
 const KNOWN_AGENT_SILENCE_MS = 30 * MINUTE_MS;
 /** What one session takes after its prompt. More mail waits for the next. */
 const MAX_OFFERED_BYTES = 256 * 1024;
 const NO_EXIT: Exit = { exitCode: null, signal: null };
+const DISK: Disk = {
+  readBytes: (path) => (statOf(path)?.isFile() ? withFile(openRegular(path), (fd) => readFileSync(fd)) : null),
+  realPath: landingOf,
+};
 
 /** The shell's side of one session, from before its spawn until nothing of it runs and its folder has been looked over. */
 export class LiveSession {
@@ -106,6 +113,8 @@ export class LiveSession {
   readonly #asked: Promise<null>;
   #ask: () => void = () => undefined;
   #ending: Ending | null = null;
+  /** For an agent that says when its work is over: the exit that this stands for. */
+  #done: Exit | null = null;
   #child: GatedChild | undefined;
   #pump: (() => Promise<void>) | null = null;
   #isOver = false;
@@ -119,9 +128,10 @@ export class LiveSession {
     const charged = context.chamber.state.charged.find(({ conversation }) => conversation === session.resumes?.id);
     this.#context = context;
     this.#session = session;
-    this.#driver = driverFor(session.agent, {
+    this.#driver = driverFor(session, {
       mask: context.mask,
-      resumes: session.resumes && { totals: charged?.totals ?? null },
+      disk: DISK,
+      resumes: session.resumes && { id: session.resumes.id, totals: charged?.totals ?? null },
     });
     this.#checkpoint = new SessionCheckpoint(context, session);
     this.#asked = new Promise((resolve) => {
@@ -249,13 +259,18 @@ export class LiveSession {
       if (waiting === 0) void pump();
     }, PUMP_MS);
 
-    const ownExit = await Promise.race([child.exited, this.#asked]);
+    let ownExit = await Promise.race([child.exited, this.#asked]);
     this.#isOver = true;
-    await this.#endProcesses(ownExit);
-    const exit = ownExit ?? (await Promise.race([child.exited, delay(1000, NO_EXIT, { ref: false })]));
+    if (!ownExit && (this.#done || this.#driver.interrupt?.()))
+      ownExit = await Promise.race([child.exited, delay(LEAVING_MS, null, { ref: false })]);
+    const lingers = ownExit === null;
+    ownExit = this.#ending === null ? (this.#done ?? ownExit) : null;
+    await this.#endProcesses(ownExit, lingers);
+    const seenExit = ownExit ?? (await Promise.race([child.exited, delay(1000, NO_EXIT, { ref: false })]));
     clearInterval(timer);
     this.#pump = null;
     await pump();
+    const exit = (this.#ending === null && this.#done) || seenExit;
     this.#driver.cancel();
     const findings = output.finish(exit.exitCode, !exitsWell(this.#session, exit.exitCode));
     // One that cryo ended, or that got as far as hibernating, had not lost its conversation.
@@ -266,7 +281,8 @@ export class LiveSession {
   async #read(output: SessionOutput): Promise<void> {
     const wasHeard = await output.pump((event) => this.#hear(event));
     const { awakeMs } = readClock();
-    if (!output.hasRecords && awakeMs - this.#heardAwakeMs > FIRST_RECORD_MS) this.#driver.cancel();
+    if (!wasHeard)
+      for (const event of this.#driver.wait(awakeMs - this.#heardAwakeMs, output.hasRecords)) this.#hear(event);
     if (awakeMs - (this.#hopelessAwakeMs ?? awakeMs) >= HOPELESS_GRACE_MS) this.end("hopeless");
     if (!wasHeard) return;
     this.#heardAwakeMs = awakeMs;
@@ -280,6 +296,10 @@ export class LiveSession {
     } else if (event.type === "usage" && !isDeepStrictEqual(event.usage, this.#usage)) {
       this.#usage = event.usage;
       engine.reconcileSoon();
+    } else if (event.type === "done") {
+      this.#done = { exitCode: event.isWell ? 0 : 1, signal: null };
+      this.#isOver = true;
+      this.#ask();
     } else if (event.type === "acknowledged") {
       const { id, earlierAnswer } = event;
       const delivery = this.#offers.unacknowledged.get(id);
@@ -289,9 +309,11 @@ export class LiveSession {
     }
   }
 
-  async #endProcesses(ownExit: Exit | null): Promise<void> {
+  /** An agent that `lingers` after good work is ended, and its jobs stay. */
+  async #endProcesses(ownExit: Exit | null, lingers: boolean = false): Promise<void> {
     const session = this.#stored;
-    const scope = killScope(session, this.#ending, ownExit?.exitCode ?? null);
+    const wanted = killScope(session, this.#ending, ownExit?.exitCode ?? null);
+    const scope = wanted === "none" && lingers ? "foreground" : wanted;
     if (scope === "none") return;
     const tree = {
       ...runTree(session.mark, this.#child?.process ?? session.process),
