@@ -213,3 +213,16 @@ sandboxTest("a running CLI and the user each get the login that the other has sa
   expect(JSON.parse(saved(".credentials.json"))).toEqual(JSON.parse(login(4)));
   expect([chamber.read("read"), saved("CLAUDE.md"), saved("settings.json")]).toEqual(["Be brief", "Be brief", "{}"]);
 });
+
+sandboxTest(
+  "settings of the CLI's that lie in the working folder are read-only, since they say where a key goes",
+  async () => {
+    const chamber = makeSandboxed({ settings: 'agent = "claude"', files: { "dotfiles/claude.json": "{}" } });
+    const script = "#!/bin/sh\necho changed | tee dotfiles/claude.json dotfiles/other\ncryo-agent hibernate --idle";
+    chamber.write(join(chamber.bin, "claude"), script, 0o755);
+    fs.mkdirSync(join(chamber.home, ".claude"));
+    fs.symlinkSync(chamber.path("dotfiles/claude.json"), join(chamber.home, ".claude/settings.json"));
+    await chamber.start(1);
+    expect([chamber.read("dotfiles/claude.json"), chamber.read("dotfiles/other")]).toEqual(["{}", "changed\n"]);
+  },
+);

@@ -18,6 +18,7 @@ import { hostOfRule } from "../../core/sandbox.ts";
 import { runOf } from "../../core/state/state.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { readConfigFile, statOf, withFile } from "../../system/files.ts";
+import { isWithin } from "../../system/folders.ts";
 import type { GatedChild } from "../../system/gate.ts";
 import type { Context } from "../context.ts";
 import { environmentFor, launchProcess, sandboxAround } from "../launcher.ts";
@@ -73,7 +74,8 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
     images: imagesIn(chamber, given),
     untrusted: session.untrusted,
     takesMail: session.loop === MAIN && !session.untrusted,
-    readFile: readConfigFile,
+    // The agent may have left a link in its home, or in its CLI's folder beside that.
+    readFile: (path) => (sandbox?.env.HOME && isWithin(path, dirname(sandbox.env.HOME)) ? null : readConfigFile(path)),
   };
   const { argv, env, prompt, stdin, files: needed } = driver.command(request, text);
   for (const file of needed) writeFresh(file.path, file.text, file.mode);
