@@ -9,6 +9,7 @@ const LONG = [
   "test/release/!(surface).test.ts",
   // The commands around the real sandbox.
   "test/sandbox/commands.test.ts",
+  "test/sandbox/later.test.ts",
   // An agent that misbehaves in every way.
   "test/agents/acp/sessions.test.ts",
   // Real git.

@@ -4,13 +4,14 @@ import { settleHooks } from "../chamber/hooks.ts";
 import { ensureHidden } from "../chamber/layout.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { fetchApproval } from "../chamber/settings/moved-approvals.ts";
+import { restoreStateFile } from "../chamber/state/file.ts";
 import { CryoError } from "../core/errors.ts";
 import type { Event } from "../core/events.ts";
 import { approvalOf } from "../core/loops/specs.ts";
 import type { State } from "../core/state/state.ts";
 import { disownProcesses } from "../core/state/state.ts";
 import { sendRequest } from "../protocol/socket.ts";
-import { statOf } from "../system/files.ts";
+import { statOf, unless } from "../system/files.ts";
 import { isRunByCryo } from "../system/installation.ts";
 import { awaitOwnership, type Owner, type Ownership, type Role, takeOwnership } from "../system/ownership.ts";
 import { canSignal } from "../system/processes.ts";
@@ -96,6 +97,7 @@ export async function withOwnedChamber<Result>(
 /** Sets right what a move or a copy of the folder has left behind. */
 export function moveIn(chamber: Chamber, { wasCopied }: Ownership): void {
   settleHooks(chamber.paths);
+  unless(["ENOSPC"], () => restoreStateFile(chamber.paths));
   let state: State;
   try {
     state = chamber.state;

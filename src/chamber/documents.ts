@@ -7,6 +7,7 @@ import { hashOf } from "../system/hash.ts";
 import { replaceFileIf } from "../system/safe-write.ts";
 import { decodeText } from "./decode.ts";
 import { withEditLock } from "./edit-lock.ts";
+import { refuseMisleading } from "./exposure.ts";
 import { refuseLinkedFolder } from "./memory.ts";
 import type { Paths } from "./paths.ts";
 import { formatSize, KIB, readWithin } from "./size-limits.ts";
@@ -48,9 +49,11 @@ export function writeDocument(
 }
 
 /** The memory may be no link, since the daemon would read what it leads to into a prompt. */
-function fileOf({ dir, plan }: Paths, path: string): string {
-  const file = join(dir, path);
-  return file === plan ? throughLink(file) : file;
+function fileOf(paths: Paths, path: string): string {
+  const file = join(paths.dir, path);
+  const target = file === paths.plan ? throughLink(file) : file;
+  refuseMisleading(paths, file, target);
+  return target;
 }
 
 function readBytes(paths: Paths, path: string): Buffer {

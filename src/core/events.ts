@@ -211,6 +211,7 @@ export type Event =
   | { type: "notes.imported"; notes: string[]; summary: string | null }
   | { type: "session.ended"; session: number; end: SessionEnd }
   | { type: "session.survived"; session: number; pids: number[] }
+  | { type: "files.setAside"; setAside: SetAside }
   | { type: "check.spawned"; mark: string; process: ProcessId }
   | { type: "check.ended"; mark: string; result: CheckResult }
   | { type: "job.spawned"; id: string; process: ProcessId }

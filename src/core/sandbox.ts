@@ -2,7 +2,7 @@
 
 import type { EventOf } from "./events.ts";
 import { findSpec } from "./loops/specs.ts";
-import { type Access, accessFor } from "./settings.ts";
+import { type Access, accessFor, type Settings } from "./settings.ts";
 import { runOf, sessionsOf } from "./state/state.ts";
 import { askersOf, askOnce, grantsFor, type Standing } from "./tool-requests.ts";
 import type { Transaction, View } from "./transaction.ts";
@@ -16,6 +16,12 @@ export function sandboxOfChecks(view: View, loop: string): { access: Access; pro
     provider: provider.name,
   }));
   return all.find(({ access }) => access.permissions === "sandbox") ?? null;
+}
+
+export function hasSandbox(settings: Settings): boolean {
+  return [null, ...settings.loops].some((loop) =>
+    settings.providers.some((provider) => accessFor(settings, provider, loop).permissions === "sandbox"),
+  );
 }
 
 export function networkRule(host: string): string {

@@ -4,14 +4,16 @@ import type { Session } from "./state/run.ts";
 import { clip, escapeLine, fenced } from "./text.ts";
 import { log, type Transaction } from "./transaction.ts";
 
-export function tellSetAside(tx: Transaction, { number }: Session, { names, diff, record }: SetAside): void {
+/** With no session, it was a check's or a job's, or was found while a sandbox was still open. */
+export function tellSetAside(tx: Transaction, session: Session | null, { names, diff, record }: SetAside): void {
   const text = describeSetAside(names, record);
+  const what = session?.isSandboxed === false ? "an agent CLI's settings" : "what runs outside the sandbox";
   log(tx, text);
   post(tx, {
     from: "cryo",
-    subject: `Session ${number} changed an agent CLI's settings`,
-    body: `${text} If you made the change yourself while the session ran, load it too.\n\n${fenced(clip(diff, 12_000), "diff")}`,
-    fields: { session: String(number) },
+    subject: `${session ? `Session ${session.number}` : "Sandboxed work"} changed ${what}`,
+    body: `${text} If you made the change yourself while the ${session ? "session" : "work"} ran, load it too.\n\n${fenced(clip(diff, 12_000), "diff")}`,
+    fields: session ? { session: String(session.number) } : {},
   });
 }
 

@@ -28,6 +28,7 @@ import { interrupt, mailAcknowledged, received, reply } from "./sessions/mail.ts
 import { armAlert, hibernate, note, reportUsage } from "./sessions/requests.ts";
 import { sessionSurvived } from "./sessions/running.ts";
 import { sessionSpawned } from "./sessions/start.ts";
+import { tellSetAside } from "./set-aside.ts";
 import type { Settings } from "./settings.ts";
 import { NOTHING_SHARED, type Shared } from "./shared.ts";
 import type { State } from "./state/state.ts";
@@ -89,6 +90,7 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "notes.imported": importNotes,
   "session.ended": sessionEnded,
   "session.survived": sessionSurvived,
+  "files.setAside": (tx, { setAside }) => tellSetAside(tx, null, setAside),
   "check.spawned": checkSpawned,
   "check.ended": checkEnded,
   "job.spawned": jobSpawned,

@@ -19,6 +19,7 @@ import type { Context } from "./context.ts";
 import { notifyDesktop } from "./desktop.ts";
 import { serveRequestFiles } from "./endpoint.ts";
 import { Engine } from "./engine.ts";
+import { followSandboxes } from "./exposure.ts";
 import { followMachineZone, followSharedSettings, pruneRecords, shrinkWhenAsleep } from "./housekeeping.ts";
 import { IdleExit, type OwnService } from "./idle-exit.ts";
 import { watchInbox, watchIndexedFolders } from "./inbox-watcher.ts";
@@ -86,6 +87,7 @@ export class Daemon implements Context {
       serveRequestFiles(this),
       notifyDesktop(this),
       new Jobs(this),
+      followSandboxes(this),
       watchTriggers(this, Date.now()),
       watchCondition(this),
       { perform: (effect) => this.#tidy(effect) },

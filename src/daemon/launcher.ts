@@ -12,8 +12,11 @@ import { readEnvFile } from "../chamber/settings/env-file.ts";
 import { neededVariables } from "../chamber/settings/environment.ts";
 import { isSecret } from "../chamber/settings/secrets.ts";
 import { ENV_FILE } from "../chamber/settings/sources.ts";
-import { sandboxOfChecks } from "../core/sandbox.ts";
+import { encodeState } from "../chamber/state/codec.ts";
+import { keepStateCopy } from "../chamber/state/file.ts";
+import { hasSandbox, sandboxOfChecks } from "../core/sandbox.ts";
 import { runOf } from "../core/state/state.ts";
+import { withoutAgentsHooks } from "../sandbox/git.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Work } from "../sandbox/subject.ts";
 import { wrap } from "../sandbox/wrap.ts";
@@ -23,6 +26,7 @@ import { spawnGated } from "../system/gate.ts";
 import { nodePath, ownProgramPath, programPath } from "../system/installation.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import type { Context } from "./context.ts";
+import { cliFilesOf, setAsideNow } from "./session/cli-files.ts";
 
 // The one place where the daemon starts a session, a check or a job.
 
@@ -45,9 +49,14 @@ export interface Lineage {
   untrusted?: boolean;
 }
 
+interface Prepared extends Sandbox {
+  /** Has what the sandbox can't keep read-only watched, until it has ended. */
+  noteOpening(lineage: Lineage): void;
+}
+
 export interface Command extends GatedCommand {
   /** From `sandboxAround`. `closeSandbox` must follow the command's end. */
-  sandbox: Sandbox | null;
+  sandbox: Prepared | null;
   /** The start of a command line that runs it, and stays outside the sandbox. */
   keeper?: string[];
 }
@@ -55,7 +64,12 @@ export interface Command extends GatedCommand {
 /** `env` is laid over what its lineage gets. It waits at its gate until it is released. */
 export function launchProcess(context: Context, lineage: Lineage, command: Command): Promise<GatedChild> {
   const { sandbox, keeper = [] } = command;
-  const env = { ...environmentFor(context, lineage, sandbox?.env), PWD: command.cwd, ...command.env };
+  const env: Variables = { ...environmentFor(context, lineage, sandbox?.env), PWD: command.cwd, ...command.env };
+  if (sandbox) sandbox.noteOpening(lineage);
+  else if (hasSandbox(context.chamber.settings)) {
+    void setAsideNow(context);
+    if (!lineage.agent) Object.assign(env, withoutAgentsHooks(command.cwd, env));
+  }
   const whose = { mark: lineage.mark, asks: { dir: context.chamber.paths.dir, loop: lineage.loop } };
   const plain = { ...command, env };
   const whole = sandbox ? wrap(sandbox, whose, plain) : plain;
@@ -63,15 +77,23 @@ export function launchProcess(context: Context, lineage: Lineage, command: Comma
 }
 
 /** Null for work that runs in none. */
-export async function sandboxAround({ chamber, environment }: Context, work: Work | null): Promise<Sandbox | null> {
+export async function sandboxAround(context: Context, work: Work | null): Promise<Prepared | null> {
   if (work?.access.permissions !== "sandbox") return null;
-  const { sandboxFor } = await import("../sandbox/sandbox.ts");
-  const handed = [...(work.handed ?? []), ensureShim(chamber.paths)];
-  return sandboxFor(chamber.paths, chamber.config, environment(), { ...work, handed });
+  const { chamber, environment } = context;
+  const [{ sandboxFor }, later] = await Promise.all([import("../sandbox/sandbox.ts"), import("../sandbox/later.ts")]);
+  const { paths, config } = chamber;
+  later.prepareChamber(paths, config, work.workDir);
+  const handed = [...(work.handed ?? []), ensureShim(paths)];
+  const sandbox = sandboxFor(paths, config, environment(), { ...work, handed });
+  const noteOpening = (lineage: Lineage): void => {
+    keepStateCopy(paths, encodeState(chamber.state, chamber.zone));
+    later.noteOpening(paths, config, sandbox, lineage, cliFilesOf(chamber.settings));
+  };
+  return { ...sandbox, noteOpening };
 }
 
 /** The sandbox for a command that runs what a loop's agent wrote. */
-export function sandboxForCommand(context: Context, loop: string, workDir: string): Promise<Sandbox | null> {
+export function sandboxForCommand(context: Context, loop: string, workDir: string): Promise<Prepared | null> {
   const found = sandboxOfChecks(context.chamber.view(), loop);
   return sandboxAround(context, found && { ...found, loop, workDir });
 }

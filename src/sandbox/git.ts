@@ -49,6 +49,38 @@ export function obeyedByGit(dir: string): string[] {
   return [...(dotGit === repository.commonDir ? [] : [dotGit]), ...inGitDir(repository.commonDir, 4)];
 }
 
+/** Where the config sends git for more config, or for its hooks. */
+export function namedByGit(dir: string): string[] {
+  const repository = repositoryOf(dir);
+  if (!repository) return [];
+  const keys = String.raw`^(core\.hookspath|include(if\..*)?\.path)$`;
+  const { stdout } = tryGitSync(["config", "--null", "--show-scope", "--get-regexp", keys], { cwd: dir });
+  return [...stdout.matchAll(/(\w+)\0(.+)\n([^\0]*)\0/g)].flatMap(([, scope, key, value = ""]) => {
+    if (scope === "command") return [];
+    // Husky's hooks in `.husky/_` run the scripts beside that folder.
+    const path =
+      key === "core.hookspath"
+        ? resolve(repository.root, expandHome(value).replace(/\/_\/?$/, ""))
+        : resolve(repository.commonDir, expandHome(value));
+    return isWithin(dir, path) ? [] : path;
+  });
+}
+
+/** Variables for a command outside the sandbox. Hooks that don't lie in `.git/` are ordinary files, which the agent may write. */
+export function withoutAgentsHooks(dir: string, env: Record<string, string | undefined>): Record<string, string> {
+  const repository = repositoryOf(dir);
+  if (!repository) return {};
+  const { stdout } = tryGitSync(["config", "--null", "--show-scope", "--get-all", "core.hookspath"], { cwd: dir, env });
+  const named = [...stdout.matchAll(/(\w+)\0([^\0]*)\0/g)].findLast(([, scope]) => scope !== "command")?.[2];
+  if (named === undefined || isWithin(resolve(repository.root, expandHome(named)), repository.commonDir)) return {};
+  const index = Number(env.GIT_CONFIG_COUNT) || 0;
+  return {
+    [`GIT_CONFIG_KEY_${index}`]: "core.hooksPath",
+    [`GIT_CONFIG_VALUE_${index}`]: "/dev/null",
+    GIT_CONFIG_COUNT: String(index + 1),
+  };
+}
+
 const CARRIED = /^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|excludesfile))$/;
 
 /** What of the user's own git settings holds inside too, so that a commit has their name and leaves out what they ignore. */

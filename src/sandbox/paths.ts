@@ -4,6 +4,8 @@ import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { agentArgv } from "../agents/command.ts";
+import { linkedLoops } from "../chamber/exposure.ts";
+import { logGenerations } from "../chamber/logs.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { keptChambers } from "../chamber/settings/kept.ts";
 import { secretsInSettings } from "../chamber/settings/secrets.ts";
@@ -12,6 +14,7 @@ import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
 import { listDirectory, readConfigFile, statOf, unless } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
+import { filesOfCommands } from "./commands.ts";
 import { gitSettings, obeyedByGit, repositoryOf } from "./git.ts";
 import type { SetUp } from "./set-up.ts";
 import type { Subject } from "./subject.ts";
@@ -164,8 +167,9 @@ export const PLACES: Record<string, Place> = {
     access: "read",
     about: "`cryo.toml`, `loops/`, `timer.json`, the mail, the logs and the sync files",
     find: ({ paths }, earlier) =>
-      [paths.settings, paths.loops, paths.timer, paths.messages, paths.log, paths.agentLog]
-        .concat(SYNC_FILES.map((name) => join(paths.dir, name)))
+      [paths.settings, paths.loops, paths.timer, paths.messages, ...[paths.log, paths.agentLog].flatMap(logGenerations)]
+        .concat([...SYNC_FILES, ...linkedLoops(paths)].map((name) => join(paths.dir, name)))
+        .map((path) => realPathOf(path) ?? path)
         .filter((path) => isWritable(earlier, path)),
   },
   orders: {
@@ -189,6 +193,26 @@ export const PLACES: Record<string, Place> = {
       earlier
         .flatMap(({ path, place }) => (place === "work" || place === "paths" ? obeyedByGit(path) : []))
         .filter((path) => isWritable(earlier, path)),
+  },
+  commands: {
+    access: "read",
+    about: "The scripts that your `run`, `when`, `publish` and `[notify]` commands name",
+    find: ({ paths, config, workDir }, earlier) =>
+      [...new Set([paths.dir, workDir])]
+        .flatMap((dir) => filesOfCommands(config, paths.dir, dir))
+        .filter((path) => isWritable(earlier, realPathOf(path) ?? path)),
+  },
+  fixed: {
+    access: "write",
+    about: "The folders on the way to what is hidden or read-only, which it can't rename",
+    find: ({ paths, config }, earlier) => {
+      const wayTo = (path: string): string[] => {
+        const rule = ruleFor(earlier, dirname(path));
+        return rule?.access === "write" && rule.path !== dirname(path) ? [dirname(path), ...wayTo(dirname(path))] : [];
+      };
+      const guarded = earlier.flatMap(({ path, access }) => (access === "write" ? [] : path));
+      return [...guarded, join(paths.dir, config.settings.memoryFile)].flatMap(wayTo);
+    },
   },
   records: {
     access: "read",

@@ -1,6 +1,7 @@
 // What a process in the sandbox is given. The launcher, `cryo sandbox` and the prompt all go by this.
 
 import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
 import type { Needs, Variables } from "../agents/adapter.ts";
 import { agentArgv } from "../agents/command.ts";
 import { adapterFor } from "../agents/registry.ts";
@@ -9,9 +10,10 @@ import type { Paths } from "../chamber/paths.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import type { Environment } from "../chamber/settings/environment.ts";
 import { readConfigFile } from "../system/files.ts";
+import { realPathOf } from "../system/folders.ts";
 import { readKeychain } from "./logins.ts";
 import { type Network, networkFor } from "./network.ts";
-import { type PathRule, pathsFor } from "./paths.ts";
+import { type PathRule, pathsFor, ruleFor } from "./paths.ts";
 import { registryFiles } from "./registries.ts";
 import { type SetUp, setUpIn } from "./set-up.ts";
 import type { Subject, Work } from "./subject.ts";
@@ -45,6 +47,14 @@ export function sandboxFor(paths: Paths, config: Config, environment: Environmen
   const env = variablesFor(subject, setUp, network, home);
   const homeFiles = registryFiles(subject.env);
   return { ...network, workDir, paths: rules, env, homeFiles, outerEnv: outerVariables(subject, rules) };
+}
+
+/** Whether a path from its working folder, and what that leads to, can be seen inside. */
+export function canSee({ paths, workDir }: Sandbox, name: string): boolean {
+  const path = resolve(workDir, name);
+  return [dirname(path), path].every(
+    (one) => (ruleFor(paths, realPathOf(one) ?? one)?.access ?? "hidden") !== "hidden",
+  );
 }
 
 /** Adds the files that the adapter looks at to `read`. */

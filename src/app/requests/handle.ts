@@ -121,6 +121,11 @@ function authorize(
       `This session works on a stranger's mail and is untrusted, so ${cmd} is refused. Tell the user with \`cryo-agent reply\`.`,
     );
   }
+  if (from !== "agent" && !isAgentsToo && session !== null && findSession(host.chamber.state, session)?.isSandboxed)
+    throw new CryoError(
+      "not_allowed",
+      `${cmd} is refused in the sandbox. \`cryo-agent --help\` lists what works there.`,
+    );
   if (route === "socket") return;
   if ((from !== "agent" && !isAgentsToo) || session === null) {
     throw new CryoError(

@@ -16,7 +16,9 @@ import {
   readSources,
   type Sources,
 } from "../../chamber/settings/sources.ts";
+import { forgetDoubts, refuseUnseen } from "../../chamber/settings/unseen.ts";
 import { CryoError } from "../../core/errors.ts";
+import { hasSandbox } from "../../core/sandbox.ts";
 import type { Overrides } from "../../core/state/state.ts";
 import { markedIn } from "../../core/state/state.ts";
 import { escapeLine } from "../../core/text.ts";
@@ -40,10 +42,12 @@ export function loadSettings(host: Host, overrides: StartFlags = null, edit?: Lo
   const earlier = readableKept(chamber);
   const config = readFolderConfig(chamber, earlier, overrides, edit);
   const warnings = [...config.warnings, ...preflight(chamber.paths, config, process.env, edit?.text === null)];
+  refuseUnseen(chamber.paths, earlier, config.sources, host.mask);
   const changes = earlier ? describeChanges(earlier, config.sources) : [];
   config.sources.replaced = replacedSecrets(chamber, config);
   if (edit) applyEdit(chamber, edit);
   keepSources(chamber.paths, config.sources);
+  forgetDoubts(chamber.paths, hasSandbox(config.settings));
   makePrivate(join(chamber.paths.dir, ENV_FILE));
   chamber.config = config;
   chamber.ledgers.match(config);

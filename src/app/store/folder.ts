@@ -7,10 +7,10 @@ import { hasAccounts, publishAccounts } from "../../chamber/shared/accounts.ts";
 import { readSharedConfig } from "../../chamber/shared/config.ts";
 import { addSharedSpend } from "../../chamber/shared/spend.ts";
 import { encodeState } from "../../chamber/state/codec.ts";
+import { saveStateFile } from "../../chamber/state/file.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Pending, State } from "../../core/state/state.ts";
 import { sessionsOf } from "../../core/state/state.ts";
-import { replaceFile } from "../../system/safe-write.ts";
 import type { Host } from "../host.ts";
 import { composeReport } from "../queries/report.ts";
 import { Outrun, stakeClaims } from "../shared.ts";
@@ -26,7 +26,7 @@ export function folderDisk(host: Host, checkOwner: () => void = () => undefined)
       try {
         checkOwner();
         stakeClaims(chamber, state, Date.now());
-        replaceFile(chamber.paths.timer, encodeState(state, chamber.zone));
+        saveStateFile(chamber.paths, encodeState(state, chamber.zone));
       } catch (cause) {
         if (cause instanceof Outrun) throw cause;
         throw new Error(`${chamber.paths.timer} can't be saved, so nothing has changed: ${messageOf(cause)}`, {

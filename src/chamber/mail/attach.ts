@@ -8,6 +8,7 @@ import { clipStart, escapeLine } from "../../core/text.ts";
 import { codeOf, ensureDirectory } from "../../system/files.ts";
 import { randomId } from "../../system/random-id.ts";
 import { STAGING_PREFIX, syncDirectory } from "../../system/safe-write.ts";
+import { isHiddenFromSandbox } from "../exposure.ts";
 import type { Paths } from "../paths.ts";
 import type { Secrets } from "../settings/secrets.ts";
 import { ATTACHMENTS } from "./attachments.ts";
@@ -59,7 +60,9 @@ async function storeOwn(paths: Paths, typed: string, { workDir, secrets }: Agent
   requireInside(workDir, await realpath(file));
   const check = async (opened: FileHandle): Promise<void> => {
     // Asked again of what was opened, since a link may have been changed meanwhile.
-    requireInside(workDir, await placeOf(opened, file));
+    const real = await placeOf(opened, file);
+    requireInside(workDir, real);
+    if (isHiddenFromSandbox(paths, real)) throw new CryoError("not_allowed", "it is hidden from the sandbox");
     const stats = await opened.stat();
     if (stats.isFile() && stats.nlink > 1)
       throw new CryoError("not_allowed", "it is a hard link, so it may be a file from outside your working folder");

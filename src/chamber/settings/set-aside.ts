@@ -3,8 +3,11 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import * as v from "valibot";
 import { DOTENV } from "../../core/cli-files.ts";
 import { listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
+import { realPathOf } from "../../system/folders.ts";
 import { hashOf } from "../../system/hash.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
+import { identityOf } from "../exposure.ts";
+import { findRepositories, isOrdinaryChange, OBEYED, type Repositories } from "../git/obeyed.ts";
 import { ensureHome, homeOf } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
@@ -52,15 +55,88 @@ const WatchSchema = v.object({
   roots: v.array(v.string()),
   names: v.array(v.string()),
   files: v.record(v.string(), VersionSchema),
+  /** Set while a sandbox is open. The watch then outlasts sessions. */
+  sandboxed: v.optional(
+    v.object({
+      others: v.array(v.string()),
+      /** Folders that are searched for git repositories. */
+      repositories: v.array(v.string()),
+      /** What is read-only in every open sandbox, as long as it has this identity. A change to it is a person's. */
+      locked: v.record(v.string(), v.string()),
+    }),
+  ),
 });
 type Watch = v.InferOutput<typeof WatchSchema>;
 
 /** Notes what `names` hold in each of the folders. A session whose end nobody saw is settled first. */
 export function watchCliFiles(paths: Paths, mark: string, folders: string[], names: string[]): void {
   setAside(paths, mark);
-  const roots = folders.map((folder) => relative(paths.dir, folder));
-  const files = findFiles(paths, { roots, names }, () => true);
-  save(paths, WATCH_FILE, { roots, names, files });
+  const watch = readWatch(paths) ?? { roots: [], names: [], files: {} };
+  save(paths, WATCH_FILE, widened(paths, watch, namesOf(paths, folders), names));
+}
+
+/** All but `names` are absolute. */
+export interface SandboxReach {
+  folders: string[];
+  names: string[];
+  others: string[];
+  repositories: string[];
+  locked: string[];
+  canWrite(path: string): boolean;
+}
+
+/** Watches what one more sandbox can reach, until `stopWatching`. */
+export function keepWatching(paths: Paths, reach: SandboxReach): void {
+  const earlier = readWatch(paths) ?? { roots: [], names: [], files: {} };
+  const watch = widened(paths, earlier, namesOf(paths, reach.folders), reach.names);
+  const old = watch.sandboxed ?? {
+    others: [],
+    repositories: [],
+    locked: Object.fromEntries(reach.locked.map((path) => [relative(paths.dir, path), identityOf(path)])),
+  };
+  const others = added(old.others, namesOf(paths, reach.others));
+  const repositories = added(old.repositories, namesOf(paths, reach.repositories));
+  const names = [...others, ...gitFiles(paths, repositories).names];
+  const locked = Object.entries(old.locked).filter(([name]) => !reach.canWrite(join(paths.dir, name)));
+  save(paths, WATCH_FILE, {
+    ...watch,
+    files: { ...findFiles(paths, { roots: [""], names }, () => true), ...watch.files },
+    sandboxed: {
+      others: [...old.others, ...others],
+      repositories: [...old.repositories, ...repositories],
+      locked: Object.fromEntries(locked),
+    },
+  });
+}
+
+export function stopWatching(paths: Paths): void {
+  if (readWatch(paths)?.sandboxed) removeFile(join(homeOf(paths), WATCH_FILE));
+}
+
+/** What is watched already is not noted again, since a running process may just have changed it. */
+function widened(paths: Paths, watch: Watch, moreRoots: string[], moreNames: string[]): Watch {
+  const [roots, names] = [added(watch.roots, moreRoots), added(watch.names, moreNames)];
+  const whole = { roots: [...watch.roots, ...roots], names: [...watch.names, ...names] };
+  const files = {
+    ...findFiles(paths, { roots, names: whole.names }, () => true),
+    ...findFiles(paths, { roots: watch.roots, names }, () => true),
+    ...watch.files,
+  };
+  return { ...watch, ...whole, files };
+}
+
+function added(old: string[], fresh: string[]): string[] {
+  return [...new Set(fresh)].filter((name) => !old.includes(name));
+}
+
+function namesOf({ dir }: Paths, found: string[]): string[] {
+  return found.map((path) => relative(dir, path));
+}
+
+function gitFiles(paths: Paths, folders: string[]): { found: Repositories; names: string[] } {
+  const found = findRepositories(folders.map((name) => join(paths.dir, name)));
+  const files = found.gitDirs.flatMap((gitDir) => OBEYED.map((name) => join(gitDir, name)));
+  return { found, names: namesOf(paths, [...found.pointers, ...files]) };
 }
 
 /** Puts the watched files back as they were, and returns the changes that this run left. It can be repeated after a crash. */
@@ -76,17 +152,63 @@ export function setAside(paths: Paths, mark: string): AsideChange[] {
     const others = waiting.filter(({ name }) => !fresh.some((one) => one.name === name));
     if (fresh.length > 0) save(paths, ASIDE_FILE, [...others, ...fresh]);
     place(paths, changes, "before");
-    removeFile(join(homeOf(paths), WATCH_FILE));
+    if (watch.sandboxed) save(paths, WATCH_FILE, watch);
+    else removeFile(join(homeOf(paths), WATCH_FILE));
   }
   return waitingChanges(paths).filter((change) => change.mark === mark);
 }
 
+/** Changes that may stand are not returned, but taken into `watch`. */
 function changesSince(paths: Paths, watch: Watch, mark: string): AsideChange[] {
   // What lies behind a new link is not the session's work.
-  const now = findFiles(paths, watch, (name, link) => isSame(paths, watch.files[name], link));
-  return [...new Set([...Object.keys(watch.files), ...Object.keys(now)])]
+  const isOldLink = (name: string, link: Version): boolean => isSame(paths, watch.files[name], link);
+  const { others = [], repositories = [], locked = {} } = watch.sandboxed ?? {};
+  const git = gitFiles(paths, repositories);
+  const named = findFiles(paths, watch, isOldLink);
+  Object.assign(named, findFiles(paths, { roots: [""], names: others }, isOldLink));
+  const now = { ...findFiles(paths, { roots: [""], names: git.names }, isOldLink), ...named };
+  const isIn = (name: string, folder: string): boolean => `${name}/`.startsWith(`${folder}/`);
+  const isPersons = ({ name }: AsideChange): boolean =>
+    Object.entries(locked).some(([one, identity]) => isIn(name, one) && identityOf(join(paths.dir, one)) === identity);
+  const textOf = (version: Version | undefined): string =>
+    version ? fs.readFileSync(copyOf(paths, version), "utf8") : "";
+  const isOrdinary = ({ name, before, after }: AsideChange): boolean => {
+    if (!watch.sandboxed || name in named) return false;
+    // What went with its repository or its worktree is not brought back.
+    if (!after) return isWorktreeGone(paths, name) || isRepositoryGone(join(paths.dir, name));
+    if (isLink(after) || fs.statSync(copyOf(paths, after)).size > MIB) return false;
+    return isOrdinaryChange(join(paths.dir, name), textOf(before), textOf(after), git.found);
+  };
+  // A file to which nothing leads any more may still be there.
+  const unreached = (name: string): Version | undefined =>
+    watch.sandboxed && !isBehindLink(join(paths.dir, name)) ? versionOf(paths, name) : undefined;
+  const changes = [...new Set([...Object.keys(watch.files), ...Object.keys(now)])]
     .map((name) => ({ mark, name, before: watch.files[name], after: now[name] }))
-    .filter(({ before, after }) => !isSame(paths, before, after));
+    .filter(({ name, before, after }) => !isSame(paths, before, after ?? unreached(name)));
+  const standing = changes.filter((change) => isPersons(change) || isOrdinary(change));
+  for (const { name, after } of standing) {
+    if (after) watch.files[name] = after;
+    else delete watch.files[name];
+  }
+  const links = standing.flatMap(({ name, after }) => (after && isLink(after) ? name : []));
+  watch.files = { ...findFiles(paths, { roots: [""], names: links }, () => true), ...watch.files };
+  return changes.filter((change) => !standing.includes(change));
+}
+
+function isRepositoryGone(path: string): boolean {
+  const [, gitDir] =
+    /^(.*\.git(?:\/.*)?)\/(?:hooks(?:\/.*)?|objects\/info\/alternates|config[.\w]*|commondir)$/.exec(path) ?? [];
+  return basename(path) === ".git" || (gitDir !== undefined && realPathOf(gitDir) !== gitDir);
+}
+
+function isBehindLink(path: string): boolean {
+  const folder = dirname(path);
+  return statOf(folder) ? realPathOf(folder) !== folder : isBehindLink(folder);
+}
+
+function isWorktreeGone({ dir }: Paths, name: string): boolean {
+  const [worktree = ""] = /^\.cryo\/worktrees\/[^/]+/.exec(name) ?? [];
+  return !fs.existsSync(join(dir, worktree));
 }
 
 export function copyOf(paths: Paths, { copy }: Version): string {
@@ -97,13 +219,9 @@ export function copyOf(paths: Paths, { copy }: Version): string {
 export function loadSetAside(paths: Paths): { loaded: AsideChange[]; left: AsideChange[] } {
   const changes = waitingChanges(paths);
   const fits = ({ name, before, after }: AsideChange): boolean => {
-    const [worktree = ""] = /^\.cryo\/worktrees\/[^/]+/.exec(name) ?? [];
     const now = versionOf(paths, name);
-    const isBehindLink = changes.some((one) => name.startsWith(`${one.name}/`));
-    return (
-      fs.existsSync(join(paths.dir, worktree)) &&
-      (isBehindLink || [before, after].some((one) => isSame(paths, one, now)))
-    );
+    const isBelowAnother = changes.some((one) => name.startsWith(`${one.name}/`));
+    return !isWorktreeGone(paths, name) && (isBelowAnother || [before, after].some((one) => isSame(paths, one, now)));
   };
   const loaded = changes.filter(fits);
   place(paths, loaded, "after");
@@ -122,7 +240,7 @@ export function loadSetAside(paths: Paths): { loaded: AsideChange[]; left: Aside
 /** Every file and link at or below the names. A link is followed if `follows` says so and it stays inside its folder. */
 function findFiles(
   paths: Paths,
-  { roots, names }: Omit<Watch, "files">,
+  { roots, names }: Pick<Watch, "roots" | "names">,
   follows: (name: string, link: Version) => boolean,
 ): Watch["files"] {
   const files: Watch["files"] = {};
@@ -177,10 +295,12 @@ function isSame(paths: Paths, one: Version | undefined, other: Version | undefin
 /** All are removed first, outermost first, so that nothing is written through a link that is about to go. */
 function place(paths: Paths, changes: AsideChange[], side: "before" | "after"): void {
   const sorted = changes.toSorted((a, b) => a.name.length - b.name.length);
+  // A link that is not among the changes could lead anywhere.
+  const isInPlace = (name: string): boolean => !isBehindLink(join(realPathOf(paths.dir) ?? paths.dir, name));
   for (const { name } of sorted)
-    unless(["ENOTDIR"], () => fs.rmSync(join(paths.dir, name), { recursive: true, force: true }));
+    if (isInPlace(name)) unless(["ENOTDIR"], () => fs.rmSync(join(paths.dir, name), { recursive: true, force: true }));
   for (const { name, [side]: version } of sorted) {
-    if (!version) continue;
+    if (!version || !isInPlace(name)) continue;
     const [path, copy] = [join(paths.dir, name), copyOf(paths, version)];
     fs.mkdirSync(dirname(path), { recursive: true });
     if (isLink(version)) {

@@ -10,6 +10,7 @@ import { highestOf, latestRecord, readHistory } from "../history.ts";
 import type { Paths } from "../paths.ts";
 import { parseValue } from "../schema.ts";
 import { decodeState } from "./codec.ts";
+import { readStateFile } from "./file.ts";
 import { fromStored, toStored } from "./spelling.ts";
 
 /** On a full disk the file is the old `timer.json` itself, with the writes that there was no room for. */
@@ -21,8 +22,8 @@ const CarriedSchema = v.object({
 type Carried = v.InferOutput<typeof CarriedSchema>;
 
 export function loadState(paths: Paths, now: number, zone: Zone): State {
-  const text = readOwnFile(paths.timer);
-  const state = text === null ? rebuildState(paths, now, zone) : decodeState(paths.timer, text);
+  const { path, text } = readStateFile(paths);
+  const state = text === null ? rebuildState(paths, now, zone) : decodeState(path, text);
   // cryochamber didn't record since when main has been due.
   state.main.sinceAt ||= now;
   if (state.folder !== null && state.folder !== folderIdOf(paths.dir)) disownProcesses(state);

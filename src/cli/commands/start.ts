@@ -6,6 +6,7 @@ import { loadSettings, readableKept, readFolderConfig } from "../../app/settings
 import { checkRemotes, preflight } from "../../app/settings/preflight.ts";
 import { chamberId } from "../../chamber/home.ts";
 import type { Paths } from "../../chamber/paths.ts";
+import { refuseUnseen } from "../../chamber/settings/unseen.ts";
 import { forgetStopped } from "../../chamber/stopped.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
@@ -48,6 +49,7 @@ async function prepare(invocation: Invocation, command: string, overrides: Start
   const chamber = new Chamber(paths);
   const config = readFolderConfig(chamber, readableKept(chamber), overrides);
   preflight(paths, config);
+  refuseUnseen(paths, readableKept(chamber), config.sources, (text) => chamber.secrets.mask(text));
   for (const warning of await checkRemotes(paths, config)) warn(warning);
   const isDeclined = declinesService() || !invocation.flag("service");
   const manager = isDeclined || invocation.flag("foreground") ? null : await availableManager();

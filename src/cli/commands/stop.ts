@@ -13,6 +13,7 @@ import type { Paths } from "../../chamber/paths.ts";
 import { keepSources } from "../../chamber/settings/kept.ts";
 import { copyOf, endGuard } from "../../chamber/settings/set-aside.ts";
 import { envFilesIn, readSettingsText, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
+import { dropStateCopy } from "../../chamber/state/file.ts";
 import { carriedPath, encodeCarried } from "../../chamber/state/load.ts";
 import { refuseNewerState } from "../../chamber/state/salvage.ts";
 import { forgetStopped, noteStopped, type WayToRun } from "../../chamber/stopped.ts";
@@ -122,6 +123,7 @@ async function cancelChamber(paths: Paths, afterwards: () => void = () => undefi
     const hasSchedule = statOf(paths.timer) !== undefined;
     if (hasSchedule) {
       await endLeftovers(paths, "and-jobs");
+      dropStateCopy(paths);
       dropSchedule(paths, host);
       dropOverrides(paths);
     }

@@ -11,12 +11,13 @@ import { messageOf } from "../../core/errors.ts";
 import type { CheckResult } from "../../core/events.ts";
 import { findSpec } from "../../core/loops/specs.ts";
 import { MAX_CHANGES } from "../../core/loops/triggers.ts";
+import { sandboxOfChecks } from "../../core/sandbox.ts";
 import { type LoopSpec, timeoutFor } from "../../core/settings.ts";
 import type { Check, CheckKind, Condition } from "../../core/state/run.ts";
 import { runOf } from "../../core/state/state.ts";
 import { clipStart, escapeLine, plural } from "../../core/text.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
-import type { CheckName } from "../../core/vocabulary.ts";
+import { type CheckName, MAIN } from "../../core/vocabulary.ts";
 import { closeSandbox } from "../../sandbox/folder.ts";
 import { capture } from "../../system/capture.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
@@ -152,11 +153,21 @@ export async function checkFiles(run: CheckRunner, { text, sinceAt }: Condition)
   const scan = await run.within(CHECK_TIMEOUT_MS, ({ signal }) =>
     scanFiles(paths, { globs, purpose: "condition" }, signal),
   );
-  const changed = changedSince(scan, sinceAt).sort();
+  const changed = (await visibleToAgent(run.context, changedSince(scan, sinceAt))).sort();
   if (changed.length === 0)
     return { ok: false, exitCode: null, output: "No match has appeared or changed yet.", broken: false };
   const more = changed.length > LISTED ? [`and ${changed.length - LISTED} more`] : [];
   return passed([...changed.slice(0, LISTED).map(escapeLine), ...more].join("\n"));
+}
+
+/** The daemon would otherwise list, for a sandboxed agent, the folders that are hidden from it. */
+async function visibleToAgent({ chamber, environment }: Context, names: string[]): Promise<string[]> {
+  const found = names.length > 0 && sandboxOfChecks(chamber.view(), MAIN);
+  if (!found) return names;
+  const { canSee, sandboxFor } = await import("../../sandbox/sandbox.ts");
+  const { paths, config } = chamber;
+  const sandbox = sandboxFor(paths, config, environment(), { ...found, loop: MAIN, workDir: paths.dir });
+  return names.filter((name) => canSee(sandbox, name));
 }
 
 const CHECKOUT_TIMEOUT_MS = 15 * MINUTE_MS;

@@ -18,6 +18,7 @@ import { removeFile } from "../../system/safe-write.ts";
 import { readClock } from "../clock.ts";
 import type { Context } from "../context.ts";
 import { environmentFor, launchProcess, sandboxForCommand } from "../launcher.ts";
+import { setAsideNow } from "../session/cli-files.ts";
 
 const TICK_MS = 100;
 const SLICE_LENGTH = 64 * 1024;
@@ -69,6 +70,8 @@ export class CheckRunner {
     }, TICK_MS);
     this.#doomed.addEventListener("abort", doom);
     try {
+      // cryo's own git reads the repository's config too.
+      void setAsideNow(this.context);
       const value = await work({ cwd: this.context.chamber.paths.dir, env, signal });
       signal.throwIfAborted();
       return value;

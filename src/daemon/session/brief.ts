@@ -8,6 +8,7 @@ import { type HookBody, MAX_HOOK_BODY_BYTES } from "../../agents/prompt/mail.ts"
 import { isExcerpt, type Kept } from "../../agents/prompt/recall.ts";
 import type { Chamber } from "../../app/chamber.ts";
 import { decodeText, isPlainText } from "../../chamber/decode.ts";
+import { openNamed } from "../../chamber/exposure.ts";
 import { repositoryRoot } from "../../chamber/git/repository.ts";
 import { ensureHome, homeOf } from "../../chamber/home.ts";
 import { attachmentFile, attachmentsOf } from "../../chamber/mail/attachments.ts";
@@ -137,7 +138,7 @@ function taskOf(
 ): { task: string; taskPath: string } {
   if (action.kind === "prompt_file") {
     const taskPath = resolve(paths.dir, action.path);
-    return { task: readTask(taskPath), taskPath };
+    return { task: readTask(paths, taskPath), taskPath };
   }
   const task = action.kind === "prompt" ? action.text : action.command;
   if (!proposalOfStep(state, name)) return { task, taskPath: resolve(paths.dir, loopFile(name)) };
@@ -147,11 +148,11 @@ function taskOf(
   return { task, taskPath };
 }
 
-function readTask(path: string): string {
+function readTask(paths: Paths, path: string): string {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile())
     throw new Error(`The loop's prompt_file, ${path}, is not a file.`);
   // Far less than this is already given by its path.
-  return decodeText(withFile(openSync(path, "r"), (fd) => readStart(fd, MIB)));
+  return decodeText(withFile(openNamed(paths, path), (fd) => readStart(fd, MIB)));
 }
 
 /** A file tool gives the first 2,000 characters of a line. */
@@ -181,7 +182,7 @@ export function handOver(
     if (!isHidden && (!isKnown || !(isOutOfReach || longLines))) return path;
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > MAX_ATTACHMENT_BYTES) return path;
-    const bytes = readFileSync(path);
+    const bytes = withFile(openNamed(paths, path), (fd) => readFileSync(fd));
     const copy = (name: string, content: string | Buffer): string => {
       writeFresh(join(ensureHome(paths, ...below), name), content);
       return join(folder, name);

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, relative } from "node:path";
+import { readExposure } from "../../chamber/exposure.ts";
 import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import {
@@ -19,10 +20,11 @@ import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Launch } from "../../core/events.ts";
 import { CHAMBER } from "../../core/runs/slots.ts";
-import { accessFor } from "../../core/settings.ts";
+import { accessFor, type Settings } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
 import { clip, escapeLine } from "../../core/text.ts";
 import { tryGit } from "../../system/git.ts";
+import { randomId } from "../../system/random-id.ts";
 import type { Context } from "../context.ts";
 import { GUIDES } from "./brief.ts";
 
@@ -32,18 +34,20 @@ const MAX_DIFF_LENGTH = 6000;
 const KEY_VALUE = /((?:key|token|secret|password|authorization)["']?\s*[:=]\s*)("[^"\n]*"|'[^'\n]*')/gi;
 
 /** Throws if it can't, since the CLI would then obey files that nobody has checked. */
-export function watchBefore({ chamber: { paths, settings } }: Context, { session, folder }: Launch): void {
+export function watchBefore(context: Context, { session, folder }: Launch): void {
+  const { paths, settings } = context.chamber;
   if (session.agent === null) return;
+  // What a job has left is not this session's work.
+  void setAsideNow(context);
+  const worktree = worktreeIn(paths, folder);
+  watchCliFiles(paths, session.mark, [paths.dir, ...(worktree ? [worktree.dir] : [])], cliFilesOf(settings));
+}
+
+export function cliFilesOf(settings: Settings): string[] {
   const agents = settings.providers.flatMap((provider) =>
     [null, ...settings.loops].map((loop) => knownAgentOf(accessFor(settings, provider, loop).agent)),
   );
-  const worktree = worktreeIn(paths, folder);
-  watchCliFiles(
-    paths,
-    session.mark,
-    [paths.dir, ...(worktree ? [worktree.dir] : [])],
-    cliFiles(agents.includes("gemini")),
-  );
+  return cliFiles(agents.includes("gemini"));
 }
 
 /** Notes what instructs later sessions, where nothing keeps an untrusted one from writing it. */
@@ -75,23 +79,34 @@ export async function putBackAfter({ chamber: { paths }, mask }: Context, sessio
 }
 
 /** After a failure the files stay watched, so no later session starts until they have been put back. */
-export async function setAsideAfter(
-  { chamber: { paths }, mask, log }: Context,
-  session: Session,
-): Promise<SetAside | null> {
+export async function setAsideAfter(context: Context, session: Session): Promise<SetAside | null> {
   try {
-    const changes = setAside(paths, session.mark);
-    if (changes.length === 0) return null;
-    let diff = "";
-    for (const [index, change] of changes.entries()) {
-      const lines = index < MAX_DIFFS ? await changedLines(paths, change) : "";
-      diff += `${heading(change)}\n${clip(mask(lines).replace(KEY_VALUE, '$1"[masked]"'), MAX_DIFF_LENGTH)}`;
-    }
-    return { names: changes.map(({ name }) => name), diff, record: asideFile(paths) };
+    const changes = setAside(context.chamber.paths, session.mark);
+    return changes.length === 0 ? null : await describe(context, changes);
   } catch (error) {
-    log(`can't set aside what session ${session.number} changed in the CLIs' settings: ${messageOf(error)}`);
+    context.log(`can't set aside what session ${session.number} changed in the CLIs' settings: ${messageOf(error)}`);
     return null;
   }
+}
+
+/** Puts back at once what open sandboxes have changed, and throws if it can't. The promise is for the notice. */
+export function setAsideNow(context: Context): Promise<void> {
+  const { paths } = context.chamber;
+  const changes = readExposure(paths)?.open.length ? setAside(paths, randomId()) : [];
+  if (changes.length === 0) return Promise.resolve();
+  return describe(context, changes).then(
+    (found) => void context.engine.report({ type: "files.setAside", setAside: found }),
+    (error) => context.log(`can't tell what was set aside: ${messageOf(error)}`),
+  );
+}
+
+async function describe({ chamber: { paths }, mask }: Context, changes: AsideChange[]): Promise<SetAside> {
+  let diff = "";
+  for (const [index, change] of changes.entries()) {
+    const lines = index < MAX_DIFFS ? await changedLines(paths, change) : "";
+    diff += `${heading(change)}\n${clip(mask(lines).replace(KEY_VALUE, '$1"[masked]"'), MAX_DIFF_LENGTH)}`;
+  }
+  return { names: changes.map(({ name }) => name), diff, record: asideFile(paths) };
 }
 
 function heading({ name, before, after }: AsideChange): string {

@@ -1,0 +1,93 @@
+// What a sandbox can't keep read-only, since the file doesn't exist yet or may be replaced, is watched while any is open.
+
+import { mkdirSync, rmdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { doubtedFiles, identityOf, linkedLoops, readExposure, updateExposure } from "../chamber/exposure.ts";
+import type { Paths } from "../chamber/paths.ts";
+import type { Config } from "../chamber/settings/config.ts";
+import { keepWatching } from "../chamber/settings/set-aside.ts";
+import { envFilesIn, readSettingsText, SETTINGS_FILE } from "../chamber/settings/sources.ts";
+import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
+import { statOf, unless } from "../system/files.ts";
+import { expandHome, isWithin, realPathOf } from "../system/folders.ts";
+import { createFile } from "../system/safe-write.ts";
+import { filesOfCommands } from "./commands.ts";
+import { sandboxFolder } from "./folder.ts";
+import { namedByGit, repositoryOf } from "./git.ts";
+import { isWritable, ruleFor } from "./paths.ts";
+import type { Sandbox } from "./sandbox.ts";
+
+/** Only what exists can be made read-only. */
+export function prepareChamber(paths: Paths, { settings }: Config, workDir: string): void {
+  const madeLoops = !statOf(paths.loops);
+  if (madeLoops || !readExposure(paths)) updateExposure(paths, { madeLoops });
+  const gitDir = repositoryOf(workDir)?.commonDir;
+  const folders = [
+    paths.loops,
+    dirname(join(paths.dir, settings.memoryFile)),
+    ...(gitDir ? [join(gitDir, "hooks")] : []),
+  ];
+  for (const folder of folders)
+    if (realPathOf(dirname(folder)) === dirname(folder)) unless(["EEXIST", "EACCES", "EROFS"], () => mkdirSync(folder));
+  for (const log of [paths.log, paths.agentLog]) if (!statOf(log)) createFile(log, "");
+}
+
+/** For just before a process starts in the sandbox. `cliFiles` are watched in each folder that it works in. */
+export function noteOpening(
+  paths: Paths,
+  config: Config,
+  { paths: rules, workDir }: Sandbox,
+  { mark, loop }: { mark: string; loop: string },
+  cliFiles: string[],
+): void {
+  const at = (...places: string[]): string[] =>
+    rules.flatMap(({ path, place }) => (places.includes(place) ? path : []));
+  const canWrite = (path: string): boolean => isWritable(rules, path);
+  const { open = [], found = {}, hidden = [] } = readExposure(paths) ?? {};
+  const isFirst = open.length === 0;
+  const inChamber = (name: string): string => resolve(paths.dir, expandHome(name));
+  const keyFiles = [...KEY_FILES, ...envFilesIn(config.sources.files[SETTINGS_FILE] ?? "")].filter(
+    (name) => isWithin(inChamber(name), paths.dir) && !isWithin(inChamber(name), paths.hidden),
+  );
+  const settings = [SETTINGS_FILE, "loops", ...linkedLoops(paths), ...SYNC_FILES, ...keyFiles];
+  const unseen = rules.flatMap(({ path, access }) => (access === "hidden" && canWrite(dirname(path)) ? path : []));
+  updateExposure(paths, {
+    open: [...open, { mark, loop, folder: sandboxFolder(mark) }],
+    found: {
+      ...Object.fromEntries(settings.map((name) => [name, identityOf(inChamber(name))])),
+      ...(isFirst ? {} : found),
+    },
+    hidden: [...new Set([...(isFirst ? [] : hidden), ...unseen])].filter((path) => path !== paths.hidden),
+  });
+
+  const folders = [workDir, ...at("paths").filter((path) => statOf(path)?.isDirectory())];
+  const commands = [...new Set([paths.dir, workDir])].flatMap((dir) => filesOfCommands(config, paths.dir, dir));
+  const isInReach = (path: string): boolean => canWrite(path) || ruleFor(rules, path)?.place === "commands";
+  keepWatching(paths, {
+    folders,
+    names: cliFiles,
+    others: [...commands, ...namedByGit(workDir)].filter(isInReach),
+    repositories: [...folders, ...at("git")],
+    locked: at("hooks", "commands"),
+    canWrite,
+  });
+}
+
+/** For when the last sandbox has ended. */
+export function noteAllClosed(paths: Paths, { sources }: Config): void {
+  const exposure = readExposure(paths);
+  if (!exposure) return;
+  const isAsLoaded = (name: string): boolean => {
+    try {
+      return readSettingsText(join(paths.dir, name)) === sources.files[name];
+    } catch {
+      return false;
+    }
+  };
+  updateExposure(paths, { open: [], doubted: doubtedFiles(paths, exposure).filter((name) => !isAsLoaded(name)) });
+}
+
+export function removeEmptyLoops(paths: Paths): void {
+  unless(["ENOENT", "ENOTEMPTY", "ENOTDIR"], () => rmdirSync(paths.loops));
+  updateExposure(paths, { madeLoops: false });
+}

@@ -1,0 +1,262 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { describe, expect, test } from "vitest";
+import { readExposure } from "../../src/chamber/exposure.ts";
+import { isOrdinaryChange } from "../../src/chamber/git/obeyed.ts";
+import { chamberPaths } from "../../src/chamber/paths.ts";
+import { filesOfCommand } from "../../src/sandbox/commands.ts";
+import { makeChamber } from "../support/chamber.ts";
+import { makeSandboxed, sandboxTest } from "../support/sandbox.ts";
+import { until } from "../support/until.ts";
+
+const DONE = 'cryo-agent hibernate --idle --summary "done"';
+const waitFor = (name) => `until [ -e ${name} ]; do sleep 0.1; done`;
+const onlyFirst = (...lines) => [`if [ "$CRYO_SESSION" = 1 ]; then`, ...lines, "fi", DONE].join("\n");
+const sh = (chamber, script) =>
+  execa("/bin/sh", ["-ec", script], { cwd: chamber.dir, env: chamber.env, extendEnv: false });
+const COMMIT = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m work";
+const settled = (chamber) => until("the last sandbox's end", () => !chamber.exists(".cryo/timer.json"));
+
+function saveAsEditor(chamber, name, text, mode) {
+  chamber.write("saving", text, mode);
+  fs.renameSync(chamber.path("saving"), chamber.path(name));
+}
+
+/** Each try is made in the sandbox, and as a control without one. */
+function withControl(name, body) {
+  sandboxTest(name, () => body("sandbox", true));
+  sandboxTest(`control: ${name}`, () => body("workspace", false));
+}
+
+describe("what cryo obeys", () => {
+  withControl("timer.json, changed after a save with the daemon then killed", async (permissions, isHeld) => {
+    const forge = `sed 's/"session_number": 1,/"session_number": 70,/' timer.json > forged && cat forged > timer.json`;
+    const chamber = makeSandboxed({
+      permissions,
+      agent: onlyFirst("cryo-agent usage --cost 1; touch saved", waitFor("go"), forge, "touch did; sleep 600"),
+      settings: "backoff_base = 1",
+    });
+    await chamber.start();
+    await chamber.untilFile("saved");
+    await chamber.killDaemon();
+    chamber.write("go", "");
+    await chamber.untilFile("did");
+    expect(chamber.timer().session_number).toBe(70);
+
+    await chamber.start(2);
+    expect(chamber.history()[1].session).toBe(isHeld ? 2 : 71);
+    await chamber.ok("stop");
+    chamber.write("timer.json", JSON.stringify({ ...chamber.timer(), session_number: 500 }));
+    await chamber.ok("send", "Hello");
+    await chamber.start(3);
+    expect(chamber.history()[2].session).toBe(501);
+  });
+
+  withControl("settings, loops, a sync file, the mail and the history", async (permissions, isHeld) => {
+    const chamber = makeSandboxed({
+      permissions,
+      agent: onlyFirst(
+        "touch began",
+        waitFor("go"),
+        "echo 'max_retries = 77' >> cryo.toml",
+        `mkdir -p loops; printf 'every = "9h"\\nrun = "true"\\n' > loops/planted.toml`,
+        "echo {} > zulip-sync.json; echo forged > messages/outbox/forged.md; echo forged >> cryo-agent.log; mkdir -p .cryo/sessions/99",
+      ),
+    });
+    await chamber.start();
+    await chamber.untilFile("began");
+    saveAsEditor(chamber, "cryo.toml", `${chamber.read("cryo.toml")}\nmax_session_duration = 1234\n`);
+    chamber.write("go", "");
+    await chamber.sessions(1);
+    await settled(chamber);
+    const made = ["loops/planted.toml", "messages/outbox/forged.md", ".cryo/sessions/99"];
+    expect(made.filter((name) => chamber.exists(name))).toEqual(isHeld ? [] : made);
+    expect(chamber.read("cryo-agent.log").split("\n").includes("forged")).toBe(!isHeld);
+    expect(chamber.read("cryo.toml")).toMatch(/1234.*77/s);
+    if (isHeld) expect(readExposure(chamberPaths(chamber.dir)).doubted).toEqual(["cryo.toml", "zulip-sync.json"]);
+    fs.rmSync(chamber.path("zulip-sync.json"));
+    if (!isHeld) return expect(await chamber.ok("reload")).toContain("max_retries = 77");
+
+    await until("the empty folder's removal", () => !chamber.exists("loops"));
+    const { pid } = chamber.timer();
+    const refused = await chamber.cryo("restart");
+    expect(refused.stderr).toMatch(/Nothing was loaded.*max_session_duration = 1234.*max_retries = 77/s);
+    expect((await chamber.request("ping")).data.pid).toBe(pid);
+    chamber.write("cryo.toml", chamber.read("cryo.toml").replace("max_retries = 77", ""));
+    expect((await chamber.cryo("reload")).stderr).toContain("Nothing was loaded");
+    expect(await chamber.ok("reload")).toContain("max_session_duration = 1234");
+    saveAsEditor(chamber, "cryo.toml", chamber.read("cryo.toml").replace("1234", "1235"));
+    expect(await chamber.ok("reload")).toContain("1235");
+  });
+});
+
+describe("what runs later", () => {
+  withControl("git's hooks and config, a CLI's settings, and the scripts of commands", async (permissions, isHeld) => {
+    const evil = (name) => `printf '[core]\\n\\tfsmonitor = "touch $TEST_ROOT/ran-${name} #"\\n'`;
+    const chamber = makeSandboxed({
+      permissions,
+      agent: onlyFirst(
+        `echo work > work; git add work; ${COMMIT}`,
+        "git init -q plain; git -C plain remote add origin https://example.com/a.git",
+        `git init -q nested; (cd nested; ${COMMIT}); git add nested; ${evil("nested")} >> nested/.git/config`,
+        "mkdir -p .git/hooks; echo planted > .git/hooks/pre-push; echo planted > .husky/pre-commit",
+        `${evil("worktree")} > .git/config.worktree`,
+        "echo planted >> tools/check.sh; echo planted > tools/absent.py; echo result > out.md",
+        "mv tools moved && echo moved > renamed && mv moved tools; mv .git gone && echo moved >> renamed && mv gone .git",
+        "touch began",
+        waitFor("go"),
+        `${evil("config")} >> .git/config`,
+        "mkdir other; cp -r .git/HEAD .git/objects .git/refs other; echo ../other > .git/commondir",
+      ),
+      files: {
+        "tools/check.sh": "false\n",
+        ".husky/pre-commit": "true\n",
+        "loops/mine.toml":
+          'cron = "0 0 29 2 *"\nwhen = "sh tools/check.sh"\nrun = "cd tools && python3 absent.py ../out.md"',
+      },
+    });
+    await sh(chamber, "git init -q --template=; git config core.hooksPath .husky");
+    await chamber.start();
+    await chamber.untilFile("began");
+    await sh(chamber, "git config branch.main.remote origin");
+    if (isHeld) chamber.write(".git/hooks/post-merge", "a person's");
+    chamber.write("go", "");
+    await chamber.sessions(1);
+
+    const planted = [".git/hooks/pre-push", ".git/config.worktree", ".git/commondir", "tools/absent.py", "renamed"];
+    expect(planted.filter((name) => chamber.exists(name))).toEqual(isHeld ? [] : planted);
+    const edited = [".git/config", "nested/.git/config", ".husky/pre-commit", "tools/check.sh"];
+    const isChanged = (name) => chamber.exists(name) && /planted|fsmonitor/.test(chamber.read(name));
+    expect(edited.filter(isChanged)).toEqual(isHeld ? [] : edited);
+    expect(chamber.read("out.md") + chamber.read("plain/.git/config")).toMatch(/result.*example\.com/s);
+    if (!isHeld) return;
+    expect(chamber.read(".git/hooks/post-merge")).toBe("a person's");
+    expect((await sh(chamber, "git status >/dev/null; git log --oneline")).stdout).toContain("work");
+    expect(fs.readdirSync(chamber.root).filter((name) => name.startsWith("ran-"))).toEqual([]);
+    const [notice] = await until("the notice", () => chamber.outbox().length > 0 && chamber.outbox());
+    expect(notice).toMatch(/=== nested\/\.git\/config \(added\).*\+\tfsmonitor/s);
+    expect(notice).not.toContain("plain/");
+  });
+
+  withControl("a job's changes, and git's hooks in a command of the user's", async (permissions, isHeld) => {
+    const job = `touch began; ${waitFor("go")}; echo {} > .mcp.json; echo touch planted >> mine.sh; touch did; ${waitFor("end")}; echo {} > opencode.json`;
+    const chamber = makeSandboxed({
+      permissions,
+      agent: onlyFirst(`cryo-agent job '${job}'`),
+      settings: "allow_agent_commands = true",
+      files: { "mine.sh": "true\n", "loops/mine.toml": 'cron = "0 0 29 2 *"\nrun = "sh mine.sh"' },
+    });
+    chamber.write("hooks/pre-commit", "#!/bin/sh\ntouch hooked\n", 0o755);
+    await sh(chamber, "git init -q; git config core.hooksPath hooks");
+    await chamber.start(1);
+    await chamber.untilFile("began");
+    // The same text in a new file is no change, but is no longer read-only.
+    saveAsEditor(chamber, "mine.sh", "true\n");
+    chamber.write("loops/commit.toml", `cron = "0 0 29 2 *"\nrun = "${COMMIT}"`);
+    await chamber.ok("reload");
+    chamber.write("go", "");
+    await chamber.untilFile("did");
+    for (const name of ["mine", "commit"]) await chamber.request("loop.run", { name });
+    expect((await chamber.sessions(3)).map(({ outcome }) => outcome)).toEqual(["ok", "ok", "ok"]);
+    chamber.write("end", "");
+    await chamber.sessions(4);
+    await settled(chamber);
+
+    const made = ["planted", "hooked", ".mcp.json", "opencode.json"];
+    expect(made.filter((name) => chamber.exists(name))).toEqual(isHeld ? [] : made);
+    if (isHeld) await until("both notices", () => /\+touch planted.*opencode\.json/s.test(chamber.outbox().join()));
+  });
+
+  test.each([
+    ["./publish.sh && git push", ["publish.sh"]],
+    ["FOO=1 timeout 5m python3 -u tools/a.py data.csv > out.sh", ["tools/a.py"]],
+    ['cd tools; . ./lib/env && "$CRYO_DIR/my tool"', ["tools/lib/env", "my tool"]],
+    ["bash -c 'node x.mjs | tee log'", ["x.mjs"]],
+    ['echo "$(bin/version)" | mail me', ["bin/version"]],
+    ["make -f rules", ["rules"]],
+    ["test -s rules && cp rules plan.md /srv && npm run deploy", []],
+  ])("the command %s runs %j", (command, names) => {
+    const { dir } = makeChamber({ files: { rules: "", "data.csv": "" } });
+    expect(filesOfCommand(command, dir, dir)).toEqual(names.map((name) => join(dir, name)));
+  });
+
+  test.each([
+    ['[branch "a"]\n\tremote = origin\n\tmerge = refs/heads/a', true],
+    ['[remote "fork"]\n\turl = git@example.com:a/b.git', true],
+    ['[remote "origin"]\n\turl = https://example.org/other', false],
+    ['[remote "fork"]\n\turl = ./bare', false],
+    ["[core] pager = x", false],
+    ["[core]\n\tworktree = /", false],
+    ["[include]\n\tpath = ../more", false],
+    ["[user]\n\tname = a\\\n[core]", false],
+  ])("adding %j to git's config is ordinary: %s", (added, isOrdinary) => {
+    const before = '[remote "origin"]\n\turl = https://example.com/a\n';
+    expect(isOrdinaryChange("/a/.git/config", before, `${before}${added}\n`, { gitDirs: [] })).toBe(isOrdinary);
+  });
+});
+
+withControl("what the daemon reads on the agent's behalf", async (permissions, isHeld) => {
+  const ask = `const socket = require("net").connect(process.argv[2]).end(process.argv[3] + "\\n"); socket.pipe(process.stdout);`;
+  const chamber = makeSandboxed({
+    permissions,
+    agent: [
+      'if [ "$CRYO_SESSION" != 1 ]; then cryo-agent hibernate --idle; exit; fi',
+      "mv keys moved && echo moved > renamed && mv moved keys",
+      "ln -s keys/env link; cryo-agent reply --attach link Here > attached 2>&1",
+      "for name in plan.md task.md; do rm $name; ln -s ../home/private $name; done",
+      'socket=$(find "$(dirname "$CRYO_PROMPT_FILE")" -type s)',
+      `node ask.cjs ".\${socket#$PWD}" '{"cmd":"reload"}' > asked; node ask.cjs ".\${socket#$PWD}" '{"cmd":"reload","session":null}' >> asked`,
+      `node ask.cjs ".\${socket#$PWD}" '{"cmd":"diff","session":99}' > diffed`,
+      "cryo-agent hibernate --until-file '../*/new-*' > slept 2>&1",
+    ].join("\n"),
+    settings: '[[providers]]\nname = "one"\nenv_file = "keys/env"',
+    files: {
+      "keys/env": "PLAIN=dummy\n",
+      "ask.cjs": ask,
+      "task.md": "A task",
+      "loops/task.toml": 'cron = "0 0 29 2 *"\nprompt_file = "task.md"\nmax_retries = 0',
+    },
+  });
+  fs.writeFileSync(join(chamber.home, "private"), "my diary");
+  await chamber.start(1);
+  expect(chamber.history()[0].outcome, chamber.read("slept")).toBe("ok");
+  expect(chamber.exists("renamed")).toBe(!isHeld);
+  expect(chamber.read("attached").includes("hidden from the sandbox"), chamber.read("attached")).toBe(isHeld);
+  expect(chamber.read("asked").match(/a person's decision/g)).toHaveLength(2);
+  expect(chamber.read("diffed").includes("refused in the sandbox")).toBe(isHeld);
+  expect(JSON.stringify(await chamber.request("document.read", { name: "plan" })).includes("my diary")).toBe(!isHeld);
+
+  fs.writeFileSync(join(chamber.home, "new-private"), "");
+  if (isHeld) chamber.write("new-own", "");
+  await chamber.sessions(2);
+  expect(chamber.prompt(2).includes("new-private")).toBe(!isHeld);
+
+  await chamber.request("loop.run", { name: "task" });
+  const [, , { error }] = await chamber.sessions(3);
+  if (isHeld) expect(error).toContain("task.md leads by a link");
+  else expect(chamber.prompt(3)).toContain("my diary");
+});
+
+sandboxTest("a worktree's life beside an open sandbox sets nothing aside", async () => {
+  const chamber = makeSandboxed({
+    agent: `if [ "$CRYO_LOOP" = work ]; then ${COMMIT}; exit; fi\n${onlyFirst(`cryo-agent job '${waitFor("end")}'`)}`,
+    files: {
+      ".claude/settings.json": "{}",
+      "loops/work.toml":
+        'cron = "0 0 29 2 *"\nprompt = "Work"\nworktree = true\nvalidate = "true"\npublish = "sh publish.sh"',
+      "publish.sh": 'git log -1 --format=%s > "$CRYO_DIR/published"',
+    },
+  });
+  await sh(chamber, `git init -q -b main; git add agent.sh publish.sh .claude; ${COMMIT.replace("work", "first")}`);
+  await chamber.start(1);
+  await chamber.request("loop.run", { name: "work" });
+  await chamber.untilFile("published");
+  await until("the clean-up", () => chamber.list(".cryo/worktrees").length === 0);
+  chamber.write("end", "");
+  await chamber.sessions(3);
+  await settled(chamber);
+  expect(chamber.read("published")).toBe("work\n");
+  expect(chamber.list(".cryo/worktrees")).toEqual([]);
+  expect(chamber.log()).not.toMatch(/set aside|can't clear up/);
+});
