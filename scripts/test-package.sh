@@ -71,7 +71,7 @@ await() {
 
 # The helper, its proxy and its swap of a secret, with a Node that lies in a hidden folder.
 try_sandbox() (
-  mkdir "$1/sandboxed" && cd "$1/sandboxed"
+  mkdir -p "$1/sandboxed" && cd "$1/sandboxed"
   echo private >../private
   openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost \
     -keyout ../key.pem -out ../cert.pem 2>/dev/null
@@ -101,7 +101,7 @@ try_node() (
   npm install --global --silent --prefix "$prefix" "$work/old.tgz"
   test "$(command -v cryo)" = "$prefix/bin/cryo"
   cryo demo | grep "plan is complete"
-  try_sandbox "$prefix"
+  try_sandbox "$work/sandbox-$1"
 
   mkdir "$prefix/my-job" && cd "$prefix/my-job"
   cat >agent.sh <<'AGENT'

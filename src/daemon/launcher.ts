@@ -168,8 +168,8 @@ function ensureShim(paths: Paths): string {
   const path = join(folder, "cryo-agent");
   const script = [
     "#!/bin/sh",
-    // Extra certificates triple Node's start, and cryo-agent needs none.
-    "unset NODE_EXTRA_CA_CERTS NODE_OPTIONS",
+    // Extra certificates triple Node's start, and cryo-agent needs none, nor a proxy.
+    "unset NODE_EXTRA_CA_CERTS NODE_OPTIONS NODE_USE_ENV_PROXY",
     `program=${quote(ownProgramPath("cryo-agent"))}`,
     // A job may outlive this daemon, and its copy of the program.
     `[ -f "$program" ] || program=${quote(programPath("cryo-agent"))}`,

@@ -30,6 +30,8 @@ const INSIDE = {
   npm_config_update_notifier: "false",
   // Node's own fetch ignores the proxy otherwise.
   NODE_USE_ENV_PROXY: "1",
+  // Node 22 would warn of that at every start. The flag for one warning keeps an older Node from starting.
+  ...(process.versions.node.startsWith("22.") && { NODE_NO_WARNINGS: "1" }),
 };
 
 export function variablesFor(subject: Subject, needs: SetUp, { secrets }: Network, home: string): Variables {

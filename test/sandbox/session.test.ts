@@ -113,6 +113,11 @@ sandboxTest("a job and a check run in the sandbox, and a job outlives the daemon
   await chamber.untilStatus("the plan is complete", ({ phase }) => phase === "complete");
 });
 
+sandboxTest("a folder that isn't there is named at the start", async () => {
+  const { stderr } = await makeSandboxed({ settings: 'read_paths = ["~/nots"]' }).cryo("start");
+  expect(stderr).toContain(`read_paths: "~/nots" doesn't exist`);
+});
+
 test("only the helper has the library, so no other process loads any of it", () => {
   const hasIt = (name) => fs.readFileSync(join(ROOT, "dist", name), "utf8").includes("--unshare-net");
   expect(fs.readdirSync(join(ROOT, "dist")).filter((name) => /\.c?js$/.test(name) && hasIt(name))).toEqual([

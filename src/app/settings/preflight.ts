@@ -17,6 +17,7 @@ import { CryoError } from "../../core/errors.ts";
 import type { LoopSpec } from "../../core/settings.ts";
 import { type Access, accessFor, type Provider, type Settings } from "../../core/settings.ts";
 import { listDirectory } from "../../system/files.ts";
+import { expandHome } from "../../system/folders.ts";
 import { type GitOptions, tryGit, tryGitSync } from "../../system/git.ts";
 import { findProgram } from "../../system/programs.ts";
 
@@ -48,6 +49,7 @@ export function preflight(
       ...(problem ? [problem] : []),
       ...adviceFor(access, argv, env).warnings,
       ...unsetSecrets(access, env),
+      ...missingPaths(paths, access),
       ...costWarning(settings, provider, access, adapter?.reportsCost ?? false),
     ];
   });
@@ -92,6 +94,14 @@ export function unsetSecrets({ permissions, secrets }: Access, env: Variables): 
   return Object.keys(permissions === "sandbox" ? secrets : {})
     .filter((name) => !env[name])
     .map((name) => `secrets.${name}: ${name} is not set, so the agent has none. Add the line ${name}=… to .cryo/env.`);
+}
+
+function missingPaths({ dir }: Paths, { permissions, paths, readPaths }: Access): string[] {
+  return Object.entries(permissions === "sandbox" ? { paths, read_paths: readPaths } : {}).flatMap(([key, names]) =>
+    names
+      .filter((name) => !existsSync(resolve(dir, expandHome(name))))
+      .map((name) => `${key}: "${name}" doesn't exist, and the agent can't make it. Create it, or mend the name.`),
+  );
 }
 
 function whyNotRunnable([program = ""]: string[], searchPath: string | undefined, dir: string): string | null {
