@@ -13,12 +13,21 @@ const PATCHES: Record<string, [string, string][]> = {
       "let [refusal, mark] = allowlistDeny; const allowed = await options.filter(port, requestedHost, req.socket, auth.encodedCommand, (given) => { refusal = given; });",
     ],
     ["respondDenied(res, ...allowlistDeny);", "respondDenied(res, refusal, mark);"],
+    // Where it ends TLS, as it does to swap a key, it passes over the machine's own proxy.
+    [
+      "parentTunnel: options.parentTunnel,",
+      "parentTunnel: options.parentProxy?.httpsUrl && !shouldBypassParentProxy(options.parentProxy, hostname) ? { url: options.parentProxy.httpsUrl } : undefined,",
+    ],
+  ],
+  "parent-tunnel.js": [
+    ["openConnectTunnel, stripBrackets,", "openConnectTunnel, proxyAuthHeader, stripBrackets,"],
+    ["authHeader: token && `Bearer ${token}`,", "authHeader: proxyAuthHeader(url),"],
   ],
   // It lets every sandbox write the temporary folder of the user's own Claude Code.
   "sandbox-utils.js": [["    '/tmp/claude',\n    '/private/tmp/claude',\n", ""]],
 };
 
-/** Ships the files of the sandbox's library that are not JavaScript, and adapts three that are. */
+/** Ships the files of the sandbox's library that are not JavaScript, and adapts some that are. */
 export function sandboxAssets(): Plugin {
   return {
     name: "sandbox-assets",

@@ -1,6 +1,10 @@
+import { once } from "node:events";
 import * as fs from "node:fs";
+import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { execaSync } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { adapterFor } from "../../src/agents/registry.ts";
 import { shareLogin } from "../../src/sandbox/logins.ts";
@@ -226,3 +230,31 @@ sandboxTest(
     expect([chamber.read("dotfiles/claude.json"), chamber.read("dotfiles/other")]).toEqual(["{}", "changed\n"]);
   },
 );
+
+sandboxTest("a key is swapped in a header and not in a body, also behind the machine's own proxy", async () => {
+  const agent = `curl -s -H "x-api-key: $ANTHROPIC_API_KEY" -d "$ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL" > echoed
+    cryo-agent hibernate --idle`;
+  const files = { ".cryo/env": `ANTHROPIC_API_KEY=${KEY}\nANTHROPIC_BASE_URL=https://model.test\n` };
+  const chamber = makeSandboxed({ agent, files });
+  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(chamber.root, name));
+  const kind = "req -x509 -newkey rsa:2048 -nodes -subj /CN=model.test -addext subjectAltName=DNS:model.test";
+  execaSync("openssl", [...kind.split(" "), "-keyout", key, "-out", cert]);
+  const seen = [];
+  const model = createSecureServer({ key: fs.readFileSync(key), cert: fs.readFileSync(cert) }, (request, response) => {
+    seen.push(request.headers["x-api-key"]);
+    request.pipe(response);
+  });
+  const proxy = createServer().on("connect", ({ headers }, socket) => {
+    seen.push(headers["proxy-authorization"]);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    model.emit("connection", socket);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  chamber.env.HTTPS_PROXY = `http://ada:dummy@127.0.0.1:${proxy.address().port}`;
+  chamber.env.NODE_EXTRA_CA_CERTS = cert;
+  await chamber.start(1);
+
+  expect(seen).toEqual([`Basic ${btoa("ada:dummy")}`, KEY]);
+  expect(chamber.read("echoed")).toMatch(/^fake_value_/);
+});
