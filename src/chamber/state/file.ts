@@ -2,7 +2,7 @@
 // live, the state is also kept in `.cryo/`, which is hidden from it, and only that copy is believed.
 
 import { join } from "node:path";
-import { readOwnFile, statOf } from "../../system/files.ts";
+import { readOwnFile, statOf, unless } from "../../system/files.ts";
 import { moveInto, removeFile, replaceFile, syncDirectory } from "../../system/safe-write.ts";
 import type { Paths } from "../paths.ts";
 
@@ -16,7 +16,8 @@ export function hasStateCopy(paths: Paths): boolean {
 
 /** The file to believe, and its text. That is null where there is no state. */
 export function readStateFile(paths: Paths): { path: string; text: string | null } {
-  const text = readOwnFile(copyPath(paths));
+  // Another user may look at a chamber, but not into `.cryo/`.
+  const text = unless(["EACCES", "ENOTDIR"], () => readOwnFile(copyPath(paths)));
   return text === null ? { path: paths.timer, text: readOwnFile(paths.timer) } : { path: copyPath(paths), text };
 }
 
