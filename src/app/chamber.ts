@@ -7,6 +7,7 @@ import { knownSecrets, type Secrets } from "../chamber/settings/secrets.ts";
 import { SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { readSharedConfig, type SharedConfig } from "../chamber/shared/config.ts";
 import { loadState } from "../chamber/state/load.ts";
+import { TaskFolder } from "../chamber/tasks/folder.ts";
 import { remindersOf, tryReadTodos } from "../chamber/todos.ts";
 import { CryoError } from "../core/errors.ts";
 import type { World } from "../core/events.ts";
@@ -22,6 +23,7 @@ export class Chamber {
   readonly paths: Paths;
   readonly inbox: Inbox;
   readonly ledgers: Ledgers;
+  readonly tasks: TaskFolder;
   #config: Config | undefined;
   #merged: { own: Config; shared: SharedConfig; config: Config } | undefined;
   #secrets: { config: Config; secrets: Secrets } | undefined;
@@ -36,6 +38,7 @@ export class Chamber {
     this.paths = paths;
     this.inbox = new Inbox(paths.inbox, () => this.settings);
     this.ledgers = new Ledgers(paths);
+    this.tasks = new TaskFolder(paths);
   }
 
   get config(): Config {
@@ -108,6 +111,7 @@ export class Chamber {
       mail: this.inbox.view(now),
       reminders: todos && remindersOf(todos, this.zone),
       agents: [],
+      backlog: this.settings.tasks ? this.tasks.view(this.settings, now) : undefined,
       oneRound: false,
     };
   }

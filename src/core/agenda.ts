@@ -4,6 +4,9 @@ import { loopClaims, nextStage } from "./loops/triggers.ts";
 import { mainClaims } from "./main/claims.ts";
 import { hoursHold, limitHold } from "./policy/limits.ts";
 import { restHold, shareHold } from "./policy/providers.ts";
+import { counterOf } from "./policy/spend.ts";
+import { isSessionStage } from "./runs/slots.ts";
+import { taskClaims } from "./tasks/schedule.ts";
 import type { View } from "./transaction.ts";
 import { MAIN } from "./vocabulary.ts";
 
@@ -17,7 +20,7 @@ export const PAUSED: Hold = { kind: "paused", loop: null, untilAt: null };
 /** Every claim with what holds it, in the order in which they get their turn. */
 export function agenda(view: View, world: World): AgendaEntry[] {
   const order = view.state.mailWentLast ? ["first", "turn", "mail", "last"] : ["first", "mail", "turn", "last"];
-  return [...mainClaims(view, world), ...loopClaims(view)]
+  return [...mainClaims(view, world), ...loopClaims(view), ...taskClaims(view, world)]
     .map((claim): AgendaEntry => {
       const hold = (claim.force ? null : holdOn(view, claim)) ?? placeHold(view, claim);
       return { ...claim, hold, startAt: hold ? hold.untilAt : claim.dueAt };
@@ -29,14 +32,6 @@ export function agenda(view: View, world: World): AgendaEntry[] {
 export function soonest(entries: AgendaEntry[]): AgendaEntry | undefined {
   const never = Number.MAX_SAFE_INTEGER;
   return entries.toSorted((a, b) => (a.startAt ?? never) - (b.startAt ?? never))[0];
-}
-
-/** What `sessions_per_hour` counts separately. */
-export function counterOf(loop: string, trigger: string, byPerson: boolean, untrusted: boolean = false): string {
-  if (untrusted) return loop === MAIN ? "untrusted mail" : `untrusted runs of ${loop}`;
-  if (trigger === "mail") return byPerson ? "mail" : "automated mail";
-  // The steps of a proposal are the loops p1.1, p1.2 and so on, and count as one.
-  return loop.replace(/\.\d+$/, "");
 }
 
 /** Where one hold ends inside another, the later says when work goes on. */
@@ -70,7 +65,7 @@ function placeHold(view: View, { spec, dueAt }: Claim): Hold | null {
     hasPlace ||
     dueAt > view.now ||
     spec.action.kind === "run" ||
-    (spec.name !== MAIN && nextStage(view, spec) !== "session")
+    (spec.name !== MAIN && !isSessionStage(nextStage(view, spec)))
   )
     return null;
   return { kind: "place", untilAt: null };

@@ -3,6 +3,7 @@ import type { FileChange } from "./file-change.ts";
 import type { Access, LoopSpec } from "./settings.ts";
 import type { Answering, Check, Condition, Job, MailRef, ProcessId, Reminder, Session } from "./state/run.ts";
 import type { Exchange, Overrides } from "./state/state.ts";
+import type { Backlog, Base, Round, Task, TaskFile } from "./state/task.ts";
 import type { Cause, Denial, Failure, QuotaWindow, Tokens, Usage } from "./vocabulary.ts";
 
 /** Wall time, and a count of milliseconds that stands still while the machine sleeps. */
@@ -17,6 +18,8 @@ export interface World {
   /** Open todos that have a time; null when `todo.json` can't be read. */
   reminders: Reminder[] | null;
   agents: LiveAgent[];
+  /** Only while tasks are on. */
+  backlog?: Backlog;
   /** Set by `cryo tick`, which must come to an end: a loop on a clock gets one run. */
   oneRound: boolean;
 }
@@ -149,7 +152,21 @@ export interface CheckResult {
   git?: { commit: string; paths: string[] };
   /** From a queue check. */
   openPrs?: number;
+  /** From a task's check, unless cryo itself failed at it. */
+  task?: TaskOutcome;
 }
+
+/** Where a kind needs words, for the agent or the user, they are the check's `output`. */
+export type TaskOutcome = {
+  work?: Partial<Pick<Task, "branch" | "base" | "commit" | "passedTree" | "pullRequest" | "landed">>;
+  /** `isNews` is false where it only found the base to be the one that failed before. */
+  base?: Pick<Base, "tree" | "problem"> & { isNews: boolean };
+} & (
+  | { kind: "ready" | "empty" | "passed" | "base fails" | "blocked" | "landed" }
+  | { kind: "sent back"; by: Round["by"]; error?: string | null }
+  // Of its pull request.
+  | { kind: "open" | "closed" }
+);
 
 export interface HibernateRequest {
   wakeAt: number | null;
@@ -191,6 +208,7 @@ export type AgentEvent = { session: number | null } & (
   | ({ type: "agent.received" } & Delivery)
   | { type: "agent.usage"; usage: Usage }
   | { type: "agent.progress" }
+  | { type: "agent.verdict"; passed: boolean; text: string }
   | { type: "agent.job"; command: string }
   | { type: "job.stop"; id: string }
   | { type: "agent.propose"; id: string; title: string; steps: number; revises: string | null }
@@ -233,6 +251,17 @@ export type Event =
   | { type: "tool.allow"; id: string }
   | { type: "tool.deny"; id: string; reason: string | null }
   | { type: "tool.revoke"; id: string }
+  | {
+      type: "task.control";
+      verb: "send" | "approve" | "retry" | "drop";
+      id: string;
+      /** What the backlog has of it. */
+      file?: TaskFile;
+      ended?: Task;
+      text?: string;
+      /** The one whose diff the person saw. */
+      commit?: string;
+    }
   | { type: "chat.clear" }
   | { type: "undo.begin"; session: number | null; redo: boolean }
   | { type: "undo.end"; note: string | null }

@@ -8,9 +8,11 @@ import { dropRun, sessionEnded } from "./runs/run.ts";
 import { unseenEnd } from "./sessions/end.ts";
 import { endSession } from "./sessions/running.ts";
 import { sessionsOf } from "./state/state.ts";
+import { forgetPasses } from "./tasks/control.ts";
 import { DAY_MS } from "./time/duration.ts";
 import { followAccess } from "./tool-decisions.ts";
-import { log, type Transaction } from "./transaction.ts";
+import { log, mustWrite, type Transaction } from "./transaction.ts";
+import { isTaskLoop } from "./vocabulary.ts";
 
 export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">): void {
   const { pid, folder = null, nonce, overrides, byTick = false } = event;
@@ -40,6 +42,7 @@ export function settingsLoaded(tx: Transaction, { overrides }: EventOf<"settings
   tx.state.overrides = overrides;
   log(tx, "settings loaded");
   liftKeyRests(tx);
+  forgetPasses(tx);
   syncLoops(tx);
   followAccess(tx);
 }
@@ -56,7 +59,9 @@ export function cancel(tx: Transaction): void {
   for (const proposal of state.proposals.filter(({ status }) => status === "approved")) {
     closeProposal(proposal, "failed", "The chamber was cancelled.");
   }
-  for (const run of state.runs) dropRun(tx, run, "The chamber was cancelled.");
+  for (const { record } of state.runs.filter(({ loop }) => isTaskLoop(loop)))
+    if (record) mustWrite(tx, { type: "record", record });
+  for (const run of state.runs.filter(({ loop }) => !isTaskLoop(loop))) dropRun(tx, run, "The chamber was cancelled.");
   log(tx, "cancelled");
 }
 

@@ -16,6 +16,7 @@ import { advanceRun, continueRuns } from "./runs/run.ts";
 import { freeSlots, hasRoom } from "./runs/slots.ts";
 import { offerMail } from "./sessions/mail.ts";
 import { watchSessions } from "./sessions/running.ts";
+import { continueTasks, syncTasks } from "./tasks/schedule.ts";
 import { SECOND_MS } from "./time/duration.ts";
 import { takeUpAllowed } from "./tool-decisions.ts";
 import { isDueOrSetTimer, setTimer, type Transaction } from "./transaction.ts";
@@ -35,7 +36,9 @@ export function reconcile(tx: Transaction, { world }: EventOf<"reconcile">): voi
   offerMail(tx, world.mail);
   checkCondition(tx);
   pollGit(tx);
+  syncTasks(tx, world);
   continueRuns(tx);
+  continueTasks(tx, world);
 
   startWhatIsDue(tx, world);
   // After the start, so that a session that is late from a suspend gets its chance first.

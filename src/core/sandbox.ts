@@ -6,14 +6,20 @@ import { type Access, accessFor, type Settings } from "./settings.ts";
 import { runOf, sessionsOf } from "./state/state.ts";
 import { askersOf, askOnce, grantsFor, type Standing } from "./tool-requests.ts";
 import type { Transaction, View } from "./transaction.ts";
+import { isUntrustedCall } from "./trust.ts";
 import { NETWORK } from "./vocabulary.ts";
 import { namesHost } from "./web-address.ts";
 
 /** Checks and jobs run what any of the loop's agents wrote, so one sandboxed provider is enough to hold them in. */
-export function sandboxOfChecks(view: View, loop: string): { access: Access; provider: string } | null {
+export function sandboxOfChecks(
+  view: View,
+  loop: string,
+): { access: Access; provider: string; untrusted: boolean } | null {
+  const untrusted = isUntrustedCall(view.settings, findSpec(view, loop), runOf(view.state, loop)?.hookCall);
   const all = view.settings.providers.map((provider) => ({
     access: accessFor(view.settings, provider, findSpec(view, loop)),
     provider: provider.name,
+    untrusted,
   }));
   return all.find(({ access }) => access.permissions === "sandbox") ?? null;
 }

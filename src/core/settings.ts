@@ -44,7 +44,39 @@ export interface Settings {
   hasPlan: boolean;
   loops: LoopSpec[];
   approvals: Approval[];
+  /** Null while they are off. */
+  tasks: TaskSettings | null;
 }
+
+export interface TaskSettings {
+  folder: string;
+  parallel: number;
+  setup: string | null;
+  validate: string | null;
+  maxIterations: number;
+  /** A provider's name, or whether the usual one reviews. Null leaves it to the kind of agent. */
+  review: string | boolean | null;
+  approve: boolean;
+  land: "branch" | "push" | "pr";
+  /** Null is the repository's default branch. */
+  base: string | null;
+  model: string | null;
+  costPerTask: number;
+}
+
+export const TASK_DEFAULTS: TaskSettings = {
+  folder: "tasks",
+  parallel: 2,
+  setup: null,
+  validate: null,
+  maxIterations: 5,
+  review: null,
+  approve: false,
+  land: "branch",
+  base: null,
+  model: null,
+  costPerTask: 0,
+};
 
 export type OnStuck = "alert" | "pause";
 
@@ -67,6 +99,8 @@ export interface Access {
   agent: string;
   protocol?: Protocol;
   permissions: Permissions;
+  /** For a known agent. Without it, the agent's own settings choose. */
+  model?: string;
   tools: string[];
   /** Folders outside the chamber that it may use. */
   paths: string[];
@@ -111,6 +145,7 @@ export interface Limits {
 
 export type LoopAction =
   | { kind: "plan" }
+  | { kind: "task" }
   | { kind: "prompt"; text: string }
   | { kind: "prompt_file"; path: string }
   | { kind: "run"; command: string };
@@ -128,6 +163,8 @@ export interface LoopSpec {
   action: LoopAction;
   trigger: LoopTrigger;
   access: Partial<Access>;
+  /** The only provider that may serve it. */
+  provider: string | null;
   /** Null takes the chamber's. */
   timeoutMs: number | null;
   when: string | null;
@@ -153,6 +190,7 @@ export interface LoopSpec {
 export const LOOP_DEFAULTS: Omit<LoopSpec, "name" | "action"> = {
   trigger: { kind: "manual" },
   access: {},
+  provider: null,
   timeoutMs: null,
   when: null,
   setup: null,

@@ -33,6 +33,8 @@ import type { Settings } from "./settings.ts";
 import { NOTHING_SHARED, type Shared } from "./shared.ts";
 import type { State } from "./state/state.ts";
 import { markedIn, sessionsOf } from "./state/state.ts";
+import { controlTask } from "./tasks/control.ts";
+import { giveVerdict } from "./tasks/stages.ts";
 import { allowTool, denyTool, revokeTool } from "./tool-decisions.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -105,6 +107,7 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "agent.received": received,
   "agent.usage": reportUsage,
   "agent.progress": sawProgress,
+  "agent.verdict": giveVerdict,
   "agent.job": startJob,
   "agent.propose": propose,
 
@@ -127,6 +130,7 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "tool.allow": allowTool,
   "tool.deny": denyTool,
   "tool.revoke": revokeTool,
+  "task.control": controlTask,
   "job.stop": stopJob,
   "loop.control": controlLoop,
   "hook.called": hookCalled,
@@ -145,6 +149,7 @@ const INVARIANTS: Record<string, (state: State) => boolean> = {
   "only mail that was given is archived": (state) =>
     sessionsOf(state).every(({ hibernate, given }) => (hibernate?.givenCount ?? 0) <= given.length),
   "main waits for something": ({ main }) => main.mode !== "waiting" || main.wakeAt !== null || main.condition !== null,
+  "one task lands at a time": ({ checks }) => checks.filter(({ kind }) => kind === "land").length <= 1,
   "loops have names of their own": ({ loops }) => isUnique(loops.map(({ name }) => name)),
   "processes have marks of their own": (state) => isUnique(markedIn(state, "with jobs").map(({ mark }) => mark)),
   "writes have ids of their own": ({ pending }) => isUnique(pending.map(({ id }) => id)),

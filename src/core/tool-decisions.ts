@@ -7,12 +7,15 @@ import type { Access } from "./settings.ts";
 import { accessFor } from "./settings.ts";
 import type { Asker, Proposal, State, ToolRequest } from "./state/state.ts";
 import { runOf, sessionOf, sessionsOf } from "./state/state.ts";
+import type { Task } from "./state/task.ts";
+import { taskOf } from "./tasks/backlog.ts";
+import { checkBaseAgain } from "./tasks/control.ts";
 import { clip, fenced } from "./text.ts";
 import { formatDuration, SECOND_MS } from "./time/duration.ts";
 import { accessDigest, ask, askersOf, callText, openRequests } from "./tool-requests.ts";
 import { isDueOrSetTimer, log, type Transaction, type View } from "./transaction.ts";
 import type { ToolCall } from "./vocabulary.ts";
-import { MAIN, NETWORK } from "./vocabulary.ts";
+import { isTaskLoop, MAIN, NETWORK } from "./vocabulary.ts";
 import { namesHost } from "./web-address.ts";
 
 /** A person who has allowed one request is likely to go on to the next, and a session in between would be denied that. */
@@ -95,7 +98,8 @@ function covers({ permissions, tools, hosts }: Access, { tool, command, rule }: 
 
 /** The loop that asked, or main once that one is gone for good, as a step is that has passed. */
 export function granteeOf(view: View, { loop }: Asker): string {
-  return findSpec(view, loop) || failedProposalOf(view.state, loop) ? loop : MAIN;
+  const lives = isTaskLoop(loop) ? taskOf(view.state, loop) : findSpec(view, loop);
+  return lives || failedProposalOf(view.state, loop) ? loop : MAIN;
 }
 
 function failedProposalOf({ proposals }: State, step: string): Proposal | undefined {
@@ -117,6 +121,7 @@ function takeUpFor(tx: Transaction, { id, rule }: ToolRequest, asker: Asker): st
     return " An untrusted session gets no grant. To allow it there, add it to tools in cryo.toml, or trust the hook.";
   // Only a delivery can be run again. Anything else would be a trusted session that a stranger had asked for.
   if (asker.untrusted && (hookCalls.length === 0 || !findSpec(tx, name))) return "";
+  if (isTaskLoop(name)) return takeUpTask(tx, taskOf(tx.state, name), rule);
   if (granteeOf(tx, asker) !== name) {
     const body = `Loop ${name} was denied a call, and has since ended. The user now allows this rule, so see whether that work is still to be done:\n\n${fenced(rule)}`;
     tellMain(tx, `Request ${id} was allowed`, body);
@@ -136,6 +141,15 @@ function takeUpFor(tx: Transaction, { id, rule }: ToolRequest, asker: Asker): st
   }
   if (hookCalls.length === 0 || retried) controlLoop(tx, { type: "loop.control", name, verb: "run" });
   return ` That wakes ${name}.`;
+}
+
+/** Only one that has come to a halt is woken. Another has done without, or has its next round anyway. */
+function takeUpTask(tx: Transaction, task: Task | undefined, rule: string): string {
+  checkBaseAgain(tx);
+  if (!task || task.end || (task.problem === null && task.wakeAt === null)) return "";
+  task.hasNews = true;
+  task.messages.push(`The user has allowed ${clip(rule, 500)}.`);
+  return ` That wakes task ${task.id}.`;
 }
 
 export function denyTool(tx: Transaction, { id, reason }: EventOf<"tool.deny">): void {

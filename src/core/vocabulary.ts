@@ -1,5 +1,13 @@
 export const MAIN = "main";
 
+/** Each task works as a loop of its own. No declared loop can have such a name, because theirs hold no dot. */
+export function isTaskLoop(name: string): boolean {
+  return name.startsWith("task.");
+}
+
+export const TASK_STATUSES = ["queued", "working", "waiting", "needs_you", "done", "dropped"] as const;
+export type TaskStatus = (typeof TASK_STATUSES)[number];
+
 const OUTCOMES = ["ok", "failed", "timeout", "interrupted", "cancelled"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
@@ -40,6 +48,7 @@ export const TRIGGERS = [
   "chain",
   "hook",
   "proposal",
+  "task",
 ] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
@@ -119,6 +128,9 @@ export type OutputItem =
 export interface HistoryRecord {
   session: number;
   loop: string;
+  /** For a task's session: its id, and whether this was its review. */
+  task?: string;
+  stage?: "work" | "review";
   trigger: string;
   /** The agent's command line; null for a loop's shell command. */
   agent: string | null;
@@ -214,6 +226,7 @@ export const WHY: Record<Trigger, string> = {
   chain: "another loop ended",
   hook: "a webhook was called",
   proposal: "an approved proposal",
+  task: "a task of the backlog",
 };
 
 /** Whose limit it is. */

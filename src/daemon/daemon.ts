@@ -30,6 +30,7 @@ import type { Part } from "./part.ts";
 import { queueForPlaces } from "./places.ts";
 import { Server } from "./server.ts";
 import { Sessions } from "./session/session.ts";
+import { watchTasks } from "./tasks/watcher.ts";
 import { Upgrade } from "./upgrade.ts";
 import { watchCondition, watchTriggers } from "./watch/triggers.ts";
 
@@ -84,6 +85,7 @@ export class Daemon implements Context {
       queueForPlaces(this),
       watchInbox(this),
       watchIndexedFolders(this),
+      watchTasks(this),
       serveRequestFiles(this),
       notifyDesktop(this),
       new Jobs(this),

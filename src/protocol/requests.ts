@@ -33,6 +33,7 @@ import {
 import type { ProposalInfo, ProposalPreview } from "./proposals.ts";
 import type { ActivityMark, SearchHit, SessionRecord } from "./sessions.ts";
 import type { Status } from "./status.ts";
+import type { TaskDetails, TaskDiff, TaskInfo } from "./tasks.ts";
 import type { GrantInfo, ToolRequestInfo } from "./tools.ts";
 
 export const MAX_LINE_BYTES = 1024 * 1024;
@@ -208,6 +209,25 @@ const GROUPS = {
     "network.ask": row({ from: "person", needs: "daemon" }, { mark: text, loop: text, host: text }).gives<{
       allowed: boolean;
     }>(),
+  },
+
+  tasks: {
+    "task.list": row(onPage(READS)).gives<TaskInfo[]>(),
+    "task.show": row(onPage(READS), { task: text }).gives<TaskDetails>(),
+    "task.diff": row(onPage(READS), { task: text }).gives<TaskDiff>(),
+    /** `task` is its id, by default the next free number. If that exists, nothing changes. */
+    "task.add": row(onPage({ from: "anyone", isAgentsToo: true, needs: "nothing" }), {
+      text,
+      task: maybeText,
+      after: maybeTexts,
+      priority: maybe(oneOf(["high", "medium", "low"] as const)),
+    }).gives<{ id: string }>(),
+    "task.send": row(onPage(DECIDES), { task: text, text }),
+    /** `commit` is that of the diff that the person was shown. */
+    "task.approve": row(onPage(DECIDES), { task: text, commit: text }),
+    "task.retry": row(onPage(DECIDES), { task: text }),
+    "task.drop": row(onPage(DECIDES), { task: text }),
+    verdict: row(IN_SESSION, { verdict: oneOf(["pass", "changes"]), text: maybeText }),
   },
 
   channels: {

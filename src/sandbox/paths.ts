@@ -10,7 +10,10 @@ import type { Paths } from "../chamber/paths.ts";
 import { keptChambers } from "../chamber/settings/kept.ts";
 import { secretsInSettings } from "../chamber/settings/secrets.ts";
 import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../chamber/settings/sources.ts";
+import { tasksFolder } from "../chamber/tasks/folder.ts";
+import { repositoryFor, storeOf } from "../chamber/tasks/places.ts";
 import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
+import { isTaskLoop } from "../core/vocabulary.ts";
 import { listDirectory, readConfigFile, statOf, unless } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
@@ -174,11 +177,14 @@ export const PLACES: Record<string, Place> = {
   },
   orders: {
     access: "read",
-    about: "For work on a stranger's mail: the plan, the memory and the todos",
+    about: "For work on a stranger's mail: the plan, the memory, the todos and the tasks",
     find: ({ paths, config, untrusted }, earlier) =>
-      [paths.plan, join(paths.dir, config.settings.memoryFile), paths.todos].filter(
-        (path) => untrusted && isWritable(earlier, path),
-      ),
+      [
+        paths.plan,
+        join(paths.dir, config.settings.memoryFile),
+        paths.todos,
+        tasksFolder(paths, config.settings),
+      ].filter((path) => untrusted && isWritable(earlier, path)),
   },
   talk: {
     access: "hidden",
@@ -221,6 +227,14 @@ export const PLACES: Record<string, Place> = {
       ...handed,
       ...(untrusted ? [] : [paths.history, join(paths.hidden, "sessions"), join(paths.hidden, "jobs")]),
     ],
+  },
+  objects: {
+    access: "read",
+    about: "For a task, the objects that its working copy borrows. For other work, the repository that `repo` names",
+    find: ({ paths, config, loop }, earlier) =>
+      isTaskLoop(loop)
+        ? [join(storeOf(paths), "objects")]
+        : unwritten([config.file.repo ? (repositoryFor(paths, config) ?? []) : []].flat(), earlier),
   },
   endpoint: {
     access: "write",

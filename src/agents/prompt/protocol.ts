@@ -101,12 +101,12 @@ export function loopProtocol(view: View, session: Session, spec: LoopSpec, reach
   ]);
 }
 
-function longText({ agent }: Session): string {
+export function longText({ agent }: Session): string {
   return `\n${knownAgentOf(agent) === "gemini" ? LONG_TEXT_FOR_GEMINI : LONG_TEXT}`;
 }
 
 /** What a resumed conversation's prompt opens with when the rules or the files that instruct the agent have changed. */
-export function changedOpening(why: "mail" | "cut_short", files: string[]): string {
+export function changedOpening(why: "mail" | "task" | "cut_short", files: string[]): string {
   const woken =
     why === "mail" ? "for a new session of this conversation" : "again, because your last session was cut short";
   const reread = files.length > 0 ? ` Before anything else, read again what has changed: ${files.join(", ")}.` : "";
@@ -116,6 +116,7 @@ export function changedOpening(why: "mail" | "cut_short", files: string[]): stri
 /** What a prompt opens with when the CLI still has the conversation, and so the rules. */
 export const RESUMED: Record<NonNullable<Session["resumes"]>["why"], string> = {
   mail: "cryo has woken you for a new session of this conversation. The same rules hold, and only what is new is below.",
+  task: "cryo has woken you to go on with your task. The same rules hold, and only what is new is below.",
   cut_short:
     "cryo has woken you again, because your last session was cut short. Check what was done, and go on from there. The same rules hold, and only what is new is below.",
   no_hibernate:

@@ -20,6 +20,7 @@ const GROUPS: { [Name in Group]: () => Promise<{ HANDLERS: Handlers<Name> }> } =
   loops: () => import("./loops.ts"),
   proposals: () => import("./proposals.ts"),
   tools: () => import("./tools.ts"),
+  tasks: () => import("./tasks.ts"),
   channels: () => import("./channels.ts"),
   hooks: () => import("./hooks.ts"),
   memory: () => import("./memory.ts"),

@@ -30,7 +30,7 @@ export function preflight(
 ): string[] {
   const { settings } = config;
   const { hasPlan, loops, providers, rotateOn } = settings;
-  if (!hasPlan && loops.length === 0 && !mayBeEmpty) {
+  if (!hasPlan && loops.length === 0 && !settings.tasks && !mayBeEmpty) {
     throw new CryoError(
       "failed",
       `There is no plan.md in ${paths.dir}, and no loop. Write the job into plan.md, or add a loop with \`cryo loop add\`.`,

@@ -124,7 +124,7 @@ function describeTrigger(trigger: LoopTrigger): string {
 }
 
 function describeAction(action: LoopAction): LoopInfo["action"] {
-  if (action.kind === "plan") return { kind: "prompt_file", text: "plan.md" };
+  if (action.kind === "plan" || action.kind === "task") return { kind: "prompt_file", text: "plan.md" };
   return {
     kind: action.kind,
     text: action.kind === "prompt" ? action.text : action.kind === "run" ? action.command : action.path,

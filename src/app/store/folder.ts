@@ -8,6 +8,7 @@ import { readSharedConfig } from "../../chamber/shared/config.ts";
 import { addSharedSpend } from "../../chamber/shared/spend.ts";
 import { encodeState } from "../../chamber/state/codec.ts";
 import { saveStateFile } from "../../chamber/state/file.ts";
+import { recordEnded } from "../../chamber/tasks/folder.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Pending, State } from "../../core/state/state.ts";
 import { sessionsOf } from "../../core/state/state.ts";
@@ -71,6 +72,10 @@ function write(host: Host, pending: Pending): string | null {
     case "record":
       ensureHidden(paths);
       appendHistory(paths, write.record, unwrittenAfter(host.chamber.state, pending));
+      return null;
+    case "task":
+      ensureHidden(paths);
+      recordEnded(paths, write.task);
       return null;
     case "spend":
       shareCost(pending, write.costUsd);

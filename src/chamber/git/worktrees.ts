@@ -2,8 +2,10 @@ import { join } from "node:path";
 import { folderOf } from "../../core/runs/slots.ts";
 import type { State } from "../../core/state/state.ts";
 import { runOf } from "../../core/state/state.ts";
+import { isTaskLoop } from "../../core/vocabulary.ts";
 import { listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import type { Paths } from "../paths.ts";
+import { workingCopyOf } from "../tasks/places.ts";
 
 const FOLDER = "worktrees";
 const MARKERS = "open-worktrees";
@@ -24,7 +26,8 @@ export interface Worktree {
 
 /** Null for the chamber's own folder. Only a name is stored, so that an edited `timer.json` can't point git at another folder. */
 export function worktreeIn(paths: Paths, folder: string): Worktree | null {
-  return worktreeNamed(paths, folder);
+  // A task's is no linked worktree, but all that only needs a place to work treats it as one.
+  return isTaskLoop(folder) ? { ...workingCopyOf(paths, folder), marker: "" } : worktreeNamed(paths, folder);
 }
 
 export function worktreeOf(paths: Paths, state: State, loop: string): Worktree | null {
@@ -32,7 +35,7 @@ export function worktreeOf(paths: Paths, state: State, loop: string): Worktree |
 }
 
 export function worktreesInUse(paths: Paths, { runs }: State): Worktree[] {
-  return runs.flatMap((run) => worktreeIn(paths, folderOf(run)) ?? []);
+  return runs.flatMap((run) => worktreeNamed(paths, folderOf(run)) ?? []);
 }
 
 export function unclosedWorktrees(paths: Paths): Worktree[] {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { CryoError } from "../../core/errors.ts";
-import type { Approval, Limits, Provider, Settings } from "../../core/settings.ts";
+import type { Approval, Limits, Provider, Settings, TaskSettings } from "../../core/settings.ts";
 import { accessFor } from "../../core/settings.ts";
 import { HOUR_MS, SECOND_MS } from "../../core/time/duration.ts";
 import { readTime, TIME_FORMS } from "../../core/time/parse.ts";
@@ -82,6 +82,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
     hasPlan: sources.hasPlan,
     loops: parseLoops(sources.files, remarks),
     approvals,
+    tasks: tasksOf(file),
   };
   return { settings, file, targets: parseTargets(sources.files, remarks.warnings), sources, ...remarks };
 }
@@ -101,6 +102,29 @@ function providersOf({ providers, account }: SettingsFile): Settings["providers"
     }),
   );
   return [{ name: "", access: {}, price: null, ...first, account: first?.account ?? account }, ...others];
+}
+
+function tasksOf({ tasks, providers }: SettingsFile): TaskSettings | null {
+  if (!tasks) return null;
+  const {
+    folder,
+    parallel,
+    setup = null,
+    validate = null,
+    review = null,
+    approve,
+    land,
+    base = null,
+    model = null,
+  } = tasks;
+  if (typeof review === "string" && !providers.some(({ name }) => name === review))
+    throw badSetting(
+      SETTINGS_FILE,
+      "tasks.review",
+      `expected true, false or the name of one of the [[providers]], but found "${review}".`,
+    );
+  const [maxIterations, costPerTask] = [tasks.max_iterations, tasks.cost_per_task];
+  return { folder, parallel, setup, validate, maxIterations, review, approve, land, base, model, costPerTask };
 }
 
 function limitsOf({ limits, timezone }: SettingsFile, loadedAt: number): Limits {

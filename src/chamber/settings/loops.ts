@@ -183,6 +183,7 @@ function toSpec(name: string, loop: LoopFile): LoopSpec {
     action: actionOf(loopFile(name), loop),
     trigger: triggerOf(loopFile(name), loop),
     access: accessOf(loop),
+    provider: null,
     timeoutMs: loop.timeout ?? null,
     when: loop.when ?? null,
     setup: loop.setup ?? null,

@@ -1,6 +1,7 @@
 // Every key of `cryo.toml`. Its type, the reference and `cryo.toml.example` follow from its entry: run `npm run docs`.
 
 import * as v from "valibot";
+import { TASK_DEFAULTS } from "../../core/settings.ts";
 import { amount, duration, flag, oneOf, wholeNumber, words } from "../schema.ts";
 import { POLL_SETTINGS } from "./channels.ts";
 import {
@@ -80,6 +81,11 @@ const AGENT = {
     unset: "on in the sandbox, and off elsewhere",
     about:
       "Lets the agent [wait for a command](../waiting.md) with `hibernate --until` and `job`. With no sandbox, nothing restricts those commands.",
+  }),
+  repo: setting(words, {
+    about: "The git repository that tasks and worktree loops work on. `main` may read it.",
+    example: '"~/src/app"',
+    unset: "the one that holds the chamber",
   }),
   memory_file: setting(memoryFile, {
     default: "memory.md",
@@ -232,6 +238,44 @@ const LIMITS = {
   }),
 };
 
+const TASKS = {
+  folder: setting(words, { default: TASK_DEFAULTS.folder, about: "Where the task files are." }),
+  parallel: setting(wholeNumber(1, 16), {
+    default: TASK_DEFAULTS.parallel,
+    about: "How many tasks are worked on at once, up to 16. Mail to `main` never waits for them.",
+  }),
+  setup: setting(command, { about: "A command that readies each new working copy.", example: '"npm ci"' }),
+  validate: setting(command, {
+    about: "A command that must pass, on a task's work and again as it is merged.",
+    example: '"npm test"',
+  }),
+  max_iterations: setting(wholeNumber(1), {
+    default: TASK_DEFAULTS.maxIterations,
+    about: "After checks, reviews and conflicts have sent this many rounds back, a task needs you.",
+  }),
+  review: setting(v.union([flag, words], "true, false or a provider's name"), {
+    about: "Whether a fresh conversation reviews each task. With a provider's name, that provider does.",
+    example: "true",
+    unset: "on for a known agent, and off for others",
+  }),
+  approve: setting(flag, { default: TASK_DEFAULTS.approve, about: "Whether each task waits for you before it lands." }),
+  land: setting(oneOf(["branch", "push", "pr"]), {
+    default: TASK_DEFAULTS.land,
+    about:
+      '`"branch"` lands on the local branch `cryo/NAME`, `"push"` on the base branch of `origin`, and `"pr"` opens a pull request for each task.',
+  }),
+  base: setting(words, {
+    about: "The branch that tasks start from.",
+    example: '"develop"',
+    unset: "the repository's default branch",
+  }),
+  model: setting(words, { about: "The model for tasks.", example: '"sonnet"', unset: "the chamber's" }),
+  cost_per_task: setting(amount, {
+    default: 0,
+    about: "A task that has cost this much, in USD, needs you. 0 is no limit.",
+  }),
+};
+
 const NOTIFY = {
   webhook: setting(words, {
     about:
@@ -301,6 +345,10 @@ export const SettingsSchema = v.object({
     default: {},
     title: "Limits",
     about: "[Limits](../sessions.md#limits-and-spend) are checked before each agent session, and 0 is no limit.",
+  }),
+  tasks: setting(v.object(TASKS, "a [tasks] table"), {
+    title: "Tasks",
+    about: "Any of these keys turns on the backlog of tasks.",
   }),
   notify: setting(v.object(NOTIFY, "a [notify] table"), {
     default: {},

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { counterOf } from "../../core/agenda.ts";
-import { countSession, countUsage } from "../../core/policy/spend.ts";
+import { counterOf, countSession, countUsage } from "../../core/policy/spend.ts";
 import { disownProcesses, initialState, MemorySchema, type State, StateSchema } from "../../core/state/state.ts";
 import { DAY_MS } from "../../core/time/duration.ts";
 import type { Zone } from "../../core/time/zone.ts";

@@ -91,6 +91,17 @@ export const AGENT_COMMANDS: AgentCommand[] = [
     run: (call, input) => sendMessage(call, input, "question" in input.flags ? null : "Message"),
   },
   {
+    name: "verdict",
+    args: "pass|changes [TEXT]",
+    summary: "End the review of a task; - reads stdin",
+    example: 'cryo-agent verdict changes "The new flag has no test"',
+    run: async (call, { words: [verdict = "", ...words] }) =>
+      call("verdict", {
+        verdict: verdict as "pass" | "changes",
+        text: words.length > 0 ? await textOf(words) : undefined,
+      }),
+  },
+  {
     name: "alert",
     args: "ACTION TARGET TEXT",
     summary: "Arm an alert that fires if no session ends well in time",

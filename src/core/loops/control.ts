@@ -10,9 +10,10 @@ import type { Loop } from "../state/loop.ts";
 import type { Run } from "../state/run.ts";
 import { MAX_HOOK_CALLS } from "../state/run.ts";
 import { runOf } from "../state/state.ts";
+import { taskOf } from "../tasks/backlog.ts";
 import type { Transaction } from "../transaction.ts";
 import { log } from "../transaction.ts";
-import { MAIN } from "../vocabulary.ts";
+import { isTaskLoop, MAIN } from "../vocabulary.ts";
 import { findSpec, loopSpecs, stepName } from "./specs.ts";
 import { loopState, runRequest } from "./triggers.ts";
 
@@ -21,12 +22,17 @@ export function syncLoops(tx: Transaction): void {
   const { state } = tx;
   const specs = loopSpecs(tx);
   const isWanted = (name: string): boolean => specs.some((spec) => spec.name === name);
-  const gone = state.loops.filter(({ name }) => !isWanted(name));
+  const ofTasks = state.loops.filter(({ name }) => taskOf(state, name));
+  const gone = state.loops.filter((loop) => !isWanted(loop.name) && !ofTasks.includes(loop));
   for (const loop of gone) {
     haltLoop(tx, loop.name, "The loop was removed.");
     dropHookCalls(tx, loop);
   }
-  state.loops = [...specs.map((spec) => loopState(tx, spec)), ...gone.filter(({ name }) => runOf(state, name))];
+  state.loops = [
+    ...specs.map((spec) => loopState(tx, spec)),
+    ...gone.filter(({ name }) => runOf(state, name)),
+    ...ofTasks,
+  ];
 
   for (const proposal of state.proposals) {
     if (proposal.status !== "approved" || isWanted(stepName(proposal.id, proposal.stepsDone))) continue;
@@ -54,14 +60,14 @@ export function controlLoop(tx: Transaction, { name, verb, byAgent = false }: Ev
   syncLoops(tx);
   const loop = tx.state.loops.find((candidate) => candidate.name === name);
   if (name === MAIN) control(tx, null, verb, byAgent);
-  else if (loop && findSpec(tx, name)) control(tx, loop, verb, byAgent);
+  else if (loop && findSpec(tx, name) && !isTaskLoop(name)) control(tx, loop, verb, byAgent);
   else throw noSuchLoop(tx.state.loops, name);
   log(tx, `loop ${name} ${DONE[verb]}`);
   tx.answer = `Loop ${name} ${DONE[verb]}.`;
 }
 
 export function noSuchLoop(loops: { name: string }[], name: string): CryoError {
-  const known = loops.map((loop) => loop.name).join(", ") || "none";
+  const known = loops.flatMap((loop) => (isTaskLoop(loop.name) ? [] : loop.name)).join(", ") || "none";
   return new CryoError(
     "not_found",
     `There is no loop "${name}". Loaded loops: ${known}. After adding a file to loops/, run \`cryo reload\`.`,

@@ -1,7 +1,8 @@
 import { type Approval, LOOP_DEFAULTS, type LoopSpec, type Settings } from "../settings.ts";
 import type { Proposal, State } from "../state/state.ts";
+import { taskSpec } from "../tasks/backlog.ts";
 import type { View } from "../transaction.ts";
-import { MAIN } from "../vocabulary.ts";
+import { isTaskLoop, MAIN } from "../vocabulary.ts";
 
 /** The declared loops, and the current step of each approved proposal as a loop that runs once. */
 export function loopSpecs({ state, settings }: View): LoopSpec[] {
@@ -33,6 +34,7 @@ export function mainSpec({ validate, circuitBreaker }: Settings): LoopSpec {
 /** Null for a loop that has been removed. */
 export function findSpec(view: View, name: string): LoopSpec | null {
   if (name === MAIN) return mainSpec(view.settings);
+  if (isTaskLoop(name)) return taskSpec(view, name);
   return loopSpecs(view).find((spec) => spec.name === name) ?? null;
 }
 

@@ -69,9 +69,12 @@ export function stagesOf(spec: LoopSpec): Stage[] {
   const has: Record<Stage, boolean> = {
     queue: spec.maxOpenPrs > 0,
     when: spec.when !== null,
-    prepare: spec.worktree || spec.setup !== null,
+    prepare: spec.action.kind === "task" || spec.worktree || spec.setup !== null,
     session: true,
     validate: spec.validate !== null,
+    review: false,
+    approve: false,
+    land: false,
     publish: spec.publish !== null,
     cleanup: false,
   };

@@ -9,6 +9,7 @@ import { SHARED_WARNING } from "../shared.ts";
 import type { Session } from "../state/run.ts";
 import type { State } from "../state/state.ts";
 import { sessionsOf } from "../state/state.ts";
+import { taskOf } from "../tasks/backlog.ts";
 import { dollars } from "../text.ts";
 import { DAY_MS, HOUR_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
@@ -30,7 +31,9 @@ export function limitHold(view: View, source: string, at: number, spec: LoopSpec
   if (problem !== null)
     return { kind: "limit", problem, untilAt: null, notice: { key: "limit:unreadable", quietUntilAt: at + DAY_MS } };
 
-  const reached = budgets(view, spec, at).find(({ used, limit }) => isReached(used, limit));
+  const reached = budgets(view, spec, at).find(
+    ({ setting, used, limit }) => setting !== "cost_per_task" && isReached(used, limit),
+  );
   if (reached) {
     const { key, name, endsAt, scope } = reached;
     return { kind: "limit", scope, name, untilAt: endsAt, notice: { key: `limit:${key}`, quietUntilAt: endsAt } };
@@ -45,7 +48,7 @@ export function limitHold(view: View, source: string, at: number, spec: LoopSpec
 
 /** Only work that is due can be held so, since what is reserved now says nothing of later. */
 function reservedHold(view: View, spec: LoopSpec | null, at: number): Hold | null {
-  const taken = at <= view.now && freeSlots(view) > 0 && budgets(view, spec, at).find(isUsedUp);
+  const taken = at <= view.now && freeSlots(view, spec?.name ?? MAIN) > 0 && budgets(view, spec, at).find(isUsedUp);
   return taken ? { kind: "budget", scope: taken.scope, name: taken.name, untilAt: null } : null;
 }
 
@@ -83,6 +86,8 @@ export interface Budget {
 export function budgets({ state, settings, shared }: View, spec: LoopSpec | null, at: number): Budget[] {
   const { spend } = state;
   const { limits, zone } = settings;
+  // At its limit a task needs the user, and claims nothing. So this only caps a session.
+  const task = taskOf(state, spec?.name ?? MAIN);
   const own = (period: Period): SpendTotal => spentIn(spend, period, at, zone);
   const ofAll = (period: Period): number | null => sharedCost(shared, period, at);
   const rows: [
@@ -106,6 +111,14 @@ export function budgets({ state, settings, shared }: View, spec: LoopSpec | null
       spec?.costPerDay ?? 0,
       "day",
       () => costOfLoop(spend, spec?.name ?? MAIN, at, zone),
+    ],
+    [
+      "loop",
+      "cost_per_task",
+      "usd",
+      task ? (settings.tasks?.costPerTask ?? 0) : 0,
+      "day",
+      () => (task?.costUsd ?? 0) - (task?.forgivenUsd ?? 0),
     ],
   ];
   return rows.flatMap(([scope, setting, unit, limit, period, used]) => {

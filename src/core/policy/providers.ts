@@ -19,7 +19,9 @@ export function restsProvider(cause: Cause): boolean {
 }
 
 /** The providers that may be used, in the order in which they are tried. */
-function candidates({ state, settings: { providers, rotateOn } }: View): Provider[] {
+function candidates({ state, settings: { providers, rotateOn } }: View, spec: LoopSpec | null): Provider[] {
+  const named = providers.filter(({ name }) => name === spec?.provider);
+  if (named.length > 0) return named;
   if (rotateOn === "never") return providers.slice(0, 1);
   const start = state.providers.index < providers.length ? state.providers.index : 0;
   return [...providers.slice(start), ...providers.slice(0, start)];
@@ -44,7 +46,7 @@ function restsFor({ state: { providers }, settings, shared }: View, { name, acco
 }
 
 export function usableProviders(view: View, spec: LoopSpec | null, at: number): Provider[] {
-  return candidates(view).filter((provider) => !restOf(view, spec, provider, at));
+  return candidates(view, spec).filter((provider) => !restOf(view, spec, provider, at));
 }
 
 /** The provider of the next session. When all are resting only a forced one starts, and it takes the first. */
@@ -67,7 +69,7 @@ export function shareHold(view: View, spec: LoopSpec | null, at: number): Hold |
   const windows = usable.flatMap((provider) => windowPastShare(view, spec, provider, at) ?? []);
   const [first] = windows.sort((a, b) => a.resetAt - b.resetAt);
   if (!first || windows.length < usable.length) return null;
-  const restEnds = candidates(view).flatMap((provider) => restOf(view, spec, provider, at)?.untilAt ?? []);
+  const restEnds = candidates(view, spec).flatMap((provider) => restOf(view, spec, provider, at)?.untilAt ?? []);
   const notice = { key: "limit:quota_share", quietUntilAt: first.resetAt };
   return {
     kind: "rest",
@@ -80,7 +82,7 @@ export function shareHold(view: View, spec: LoopSpec | null, at: number): Hold |
 
 export function restHold(view: View, spec: LoopSpec | null, at: number): Hold | null {
   if (usableProviders(view, spec, at).length > 0) return null;
-  const [first] = candidates(view)
+  const [first] = candidates(view, spec)
     .flatMap((provider) => restOf(view, spec, provider, at) ?? [])
     .sort((a, b) => a.untilAt - b.untilAt);
   return first ? { kind: "rest", loop: spec?.name ?? MAIN, rest: first, untilAt: first.untilAt } : null;

@@ -4,7 +4,7 @@ import { HOUR_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
 import { toWall, type Zone } from "../time/zone.ts";
 import { addKnown, totalTokens } from "../usage.ts";
-import { MAIN, type Tokens, type Usage } from "../vocabulary.ts";
+import { isTaskLoop, MAIN, type Tokens, type Usage } from "../vocabulary.ts";
 
 /** A whole month, with room for a clock that was set back. */
 const KEPT_DAYS = 40;
@@ -75,4 +75,13 @@ function dayEntry(spend: Spend, at: number, zone: Zone): DaySpend {
   };
   spend.days = [...spend.days.filter((other) => other !== entry), entry].slice(-KEPT_DAYS);
   return entry;
+}
+
+/** What `sessions_per_hour` counts separately. */
+export function counterOf(loop: string, trigger: string, byPerson: boolean, untrusted: boolean = false): string {
+  if (untrusted) return loop === MAIN ? "untrusted mail" : `untrusted runs of ${loop}`;
+  if (trigger === "mail") return byPerson ? "mail" : "automated mail";
+  if (isTaskLoop(loop)) return loop;
+  // The steps of a proposal are the loops p1.1, p1.2 and so on, and count as one.
+  return loop.replace(/\.\d+$/, "");
 }

@@ -11,20 +11,22 @@ import { countMainFailure, mainRunEnded, mainSessionEnded, refuseCompletion, sta
 import { startStrangersSession, strangersSessionEnded } from "../main/strangers.ts";
 import { deadManSawEnd, deadManSawNoWork } from "../policy/dead-man.ts";
 import { closeSession } from "../sessions/end.ts";
-import type { FailedAttempt } from "../sessions/judge.ts";
+import type { FailedAttempt, Next } from "../sessions/judge.ts";
 import { endSession } from "../sessions/running.ts";
 import { addRun } from "../sessions/start.ts";
 import { backoffMs } from "../settings.ts";
 import type { Run, RunResult } from "../state/run.ts";
 import { STAGES } from "../state/run.ts";
 import { loopOf, runOf } from "../state/state.ts";
+import { taskOf } from "../tasks/backlog.ts";
+import { beginTaskRun, needUser, startTaskSession, taskCheckEnded, taskSessionEnded } from "../tasks/stages.ts";
 import { clip, clipMiddle, clipStart, fenced, plural } from "../text.ts";
 import { formatDuration, MINUTE_MS } from "../time/duration.ts";
 import type { Transaction, View } from "../transaction.ts";
 import { isDueOrSetTimer, log, mustWrite } from "../transaction.ts";
 import type { Cause } from "../vocabulary.ts";
-import { MAIN, OUTAGES } from "../vocabulary.ts";
-import { hasRoom, hasStageCheck, isAfterSession } from "./slots.ts";
+import { isTaskLoop, MAIN, OUTAGES } from "../vocabulary.ts";
+import { hasRoom, hasStageCheck, isAfterSession, isSessionStage } from "./slots.ts";
 
 // A run's life, for main and every other loop: its stages in order, its retries, and its end.
 
@@ -37,10 +39,15 @@ export function advanceRun(tx: Transaction, claim: Claim, world: World): void {
     startStrangersSession(tx, claim, world);
     return;
   }
-  const run = spec.name === MAIN ? mainsRun(tx, claim) : (runOf(tx.state, spec.name) ?? beginLoopRun(tx, claim));
+  const begin = isTaskLoop(spec.name) ? beginTaskRun : beginLoopRun;
+  const run = spec.name === MAIN ? mainsRun(tx, claim) : (runOf(tx.state, spec.name) ?? begin(tx, claim, world));
+  const task = taskOf(tx.state, spec.name);
   // Only a name, and that of its first session unless another starts meanwhile.
   if (run.stage === "prepare" && spec.worktree) run.branchNumber ??= tx.state.sessionNumber + 1;
-  if (run.stage !== "session") startCheck(tx, run.loop, run.stage);
+  if (run.stage === "approve") return;
+  if (task) writeHeldRecord(tx, run);
+  if (!isSessionStage(run.stage)) startCheck(tx, run.loop, run.stage);
+  else if (task) startTaskSession(tx, task, run, spec);
   else if (spec.name === MAIN) startMainSession(tx, run, claim, world);
   else startLoopSession(tx, run, spec);
 }
@@ -58,7 +65,8 @@ export function continueRuns(tx: Transaction): void {
   const { state } = tx;
   for (const run of state.runs.filter(isAfterSession)) {
     const { loop, stage, setback, dueAt } = run;
-    if (stage === "session" || hasStageCheck(state, loop) || (loop === MAIN && state.main.pausedBy)) continue;
+    if (isTaskLoop(loop) || isSessionStage(stage) || stage === "approve") continue;
+    if (hasStageCheck(state, loop) || (loop === MAIN && state.main.pausedBy)) continue;
     // After a restart or a retry's delay, other work may have the folder.
     if (stage !== "cleanup" && !hasRoom(tx, { name: loop, worktree: false })) continue;
     if (stage === "cleanup" || !setback || isDueOrSetTimer(tx, dueAt)) startCheck(tx, loop, stage);
@@ -71,14 +79,21 @@ export function sessionEnded(tx: Transaction, { session: number, end }: EventOf<
   const ended = closeSession(tx, run, run.session, end);
   const { untrusted } = ended.session;
   const ofMain = untrusted ? strangersSessionEnded : mainSessionEnded;
-  const next = (run.loop === MAIN ? ofMain : loopSessionEnded)(tx, run, ended);
+  const task = taskOf(tx.state, run.loop);
+  const next = task
+    ? taskSessionEnded(tx, task, run, ended)
+    : (run.loop === MAIN ? ofMain : loopSessionEnded)(tx, run, ended);
   run.record = { ...ended.record, replies: ended.session.replies };
+  if (!task || run.stage !== "validate") goOn(tx, run, next);
+  if (ended.result.outcome !== "cancelled" && !untrusted)
+    deadManSawEnd(tx, ended.session, ended.result.outcome === "ok");
+}
+
+function goOn(tx: Transaction, run: Run, next: Next): void {
   if (next.step === "pass") passStage(tx, run);
   else if (next.step === "end") endRun(tx, run, next.result);
   else writeHeldRecord(tx, run);
   if (next.step === "retry") retry(tx, run, next);
-  if (ended.result.outcome !== "cancelled" && !untrusted)
-    deadManSawEnd(tx, ended.session, ended.result.outcome === "ok");
 }
 
 /** Hands a check's result to whatever started it. */
@@ -90,7 +105,9 @@ export function checkEnded(tx: Transaction, { mark, result }: EventOf<"check.end
   const [loop, run] = [loopOf(state, check.loop), runOf(state, check.loop)];
   if (loop && (check.kind === "queue" || check.kind === "when"))
     loop.check = recordCheck(tx, check, loop.check, result);
-  if (check.kind === "until") conditionChecked(tx, check, result);
+  const task = taskOf(state, check.loop);
+  if (task && run) goOn(tx, run, taskCheckEnded(tx, task, run, result));
+  else if (check.kind === "until") conditionChecked(tx, check, result);
   else if (loop && check.kind === "fetch") fetchEnded(tx, loop, check, result);
   else if (run) stageEnded(tx, run, result);
 }
@@ -137,7 +154,7 @@ function stageEnded(tx: Transaction, run: Run, result: CheckResult): void {
       if (output) log(tx, `loop ${run.loop}: ${clip(output, 500)}`);
       concludeRun(tx, run, run.result ?? { outcome: "dropped", cause: null, detail: "" });
       return;
-    case "session":
+    default:
       return;
   }
 }
@@ -239,10 +256,12 @@ export function dropRun(tx: Transaction, run: Run, detail: string): void {
   if (!run.result) endRun(tx, run, { outcome: "dropped", cause: null, detail });
 }
 
-/** A run with a worktree cleans up first, and is concluded when that is done. */
+/** A run with a worktree cleans up first, and is concluded when that is done. A task's waits for the user. */
 function endRun(tx: Transaction, run: Run, result: RunResult): void {
   writeHeldRecord(tx, run);
-  if (run.branchNumber === null) concludeRun(tx, run, result);
+  const task = taskOf(tx.state, run.loop);
+  if (task) needUser(tx, task, result.detail);
+  else if (run.branchNumber === null) concludeRun(tx, run, result);
   else Object.assign(run, { stage: "cleanup", result });
 }
 

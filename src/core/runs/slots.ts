@@ -1,8 +1,9 @@
 import type { LoopSpec } from "../settings.ts";
-import type { Check, Run } from "../state/run.ts";
+import type { Check, Run, Stage } from "../state/run.ts";
 import type { State } from "../state/state.ts";
 import { runOf } from "../state/state.ts";
 import type { View } from "../transaction.ts";
+import { isTaskLoop } from "../vocabulary.ts";
 
 // Who may work at the same time: each working folder has a lock, and the chamber has so many slots.
 
@@ -10,6 +11,7 @@ import type { View } from "../transaction.ts";
 export const CHAMBER = "";
 
 export function folderOf(run: Run | undefined): string {
+  if (run && isTaskLoop(run.loop)) return run.loop;
   return run?.branchNumber == null ? CHAMBER : `${run.loop}-${run.branchNumber}`;
 }
 
@@ -24,8 +26,13 @@ export function workers({ runs, checks }: State): { loop: string; folder: string
   return [...inSession, ...checks.filter(takesFolder)];
 }
 
-export function freeSlots({ state, settings }: View): number {
-  return state.undoing ? 0 : Math.max(0, settings.slots - workers(state).length);
+/** Tasks have slots of their own, so that mail never waits for them. Without a loop, those of both kinds count. */
+export function freeSlots({ state, settings }: View, loop?: string): number {
+  const freeOf = (ofTasks: boolean, slots: number): number =>
+    state.undoing || (loop !== undefined && isTaskLoop(loop) !== ofTasks)
+      ? 0
+      : Math.max(0, slots - workers(state).filter((worker) => isTaskLoop(worker.loop) === ofTasks).length);
+  return freeOf(false, settings.slots) + freeOf(true, settings.tasks?.parallel ?? 0);
 }
 
 /** Whether the loop's next stage has a slot, and its folder to itself. */
@@ -33,15 +40,23 @@ export function hasRoom(view: View, { name, worktree }: Pick<LoopSpec, "name" | 
   const run = runOf(view.state, name);
   // A worktree that has yet to be made is nobody's.
   const isNew =
-    worktree && folderOf(run) === CHAMBER && (run?.lastSession ?? null) === null && run?.stage !== "session";
+    (worktree || isTaskLoop(name)) &&
+    folderOf(run) === CHAMBER &&
+    (run?.lastSession ?? null) === null &&
+    run?.stage !== "session";
   const isInTheWay = ({ loop, folder }: { loop: string; folder: string }): boolean =>
     loop === name || (!isNew && folder === folderOf(run));
-  return freeSlots(view) > 0 && !workers(view.state).some(isInTheWay);
+  return freeSlots(view, name) > 0 && !workers(view.state).some(isInTheWay);
 }
 
 /** Something is at work in some folder, or has yet to be written down. */
 export function isBusy(state: State): boolean {
-  return state.undoing || workers(state).length > 0 || state.pending.length > 0;
+  return (
+    state.undoing ||
+    workers(state).length > 0 ||
+    state.checks.some(({ kind }) => kind === "land") ||
+    state.pending.length > 0
+  );
 }
 
 /** The loop's session or one of its run's commands is running, or only needs starting. */
@@ -52,6 +67,10 @@ export function isWorking(state: State, loop: string): boolean {
 
 export function hasStageCheck({ checks }: State, loop: string): boolean {
   return checks.some((check) => check.loop === loop && check.kind !== "fetch" && check.kind !== "until");
+}
+
+export function isSessionStage(stage: Stage): stage is "session" | "review" {
+  return stage === "session" || stage === "review";
 }
 
 export function isAfterSession({ stage }: Run): boolean {

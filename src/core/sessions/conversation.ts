@@ -29,10 +29,11 @@ export function settingOf(view: View, provider: Provider, spec: LoopSpec | null)
 export function resumption({ state, settings, now }: View, session: Session, hasMail: boolean): Session["resumes"] {
   const loop = state.loops.find(({ name }) => name === session.loop);
   const { conversation } = loop ?? state.main;
-  if (!conversation || conversation.setting !== session.setting) return null;
+  if (!conversation || conversation.setting !== session.setting || session.isReview) return null;
   const { id, unfinished, endedAt } = conversation;
   if (unfinished === "no_hibernate") return { id, why: unfinished };
   if (settings.conversationMs === 0) return null;
+  if (session.task !== null) return { id, why: unfinished ?? "task" };
   if (loop)
     return unfinished && runOf(state, loop.name)?.lastSession === conversation.session ? { id, why: unfinished } : null;
   if (unfinished) return { id, why: unfinished };
@@ -50,7 +51,10 @@ export function keepConversation({ state, now }: Transaction, session: Session, 
   if (!owner) return;
   const unfinished = unfinishedBy(session, end, result);
   const id = conversationId(session, end);
-  const isWanted = unfinished !== null || (session.hibernate !== null && session.loop === MAIN);
+  const isWanted =
+    unfinished !== null ||
+    (session.hibernate !== null && session.loop === MAIN) ||
+    (session.task !== null && result.outcome === "ok");
   const fits = unfinished === "no_hibernate" || (end.contextTokens ?? 0) <= MAX_CONTEXT_TOKENS;
   const wasCleared = session.loop === MAIN && (state.memory.clearedAt ?? 0) > session.startedAt;
   owner.conversation =

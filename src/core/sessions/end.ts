@@ -35,7 +35,7 @@ export function closeSession(tx: Transaction, run: Run, session: Session, end: S
   const result = judge(session, end, durationMs);
   logEnd(tx, session, end, result, durationMs);
   const record = account(tx, session, end, result);
-  if (!session.untrusted) keepConversation(tx, session, end, result);
+  if (!session.untrusted && !session.isReview) keepConversation(tx, session, end, result);
   // Asking for the hibernate that it forgot is no retry, and no reason to change providers.
   const isAsked = !session.untrusted && healthOf(state, session.loop)?.conversation?.unfinished === "no_hibernate";
   const setback: Setback = isAsked ? { counts: false, minDelayMs: 0 } : tellProviders(tx, run, session, result, record);
@@ -131,10 +131,14 @@ function account(tx: Transaction, session: Session, end: SessionEnd, result: Res
 export function recordStart(
   session: Session,
   zone: Zone,
-): Pick<HistoryRecord, "session" | "loop" | "trigger" | "agent" | "provider" | "started_at" | "untrusted"> {
+): Pick<
+  HistoryRecord,
+  "session" | "loop" | "task" | "stage" | "trigger" | "agent" | "provider" | "started_at" | "untrusted"
+> {
   return {
     session: session.number,
     loop: session.loop,
+    ...(session.task !== null && { task: session.task, stage: session.isReview ? "review" : "work" }),
     trigger: session.trigger,
     agent: session.agent,
     provider: session.provider || null,

@@ -94,7 +94,7 @@ export function reply(tx: Transaction, event: EventOf<"agent.reply">): void {
   if (event.choices?.length && !event.question) throw new CryoError("bad_request", "--choice goes with --question.");
   // In its very text, so that no view, chat or answer can show it unmarked.
   const message = session.untrusted && event.question ? { ...event, text: `${UNTRUSTED_MARK} ${event.text}` } : event;
-  const question = event.question ? askQuestion(tx, message) : null;
+  const question = event.question ? askQuestion(tx, message, session.loop) : null;
   session.progressed ||= isNews(tx.state, session.loop, event.text);
   const file = send(tx, session, message, question);
   if (question) question.file = file;

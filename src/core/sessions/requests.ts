@@ -38,6 +38,8 @@ export function hibernate(tx: Transaction, event: EventOf<"agent.hibernate">): v
   session.hibernate = accepted;
   logInSession(tx, `hibernate: ${describeForLog(tx, accepted)}, exit=${exitCode}, summary="${summary ?? ""}"`);
   if (session.untrusted) tx.answer = "Recorded. This session is untrusted, so the schedule stays as it was.";
+  else if (session.task !== null)
+    tx.answer = accepted.wakeAt === null ? "Recorded. Stop now." : `This task goes on at ${when(tx, accepted.wakeAt)}.`;
   else tx.answer = session.loop === MAIN ? answerMain(tx, accepted) : answerLoop(accepted);
 }
 

@@ -1,5 +1,4 @@
 import type * as v from "valibot";
-import { counterOf } from "../agenda.ts";
 import { abilitiesOf } from "../agent-program.ts";
 import type { EventOf } from "../events.ts";
 import { healthOf } from "../health.ts";
@@ -7,18 +6,19 @@ import { rememberExchanges } from "../memory.ts";
 import { deadManSawStart } from "../policy/dead-man.ts";
 import { shareOfBudgets } from "../policy/limits.ts";
 import { logSwitch, nextProvider } from "../policy/providers.ts";
-import { countSession } from "../policy/spend.ts";
+import { counterOf, countSession } from "../policy/spend.ts";
 import { folderOf } from "../runs/slots.ts";
 import { accessFor, type LoopSpec } from "../settings.ts";
 import type { MailRef, Run, Session } from "../state/run.ts";
 import { RunSchema, SessionSchema } from "../state/run.ts";
 import { findSession } from "../state/state.ts";
 import { make } from "../state/values.ts";
+import { taskOf } from "../tasks/backlog.ts";
 import { formatDuration } from "../time/duration.ts";
 import { formatTime } from "../time/format.ts";
 import { grantsFor } from "../tool-requests.ts";
 import { logInSession, logLine, newId, type Transaction } from "../transaction.ts";
-import { MAIN } from "../vocabulary.ts";
+import { isTaskLoop, MAIN } from "../vocabulary.ts";
 import { resumption, settingOf } from "./conversation.ts";
 
 export function addRun({ state }: Transaction, fields: v.InferInput<typeof RunSchema>): Run {
@@ -30,7 +30,7 @@ export function addRun({ state }: Transaction, fields: v.InferInput<typeof RunSc
 /** Chooses the provider, and what the session may do and spend. */
 export function newSession(
   tx: Transaction,
-  run: Pick<Run, "loop" | "trigger">,
+  run: Pick<Run, "loop" | "trigger"> & Partial<Pick<Run, "stage">>,
   spec: LoopSpec,
   {
     hasMail = false,
@@ -64,7 +64,10 @@ export function newSession(
     agent,
     isSandboxed: permissions === "sandbox",
     provider: provider.name,
-    checkpointed: settings.checkpoints ?? abilities.isKnown,
+    task: taskOf(state, loop)?.id,
+    isReview: run.stage === "review",
+    // A task's work is in its commits.
+    checkpointed: !isTaskLoop(loop) && (settings.checkpoints ?? abilities.isKnown),
     untrusted,
     grants: untrusted ? [] : grantsFor(tx, loop),
     reservedUsd: shareOfBudgets(tx, spec),

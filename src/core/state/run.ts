@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { noUsage } from "../usage.ts";
 import { CAUSES, TRIGGERS } from "../vocabulary.ts";
+import { VerdictSchema } from "./task.ts";
 import {
   blank,
   count,
@@ -133,7 +134,7 @@ export const SessionSchema = v.object({
   reservedUsd: v.optional(number, 0),
 
   /** The conversation that it takes up, and why. */
-  resumes: maybe(v.object({ id: text, why: v.picklist(["mail", "cut_short", "no_hibernate"]) })),
+  resumes: maybe(v.object({ id: text, why: v.picklist(["mail", "task", "cut_short", "no_hibernate"]) })),
   /** What its conversation's `setting` and `instructions` will be. */
   setting: blank,
   instructions: list(text),
@@ -146,6 +147,11 @@ export const SessionSchema = v.object({
   promptedCount: zero,
   /** The names in `given` that their sender took back by cancelling the session. */
   withdrawn: list(text),
+
+  /** The id of its task. It may be that task's review, which ends with a verdict. */
+  task: maybe(text),
+  isReview: no,
+  verdict: maybe(VerdictSchema),
 
   notes: list(text),
   replies: list(fileName),
@@ -183,7 +189,18 @@ export const HookCallSchema = v.object({
 });
 export type HookCall = Of<typeof HookCallSchema>;
 
-export const STAGES = ["queue", "when", "prepare", "session", "validate", "publish", "cleanup"] as const;
+export const STAGES = [
+  "queue",
+  "when",
+  "prepare",
+  "session",
+  "validate",
+  "review",
+  "approve",
+  "land",
+  "publish",
+  "cleanup",
+] as const;
 export type Stage = (typeof STAGES)[number];
 
 const RunResultSchema = v.object({
@@ -236,7 +253,7 @@ export type Run = Of<typeof RunSchema>;
 export const CheckSchema = v.object({
   ...processes,
   loop: fileName,
-  kind: v.picklist(["until", "fetch", "queue", "when", "prepare", "validate", "publish", "cleanup"]),
+  kind: v.picklist(["until", "fetch", "queue", "when", "prepare", "validate", "land", "publish", "cleanup"]),
   /** The working folder that it runs in. */
   folder: blank,
   /** It is being killed, and its result will be ignored. */

@@ -4,6 +4,7 @@ import type { Loop } from "./loop.ts";
 import { LoopSchema, MainSchema, PausedBySchema } from "./loop.ts";
 import type { Marked, Run, Session } from "./run.ts";
 import { CheckSchema, HookCallSchema, JobSchema, MailRefSchema, RunSchema } from "./run.ts";
+import { BacklogSchema, TaskSchema } from "./task.ts";
 import {
   blank,
   count,
@@ -105,7 +106,10 @@ export const MemorySchema = v.object({
   notes: list(v.object({ text, count })),
   /** `file` is the inbox file of mail that came in, and `sent` the outbox file of what the agent sent. */
   exchanges: list(v.object({ from: text, text, file: maybe(text), sent: v.optional(text) })),
-  questions: list(v.object({ id: text, text, choices: list(text), askedAt: number, file: maybe(text) })),
+  /** `task` is the loop of the task that asked, and so gets the answer. */
+  questions: list(
+    v.object({ id: text, text, choices: list(text), askedAt: number, file: maybe(text), task: v.optional(text) }),
+  ),
   questionNumber: zero,
   /** One that became a request has no id, and stays until its loop's next session. Any other stays until it is dismissed or allowed. */
   denials: list(
@@ -142,6 +146,7 @@ const WriteSchema = v.variant("type", [
   v.object({ type: v.literal("archive"), files: v.array(MailRefSchema) }),
   v.object({ type: v.literal("record"), record: RecordSchema }),
   v.object({ type: v.literal("report"), sinceAt: number }),
+  v.object({ type: v.literal("task"), task: TaskSchema }),
   // Adds a session's cost to what all chambers have spent.
   v.object({ type: v.literal("spend"), costUsd: number }),
 ]);
@@ -189,6 +194,7 @@ export const StateSchema = v.object({
   jobs: v.array(JobSchema),
   jobNumber: zero,
   proposals: v.array(ProposalSchema),
+  backlog: v.optional(BacklogSchema, {}),
   tools: v.optional(v.object({ requests: list(ToolRequestSchema), number: zero, denialNumber: zero }), {}),
   providers: ProvidersSchema,
   spend: SpendSchema,

@@ -3,7 +3,6 @@ import { closeAbandoned, closeWorktree, isWorktreeOpen, NotFetched, openWorktree
 import { changedPaths, commitOf, defaultBranch, fetchBase, fetchSubscribed } from "../../chamber/git/repository.ts";
 import { branchPrefix, type Worktree, worktreesInUse } from "../../chamber/git/worktrees.ts";
 import { parseJson } from "../../chamber/schema.ts";
-import { ensureChecksFolder, ensureSessionFolder, sessionFolder, writeCheck } from "../../chamber/sessions/folder.ts";
 import { compileGlobs } from "../../chamber/watch/globs.ts";
 import { changedSince, scanFiles } from "../../chamber/watch/scan.ts";
 import { OUTPUT_LENGTH } from "../../core/checks.ts";
@@ -17,13 +16,13 @@ import type { Check, CheckKind, Condition } from "../../core/state/run.ts";
 import { runOf } from "../../core/state/state.ts";
 import { clipStart, escapeLine, plural } from "../../core/text.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
-import { type CheckName, MAIN } from "../../core/vocabulary.ts";
+import { type CheckName, isTaskLoop, MAIN } from "../../core/vocabulary.ts";
 import { closeSandbox } from "../../sandbox/folder.ts";
 import { capture } from "../../system/capture.ts";
 import { endTree, runTree } from "../../system/process-tree.ts";
 import type { Context } from "../context.ts";
 import type { Part } from "../part.ts";
-import { CheckRunner } from "./runner.ts";
+import { CheckRunner, keepCheck } from "./runner.ts";
 
 /** Whatever one of these throws counts as a check that could not run. */
 const KINDS: Record<CheckKind, (run: CheckRunner) => Promise<CheckResult>> = {
@@ -35,7 +34,12 @@ const KINDS: Record<CheckKind, (run: CheckRunner) => Promise<CheckResult>> = {
   validate: (run) => runLoopCommand(run, "validate"),
   publish: (run) => runLoopCommand(run, "publish"),
   cleanup: cleanUp,
+  land: checkTask,
 };
+
+async function checkTask(run: CheckRunner): Promise<CheckResult> {
+  return (await import("../tasks/checks.ts")).runTaskCheck(run);
+}
 
 async function checkCondition(run: CheckRunner): Promise<CheckResult> {
   const { condition } = run.context.chamber.state.main;
@@ -64,7 +68,9 @@ export function runChecks(context: Context): Part {
     perform(effect): void {
       if (effect.type === "check.start") {
         const { check } = effect;
-        void conduct(check, async (doomed) => KINDS[check.kind](new CheckRunner(context, check, doomed)));
+        void conduct(check, async (doomed) =>
+          (isTaskLoop(check.loop) ? checkTask : KINDS[check.kind])(new CheckRunner(context, check, doomed)),
+        );
       } else if (effect.type === "check.kill") {
         const doom = open.get(effect.check.mark);
         if (doom) doom.abort();
@@ -117,20 +123,6 @@ export async function runLoopCommand(run: CheckRunner, key: CheckName): Promise<
   });
   keepCheck(run, key, result);
   return result;
-}
-
-/** `when` and `setup` stay with their loop, since there may never be a session. One that starts takes a copy. */
-function keepCheck({ context, check }: CheckRunner, name: CheckName, result: CheckResult): void {
-  const { paths, state } = context.chamber;
-  const session = name === "validate" || name === "publish" ? (runOf(state, check.loop)?.lastSession ?? null) : null;
-  const { ok, exitCode, error = null, output } = result;
-  try {
-    if (session !== null) ensureSessionFolder(paths, session);
-    const folder = session === null ? ensureChecksFolder(paths, check.loop) : sessionFolder(paths, session);
-    writeCheck(folder, { name, ok, exit_code: exitCode, error, output });
-  } catch (problem) {
-    context.log(`loop ${check.loop}: the output of ${name} could not be kept: ${messageOf(problem)}`);
-  }
 }
 
 export function runUntilCommand(run: CheckRunner, command: string): Promise<CheckResult> {

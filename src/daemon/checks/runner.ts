@@ -2,13 +2,16 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync } from "node:fs
 import { join } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { type Worktree, worktreeIn } from "../../chamber/git/worktrees.ts";
+import { ensureChecksFolder, ensureSessionFolder, sessionFolder, writeCheck } from "../../chamber/sessions/folder.ts";
 import { cleanAndMask, gapNote } from "../../core/clean-text.ts";
 import { ErrorFinder } from "../../core/error-line.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CheckResult } from "../../core/events.ts";
 import type { Loop } from "../../core/state/loop.ts";
 import type { Check } from "../../core/state/run.ts";
+import { runOf } from "../../core/state/state.ts";
 import { formatDuration } from "../../core/time/duration.ts";
+import type { CheckName } from "../../core/vocabulary.ts";
 import { closeSandbox } from "../../sandbox/folder.ts";
 import type { CaptureOptions } from "../../system/capture.ts";
 import type { GatedChild } from "../../system/gate.ts";
@@ -194,5 +197,19 @@ export class OutputEnds {
   #bytes(from: number, to: number): Buffer {
     const bytes = Buffer.allocUnsafe(to - from);
     return bytes.subarray(0, readSync(this.fd, bytes, 0, bytes.length, from));
+  }
+}
+
+/** `when` and `setup` stay with their loop, since there may never be a session. One that starts takes a copy. */
+export function keepCheck({ context, check }: CheckRunner, name: CheckName, result: CheckResult): void {
+  const { paths, state } = context.chamber;
+  const session = name === "validate" || name === "publish" ? (runOf(state, check.loop)?.lastSession ?? null) : null;
+  const { ok, exitCode, error = null, output } = result;
+  try {
+    if (session !== null) ensureSessionFolder(paths, session);
+    const folder = session === null ? ensureChecksFolder(paths, check.loop) : sessionFolder(paths, session);
+    writeCheck(folder, { name, ok, exit_code: exitCode, error, output });
+  } catch (problem) {
+    context.log(`loop ${check.loop}: the output of ${name} could not be kept: ${messageOf(problem)}`);
   }
 }

@@ -6,6 +6,8 @@ import { loopPrompt, mainPrompt } from "../../agents/prompt/build.ts";
 import type { Reach } from "../../agents/prompt/context.ts";
 import { type HookBody, MAX_HOOK_BODY_BYTES } from "../../agents/prompt/mail.ts";
 import { isExcerpt, type Kept } from "../../agents/prompt/recall.ts";
+import type { TaskInput } from "../../agents/prompt/task.ts";
+import { taskPrompt } from "../../agents/prompt/task.ts";
 import type { Chamber } from "../../app/chamber.ts";
 import { decodeText, isPlainText } from "../../chamber/decode.ts";
 import { openNamed } from "../../chamber/exposure.ts";
@@ -18,6 +20,8 @@ import { archiveOf, type Paths } from "../../chamber/paths.ts";
 import { sessionFolder } from "../../chamber/sessions/folder.ts";
 import { loopFile } from "../../chamber/settings/loops.ts";
 import { MIB, readStart } from "../../chamber/size-limits.ts";
+import { diffOf, touchedTests } from "../../chamber/tasks/diff.ts";
+import { tasksFolder } from "../../chamber/tasks/folder.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
 import { MAX_ATTACHMENT_BYTES } from "../../core/attachments.ts";
 import type { Launch } from "../../core/events.ts";
@@ -40,18 +44,20 @@ export interface Brief extends Prompt {
 }
 
 /** Gathers what the prompt is made of. A shell command gets one too, to learn why it runs. */
-export function writeBrief(
+export async function writeBrief(
   chamber: Chamber,
   { session, spec, mail, urgent: urgentName }: Launch,
   branch: string | null,
   hand: HandOver,
   sandbox: Reach | null,
-): Brief {
+): Promise<Brief> {
   const { paths, inbox } = chamber;
   const view = chamber.view();
   const memory = readMemory(paths, view.settings.memoryFile);
   const common = { view, session, memory, guides: guidesIn(paths.dir), sandbox };
   const { action } = spec;
+  if (action.kind === "task")
+    return { ...taskPrompt({ ...common, spec, ...(await taskFacts(chamber, session)) }), given: [] };
   if (action.kind !== "plan") {
     const hookBody = hookBodyOf(chamber, spec, hand);
     const { task, taskPath } = taskOf(chamber, session, action);
@@ -69,6 +75,25 @@ export function writeBrief(
     urgent: urgent && isFor(urgent) ? { ...urgent, attachments: attachedFiles(paths, urgent, hand) } : null,
     mailCount: session.untrusted ? mail.length : inbox.size - (inbox.view(view.now).strangers?.count ?? 0),
   });
+}
+
+async function taskFacts(
+  chamber: Chamber,
+  { loop, isReview }: Session,
+): Promise<Omit<TaskInput, "view" | "session" | "spec" | "memory" | "sandbox">> {
+  const { paths, settings, state } = chamber;
+  const task = state.backlog.tasks.find((one) => one.loop === loop);
+  const file = chamber.tasks.view(settings, Date.now()).files.get(loop);
+  if (!task || !file) throw new Error("The task's file is gone.");
+  const [diff, tests] = isReview ? await Promise.all([diffOf(paths, task), touchedTests(paths, task)]) : ["", []];
+  return {
+    task,
+    text: file.text,
+    path: join(tasksFolder(paths, settings), file.name),
+    plan: statOf(paths.plan) ? readTask(paths, paths.plan).trim() : null,
+    planPath: paths.plan,
+    change: isReview ? { diff, tests } : null,
+  };
 }
 
 function guidesIn(dir: string): Record<string, string> {
@@ -134,7 +159,7 @@ function hookBodyOf({ paths, state }: Chamber, { name }: LoopSpec, hand: HandOve
 function taskOf(
   { paths, state }: Chamber,
   { number, loop: name }: Session,
-  action: Exclude<LoopAction, { kind: "plan" }>,
+  action: Exclude<LoopAction, { kind: "plan" | "task" }>,
 ): { task: string; taskPath: string } {
   if (action.kind === "prompt_file") {
     const taskPath = resolve(paths.dir, action.path);

@@ -14,6 +14,7 @@ import {
   setAside,
   watchCliFiles,
 } from "../../chamber/settings/set-aside.ts";
+import { tasksFolder } from "../../chamber/tasks/folder.ts";
 import { knownAgentOf } from "../../core/agent-program.ts";
 import type { PutBack } from "../../core/cli-files.ts";
 import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
@@ -23,6 +24,7 @@ import { CHAMBER } from "../../core/runs/slots.ts";
 import { accessFor, type Settings } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
 import { clip, escapeLine } from "../../core/text.ts";
+import { isTaskLoop } from "../../core/vocabulary.ts";
 import { tryGit } from "../../system/git.ts";
 import { randomId } from "../../system/random-id.ts";
 import type { Context } from "../context.ts";
@@ -53,12 +55,18 @@ export function cliFilesOf(settings: Settings): string[] {
 /** Notes what instructs later sessions, where nothing keeps an untrusted one from writing it. */
 export function guardBefore({ chamber: { paths, settings } }: Context, { session, folder }: Launch): void {
   // Beside a worktree's session, others may rightly change the chamber's files.
-  if (folder !== CHAMBER && settings.slots > 1) return;
+  if (isTaskLoop(session.loop) || (folder !== CHAMBER && settings.slots > 1)) return;
   dropGuard(paths);
   if (!session.untrusted) return;
   // The plan may be a link out of the chamber.
   const plan = existsSync(paths.plan) ? [relative(realpathSync(paths.dir), realpathSync(paths.plan))] : [];
-  const readOnly = ["plan.md", ...plan, settings.memoryFile, relative(paths.dir, paths.todos)];
+  const readOnly = [
+    "plan.md",
+    ...plan,
+    settings.memoryFile,
+    relative(paths.dir, paths.todos),
+    ...(settings.tasks ? [relative(paths.dir, tasksFolder(paths, settings))] : []),
+  ];
   const names = [...GUIDES, "AGENTS.override.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules", ...readOnly];
   guardFiles(paths, session.mark, session.isSandboxed ? names.filter((name) => !readOnly.includes(name)) : names);
 }

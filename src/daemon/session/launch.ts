@@ -53,8 +53,13 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
     context,
     access && { loop, provider, untrusted, access, workDir: cwd, endpoint, handed },
   );
-  const { text, given, instructions } = writeBrief(chamber, launch, worktree?.branch ?? null, hand, sandbox);
-  const own = { CRYO_SESSION: String(session.number), CRYO_PROMPT_FILE: files.prompt };
+  const { text, given, instructions } = await writeBrief(chamber, launch, worktree?.branch ?? null, hand, sandbox);
+  const own = {
+    CRYO_SESSION: String(session.number),
+    CRYO_PROMPT_FILE: files.prompt,
+    CRYO_TASK: session.task ?? undefined,
+    CRYO_STAGE: session.task === null ? undefined : session.isReview ? "review" : "work",
+  };
   const request: LaunchRequest = {
     argv:
       spec.action.kind === "run"

@@ -1,0 +1,143 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { maskDiff } from "../../chamber/settings/secrets.ts";
+import { formatSize } from "../../chamber/size-limits.ts";
+import { diffOf } from "../../chamber/tasks/diff.ts";
+import { formatTask, isTaskFile, MAX_TASK_BYTES, MAX_TASKS } from "../../chamber/tasks/file.ts";
+import { type ReadBacklog, readEnded, tasksFolder } from "../../chamber/tasks/folder.ts";
+import { CryoError } from "../../core/errors.ts";
+import type { EventOf } from "../../core/events.ts";
+import { runningSession } from "../../core/sessions/running.ts";
+import { type Standing, taskLoop, taskOf } from "../../core/tasks/backlog.ts";
+import { clip, oneLine, plural } from "../../core/text.ts";
+import { MAIN } from "../../core/vocabulary.ts";
+import type { Accepted } from "../../protocol/requests.ts";
+import type { TaskInfo } from "../../protocol/tasks.ts";
+import { listDirectory } from "../../system/files.ts";
+import { createFile } from "../../system/safe-write.ts";
+import type { Host } from "../host.ts";
+import { taskRows } from "../status/tasks.ts";
+import { type Handlers, promising } from "./handler.ts";
+
+export const HANDLERS: Handlers<"tasks"> = {
+  "task.list": (host) => {
+    const data = rowsOf(host).map(({ row }) => row);
+    return { message: plural(data.length, "task"), data };
+  },
+
+  "task.show": (host, { task: id }) => {
+    const { paths, settings } = host.chamber;
+    const { standing, row } = findTask(host, id);
+    const file = backlogOf(host).files.get(standing.loop);
+    const task = taskOf(host.chamber.state, standing.loop) ?? readEnded(paths, standing.loop) ?? standing.task;
+    const data = {
+      ...row,
+      text: file ? host.mask(file.text) : null,
+      file: file ? join(tasksFolder(paths, settings), file.name) : null,
+      priority: file?.priority ?? "medium",
+      after: file?.after ?? [],
+      session_numbers: task?.sessions ?? [],
+      rounds: task?.rounds ?? [],
+      review: task?.review ?? null,
+      messages: task?.messages ?? [],
+      pull_request: task?.pullRequest?.url ?? null,
+    };
+    return { message: row.title, data };
+  },
+
+  "task.diff": async (host, { task: id }) => {
+    const { paths, config } = host.chamber;
+    const { standing, row } = findTask(host, id);
+    const task = taskOf(host.chamber.state, standing.loop) ?? readEnded(paths, standing.loop);
+    const diff = task ? maskDiff(paths, config, await diffOf(paths, task)) : "";
+    return { message: diff ? row.title : `Task ${row.id} has no commit yet.`, data: { commit: row.commit, diff } };
+  },
+
+  "task.add": (host, { text, task: named, after, priority }, session) => {
+    const { chamber } = host;
+    if (session !== null && runningSession(chamber.view(), { session }).task !== null)
+      throw new CryoError(
+        "not_allowed",
+        `A task can't add tasks, which could go on for ever. Only ${MAIN}, a loop or a person can.`,
+      );
+    const { files, ended } = backlogOf(host);
+    const folder = tasksFolder(chamber.paths, chamber.settings);
+    const names = listDirectory(folder).filter(isTaskFile);
+    // A file that is still settling has its id already.
+    const taken = new Set([
+      ...files.keys(),
+      ...ended.keys(),
+      ...chamber.state.backlog.tasks.map(({ loop }) => loop),
+      ...names.map((name) => taskLoop(name.slice(0, -3))),
+    ]);
+    const given = named === null ? null : oneLine(named).trim();
+    if (given && taken.has(taskLoop(given)))
+      return { message: `Task ${given} exists already, so nothing was added.`, data: { id: given } };
+    if (names.length >= MAX_TASKS)
+      throw new CryoError("not_allowed", `${folder} has the limit of ${MAX_TASKS} tasks. Move finished ones away.`);
+    mkdirSync(folder, { recursive: true });
+    for (
+      let number = Math.max(0, ...[...taken].map((loop) => Number(/^task\.t(\d{1,9})$/.exec(loop)?.[1] ?? 0))) + 1;
+      ;
+      number += 1
+    ) {
+      const id = given || `t${number}`;
+      const isPlain = /^[a-z\d][\w.-]{0,99}$/i.test(id) && isTaskFile(`${id}.md`);
+      const name = `${isPlain ? id : taskLoop(id).replace(".", "-")}.md`;
+      const content = formatTask(host.mask(text), { id: isPlain ? undefined : id, after: after ?? [], priority });
+      if (Buffer.byteLength(content) > MAX_TASK_BYTES)
+        throw new CryoError(
+          "bad_request",
+          `A task may be ${formatSize(MAX_TASK_BYTES)} at most, so nothing was added. Put the rest in a file that it names.`,
+        );
+      // Dated back, since it is whole and need not settle.
+      const isNew = createFile(join(folder, name), content, {
+        modifiedAt: Date.now() - chamber.settings.inboxSettleMs,
+      });
+      chamber.tasks.hint();
+      if (isNew || given) return { message: `Added task ${id}.`, data: { id } };
+    }
+  },
+
+  "task.send": (host, { task, text }) => control(host, task, { verb: "send", text: host.mask(text) }),
+  "task.approve": (host, { task, commit }) => control(host, task, { verb: "approve", commit }),
+  "task.retry": (host, { task }) => control(host, task, { verb: "retry" }),
+  "task.drop": (host, { task }) => control(host, task, { verb: "drop" }),
+
+  verdict: (host, { verdict, text }, session) => ({
+    message: host.dispatch({ type: "agent.verdict", session, passed: verdict === "pass", text: host.mask(text ?? "") }),
+  }),
+};
+
+function backlogOf({ chamber }: Host): ReadBacklog {
+  const { settings } = chamber.requireSettings();
+  if (!settings.tasks)
+    throw new CryoError(
+      "not_allowed",
+      "Tasks are off in this chamber. Add a [tasks] table to cryo.toml and run `cryo reload`, or make a chamber for them with `cryo init --repo DIR`.",
+    );
+  return chamber.tasks.view(settings, Date.now());
+}
+
+function rowsOf(host: Host): { standing: Standing; row: TaskInfo }[] {
+  const { chamber } = host;
+  // A person may just have written a file.
+  chamber.tasks.hint();
+  backlogOf(host);
+  const view = chamber.view();
+  return taskRows(chamber, view, chamber.world(view.now));
+}
+
+function findTask(host: Host, id: string): { standing: Standing; row: TaskInfo } {
+  const found = rowsOf(host).find(({ standing }) => standing.loop === taskLoop(id));
+  if (found) return found;
+  throw new CryoError("not_found", `There is no task "${clip(oneLine(id), 80)}". \`cryo task list\` shows them.`);
+}
+
+function control(host: Host, id: string, fields: Pick<EventOf<"task.control">, "verb" | "text" | "commit">): Accepted {
+  const { file, task } = findTask(host, id).standing;
+  return promising(
+    host,
+    host.dispatch({ type: "task.control", id, file, ended: task?.end ? task : undefined, ...fields }),
+  );
+}

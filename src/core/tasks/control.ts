@@ -1,0 +1,97 @@
+// What a person can do to a task.
+
+import { CryoError } from "../errors.ts";
+import type { EventOf } from "../events.ts";
+import { runOf } from "../state/state.ts";
+import type { Task } from "../state/task.ts";
+import { log, type Transaction } from "../transaction.ts";
+import { taskLoop, taskOf } from "./backlog.ts";
+import { addTask, enter, reopen } from "./stages.ts";
+
+const MAX_MESSAGES = 20;
+export const MAX_MESSAGE_LENGTH = 8000;
+
+export function controlTask(tx: Transaction, event: EventOf<"task.control">): void {
+  const { verb, file, ended } = event;
+  const stored = taskOf(tx.state, taskLoop(event.id));
+  const end = file?.isDone ? "done" : stored ? stored.end : ended?.end;
+  const id = file?.id ?? stored?.id ?? event.id;
+  if (end === "done") throw new CryoError("not_allowed", `Task ${id} is done. Add a new task for more.`);
+  if (end && verb !== "retry")
+    throw new CryoError("not_allowed", `Task ${id} was dropped. \`cryo task retry ${id}\` takes it up again.`);
+  if (end && stored) throw new CryoError("not_allowed", `Task ${id} is still being put away. Try again in a moment.`);
+  const earlier = ended && {
+    branch: ended.branch,
+    base: ended.base,
+    commit: ended.commit,
+    sessions: ended.sessions,
+    costUsd: ended.costUsd,
+    forgivenUsd: ended.costUsd ?? 0,
+  };
+  const task = stored ?? (file && addTask(tx, file, earlier ?? {}));
+  if (!task) throw new CryoError("not_found", `There is no file for task ${id}. \`cryo task list\` shows the tasks.`);
+  tx.answer = VERBS[verb](tx, task, event);
+  log(tx, `task ${id}: ${verb}`);
+}
+
+const VERBS: Record<
+  EventOf<"task.control">["verb"],
+  (tx: Transaction, task: Task, event: EventOf<"task.control">) => string
+> = {
+  send(tx, task, { text = "" }) {
+    tellTask(tx, task, text);
+    const run = runOf(tx.state, task.loop);
+    return `Sent. The agent of task ${task.id} gets it ${run?.session ? "when this session has ended" : "in its next session"}.`;
+  },
+  approve(tx, task, { commit }) {
+    const run = runOf(tx.state, task.loop);
+    if (run?.stage !== "approve" || task.hasNews)
+      throw new CryoError("not_allowed", `Task ${task.id} is not waiting for approval.`);
+    if (commit !== task.commit)
+      throw new CryoError(
+        "not_allowed",
+        `Task ${task.id} has changed since you saw it, so nothing was approved. \`cryo task diff ${task.id}\` shows it now.`,
+      );
+    enter(tx, run, "land");
+    return `Task ${task.id} is approved, and lands next.`;
+  },
+  retry(tx, task) {
+    const run = runOf(tx.state, task.loop);
+    if (run?.session) throw new CryoError("not_allowed", `Task ${task.id} is being worked on.`);
+    if (run) reopen(tx, task, run);
+    task.wakeAt = null;
+    checkBaseAgain(tx);
+    return `Task ${task.id} is tried again.`;
+  },
+  drop(_, task) {
+    if (task.isLanding)
+      throw new CryoError("not_allowed", `Task ${task.id} is landing just now. Try again in a moment.`);
+    task.end = "dropped";
+    return `Task ${task.id} is dropped.${task.sessions.length > 0 && task.branch ? ` Its work stays on the branch ${task.branch}.` : ""}`;
+  },
+};
+
+/** It also answers whatever the task has asked. */
+export function tellTask({ state: { memory } }: Transaction, task: Task, text: string): void {
+  if (text.length > MAX_MESSAGE_LENGTH || task.messages.length >= MAX_MESSAGES)
+    throw new CryoError(
+      "bad_request",
+      `A task holds ${MAX_MESSAGES} unread messages of ${MAX_MESSAGE_LENGTH} characters each, so nothing was sent. Put more into its file.`,
+    );
+  task.messages.push(text);
+  task.hasNews = true;
+  memory.questions = memory.questions.filter((question) => question.task !== task.loop);
+}
+
+/** A person has acted, and may have mended what the check needs. */
+export function checkBaseAgain({ state: { backlog } }: Transaction): void {
+  if (backlog.base?.problem) Object.assign(backlog.base, { ranAt: 0, checkedAt: 0 });
+}
+
+/** With other settings, what has passed may not. */
+export function forgetPasses(tx: Transaction): void {
+  const { backlog } = tx.state;
+  checkBaseAgain(tx);
+  if (!backlog.base?.problem) backlog.base = null;
+  for (const task of backlog.tasks) task.passedTree = null;
+}

@@ -1,0 +1,284 @@
+// The stages of a task that are no sessions. Each may be cut short at any point, and is then simply run again.
+
+import { existsSync } from "node:fs";
+import { repositoryFor, storeOf, targetBranch, taskBranch, workingCopyOf } from "../../chamber/tasks/places.ts";
+import type { CheckResult, TaskOutcome } from "../../core/events.ts";
+import { TASK_DEFAULTS, type TaskSettings } from "../../core/settings.ts";
+import type { CheckKind } from "../../core/state/run.ts";
+import { runOf } from "../../core/state/state.ts";
+import type { Base, Task } from "../../core/state/task.ts";
+import { taskOf } from "../../core/tasks/backlog.ts";
+import { clipStart } from "../../core/text.ts";
+import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
+import { tryGit } from "../../system/git.ts";
+import type { CheckRunner } from "../checks/runner.ts";
+import { keepCheck } from "../checks/runner.ts";
+import { WorkingCopy } from "./copy.ts";
+import { Blocked, TaskStore } from "./store.ts";
+import { findTarget, type Target } from "./target.ts";
+
+/** A base that failed may have been unlucky, so its check is run again after this long, though it has not moved. */
+const BASE_RETRY_MS = 30 * MINUTE_MS;
+/** Each command has a limit of its own, so this only catches a git that hangs. */
+const STAGE_TIMEOUT_MS = 6 * HOUR_MS;
+/** Leaves room for the words around it. */
+const OUTPUT_LENGTH = 5000;
+
+export interface Stage {
+  run: CheckRunner;
+  task: Task;
+  settings: TaskSettings;
+  /** What is known of the base. */
+  known: Base | null;
+  store: TaskStore;
+  copy: WorkingCopy;
+  /** In the repository: the task's own, and the one that tasks land on. */
+  branch: string;
+  targetBranch: string;
+}
+
+const STAGES: Partial<Record<CheckKind, (stage: Stage) => Promise<CheckResult>>> = {
+  prepare,
+  validate,
+  land,
+  cleanup: cleanUp,
+};
+
+export function runTaskCheck(run: CheckRunner): Promise<CheckResult> {
+  const { paths, config, settings, state } = run.context.chamber;
+  const { loop, kind } = run.check;
+  const [task, carryOut] = [taskOf(state, loop), STAGES[kind]];
+  if (!task || !carryOut) throw new Error(`There is no ${kind} for ${loop}.`);
+  return run.within(STAGE_TIMEOUT_MS, async (options) => {
+    try {
+      const repo = repositoryFor(paths, config);
+      if (!repo || !existsSync(repo))
+        throw new Blocked(
+          `There is no git repository ${repo ? `at ${repo}` : "around the chamber"}. Set \`repo\` in cryo.toml.`,
+        );
+      const store = new TaskStore(storeOf(paths), repo, options);
+      const copy = new WorkingCopy(
+        run,
+        store,
+        workingCopyOf(paths, loop),
+        task.id,
+        settings.sessionTimeoutMs || HOUR_MS,
+      );
+      const branches = {
+        branch: task.branch ?? taskBranch(paths, config, loop),
+        targetBranch: targetBranch(paths, config),
+      };
+      return await carryOut({
+        run,
+        task,
+        settings: settings.tasks ?? TASK_DEFAULTS,
+        known: state.backlog.base,
+        store,
+        copy,
+        ...branches,
+      });
+    } catch (error) {
+      if (!(error instanceof Blocked)) throw error;
+      if (kind === "land") return outcome({ kind: "blocked" }, error.message);
+      if (kind !== "prepare" || runOf(state, loop)?.lastSession !== null) throw error;
+      return outcome({ kind: "base fails", base: { tree: null, problem: error.message, isNews: true } });
+    }
+  });
+}
+
+export function outcome(task: TaskOutcome, output: string = ""): CheckResult {
+  return { ok: true, exitCode: 0, output, broken: false, task };
+}
+
+async function prepare(stage: Stage): Promise<CheckResult> {
+  const { run, task, settings, known, store, copy, branch } = stage;
+  const hasWorked = task.commit !== null || runOf(run.context.chamber.state, task.loop)?.lastSession !== null;
+  const start = task.commit ?? task.base;
+  if (hasWorked && start) {
+    if (!copy.exists) await restore(stage, start);
+    else if (task.needsReset) await copy.reset(start);
+    return outcome({ kind: "ready" });
+  }
+  const target = await findTarget(store, settings, stage.targetBranch);
+  const { tip, tree } = target;
+  const mayMend = task.priority === "high";
+  if (!mayMend && isKnownToFail(known, tree))
+    return outcome({ kind: "base fails", base: { tree, problem: known?.problem ?? null, isNews: false } });
+  await copy.create(tip);
+  const mustCheck = !mayMend && (known?.tree !== tree || known.problem !== null);
+  const failure = (await failureOf(stage, "setup")) ?? (mustCheck ? await failureOf(stage, "validate") : null);
+  if (failure && !mayMend) {
+    copy.remove();
+    return baseFails(target, failure.text);
+  }
+  if (settings.setup || (mustCheck && settings.validate)) await copy.ignoreLeftovers();
+  const base = mustCheck ? { tree, problem: null, isNews: true } : undefined;
+  return outcome({ kind: "ready", work: { branch, base: tip }, base });
+}
+
+/** For a working copy that is gone, as that of a dropped task is. */
+async function restore(stage: Stage, commit: string): Promise<void> {
+  await stage.store.take([`refs/heads/${stage.branch}`]);
+  await stage.copy.create(commit);
+  if (stage.settings.setup && !(await failureOf(stage, "setup"))) await stage.copy.ignoreLeftovers();
+}
+
+function isKnownToFail(known: Base | null, tree: string): boolean {
+  return known?.tree === tree && known.problem !== null && Math.abs(Date.now() - known.ranAt) < BASE_RETRY_MS;
+}
+
+function baseFails({ base, tip, tree }: Target, failure: string): CheckResult {
+  const problem = `The base itself fails its check, at commit ${tip.slice(0, 12)} (from ${base}).\n\n${failure}`;
+  return outcome({ kind: "base fails", base: { tree, problem, isNews: true } }, problem);
+}
+
+/** Null if the command passes, or there is none. */
+async function failureOf(
+  { run, settings, copy }: Stage,
+  key: "setup" | "validate",
+): Promise<{ text: string; error: string | null } | null> {
+  const command = settings[key];
+  if (command === null) return null;
+  const result = await copy.shell(command);
+  if (result.ownFault) throw new Error(result.output);
+  if (run.check.kind === "validate") keepCheck(run, key, result);
+  const code = result.exitCode === null ? "no exit code" : `code ${result.exitCode}`;
+  const text = `\`${key}\` failed (${code}):\n\n${clipStart(result.output.trim(), OUTPUT_LENGTH)}`;
+  return result.ok ? null : { text, error: result.error ?? null };
+}
+
+/** Null if the task has changed nothing. */
+async function collect({ task, store, copy }: Stage, base: string): Promise<{ commit: string; tree: string } | null> {
+  const commit = await copy.collect(base, task.title);
+  if (!commit) return null;
+  const [tree = "", baseTree] = (await store.git("rev-parse", `${commit}^{tree}`, `${base}^{tree}`)).split("\n");
+  return tree === baseTree ? null : { commit, tree };
+}
+
+async function validate(stage: Stage): Promise<CheckResult> {
+  const { task, store, copy } = stage;
+  const base = task.base ?? "";
+  if (!copy.exists) throw new Error(`Its working copy, ${copy.dir}, is no longer a repository.`);
+  const work = await collect(stage, base);
+  if (!work) return outcome({ kind: "empty", work: { commit: null } });
+  const { commit, tree } = work;
+  await showBranch(stage, commit);
+  const sendBack = (text: string, error: string | null = null): CheckResult =>
+    outcome({ kind: "sent back", by: "check", error, work: { commit } }, text);
+  // Landed as it is, it would take back all that it lacks.
+  if (!(await store.isAncestor(base, commit)))
+    return sendBack(`Your branch no longer has the commit that it started from. Run \`git rebase ${base}\`.`);
+  if (task.rounds.some(({ by }) => by === "conflict")) {
+    const marked = await store.git("diff", "--name-only", "-G^(<<<<<<<|>>>>>>>) [0-9a-f]{40}", base, commit, "--");
+    if (marked) return sendBack(`These files still have conflict markers:\n\n${marked}`);
+  }
+  const failure = await failureOf(stage, "validate");
+  return failure
+    ? sendBack(failure.text, failure.error)
+    : outcome({ kind: "passed", work: { commit, passedTree: tree } });
+}
+
+/** A person may have checked the branch out, or committed to it. Then it is theirs, and the store alone has the work. */
+async function showBranch({ run, task, store, branch }: Stage, commit: string | null): Promise<void> {
+  const shown = `refs/shown/${task.loop}`;
+  try {
+    const earlier = await store.find(shown);
+    if (!commit && !earlier) return;
+    const isMoved =
+      (await store.move(branch, commit, earlier ?? "")) || (commit !== null && (await store.move(branch, commit, "")));
+    if (isMoved) await store.keep(shown, commit);
+  } catch (error) {
+    if (!(error instanceof Blocked)) throw error;
+    run.context.log(`task ${task.id}: ${error.message}`);
+  }
+}
+
+async function land(stage: Stage): Promise<CheckResult> {
+  const { run, task, settings, store, copy } = stage;
+  const [base, commit] = [task.base ?? "", task.commit ?? ""];
+  // Written before the target moves, so that a try which was cut short is known to have landed.
+  const attempt = `refs/landing/${commit}`;
+  for (;;) {
+    const target = await findTarget(store, settings, stage.targetBranch);
+    const { tip, current } = target;
+    const earlier = await store.find(attempt);
+    if (earlier && (await store.isAncestor(earlier, current || tip)))
+      return outcome({ kind: "landed", work: { landed: earlier } });
+    if (settings.land === "branch") await store.requireFree(stage.targetBranch);
+    if (target.apart) run.context.log(target.apart);
+    if (task.priority !== "high" && isKnownToFail(stage.known, target.tree) && task.blockedBy)
+      return outcome(
+        { kind: "base fails", base: { tree: target.tree, problem: stage.known?.problem ?? null, isNews: false } },
+        task.blockedBy,
+      );
+
+    // Only what the task itself changed is merged, even where the user has since rewritten what it started from.
+    const ours = tip === base ? tip : await store.commit(target.tree, [base], "The target");
+    const { tree, conflicts } = await store.merge(ours, commit);
+    if (tree === target.tree && conflicts === null)
+      return earlier
+        ? outcome({ kind: "landed", work: { landed: earlier } })
+        : outcome({ kind: "empty", work: { base: tip, commit: null } });
+    if (conflicts !== null || (settings.validate !== null && tree !== task.passedTree)) {
+      const work = { base: tip, commit: await store.commit(tree, [tip], task.title) };
+      const moved = "Other work has landed, and yours is now on top of it.";
+      if (conflicts !== null)
+        return outcome(
+          { kind: "sent back", by: "conflict", work },
+          `${moved} Resolve these conflicts, which are marked in the files, keeping what both sides meant:\n\n${conflicts}`,
+        );
+      if (!copy.exists) await restore(stage, work.commit);
+      const failure = await failureAt(stage, work.commit);
+      const baseFailure = failure && (await failureOfBase(stage, target));
+      if (baseFailure) return baseFailure;
+      if (failure) return outcome({ kind: "sent back", by: "check", work }, `${moved} Together, ${failure}`);
+    }
+
+    const landed = await store.commit(tree, [tip], `${task.title}\n\nCryo-Task: ${task.id}`, "lasts");
+    await store.keep(attempt, landed);
+    const hasMoved =
+      settings.land === "branch"
+        ? await store.move(stage.targetBranch, landed, current)
+        : await push(store, landed, target.base);
+    if (hasMoved) return outcome({ kind: "landed", work: { landed }, base: { tree, problem: null, isNews: true } });
+  }
+}
+
+/** What has landed meanwhile may need a new `setup`, which is run only if the check fails without. */
+async function failureAt(stage: Stage, commit: string): Promise<string | null> {
+  await stage.copy.reset(commit);
+  const first = await failureOf(stage, "validate");
+  if (!first || stage.settings.setup === null) return first?.text ?? null;
+  return ((await failureOf(stage, "setup")) ?? (await failureOf(stage, "validate")))?.text ?? null;
+}
+
+async function failureOfBase(stage: Stage, target: Target): Promise<CheckResult | null> {
+  const { known, task } = stage;
+  if (task.priority === "high" || (known?.tree === target.tree && known.problem === null)) return null;
+  const failure = await failureAt(stage, target.tip);
+  return failure === null ? null : baseFails(target, failure);
+}
+
+/** False if somebody else pushed first. It is never forced. */
+async function push(store: TaskStore, commit: string, branch: string): Promise<boolean> {
+  await store.give(commit);
+  const { exitCode, stdout, stderr } = await tryGit(
+    ["push", "--porcelain", "--no-recurse-submodules", "origin", `${commit}:refs/heads/${branch}`],
+    store.inRepo,
+  );
+  if (exitCode === 0 || /\[rejected\] \((fetch first|non-fast-forward)\)/.test(stdout)) return exitCode === 0;
+  throw new Blocked(
+    `origin refused the push to ${branch}. Let it through, or set land = "pr" or "branch". Git said: ${stderr} ${stdout}`.trim(),
+  );
+}
+
+async function cleanUp(stage: Stage): Promise<CheckResult> {
+  const { task, copy } = stage;
+  const isKept = task.end === "dropped";
+  // After a check or a review, the working copy no longer has the agent's own work.
+  const hasLeftovers = isKept && copy.exists && task.base !== null && !task.needsReset;
+  const commit = (hasLeftovers && (await collect(stage, task.base ?? ""))?.commit) || task.commit;
+  if (task.base !== null && (commit || !isKept)) await showBranch(stage, isKept ? commit : null);
+  copy.remove();
+  return outcome({ kind: "ready", work: { commit, branch: isKept && commit ? stage.branch : null } });
+}

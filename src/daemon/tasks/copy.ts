@@ -1,0 +1,119 @@
+// A task's working copy: a repository of its own, which borrows the store's objects. Once the agent has had it, its
+// config and hooks are the agent's, so git runs there only where the agent's own commands do.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { CheckResult } from "../../core/events.ts";
+import { removeFolder } from "../../sandbox/folder.ts";
+import { readConfigFile, statOf } from "../../system/files.ts";
+import { git } from "../../system/git.ts";
+import type { CheckRunner } from "../checks/runner.ts";
+import type { TaskStore } from "./store.ts";
+
+const BUNDLE = ".git/cryo.bundle";
+
+/** A git that was killed leaves its lock, and nothing else runs here now. */
+const PREAMBLE = `set -e
+export GIT_DIR=.git GIT_WORK_TREE=.
+git() { command git -c core.hooksPath=/dev/null -c commit.gpgsign=false -c gc.auto=0 "$@"; }
+rm -f .git/*.lock ".git/refs/heads/$CRYO_BRANCH.lock"`;
+
+const RESET = `rm -rf .git/rebase-merge .git/rebase-apply .git/sequencer
+git checkout --quiet --force -B "$CRYO_BRANCH" "$CRYO_COMMIT"
+git clean --quiet --force --force -d`;
+
+/** What `setup` and the base's check leave is none of the task's work. */
+const IGNORE_LEFTOVERS = `git reset --quiet --hard
+git -c core.quotePath=false ls-files --others --exclude-standard --directory | sed 's/[][*?\\\\]/\\\\&/g; s,^,/,' >>.git/info/exclude`;
+
+const COLLECT = `rm -f ${BUNDLE}
+git add --all
+if [ -f .git/MERGE_HEAD ] || ! git diff --cached --quiet; then git commit --quiet --message "$CRYO_TITLE"; fi
+[ -z "$(git rev-list -n 1 HEAD "^$CRYO_COMMIT")" ] || git bundle create --quiet ${BUNDLE} HEAD "^$CRYO_COMMIT"`;
+
+export class WorkingCopy {
+  readonly dir: string;
+  readonly #branch: string;
+  readonly #run: CheckRunner;
+  readonly #store: TaskStore;
+  readonly #env: Record<string, string>;
+  readonly #timeoutMs: number;
+
+  constructor(
+    run: CheckRunner,
+    store: TaskStore,
+    { dir, branch }: { dir: string; branch: string },
+    id: string,
+    timeoutMs: number,
+  ) {
+    this.dir = dir;
+    this.#branch = branch;
+    this.#run = run;
+    this.#store = store;
+    this.#env = { CRYO_TASK: id, CRYO_BRANCH: branch };
+    this.#timeoutMs = timeoutMs;
+  }
+
+  get exists(): boolean {
+    return statOf(join(this.dir, ".git"))?.isDirectory() === true;
+  }
+
+  async create(commit: string): Promise<void> {
+    const store = this.#store;
+    const options = { ...store.inRepo, cwd: this.dir };
+    this.remove();
+    mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+    const [settings, excludes] = await Promise.all([
+      store.settings(),
+      git(["rev-parse", "--git-path", "info/exclude"], store.inRepo),
+      git(["init", "--quiet", "--template=", `--object-format=${commit.length > 40 ? "sha256" : "sha1"}`], options),
+    ]);
+    const inGit = (name: string): string => join(this.dir, ".git", name);
+    for (const name of ["info", "hooks"]) mkdirSync(inGit(name));
+    writeFileSync(inGit("objects/info/alternates"), `${join(store.dir, "objects")}\n`);
+    writeFileSync(inGit("info/exclude"), `${readConfigFile(resolve(store.repo, excludes)) ?? ""}\n`);
+    const shallow = readConfigFile(join(store.dir, "shallow"));
+    if (shallow) writeFileSync(inGit("shallow"), shallow);
+    const user = ["name", "email"].map((key) => `\t${key} = ${JSON.stringify(settings[`user.${key}`])}\n`).join("");
+    writeFileSync(inGit("config"), `[user]\n${user}[commit]\n\tgpgsign = false\n`, { flag: "a" });
+    await git(["checkout", "--quiet", "-B", this.#branch, commit], options);
+  }
+
+  remove(): void {
+    if (statOf(this.dir)) removeFolder(this.dir);
+  }
+
+  /** One of the user's commands, such as `validate`. */
+  shell(command: string, env: Record<string, string> = {}): Promise<CheckResult> {
+    return this.#run.shell({
+      command,
+      cwd: this.dir,
+      timeoutMs: this.#timeoutMs,
+      env: { ...this.#env, ...env },
+      leftovers: "end",
+      isAgents: true,
+    });
+  }
+
+  /** Ignored files stay, since `setup` made them. */
+  reset(commit: string): Promise<void> {
+    return this.#script(RESET, { CRYO_COMMIT: commit });
+  }
+
+  ignoreLeftovers(): Promise<void> {
+    return this.#script(IGNORE_LEFTOVERS, {});
+  }
+
+  /** Commits what the agent has left, and gives the store all since `base`. Null if there is nothing. */
+  async collect(base: string, title: string): Promise<string | null> {
+    await this.#script(COLLECT, { CRYO_COMMIT: base, CRYO_TITLE: title });
+    const bundle = join(this.dir, BUNDLE);
+    if (!this.exists || !statOf(bundle)?.isFile()) return null;
+    return /^[\da-f]+/.exec(await this.#store.git("bundle", "unbundle", bundle))?.[0] ?? null;
+  }
+
+  async #script(lines: string, env: Record<string, string>): Promise<void> {
+    const { ok, output } = await this.shell(`${PREAMBLE}\n${lines}`, env);
+    if (!ok) throw new Error(`git failed in ${this.dir}: ${output.trim()}`);
+  }
+}

@@ -1,0 +1,224 @@
+// cryo's own repository for the tasks, and all that it does to the user's. There it writes only objects and its own branches.
+
+import { mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { readConfigFile, statOf } from "../../system/files.ts";
+import { type GitOptions, git, tryGit } from "../../system/git.ts";
+
+/** Something that only a person can mend, in words for them. */
+export class Blocked extends Error {}
+
+export interface Merge {
+  /** With conflict markers, if there were conflicts. */
+  tree: string;
+  /** Git's words on them. */
+  conflicts: string | null;
+}
+
+const NO_ONE = { "user.name": "cryo agent", "user.email": "agent@cryo.invalid" };
+const SIGNING = /^(user\.|commit\.gpgsign$|gpg\.)/;
+const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+/** Git holds a branch's lock for an instant. One that is older was left by a git that was killed. */
+const STALE_LOCK_MS = 3000;
+
+/** All that writes a ref takes its turn, so a lock in the store is always one that a killed git left. */
+let turn: Promise<unknown> = Promise.resolve();
+export function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
+  const done = turn.then(work);
+  turn = done.catch(() => undefined);
+  return done;
+}
+
+export class TaskStore {
+  readonly dir: string;
+  readonly repo: string;
+  readonly #options: GitOptions;
+  #settings: Promise<Record<string, string>> | undefined;
+
+  constructor(dir: string, repo: string, options: GitOptions) {
+    this.dir = dir;
+    this.repo = repo;
+    this.#options = options;
+  }
+
+  git(...args: string[]): Promise<string> {
+    return git(["--git-dir=.", ...args], { ...this.#options, cwd: this.dir });
+  }
+
+  get inRepo(): GitOptions {
+    return { ...this.#options, cwd: this.repo };
+  }
+
+  /** Gives the store these refs of the repository, with the commit of each. One that is missing is left out. */
+  async take(refs: string[]): Promise<Map<string, string>> {
+    const listed = await git(["for-each-ref", "--format=%(refname) %(objectname)", ...refs], this.inRepo);
+    const found = new Map(
+      listed
+        .split("\n")
+        .map((line) => line.split(" ") as [string, string])
+        .filter(([ref]) => refs.includes(ref)),
+    );
+    await inTurn(async () => {
+      if (!statOf(this.dir)) await this.#create();
+      const has = await tryGit(
+        ["--git-dir=.", "rev-list", "--quiet", "--objects", ...found.values(), "--not", "--all"],
+        { ...this.#options, cwd: this.dir },
+      );
+      if (has.exitCode === 0 || found.size === 0) return;
+      this.#dropLocks();
+      await this.git(
+        ...FETCH,
+        "--update-shallow",
+        this.repo,
+        ...[...found].map(([ref, commit]) => `+${commit}:refs/taken/${Buffer.from(ref).toString("hex").slice(-200)}`),
+      );
+    });
+    return found;
+  }
+
+  /** Where both are on one disk, the objects are hard links, and so take no time or room. */
+  async #create(): Promise<void> {
+    const staged = `${this.dir}.new`;
+    rmSync(staged, { recursive: true, force: true });
+    mkdirSync(dirname(staged), { recursive: true, mode: 0o700 });
+    const settings = ["gc.auto=0", "maintenance.auto=false", "uploadpack.allowAnySHA1InWant=true"].flatMap((one) => [
+      "-c",
+      one,
+    ]);
+    await git(["clone", "--quiet", "--bare", "--template=", ...settings, "--", this.repo, staged], this.inRepo);
+    renameSync(staged, this.dir);
+  }
+
+  #dropLocks(): void {
+    const names = [
+      ...readdirSync(this.dir),
+      ...readdirSync(join(this.dir, "refs"), { recursive: true }).map((name) => `refs/${name}`),
+    ];
+    for (const name of names) if (name.endsWith(".lock")) rmSync(join(this.dir, name), { force: true });
+  }
+
+  async find(ref: string): Promise<string | null> {
+    return (await this.git("for-each-ref", "--format=%(objectname)", ref)) || null;
+  }
+
+  /** With null, the ref is removed. */
+  keep(ref: string, commit: string | null): Promise<string> {
+    return inTurn(() => {
+      this.#dropLocks();
+      return commit ? this.git("update-ref", ref, commit) : this.git("update-ref", "-d", ref);
+    });
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git("rev-parse", `${commit}^{tree}`);
+  }
+
+  async isAncestor(older: string, newer: string): Promise<boolean> {
+    const { exitCode } = await tryGit(["--git-dir=.", "merge-base", "--is-ancestor", older, newer], {
+      ...this.#options,
+      cwd: this.dir,
+    });
+    return exitCode === 0;
+  }
+
+  async merge(ours: string, theirs: string): Promise<Merge> {
+    const args = ["--git-dir=.", "merge-tree", "--write-tree", "--name-only", ours, theirs];
+    const { exitCode, stdout, stderr } = await tryGit(args, { ...this.#options, cwd: this.dir });
+    const [tree = ""] = stdout.split("\n");
+    if (exitCode === 129 || stderr.includes("unknown rev --write-tree"))
+      throw new Blocked("Landing needs git 2.38 or later. Install a newer git.");
+    if (!/^[\da-f]+$/.test(tree)) throw new Error(`git could not merge: ${stderr}`);
+    return { tree, conflicts: exitCode === 0 ? null : (stdout.match(/^CONFLICT.*/gm) ?? []).join("\n") };
+  }
+
+  /** The user's name and way of signing, as they are in the repository. */
+  settings(): Promise<Record<string, string>> {
+    this.#settings ??= tryGit(["config", "--null", "--get-regexp", SIGNING.source], this.inRepo).then(({ stdout }) => ({
+      ...NO_ONE,
+      ...Object.fromEntries(
+        [...stdout.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g)].map(([, key, value = "true"]) => [key, value]),
+      ),
+    }));
+    return this.#settings;
+  }
+
+  /** Only what is to last is signed. */
+  async commit(
+    tree: string,
+    parents: string[],
+    message: string,
+    lasts: "lasts" | "passing" = "passing",
+  ): Promise<string> {
+    const settings = await this.settings();
+    const signs = lasts === "lasts" && /^(true|yes|on|1)$/i.test(settings["commit.gpgsign"] ?? "");
+    const flags = Object.entries(settings).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+    const args = [
+      "commit-tree",
+      signs ? "-S" : "--no-gpg-sign",
+      ...parents.flatMap((parent) => ["-p", parent]),
+      "-m",
+      message,
+      tree,
+    ];
+    const { exitCode, stdout, stderr } = await tryGit(["--git-dir=.", ...flags, ...args], {
+      ...this.#options,
+      cwd: this.dir,
+    });
+    if (exitCode === 0) return stdout;
+    if (signs)
+      throw new Blocked(
+        `The repository requires signed commits, and signing failed. Let the daemon use the key with no prompt, or turn commit.gpgsign off. Git said: ${stderr}`,
+      );
+    throw new Error(`git could not commit: ${stderr}`);
+  }
+
+  /** Gives the repository a commit's objects, and moves no ref. */
+  async give(commit: string): Promise<void> {
+    await git([...FETCH, this.dir, commit], this.inRepo);
+  }
+
+  /** Throws while a working tree has the branch, or is rebasing or bisecting it. */
+  async requireFree(branch: string): Promise<void> {
+    const listed = await git(["worktree", "list", "--porcelain", "-z"], this.inRepo);
+    for (const entry of listed.split("\0\0")) {
+      const [dir = "", ...facts] = entry.replace(/^worktree /, "").split("\0");
+      if (
+        facts.includes(`branch refs/heads/${branch}`) ||
+        (facts.includes("detached") && (await this.#isReworking(dir, branch)))
+      )
+        throw new Blocked(
+          `The branch ${branch} is checked out in ${dir}, and cryo never moves such a branch. Switch to another there.`,
+        );
+    }
+  }
+
+  async #isReworking(dir: string, branch: string): Promise<boolean> {
+    const { stdout: gitDir } = await tryGit(["rev-parse", "--absolute-git-dir"], { ...this.#options, cwd: dir });
+    const names = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
+    return (
+      gitDir !== "" &&
+      names.some((name) => readConfigFile(join(gitDir, name))?.trim().replace("refs/heads/", "") === branch)
+    );
+  }
+
+  /** Moves one of cryo's branches, or with null deletes it. False if it is no longer at `from`, where "" is nowhere. */
+  async move(branch: string, to: string | null, from?: string): Promise<boolean> {
+    const ref = `refs/heads/${branch}`;
+    await this.requireFree(branch);
+    if (to) await this.give(to);
+    // Never cut short, which could leave a lock in the user's repository.
+    const options = { cwd: this.repo, env: { ...this.#options.env, CRYO_RUN: undefined } };
+    const args = ["update-ref", "-m", "cryo", ...(to ? [ref, to] : ["-d", ref]), ...(from === undefined ? [] : [from])];
+    for (let tries = 0; ; tries += 1) {
+      const { exitCode, stderr } = await tryGit(args, { ...options, env: { ...options.env, LC_ALL: "C" } });
+      if (exitCode === 0) return true;
+      if (/but expected|already exists|unable to resolve/.test(stderr)) return false;
+      const lock = /Unable to create '(.*\.lock)': File exists/.exec(stderr)?.[1];
+      if (!lock?.endsWith(`${ref}.lock`) || tries > 1)
+        throw new Blocked(`The branch ${branch} can't be written. Git said: ${stderr}`);
+      await delay(Math.min(STALE_LOCK_MS, Math.max(0, (statOf(lock)?.mtimeMs ?? 0) + STALE_LOCK_MS - Date.now())));
+      if (Date.now() - (statOf(lock)?.mtimeMs ?? Infinity) >= STALE_LOCK_MS) rmSync(lock, { force: true });
+    }
+  }
+}
