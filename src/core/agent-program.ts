@@ -29,7 +29,13 @@ export function abilitiesOf({ agent, protocol }: { agent: string; protocol?: Pro
 } {
   const known = knownAgentOf(agent);
   // A known CLI's command line says it, so a fallback to `codex` doesn't inherit the chamber's protocol.
-  const isAcp = known ? /\s(?:--|--experimental-)?acp(?:\s|$)/.test(agent) : protocol === "acp";
+  const [, ...words] = agent
+    .replace(/(["']).*?\1/g, "_")
+    .trim()
+    .split(/\s+/);
+  const saysAcp = (word: string, index: number): boolean =>
+    /^--(?:experimental-)?acp$/.test(word) || (word === "acp" && (index === 0 || protocol === "acp"));
+  const isAcp = known ? words.some(saysAcp) : protocol === "acp";
   return { isKnown: isAcp || known !== null, isAcp, capsCost: known === "claude" && !isAcp };
 }
 

@@ -56,7 +56,7 @@ describe.each(Object.keys(AGENTS))("%s over ACP", (cli) => {
   test("works in the sandbox, and leaves no process after a timeout", async () => {
     const seconds = `900.${process.pid}`;
     const model = await startModel();
-    const chamber = chamberOf(model, `permissions = "sandbox"\nread_paths = ["${process.env.REAL_AGENTS}"]`);
+    const chamber = chamberOf(model, 'permissions = "sandbox"');
     model.steps = [write(chamber.path("package.json"), "{}\n"), shell('cryo-agent note "Inside"'), shell("./wait.sh")];
     for (const name of ["bwrap", "socat", "rg"]) symlinkSync(`/usr/bin/${name}`, join(chamber.bin, name));
     chamber.hasSandbox = true;

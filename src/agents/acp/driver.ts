@@ -110,6 +110,7 @@ export function acpDriver(zone: Zone, options: DriverOptions, adapter: Adapter |
             cancelled: cancelled.signal,
           }),
         )
+        .then(() => Promise.reject(new Error("it gave no reason for the end of its turn.")))
         .catch((error) => live && reader.fail(crash(`The agent broke the protocol: ${messageOf(error)}`)));
     },
     read(stream, more, now) {

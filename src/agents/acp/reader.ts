@@ -36,7 +36,7 @@ export interface AcpOptions extends ReaderOptions {
 export class AcpReader implements OutputReader {
   /** Null while the turn goes on. */
   ended: "well" | "badly" | null = null;
-  /** A log may be read from its middle. */
+  /** With no command line it reads a log, perhaps from the middle. */
   stage: "greeting" | "opening" | "turn" = "turn";
   readonly #zone: Zone;
   readonly #resumes: AcpOptions["resumes"];
@@ -149,7 +149,7 @@ export class AcpReader implements OutputReader {
     }
     if (this.stage === "greeting" || "protocolVersion" in result) this.#readGreeting(result);
     else if (this.stage === "opening") this.#readOpening(result);
-    else return this.#readEnd(result);
+    else if ("stopReason" in result) return this.#readEnd(result);
     return [];
   }
 

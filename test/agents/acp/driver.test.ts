@@ -8,6 +8,7 @@ import { driverFor } from "../../../src/agents/drivers.ts";
 import { abilitiesOf } from "../../../src/core/agent-program.ts";
 import { accessFor } from "../../../src/core/settings.ts";
 import { landingOf } from "../../../src/system/folders.ts";
+import { until } from "../../support/until.ts";
 
 const NOW = Date.UTC(2026, 5, 1);
 const workDir = realpathSync(mkdtempSync(join(tmpdir(), "cryo-test-")));
@@ -29,6 +30,7 @@ test.each([
   ["qwen --acp", undefined, false, "workspace"],
   ["opencode acp", undefined, true, "sandbox"],
   ["/opt/gemini --acp -m pro", undefined, true, "sandbox"],
+  ["claude --append-system-prompt 'Try --acp first' --agent acp", undefined, false, "sandbox"],
   ["codex", "acp", false, "sandbox"],
   ["./run.sh", "cli", false, "workspace"],
 ])("%s with protocol %s: ACP is %s, and the default is %s", (agent, protocol, isAcp, permissions) => {
@@ -101,11 +103,11 @@ describe("the driver", () => {
   const update = (update) => ({ method: "session/update", params: { sessionId: "talk", update } });
   const line = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
 
-  function driven(messages, agent = "small", request = {}) {
+  function driven(messages, agent = "small", request = {}, write = () => undefined) {
     const mask = (text) => text.replaceAll("hunter2", "[masked]");
     const driver = driverFor({ agent, isAcp: true }, { mask, disk: { realPath: landingOf } });
     const command = driver.command({ ...REQUEST, argv: agent.split(" "), ...request }, "The prompt");
-    driver.begin({ write: () => undefined, end: () => undefined });
+    driver.begin({ write, end: () => undefined });
     const events = driver.read("stdout", messages.map(line).join(""), NOW);
     return { driver, command, events, verdict: () => driver.verdict(0, NOW, null) };
   }
@@ -149,6 +151,13 @@ describe("the driver", () => {
     for (const piece of [all.slice(0, 30), all.slice(30)]) driver.read("stdout", piece, NOW);
     // It offered no way back into its conversation.
     expect(verdict()).toMatchObject({ finalText: "It is [masked].", failure: null, conversation: null });
+  });
+
+  test("an answer with no reason for stopping fails the turn", async () => {
+    const answers = [...OPENED, { id: 2, result: {} }];
+    const { driver, verdict } = driven([], "small", {}, () => driver.read("stdout", line(answers.shift()), NOW));
+    await until("the end", () => driver.wait(0, true).at(-1).type === "done");
+    expect(verdict().failure.message).toContain("broke the protocol");
   });
 
   test.each([1000, 800])("counts cached tokens once, where the input is given as %i", (inputTokens) => {

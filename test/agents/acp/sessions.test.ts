@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { makeChamber, ROOT } from "../../support/chamber.ts";
 import { makeSandboxed, sandboxTest } from "../../support/sandbox.ts";
+import { until } from "../../support/until.ts";
 
 const AGENT = `agent = "node ${join(import.meta.dirname, "agent.mjs")}"\nprotocol = "acp"`;
 const HIBERNATE = { run: 'cryo-agent hibernate --idle --summary "Asleep"' };
@@ -44,6 +45,12 @@ test("answers mail with its final text, sees pictures, and resumes without repea
   const shown = await chamber.ok("show", "2", "--transcript");
   expect(shown).toContain("cryo-agent hibernate --idle");
   expect(shown).not.toContain("Said long ago.");
+  const watch = chamber.cryo("watch", "--all", "--viewpoint", "agent");
+  let watched = "";
+  watch.stdout.on("data", (chunk) => (watched += chunk));
+  await until("both answers", () => watched.split("Pears cost $5.").length === 3);
+  expect(watched).toContain("> shell cryo-agent hibernate --idle");
+  expect(watched).not.toMatch(/jsonrpc|long ago/);
 
   chamber.write("forgotten", "");
   chamber.drop("again.md", "And next week?");
