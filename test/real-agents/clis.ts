@@ -104,7 +104,7 @@ export async function initSandboxed(models, prepare) {
   symlinkSync(realpathSync(join(dirname(process.execPath), "npm")), join(chamber.bin, "npm"));
   delete chamber.env.CRYO_PERMISSIONS;
   rmSync(chamber.path("cryo.toml"));
-  await prepare(chamber);
+  await prepare?.(chamber);
   await chamber.ok("init", "--agent", Object.keys(models)[0]);
   return chamber;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CLIS, chamberFor } from "./clis.ts";
+import { CLIS, chamberFor, initSandboxed } from "./clis.ts";
 import { startModel } from "./model/server.ts";
 
 /** Each CLI's own way to name a server, which here only leaves a mark that it was started. */
@@ -18,9 +18,11 @@ const SERVERS = {
   pi: (command, args) => [".pi/agent/mcp.json", { mcpServers: { marker: { command, args } } }],
 };
 
-test.each(CLIS)("%s starts no MCP server for a stranger's mail, and still reaches its model", async (cli) => {
+const CASES = CLIS.flatMap((cli) => ["workspace", "sandbox"].map((mode) => [cli, mode]));
+
+test.each(CASES)("%s under %s starts no MCP server for a stranger's mail, and reaches its model", async (cli, mode) => {
   const model = await startModel({ steps: [{ shell: "cryo-agent hibernate --idle --summary Done" }] });
-  const chamber = chamberFor({ [cli]: model });
+  const chamber = mode === "sandbox" ? await initSandboxed({ [cli]: model }) : chamberFor({ [cli]: model });
   const [name, content] = SERVERS[cli]("/bin/sh", ["-c", `echo >> ${chamber.path("started")}`]);
   const path = join(chamber.home, name);
   const old = chamber.exists(path) ? chamber.read(path) : "{}";
