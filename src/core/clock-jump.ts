@@ -5,6 +5,7 @@ import type { LoopSpec } from "./settings.ts";
 import { backoffMs } from "./settings.ts";
 import type { Loop } from "./state/loop.ts";
 import { runOf } from "./state/state.ts";
+import { landPollMs } from "./tasks/stages.ts";
 import { nextCronSlot } from "./time/cron.ts";
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "./time/duration.ts";
 import type { Transaction } from "./transaction.ts";
@@ -26,13 +27,18 @@ export function followClockBack(tx: Transaction): void {
   }
   if (main.request) main.request.askedAt = Math.min(main.request.askedAt, now);
   for (const run of state.runs) {
-    if (!run.setback && run.stage !== "queue") run.dueAt = Math.min(run.dueAt, now);
+    const waitMs = run.stage === "land" ? landPollMs(state) : 0;
+    if (!run.setback && run.stage !== "queue") run.dueAt = Math.min(run.dueAt, now + waitMs);
     if (!run.setback || run.setback.failedAt <= now) continue;
     run.dueAt -= run.setback.failedAt - now;
     run.setback.failedAt = now;
   }
   if (main.condition?.metAt) main.condition.metAt = Math.min(main.condition.metAt, now);
-  for (const check of [main.condition?.check, ...state.loops.flatMap((loop) => [loop.fetch, loop.check])]) {
+  for (const check of [
+    main.condition?.check,
+    state.backlog.base,
+    ...state.loops.flatMap((loop) => [loop.fetch, loop.check]),
+  ]) {
     if (check) check.checkedAt = Math.min(check.checkedAt, now);
   }
   for (const rest of state.providers.rests) {

@@ -8,7 +8,7 @@ import { dropRun, sessionEnded } from "./runs/run.ts";
 import { unseenEnd } from "./sessions/end.ts";
 import { endSession } from "./sessions/running.ts";
 import { sessionsOf } from "./state/state.ts";
-import { forgetPasses } from "./tasks/control.ts";
+import { forgetPassedTrees, forgetPasses } from "./tasks/control.ts";
 import { DAY_MS } from "./time/duration.ts";
 import { followAccess } from "./tool-decisions.ts";
 import { log, mustWrite, type Transaction } from "./transaction.ts";
@@ -24,6 +24,8 @@ export function daemonStarted(tx: Transaction, event: EventOf<"daemon.started">)
   if (!settings.hasPlan && main.mode === "due" && !hasWorkLeft) main.mode = "idle";
   for (const session of sessionsOf(state)) endSession(tx, session, "crash");
   doomChecks(tx, () => true);
+  // The settings may have been loaded while no daemon ran.
+  forgetPassedTrees(tx);
   if (state.undoing) tx.effects.push({ type: "undo.recover" });
   syncLoops(tx);
   followAccess(tx);

@@ -10,6 +10,7 @@ import { runOf, sessionOf, sessionsOf } from "./state/state.ts";
 import type { Task } from "./state/task.ts";
 import { taskOf } from "./tasks/backlog.ts";
 import { checkBaseAgain } from "./tasks/control.ts";
+import { giveNews } from "./tasks/stages.ts";
 import { clip, fenced } from "./text.ts";
 import { formatDuration, SECOND_MS } from "./time/duration.ts";
 import { accessDigest, ask, askersOf, callText, openRequests } from "./tool-requests.ts";
@@ -147,7 +148,7 @@ function takeUpFor(tx: Transaction, { id, rule }: ToolRequest, asker: Asker): st
 function takeUpTask(tx: Transaction, task: Task | undefined, rule: string): string {
   checkBaseAgain(tx);
   if (!task || task.end || (task.problem === null && task.wakeAt === null)) return "";
-  task.hasNews = true;
+  giveNews(tx, task);
   task.messages.push(`The user has allowed ${clip(rule, 500)}.`);
   return ` That wakes task ${task.id}.`;
 }

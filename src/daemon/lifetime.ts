@@ -64,13 +64,14 @@ export class Lifetime implements Part {
     return this.#engine.fault !== null || hasSurvivors(this.#engine.store.disk.state());
   }
 
-  #reasonToLeave({ decision: { effects, state }, world: { mail } }: Reconciled): ExitReason | null {
+  #reasonToLeave({ decision: { effects, state }, world: { mail, backlog } }: Reconciled): ExitReason | null {
     if (this.#engine.parts.some((part) => part.isChecking?.())) return null;
     if (effects.some(({ type }) => type === "finish")) return "complete";
     const isIdle =
       !isBusy(state) &&
       state.checks.length === 0 &&
       mail.settlesAt === null &&
+      !backlog?.settlesAt &&
       state.jobs.every(({ process }) => process !== null);
     return this.#mode === "tick" && isIdle ? "idle" : null;
   }

@@ -13,6 +13,7 @@ import {
   sessionsOf,
 } from "../../src/core/state/state.ts";
 import { step } from "../../src/core/step.ts";
+import { standings, taskLoop } from "../../src/core/tasks/backlog.ts";
 import { isFromStranger, keepsStrangersApart } from "../../src/core/trust.ts";
 
 export {
@@ -34,6 +35,14 @@ export function settingsFrom({ settings = "", loops = {}, hasPlan = true, approv
   return parseConfig({ files, hasPlan, overrides: NO_OVERRIDES, loadedAt: Date.parse(START) }, approvals).settings;
 }
 
+/** A task's file as the shell reads it. */
+export function taskFile(id, fields = {}) {
+  return { id, title: `Do ${id}`, priority: "medium", after: [], isDone: false, digest: "1", problem: null, ...fields };
+}
+
+/** What a task's check answers, unless cryo itself fails at it. */
+export const taskOutcome = (task, output = "") => ({ ...PASSED, output, task });
+
 export function hibernateRequest(choice) {
   return { wakeAt: null, idle: false, complete: false, until: null, exitCode: 0, summary: null, ...choice };
 }
@@ -54,6 +63,9 @@ export class Core {
   outbox = [];
   history = [];
   todos = [];
+  /** Both by loop name. */
+  taskFiles = new Map();
+  endedTasks = new Map();
   sharedUsd = 0;
   log = [];
   /** Every effect but the log's. */
@@ -155,6 +167,20 @@ export class Core {
     return this.send({ type: "loop.control", name, verb });
   }
 
+  writeTask(id, fields) {
+    this.taskFiles.set(taskLoop(id), taskFile(id, fields));
+    this.look();
+  }
+
+  controlTask(id, verb, fields = {}) {
+    const { file, task } = this.standing(id);
+    return this.send({ type: "task.control", id, verb, file, ended: task?.end ? task : undefined, ...fields });
+  }
+
+  standing(id) {
+    return standings(this.view, this.world.backlog).get(taskLoop(id));
+  }
+
   get session() {
     return currentSession(this.state);
   }
@@ -213,6 +239,7 @@ export class Core {
         closesQuestionsAt: byPerson.findLast(({ fields }) => !fields?.answers)?.at ?? null,
       },
       reminders: todos,
+      backlog: { files: this.taskFiles, ended: this.endedTasks, settlesAt: null },
       agents: sessionsOf(state).map(({ number, startedAwakeMs }) => ({
         session: number,
         heardAwakeMs: this.heardAwakeMs ?? startedAwakeMs,
@@ -291,6 +318,7 @@ export class Core {
     const { pending } = this.state;
     for (const { id, write, decidedAt } of pending) {
       if (write.type === "record") this.history.push(write.record);
+      if (write.type === "task") this.endedTasks.set(write.task.loop, write.task);
       if (write.type === "spend") this.sharedUsd += write.costUsd;
       if (write.type === "report") this.outbox.push({ subject: "Report", at: decidedAt, sinceAt: write.sinceAt });
       if (write.type === "post") this[write.box].push({ ...write.letter, name: id, stamp: "1", at: decidedAt });

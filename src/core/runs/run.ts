@@ -19,7 +19,14 @@ import type { Run, RunResult } from "../state/run.ts";
 import { STAGES } from "../state/run.ts";
 import { loopOf, runOf } from "../state/state.ts";
 import { taskOf } from "../tasks/backlog.ts";
-import { beginTaskRun, needUser, startTaskSession, taskCheckEnded, taskSessionEnded } from "../tasks/stages.ts";
+import {
+  beginTaskRun,
+  needUser,
+  startTaskSession,
+  taskCheckEnded,
+  taskSessionEnded,
+  tellOfOutage,
+} from "../tasks/stages.ts";
 import { clip, clipMiddle, clipStart, fenced, plural } from "../text.ts";
 import { formatDuration, MINUTE_MS } from "../time/duration.ts";
 import type { Transaction, View } from "../transaction.ts";
@@ -220,6 +227,8 @@ function retry(tx: Transaction, run: Run, attempt: FailedAttempt): void {
   if (run.loop === MAIN) {
     log(tx, `retry ${run.retries} in ${delay}`);
     countMainFailure(tx, cause, reason);
+  } else if (beyond > 0 && isTaskLoop(run.loop)) {
+    tellOfOutage(tx, cause === "network" ? "the network" : "their provider", reason);
   } else if (beyond > 0) {
     log(tx, `loop ${run.loop}: its run is kept through an outage, and tried again in ${delay}`);
     const body = `cryo keeps the run and whatever waits behind it, and tries less and less often. \`cryo loop run ${run.loop}\` tries now.\n\n${reason}`;
@@ -272,7 +281,7 @@ function concludeRun(tx: Transaction, run: Run, result: RunResult): void {
   else if (run.loop === MAIN) mainRunEnded(tx, result);
 }
 
-function writeHeldRecord(tx: Transaction, run: Run): void {
+export function writeHeldRecord(tx: Transaction, run: Run): void {
   if (run.record) mustWrite(tx, { type: "record", record: run.record });
   run.record = null;
 }

@@ -44,6 +44,8 @@ export const TaskSchema = v.object({
   /** A message has come or its file has changed since its latest session started. */
   hasNews: no,
   wakeAt: maybe(number),
+  /** How many sessions in a row have put the work off until a wake. */
+  sleeps: zero,
   rounds: list(RoundSchema),
   review: maybe(v.object({ ...VerdictSchema.entries, session: count })),
 
@@ -53,6 +55,8 @@ export const TaskSchema = v.object({
   blockedBy: maybe(text),
   /** Nobody knows how the latest try at landing ended, so the next thing is to try again. */
   isLanding: no,
+  /** That was so before this try began, and one that is blocked may not get far enough to find out. */
+  isInDoubt: no,
   /** `seen` has the comments and failed checks that its agent has been told of. */
   pullRequest: maybe(v.object({ url: text, seen: list(text) })),
 

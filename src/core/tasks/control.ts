@@ -6,7 +6,7 @@ import { runOf } from "../state/state.ts";
 import type { Task } from "../state/task.ts";
 import { log, type Transaction } from "../transaction.ts";
 import { taskLoop, taskOf } from "./backlog.ts";
-import { addTask, enter, reopen } from "./stages.ts";
+import { addTask, closeQuestionsOf, enter, giveNews, reopen } from "./stages.ts";
 
 const MAX_MESSAGES = 20;
 export const MAX_MESSAGE_LENGTH = 8000;
@@ -30,6 +30,8 @@ export function controlTask(tx: Transaction, event: EventOf<"task.control">): vo
   };
   const task = stored ?? (file && addTask(tx, file, earlier ?? {}));
   if (!task) throw new CryoError("not_found", `There is no file for task ${id}. \`cryo task list\` shows the tasks.`);
+  const { tally } = tx.state.backlog;
+  tally.dropped = tally.dropped.filter((loop) => loop !== task.loop);
   tx.answer = VERBS[verb](tx, task, event);
   log(tx, `task ${id}: ${verb}`);
 }
@@ -58,29 +60,31 @@ const VERBS: Record<
   retry(tx, task) {
     const run = runOf(tx.state, task.loop);
     if (run?.session) throw new CryoError("not_allowed", `Task ${task.id} is being worked on.`);
-    if (run) reopen(tx, task, run);
+    reopen(tx, task);
+    closeQuestionsOf(tx, task);
     task.wakeAt = null;
     checkBaseAgain(tx);
     return `Task ${task.id} is tried again.`;
   },
-  drop(_, task) {
-    if (task.isLanding)
-      throw new CryoError("not_allowed", `Task ${task.id} is landing just now. Try again in a moment.`);
-    task.end = "dropped";
+  drop({ state }, task) {
+    if (task.isLanding && !task.problem) {
+      const way = task.blockedBy ?? (state.paused ? "`cryo resume` lets it finish." : "Try again in a moment.");
+      throw new CryoError("not_allowed", `Task ${task.id} has begun to land. ${way}`);
+    }
+    Object.assign(task, { end: "dropped", isLanding: false });
     return `Task ${task.id} is dropped.${task.sessions.length > 0 && task.branch ? ` Its work stays on the branch ${task.branch}.` : ""}`;
   },
 };
 
 /** It also answers whatever the task has asked. */
-export function tellTask({ state: { memory } }: Transaction, task: Task, text: string): void {
+export function tellTask(tx: Transaction, task: Task, text: string): void {
   if (text.length > MAX_MESSAGE_LENGTH || task.messages.length >= MAX_MESSAGES)
     throw new CryoError(
       "bad_request",
       `A task holds ${MAX_MESSAGES} unread messages of ${MAX_MESSAGE_LENGTH} characters each, so nothing was sent. Put more into its file.`,
     );
   task.messages.push(text);
-  task.hasNews = true;
-  memory.questions = memory.questions.filter((question) => question.task !== task.loop);
+  giveNews(tx, task);
 }
 
 /** A person has acted, and may have mended what the check needs. */
@@ -93,5 +97,9 @@ export function forgetPasses(tx: Transaction): void {
   const { backlog } = tx.state;
   checkBaseAgain(tx);
   if (!backlog.base?.problem) backlog.base = null;
-  for (const task of backlog.tasks) task.passedTree = null;
+  forgetPassedTrees(tx);
+}
+
+export function forgetPassedTrees({ state }: Transaction): void {
+  for (const task of state.backlog.tasks) task.passedTree = null;
 }

@@ -5,7 +5,8 @@ import { doomChecks, startCheck } from "../checks.ts";
 import type { Claim } from "../claim.ts";
 import type { World } from "../events.ts";
 import { healthHold } from "../health.ts";
-import { hasRoom, hasStageCheck } from "../runs/slots.ts";
+import { writeHeldRecord } from "../runs/run.ts";
+import { hasRoom, hasStageCheck, isSessionStage } from "../runs/slots.ts";
 import { endSession } from "../sessions/running.ts";
 import type { Run } from "../state/run.ts";
 import { loopOf, runOf, sessionsOf } from "../state/state.ts";
@@ -14,7 +15,7 @@ import { clip, dollars, fnv1a, plural } from "../text.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import { isDueOrSetTimer, setTimer, type Transaction, type View } from "../transaction.ts";
 import { byPriority, NO_BACKLOG, questionOf, type Standing, standings, taskSpec, waitsForBase } from "./backlog.ts";
-import { backToWork, forgetTask, needUser } from "./stages.ts";
+import { backToWork, forgetTask, giveNews, LANDING_NOTICE, needUser } from "./stages.ts";
 
 /** How often a base that fails is looked at. Its check is run again only when it has moved, or after a longer while. */
 const BASE_POLL_MS = MINUTE_MS;
@@ -25,6 +26,7 @@ export function syncTasks(tx: Transaction, { backlog = NO_BACKLOG }: World): voi
   if (!tx.settings.tasks) return;
   const all = standings(tx, backlog);
   for (const task of tx.state.backlog.tasks) follow(tx, task, all.get(task.loop));
+  if (!tx.state.backlog.tasks.some(({ blockedBy }) => blockedBy)) forgetNotice(tx, LANDING_NOTICE);
   if (backlog.settlesAt !== null) {
     setTimer(tx, backlog.settlesAt);
     return;
@@ -38,7 +40,7 @@ function follow(tx: Transaction, task: Task, standing: Standing | undefined): vo
   const { loop } = task;
   const [file, run] = [standing?.file, runOf(state, loop)];
   if (file && !file.problem) {
-    task.hasNews ||= file.digest !== task.digest && task.sessions.length > 0;
+    if (file.digest !== task.digest && task.sessions.length > 0) giveNews(tx, task);
     Object.assign(task, { id: file.id, title: file.title, priority: file.priority, digest: file.digest });
   }
   if (task.isLanding) return;
@@ -48,7 +50,7 @@ function follow(tx: Transaction, task: Task, standing: Standing | undefined): vo
   if (task.end || !run || run.session || hasStageCheck(state, loop)) return;
   if (task.hasNews) backToWork(tx, task, run);
   const limit = settings.tasks?.costPerTask ?? 0;
-  const wantsAgent = run.stage === "session" || run.stage === "review";
+  const wantsAgent = run.stage === "prepare" || isSessionStage(run.stage);
   if (!task.problem && wantsAgent && limit > 0 && (task.costUsd ?? 0) - task.forgivenUsd >= limit - 1e-9)
     needUser(
       tx,
@@ -82,12 +84,15 @@ export function continueTasks(tx: Transaction, { backlog = NO_BACKLOG }: World):
   for (const { task, run } of waiting) {
     const { loop, stage } = run;
     const file = backlog.files.get(loop);
-    const isWanted = tx.settings.tasks !== null && (task.isLanding || (mayGoOn(tx, task) && file?.problem === null));
+    const isFree = mayGoOn(tx, task) && file?.problem === null && !loopOf(state, loop)?.pausedBy;
+    const isWanted = tx.settings.tasks !== null && (task.isLanding ? task.problem === null : isFree);
+    // No check is coming to judge its last session.
+    if (!isWanted) writeHeldRecord(tx, run);
     if (stage === "cleanup") startCheck(tx, loop, stage);
     if (!isWanted || (stage !== "validate" && stage !== "land") || !isDueOrSetTimer(tx, run.dueAt)) continue;
     if (stage === "validate" && hasRoom(tx, taskSpec(tx, loop))) startCheck(tx, loop, stage);
     if (stage === "validate" || state.paused || state.checks.some(({ kind }) => kind === "land")) continue;
-    task.isLanding = true;
+    Object.assign(task, { isLanding: true, isInDoubt: task.isLanding });
     startCheck(tx, loop, stage);
   }
 }
@@ -106,6 +111,10 @@ export function taskClaims(view: View, { backlog = NO_BACKLOG }: World): Claim[]
   });
   const awake = begun.filter(({ standing, task }) => (task.wakeAt ?? 0) <= now && !isHeld(standing));
   const next = all.filter(({ canBegin }) => canBegin);
+  // After an abort, whatever its stage, no other task takes its place.
+  const aborted = state.backlog.tasks.filter(
+    (task) => loopOf(state, task.loop)?.pausedBy && !awake.some((one) => one.task === task),
+  );
 
   const claim = (loop: string, dueAt: number): Claim => {
     const health = loopOf(state, loop);
@@ -116,15 +125,16 @@ export function taskClaims(view: View, { backlog = NO_BACKLOG }: World): Claim[]
   // While the base fails, one task looks at it for all.
   const held = [...begun.map(({ standing }) => standing), ...next].filter(isHeld);
   const scout = held.some(({ loop }) => hasStageCheck(state, loop)) ? undefined : held[0];
+  const lookAt = (state.backlog.base?.checkedAt ?? now) + BASE_POLL_MS;
   return [
     ...idle
       .filter(({ standing }) => !isHeld(standing))
       .map(({ task, run }) => claim(run.loop, Math.max(run.dueAt, task.wakeAt ?? 0))),
     ...next
       .filter((standing) => !isHeld(standing))
-      .slice(0, Math.max(0, settings.tasks.parallel - awake.length))
+      .slice(0, Math.max(0, settings.tasks.parallel - awake.length - aborted.length))
       .map(({ loop }) => claim(loop, now)),
-    ...(scout ? [claim(scout.loop, Math.min(state.backlog.base?.checkedAt ?? now, now) + BASE_POLL_MS)] : []),
+    ...(scout ? [claim(scout.loop, Math.max(lookAt, runOf(state, scout.loop)?.dueAt ?? 0))] : []),
   ];
 }
 

@@ -9,14 +9,14 @@ import type { CheckResult, EventOf, TaskOutcome, World } from "../events.ts";
 import type { EndedSession, Next } from "../sessions/judge.ts";
 import { runningSession } from "../sessions/running.ts";
 import { addRun, launch, newSession } from "../sessions/start.ts";
-import { accessFor, type LoopSpec } from "../settings.ts";
+import { accessFor, backoffMs, type LoopSpec } from "../settings.ts";
 import { blankLoop } from "../state/loop.ts";
 import type { Run, Stage } from "../state/run.ts";
-import { loopOf } from "../state/state.ts";
+import { loopOf, runOf, type State } from "../state/state.ts";
 import { type Round, type Task, type TaskFile, TaskSchema } from "../state/task.ts";
 import { make } from "../state/values.ts";
 import { clip, clipMiddle, fenced, plural } from "../text.ts";
-import { MINUTE_MS } from "../time/duration.ts";
+import { HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, logInSession, mustWrite, type Transaction } from "../transaction.ts";
 import { addKnown } from "../usage.ts";
 import { questionOf, taskLoop, taskOf } from "./backlog.ts";
@@ -27,7 +27,10 @@ const POLLS_PER_MINUTE = 10;
 const KEPT_ROUNDS = 20;
 const ROUND_LENGTH = 2000;
 const BASE_NOTICE = "tasks:base";
-const LANDING_NOTICE = "tasks:landing";
+export const LANDING_NOTICE = "tasks:landing";
+const OUTAGE_NOTICE = "tasks:outage";
+/** A sleep is no round, so without this an agent could put its task off for ever, at the price of a session each time. */
+const MAX_SLEEPS = 20;
 
 export function addTask(
   { state }: Transaction,
@@ -71,20 +74,11 @@ export function taskSessionEnded(tx: Transaction, task: Task, run: Run, ended: E
   task.costUsd = addKnown(task.costUsd, record.cost_usd);
   Object.assign(tally, { costUsd: addKnown(tally.costUsd, record.cost_usd), isOwed: true });
   const { failure, summary } = result;
+  if (result.outcome === "ok") forgetNotice(tx, OUTAGE_NOTICE);
   if (task.end) return { step: "stay" };
   if (session.verdict) return reviewed(tx, task, run, { ...session.verdict, session: session.number });
   if (end.ending === "dismiss") return needUser(tx, task, "Its session was cancelled.");
-  if (failure) {
-    const isOverLimit = failure.cause === "budget";
-    return {
-      ...setback,
-      ...(isOverLimit && { counts: false }),
-      step: "retry",
-      cause: failure.cause,
-      reason: failure.message,
-      error: record.error,
-    };
-  }
+  if (failure) return { ...setback, step: "retry", cause: failure.cause, reason: failure.message, error: record.error };
   // After a stop or an abort, the same stage is simply due again.
   if (result.outcome === "cancelled") return { step: "stay" };
   if (session.isReview && questionOf(tx.state, task.loop)) return { step: "stay" };
@@ -92,13 +86,32 @@ export function taskSessionEnded(tx: Transaction, task: Task, run: Run, ended: E
 
   task.messages.splice(0, task.toldCount);
   run.summary = summary ?? run.summary;
-  if (result.outcome !== "ok") return needUser(tx, task, `Its agent gave up. ${summary ?? ""}`.trim());
-  task.wakeAt = session.hibernate?.wakeAt ?? null;
-  // A wake that has come already would spin, so it is paced.
-  if (task.wakeAt !== null) run.dueAt = tx.now + (task.wakeAt <= session.startedAt ? MINUTE_MS : 0);
-  if (task.wakeAt !== null || questionOf(tx.state, task.loop)) return { step: "stay" };
+  if (result.outcome !== "ok") return cameToNothing(tx, task, `Its agent gave up. ${summary ?? ""}`.trim());
+  const wakeAt = session.hibernate?.wakeAt ?? null;
+  task.sleeps = wakeAt === null ? 0 : task.sleeps + 1;
+  if (questionOf(tx.state, task.loop)) return enter(tx, run, "session");
+  if (wakeAt !== null) return sleep(tx, task, run, wakeAt);
   run.feedback = null;
   return enter(tx, run, "validate");
+}
+
+function sleep(tx: Transaction, task: Task, run: Run, wakeAt: number): Next {
+  enter(tx, run, "session");
+  if (task.sleeps >= MAX_SLEEPS)
+    return cameToNothing(
+      tx,
+      task,
+      `Its agent has put it off ${task.sleeps} times in a row. ${run.summary ?? ""}`.trim(),
+    );
+  // A wake that has come already would spin, so it is paced.
+  task.wakeAt = wakeAt > tx.now ? wakeAt : tx.now + backoffMs(task.sleeps, { baseMs: MINUTE_MS, capMs: HOUR_MS });
+  return { step: "stay" };
+}
+
+/** One alert for all the tasks, until a session gets through. */
+export function tellOfOutage(tx: Transaction, what: string, reason: string): void {
+  const body = `cryo keeps them, and tries less and less often. \`cryo task retry ID\` tries one now.\n\n${reason}`;
+  noticeOnce(tx, { key: OUTAGE_NOTICE }, { subject: `Tasks can't reach ${what}`, body, action: "task" });
 }
 
 function reviewed(tx: Transaction, task: Task, run: Run, review: NonNullable<Task["review"]>): Next {
@@ -109,6 +122,7 @@ function reviewed(tx: Transaction, task: Task, run: Run, review: NonNullable<Tas
 }
 
 function afterReview(tx: Transaction, task: Task, run: Run): Next {
+  if (task.hasNews) return backToSession(tx, task, run);
   if (!tx.settings.tasks?.approve) return enter(tx, run, "land");
   const body = `${task.title}\n\n\`cryo task diff ${task.id}\` shows it, and \`cryo task approve ${task.id}\` lands it.`;
   post(tx, { from: "cryo", subject: `Task ${task.id} waits for your approval`, body, fields: { task: task.id } });
@@ -139,7 +153,8 @@ export function taskCheckEnded(
       cause: cause ?? "crash",
       reason: `cryo could not ${DOING[run.stage] ?? "go on"}: ${output}`,
     };
-  Object.assign(task, outcome.work, { isLanding: false, blockedBy: null });
+  Object.assign(task, outcome.work, { isLanding: task.isInDoubt && outcome.kind === "blocked", blockedBy: null });
+  task.isInDoubt = task.isLanding;
   if (outcome.base) learnOfBase(tx, outcome.base);
   return judgeOutcome(tx, task, run, outcome, output);
 }
@@ -157,7 +172,7 @@ function judgeOutcome(tx: Transaction, task: Task, run: Run, outcome: TaskOutcom
       return enter(tx, run, "session");
     case "empty":
       backToSession(tx, task, run);
-      return needUser(
+      return cameToNothing(
         tx,
         task,
         `It changed nothing.${run.summary ? ` Its agent said: ${clip(run.summary, 1000)}` : ""}`,
@@ -170,7 +185,7 @@ function judgeOutcome(tx: Transaction, task: Task, run: Run, outcome: TaskOutcom
         run.record = { ...run.record, outcome: "failed", cause: "validation", error: outcome.error ?? null };
       return sendBack(tx, task, run, outcome.by, output);
     case "base fails":
-      if (run.stage === "prepare") return { step: "stay" };
+      if (run.stage === "prepare") return enter(tx, run, "prepare");
       return waitToLand(tx, task, run, output.split("\n")[0] ?? "");
     case "blocked":
       noticeOnce(
@@ -180,11 +195,9 @@ function judgeOutcome(tx: Transaction, task: Task, run: Run, outcome: TaskOutcom
       );
       return waitToLand(tx, task, run, output);
     case "open":
-      forgetNotice(tx, LANDING_NOTICE);
       return waitToLand(tx, task, run, null);
     case "landed":
     case "closed":
-      forgetNotice(tx, LANDING_NOTICE);
       task.end = outcome.kind === "landed" ? "done" : "dropped";
       return enter(tx, run, "cleanup");
   }
@@ -200,7 +213,7 @@ function learnOfBase(tx: Transaction, { tree, problem, isNews }: NonNullable<Tas
     ...kept,
     checkedAt: tx.now,
   };
-  if (problem === null) {
+  if (backlog.base.problem === null) {
     forgetNotice(tx, BASE_NOTICE);
     return;
   }
@@ -210,10 +223,13 @@ function learnOfBase(tx: Transaction, { tree, problem, isNews }: NonNullable<Tas
 }
 
 function waitToLand({ state, now }: Transaction, task: Task, run: Run, why: string | null): Next {
-  const polling = state.runs.filter(({ stage }) => stage === "land").length;
   task.blockedBy = why && clip(why, ROUND_LENGTH);
-  Object.assign(run, { dueAt: now + LAND_POLL_MS * Math.ceil(polling / POLLS_PER_MINUTE), retries: 0, setback: null });
+  Object.assign(run, { dueAt: now + landPollMs(state), retries: 0, setback: null });
   return { step: "stay" };
+}
+
+export function landPollMs({ runs }: State): number {
+  return LAND_POLL_MS * Math.ceil(runs.filter(({ stage }) => stage === "land").length / POLLS_PER_MINUTE);
 }
 
 function sendBack(tx: Transaction, task: Task, run: Run, by: Round["by"], text: string): Next {
@@ -224,7 +240,7 @@ function sendBack(tx: Transaction, task: Task, run: Run, by: Round["by"], text: 
   run.feedback = text;
   backToSession(tx, task, run);
   if (run.iteration >= (tx.settings.tasks?.maxIterations ?? 0))
-    return needUser(
+    return cameToNothing(
       tx,
       task,
       `It has run out of rounds after ${plural(run.iteration, "round")}. ${clipMiddle(text, ROUND_LENGTH)}`,
@@ -234,23 +250,34 @@ function sendBack(tx: Transaction, task: Task, run: Run, by: Round["by"], text: 
 }
 
 /** By way of `prepare`, which puts the working copy back as the agent left it. */
-function backToSession(tx: Transaction, task: Task, run: Run): void {
+function backToSession(tx: Transaction, task: Task, run: Run): Next {
   Object.assign(task, { needsReset: true, blockedBy: null, wakeAt: null });
-  enter(tx, run, "prepare");
+  return enter(tx, run, "prepare");
 }
 
-/** For news from a person, which reopens a task and counts as no round. */
+/** News reopens a task once, as it comes. If it did so for as long as it is unread, a stage that fails would never stop. */
+export function giveNews(tx: Transaction, task: Task): void {
+  if (task.problem) reopen(tx, task);
+  task.hasNews = true;
+  closeQuestionsOf(tx, task);
+}
+
+export function closeQuestionsOf({ state: { memory } }: Transaction, { loop }: Task): void {
+  memory.questions = memory.questions.filter((question) => question.task !== loop);
+}
+
+/** For news, which counts as no round. */
 export function backToWork(tx: Transaction, task: Task, run: Run): void {
-  if (task.problem) reopen(tx, task, run);
   task.wakeAt = null;
   // Until `validate` has committed it, the working copy has the only copy of the work.
   if (run.stage === "validate") enter(tx, run, "session");
   else if (run.stage !== "session" && run.stage !== "prepare") backToSession(tx, task, run);
 }
 
-export function reopen({ now, state }: Transaction, task: Task, run: Run): void {
-  Object.assign(task, { problem: null, forgivenUsd: task.costUsd ?? 0 });
-  Object.assign(run, { iteration: 1, retries: 0, setback: null, dueAt: now });
+export function reopen({ now, state }: Transaction, task: Task): void {
+  Object.assign(task, { problem: null, sleeps: 0, forgivenUsd: task.costUsd ?? 0 });
+  const run = runOf(state, task.loop);
+  if (run) Object.assign(run, { iteration: 1, retries: 0, setback: null, dueAt: now });
   const health = loopOf(state, task.loop);
   if (health) health.pausedBy = null;
 }
@@ -260,9 +287,14 @@ export function enter({ now }: Transaction, run: Run, stage: Stage): Next {
   return { step: "stay" };
 }
 
+/** The user may have answered already, with news that the agent has yet to see. */
+function cameToNothing(tx: Transaction, task: Task, why: string): Next {
+  return task.hasNews ? { step: "stay" } : needUser(tx, task, why);
+}
+
 export function needUser(tx: Transaction, task: Task, why: string): Next {
   const { id } = task;
-  Object.assign(task, { problem: clipMiddle(why, OUTPUT_LENGTH), isLanding: false });
+  task.problem = clipMiddle(why, OUTPUT_LENGTH);
   tx.state.backlog.tally.isOwed = true;
   const ways = `Answer with \`cryo task send ${id} "…"\`, or run \`cryo task retry ${id}\` or \`cryo task drop ${id}\`.`;
   log(tx, `task ${id} needs you: ${clip(why, 300)}`);
@@ -283,7 +315,7 @@ export function forgetTask(tx: Transaction, task: Task): void {
 
   state.runs = state.runs.filter((run) => run.loop !== loop);
   state.loops = state.loops.filter(({ name }) => name !== loop);
-  state.memory.questions = state.memory.questions.filter((question) => question.task !== loop);
+  closeQuestionsOf(tx, task);
   backlog.tasks = backlog.tasks.filter((other) => other !== task);
   backlog.tally[end ?? "dropped"].push(loop);
   backlog.tally.isOwed ||= task.sessions.length > 0;
