@@ -3,6 +3,7 @@ import type { EventOf } from "./events.ts";
 import { healthHold, healthOf, pauseLoop, resumeLoop } from "./health.ts";
 import { liftKeyRests } from "./policy/providers.ts";
 import { wordHold } from "./presenter.ts";
+import { titleOfLoop } from "./record-text.ts";
 import { endSession } from "./sessions/running.ts";
 import { currentSession, runOf, sessionsOf } from "./state/state.ts";
 import { log, type Transaction } from "./transaction.ts";
@@ -95,7 +96,7 @@ export function abort(tx: Transaction, { ending, only = null, withdraws = [] }: 
     // Stored now, so that the pause holds even if the daemon dies before the session has ended.
     const health = ending === "abort" && healthOf(tx.state, session.loop);
     if (health) pauseLoop(health, "abort");
-    return `Ending session ${session.number}.${ending === "abort" ? ` ${session.loop} is paused until \`cryo resume\`.` : ""}`;
+    return `Ending session ${session.number}.${ending === "abort" ? ` ${session.task === null ? session.loop : titleOfLoop(session.loop)} is paused until \`cryo resume\`.` : ""}`;
   });
   tx.answer = answers.join(" ");
 }

@@ -2,6 +2,7 @@ import { tellMain } from "./alerts.ts";
 import { OUTPUT_LENGTH } from "./checks.ts";
 import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
+import { loopOrTask } from "./record-text.ts";
 import { requireAgentCommands } from "./sessions/requests.ts";
 import { runningSession } from "./sessions/running.ts";
 import type { Job } from "./state/run.ts";
@@ -58,7 +59,7 @@ export function stopJob(tx: Transaction, event: EventOf<"job.stop">): void {
     tellMain(
       tx,
       `Job ${id} was stopped`,
-      `Job ${id} was stopped by ${stopper ? `loop ${stopper.loop}` : "a command outside any session"}.\n\nCommand: ${job.command}`,
+      `Job ${id} was stopped by ${stopper ? loopOrTask(stopper.loop) : "a command outside any session"}.\n\nCommand: ${job.command}`,
     );
   tx.answer = `Job ${id} stopped.`;
 }

@@ -6,15 +6,17 @@ import { isFinished } from "./leaving.ts";
 import { awaitedCondition } from "./main/condition.ts";
 import { reachedLimit } from "./policy/limits.ts";
 import { wordHold } from "./presenter.ts";
+import { describeCounts, loopOrTask, ownerOf, titleOfLoop } from "./record-text.ts";
 import { takesFolder } from "./runs/slots.ts";
-import type { Session } from "./state/run.ts";
-import { currentSession, sessionOf } from "./state/state.ts";
+import type { Check, Session } from "./state/run.ts";
+import { currentSession, sessionOf, sessionsOf } from "./state/state.ts";
+import { NO_BACKLOG, type Standing, standings } from "./tasks/backlog.ts";
 import { plural } from "./text.ts";
 import { formatRelative } from "./time/duration.ts";
 import { formatTime } from "./time/format.ts";
 import { type View, when } from "./transaction.ts";
 import type { Sentence } from "./vocabulary.ts";
-import { MAIN, type Phase, WHY } from "./vocabulary.ts";
+import { isTaskLoop, MAIN, type Phase, type TaskStatus, WHY } from "./vocabulary.ts";
 
 /** What the chamber is doing or waiting for, read from the agenda that the scheduler itself follows. */
 export interface Outlook {
@@ -23,6 +25,8 @@ export interface Outlook {
   /** The sentences as one text. */
   reason: string;
   entries: AgendaEntry[];
+  /** Null where tasks are off. */
+  tasks: { all: Standing[]; counts: Record<TaskStatus, number> } | null;
   nextWakeAt: number | null;
   nextRunAt: number | null;
 }
@@ -33,12 +37,21 @@ export function outlook(view: View, world: World, isRunning: boolean): Outlook {
   const entries = agenda(view, world).filter(({ spec }) => spec.name !== MAIN || !session);
   const main = soonest(entries.filter(({ spec }) => spec.name === MAIN));
   const [phase, ...said] = isRunning ? whileRunning(view, world, entries, main) : whileStopped(view, world);
-  const sentences = said.flatMap((one): Sentence[] =>
+  const tasks = view.settings.tasks && countTasks(view, world);
+  const backlog = tasks && `Tasks: ${describeCounts(tasks.counts) || "none yet. `cryo task add` adds one"}.`;
+  const sentences = [...said, backlog].flatMap((one): Sentence[] =>
     one ? [typeof one === "string" ? { kind: "state", text: one } : one] : [],
   );
   const reason = sentences.map(({ text }) => text).join(" ");
   const nextWakeAt = session ? (session.hibernate?.wakeAt ?? null) : (main?.startAt ?? null);
-  return { phase, sentences, reason, entries, nextWakeAt, nextRunAt: soonest(entries)?.startAt ?? nextWakeAt };
+  return { phase, sentences, reason, entries, tasks, nextWakeAt, nextRunAt: soonest(entries)?.startAt ?? nextWakeAt };
+}
+
+function countTasks(view: View, { backlog = NO_BACKLOG }: World): Outlook["tasks"] {
+  const all = [...standings(view, backlog).values()];
+  const counts = { queued: 0, working: 0, waiting: 0, needs_you: 0, done: 0, dropped: 0 };
+  for (const { status } of all) counts[status] += 1;
+  return { all, counts };
 }
 
 type Said = Sentence | string | false | null | undefined;
@@ -77,9 +90,11 @@ function whileStopped(view: View, world: World): Verdict {
 
 function whileRunning(view: View, world: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Verdict {
   const { state, now } = view;
-  const check = state.checks.find(takesFolder);
+  const check = state.checks.find((one) => takesFolder(one) || one.kind === "land");
   const [session, retry] = [currentSession(state), retryOf(state)];
-  if (session) return ["running", describeSession(session, now)];
+  if (session) return ["running", describeSession(session, now), describeOthers(sessionsOf(state), session)];
+  if (check && isTaskLoop(check.loop))
+    return ["running", `${titleOfLoop(check.loop)} is ${TASK_CHECKS[check.kind] ?? "being checked"}.`];
   if (check)
     return [
       "running",
@@ -109,9 +124,23 @@ function whileRunning(view: View, world: World, entries: AgendaEntry[], main: Ag
   return ["hibernating", ...describeWait(view, world, entries, main)];
 }
 
-function describeSession({ number, loop, trigger, startedAt, hibernate }: Session, now: number): string {
+const TASK_CHECKS: Partial<Record<Check["kind"], string>> = { prepare: "being set up", land: "landing" };
+
+function describeOthers(sessions: Session[], current: Session): Said {
+  const others = sessions.filter((session) => session !== current);
+  const named = others.map((session) => `session ${session.number} of ${ownerOfSession(session)}`);
+  const listed = named.length > 3 ? `${named.length} more sessions` : named.join(", ");
+  return others.length > 0 && `Also running: ${listed}.`;
+}
+
+function ownerOfSession({ loop, task, isReview }: Session): string {
+  return task === null ? loopOrTask(loop) : ownerOf({ loop, task, stage: isReview ? "review" : null });
+}
+
+function describeSession(session: Session, now: number): string {
+  const { number, loop, task, trigger, startedAt, hibernate } = session;
   const state = hibernate ? "has hibernated and is exiting" : "is running";
-  return `Session ${number}${loop === MAIN ? "" : ` of loop ${loop}`} ${state}. It started ${formatRelative(startedAt, now).replace(/^now$/, "just now")}: ${WHY[trigger]}.`;
+  return `Session ${number}${loop === MAIN ? "" : ` of ${ownerOfSession(session)}`} ${state}. It started ${formatRelative(startedAt, now).replace(/^now$/, "just now")}${task === null ? `: ${WHY[trigger]}` : ""}.`;
 }
 
 function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Said[] {
@@ -130,7 +159,9 @@ function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main:
     state.main.mode === "complete"
       ? "The plan is complete, but other work remains."
       : `Asleep until ${settings.watchInbox ? "mail arrives" : "`cryo wake`"}.`;
-  const loop = soonest(entries.filter(({ spec, startAt }) => spec.name !== MAIN && startAt !== null));
+  const loop = soonest(
+    entries.filter(({ spec, startAt }) => spec.name !== MAIN && !isTaskLoop(spec.name) && startAt !== null),
+  );
   const hold = main?.hold ?? reachedLimit(view);
   return [
     main?.startAt

@@ -3,6 +3,7 @@
 import { holdsAgent } from "./agent-program.ts";
 import type { Hold } from "./claim.ts";
 import { errorLine } from "./error-line.ts";
+import { titleOfLoop } from "./record-text.ts";
 import { accessFor } from "./settings.ts";
 import type { Proposal, ProviderWindow, Rest } from "./state/state.ts";
 import { clip, clipMiddle, oneLine, plural } from "./text.ts";
@@ -11,7 +12,7 @@ import { formatHours } from "./time/hours.ts";
 import type { View } from "./transaction.ts";
 import { when } from "./transaction.ts";
 import type { Cause, LimitScope, Words } from "./vocabulary.ts";
-import { MAIN } from "./vocabulary.ts";
+import { isTaskLoop, MAIN } from "./vocabulary.ts";
 
 const WAYS_OUT: Record<LimitScope, [change: string, canForce: boolean]> = {
   shared: ["it in the shared config.toml", true],
@@ -59,14 +60,13 @@ export function wordHold(view: View, hold: Hold): Words {
       };
     case "rest": {
       if ("window" in hold) return { text: describeShare(view, hold.window, hold.share) };
-      const waiting = hold.loop === MAIN ? "Mail" : `Loop ${hold.loop}`;
+      const waiting = hold.loop === MAIN ? "Mail" : titleOfLoop(hold.loop);
       return { text: `${describeRest(view, hold.rest)} ${waiting} waits until then.` };
     }
     case "hours": {
       const way = hold.loop === MAIN ? "Your mail or `cryo wake`" : `\`cryo loop run ${hold.loop}\``;
-      return {
-        text: `Work waits for active_hours (${formatHours(hold.hours)}), until ${until}. ${way} starts it sooner.`,
-      };
+      const sooner = isTaskLoop(hold.loop) ? "" : ` ${way} starts it sooner.`;
+      return { text: `Work waits for active_hours (${formatHours(hold.hours)}), until ${until}.${sooner}` };
     }
     case "place": {
       const agents = plural(view.shared.limits.parallelSessions, "agent");
@@ -76,9 +76,11 @@ export function wordHold(view: View, hold: Hold): Words {
 }
 
 export function wordsFor(loop: string): Record<"who" | "tripped" | "unit" | "resume", string> {
+  const who = titleOfLoop(loop);
+  if (isTaskLoop(loop)) return { who, tripped: `${who} stopped`, unit: "session", resume: "`cryo resume`" };
   return loop === MAIN
     ? { who: "The agent", tripped: "The circuit breaker tripped", unit: "session", resume: "`cryo resume`" }
-    : { who: `Loop ${loop}`, tripped: `Loop ${loop} tripped`, unit: "run", resume: `\`cryo loop resume ${loop}\`` };
+    : { who, tripped: `${who} tripped`, unit: "run", resume: `\`cryo loop resume ${loop}\`` };
 }
 
 export function describeRest(view: View, rest: Rest): string {

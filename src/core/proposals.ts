@@ -35,7 +35,7 @@ export function propose(tx: Transaction, event: EventOf<"agent.propose">): void 
   state.proposals = state.proposals.filter((proposal) => !forgotten.includes(proposal));
   const unmarked = { pausedBy: null, awaitsUser: false, wasStopped: false, revisionMail: null, verdict: null };
   state.proposals.push({ id, title, status: "pending", stepsDone: 0, approval: null, note: null, ...unmarked });
-  logInSession(tx, `proposal: ${id} "${title}"`);
+  logInSession(tx, `proposal: ${id} "${title}"`, session);
   postReply(tx, session, {
     subject: `Proposal ${id}: ${title}`,
     body:

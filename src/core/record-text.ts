@@ -1,6 +1,39 @@
 import { dollars } from "./text.ts";
 import { formatDuration } from "./time/duration.ts";
-import type { HistoryRecord } from "./vocabulary.ts";
+import { type HistoryRecord, isTaskLoop, type TaskStatus } from "./vocabulary.ts";
+
+/** Whose work it is, as in "main", "digest" or "task t3". That a task works as a loop is nothing that a person needs to know. */
+export function ownerOf({ loop, task, stage }: { loop: string; task?: string | null; stage?: string | null }): string {
+  return isTaskLoop(loop) ? `task ${task ?? loop.slice("task.".length)}${stage === "review" ? " (review)" : ""}` : loop;
+}
+
+/** "loop digest" or "task t3". */
+export function loopOrTask(loop: string): string {
+  return isTaskLoop(loop) ? ownerOf({ loop }) : `loop ${loop}`;
+}
+
+/** The same, to begin a sentence. */
+export function titleOfLoop(loop: string): string {
+  return loopOrTask(loop).replace(/^./, (first) => first.toUpperCase());
+}
+
+/** In the order in which a person wants to know of them. */
+export const TASK_HEADINGS: [status: TaskStatus, heading: string][] = [
+  ["needs_you", "Needs you"],
+  ["working", "Working"],
+  ["waiting", "Waiting"],
+  ["queued", "Queued"],
+  ["done", "Done"],
+  ["dropped", "Dropped"],
+];
+
+/** Such as "1 needs you, 2 working, 5 done". It is empty if there are none. */
+export function describeCounts(counts: Record<TaskStatus, number>): string {
+  return TASK_HEADINGS.flatMap(([status, heading]) => {
+    const count = counts[status];
+    return count > 0 ? `${count} ${status === "needs_you" && count > 1 ? "need you" : heading.toLowerCase()}` : [];
+  }).join(", ");
+}
 
 export function outcomeOf({ outcome, cause }: HistoryRecord): string {
   return cause ? `${outcome} (${cause})` : outcome;

@@ -3,6 +3,7 @@ import { CryoError } from "./errors.ts";
 import type { EventOf } from "./events.ts";
 import { awaitsRetry, controlLoop } from "./loops/control.ts";
 import { findSpec, stepName } from "./loops/specs.ts";
+import { ownerOf } from "./record-text.ts";
 import type { Access } from "./settings.ts";
 import { accessFor } from "./settings.ts";
 import type { Asker, Proposal, State, ToolRequest } from "./state/state.ts";
@@ -47,7 +48,7 @@ export function allowTool(tx: Transaction, { id }: EventOf<"tool.allow">): void 
     return;
   }
   if (waits) request.takeUpAt = tx.now + OTHERS_WAIT_MS;
-  const wait = ` That wakes ${request.loop} in ${formatDuration(OTHERS_WAIT_MS)}, or as soon as its other requests are decided.`;
+  const wait = ` That wakes ${ownerOf(request)} in ${formatDuration(OTHERS_WAIT_MS)}, or as soon as its other requests are decided.`;
   tx.answer = `Allowed: ${request.rule}.${waits ? wait : takeUpWork(tx, request)}`;
 }
 

@@ -2,6 +2,7 @@ import { post } from "./alerts.ts";
 import type { SessionEnd } from "./events.ts";
 import { findSpec } from "./loops/specs.ts";
 import { restsProvider } from "./policy/providers.ts";
+import { loopOrTask } from "./record-text.ts";
 import type { Result } from "./sessions/judge.ts";
 import type { ToolGrant } from "./settings.ts";
 import { accessFor } from "./settings.ts";
@@ -147,7 +148,7 @@ export function accessDigest(view: View, loop: string): string {
 }
 
 function nameOf(loop: string): string {
-  return loop === MAIN ? "the agent" : `loop ${loop}`;
+  return loop === MAIN ? "the agent" : loopOrTask(loop);
 }
 
 function isSettled({ state, settings }: View, rule: string): boolean {

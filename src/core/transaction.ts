@@ -57,8 +57,12 @@ export function log(tx: Transaction, text: string): void {
   logLine(tx, `Daemon: ${text}`);
 }
 
-export function logInSession(tx: Transaction, text: string): void {
-  logLine(tx, `[${new Date(tx.now).toISOString().slice(11, 19)}] ${text}`);
+export function logInSession(tx: Transaction, text: string, { number }: { number?: number } = {}): void {
+  const { sessionNumber, runs } = tx.state;
+  // Where sessions overlap, the header above a line may be another's.
+  const isAlone = number === sessionNumber && runs.every(({ session }) => !session || session.number === number);
+  const whose = number === undefined || isAlone ? "" : ` (session ${number})`;
+  logLine(tx, `[${new Date(tx.now).toISOString().slice(11, 19)}] ${text}${whose}`);
 }
 
 export function when({ now, settings }: View, at: number): string {

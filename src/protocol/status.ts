@@ -1,4 +1,4 @@
-import type { Cause, HistoryRecord, LoopStatus, Phase, Sentence } from "../core/vocabulary.ts";
+import type { Cause, HistoryRecord, LoopStatus, Phase, Sentence, TaskStatus } from "../core/vocabulary.ts";
 import type { CheckInfo, LoopInfo } from "./loops.ts";
 import type { ProposalSummary } from "./proposals.ts";
 
@@ -32,7 +32,12 @@ export interface Status {
   questions: OpenQuestion[];
   /** The number of the latest session. */
   session: number;
-  current: { session: number; loop: string; trigger: string; started_at: string } | null;
+  /** Of those that run: main's, or else the oldest. */
+  current: RunningSession | null;
+  /** All that run, oldest first. */
+  sessions: RunningSession[];
+  /** How many tasks have each status. Null where tasks are off. */
+  tasks: Record<TaskStatus, number> | null;
   /** When main next runs by the clock, for any reason. */
   next_wake: string | null;
   /** When anything next runs by the clock, loops included. */
@@ -73,8 +78,12 @@ export interface Status {
   chat_cleared_at: string | null;
 }
 
+export type RunningSession = Pick<HistoryRecord, "session" | "loop" | "task" | "stage" | "trigger" | "started_at">;
+
 export interface OpenQuestion {
   id: string;
+  /** The task that asks. Only `answer` or `task.send` reaches it, and mail does not. */
+  task?: string;
   text: string;
   choices: string[];
   asked_at: string;
@@ -87,6 +96,7 @@ export interface Attention {
     | "question"
     | "proposal"
     | "permission"
+    | "task"
     | "tripped"
     | "provider"
     | "denied"
@@ -111,7 +121,7 @@ export interface Attention {
   /** What a person decides on, to be shown letter for letter. `label` is for a line, and `heading` for a block. */
   exhibits?: { label: string; heading: string; text: string }[];
   actions?: (Link | Button)[];
-  /** The proposal, question, loop or request for a tool that it is about. */
+  /** The proposal, question, loop, task or request for a tool that it is about. */
   id?: string;
   /** A request's: the denied call, and the rule that would allow it. */
   tool?: string;
@@ -132,7 +142,7 @@ export interface Attention {
 /** Leads to the view that says more. */
 export interface Link {
   label: string;
-  view: "chat" | "loops" | "proposals" | "session";
+  view: "chat" | "loops" | "proposals" | "session" | "tasks";
   id?: string;
 }
 

@@ -4,6 +4,7 @@ import type { Message } from "../core/vocabulary.ts";
 import type { LoopInfo } from "./loops.ts";
 import type { Call, Success } from "./requests.ts";
 import type { Attention, Button, CostLimit, QuotaWindowInfo, Status } from "./status.ts";
+import type { TaskInfo } from "./tasks.ts";
 
 /** How long a view's control must have stayed the same before it takes a press. A finger on its way can't stop sooner. */
 export const STEADY_MS = 750;
@@ -39,6 +40,37 @@ export function buttonsOf({ actions = [] }: Attention): Button[] {
 /** `text` is what was typed into the button's form. */
 export function pressButton(call: Call, { cmd, params, form }: Button, text?: string): Promise<Success> {
   return call(cmd as "ping", { ...params, ...(form && { [form.param]: text }) });
+}
+
+/** What a person can do to a task as it stands, but for approving, which belongs where its diff is shown. */
+export function taskButtons({ id, status, stage }: Pick<TaskInfo, "id" | "status" | "stage">): Button[] {
+  const button = (name: string, label: string, question: string): Button => ({
+    name,
+    label,
+    cmd: `task.${name}`,
+    params: { task: id },
+    question,
+  });
+  const retry = button("retry", "Retry", `Try task ${id} again?`);
+  if (status === "done" || status === "dropped") return status === "done" ? [] : [retry];
+  const form = {
+    title: `Write to task ${id}`,
+    detail: "Its agent gets this in its next session. A task that needs you goes back to work.",
+    confirm: "Send it",
+    label: "Feedback",
+    param: "text",
+    required: true,
+  };
+  const isHalted = (status === "needs_you" || status === "waiting") && stage !== null && stage !== "approve";
+  return [
+    { ...button("send", "Send feedback", `Feedback for task ${id}:`), form },
+    ...(isHalted ? [retry] : []),
+    button("drop", "Drop", `Drop task ${id}? Its work stays on its branch.`),
+  ];
+}
+
+export function awaitsApproval({ status, stage }: Pick<TaskInfo, "status" | "stage">): boolean {
+  return status === "needs_you" && stage === "approve";
 }
 
 /** What to show a person: a denied call that became a request is shown as that request alone, until it is decided. */
@@ -108,3 +140,11 @@ function hoursNote({ hours, next_start }: NonNullable<Status["active_hours"]>): 
 function percent(share: number): string {
   return `${Math.round(share * 100)}%`;
 }
+
+/** What sent a task's work back. */
+export const ROUND_TITLES: Record<string, string> = {
+  check: "The check failed",
+  review: "The review asked for changes",
+  conflict: "It was in conflict",
+  comments: "Its pull request had comments",
+};

@@ -47,7 +47,11 @@ export async function pushLatest(
 
 function sessionPost(record: HistoryRecord): Post {
   const { session, loop, summary, notes, cost_usd, ended_at } = record;
-  const facts = [`Outcome: ${outcomeOf(record)}.`, `Loop: ${loop}.`, `Ended: ${ended_at}.`];
+  const facts = [
+    `Outcome: ${outcomeOf(record)}.`,
+    record.task ? `Task: ${record.task}.` : `Loop: ${loop}.`,
+    `Ended: ${ended_at}.`,
+  ];
   if (cost_usd !== null) facts.push(`Cost: ${costOf(record)}.`);
   const body = [summary, notes.map((note) => `- ${note}`).join("\n"), facts.join(" ")].filter(Boolean).join("\n\n");
   return {

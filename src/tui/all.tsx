@@ -19,7 +19,7 @@ import { attentionLines, attentionPage, promptAnswer } from "./views/attention.t
 import { Empty, Lines, Picker, POINTER_WIDTH, type Row } from "./widgets.tsx";
 
 /** Where each kind is dealt with. The others open the page of what waits. */
-const VIEW_OF: Partial<Record<Attention["kind"], string>> = { question: "chat", proposal: "proposals" };
+const VIEW_OF: Partial<Record<Attention["kind"], string>> = { question: "chat", proposal: "proposals", task: "tasks" };
 
 export function runAll(source: AllSource, firstView: string | undefined): Promise<void> {
   return showScreen((terminal, changed) => new Switcher(source, firstView, terminal, changed));

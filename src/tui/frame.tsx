@@ -3,6 +3,7 @@
 import { Box } from "ink";
 import type { ReactNode } from "react";
 import stringWidth from "string-width";
+import { ownerOf } from "../core/record-text.ts";
 import { dollars } from "../core/text.ts";
 import type { Status } from "../protocol/status.ts";
 import { nameOf, phaseOf } from "../protocol/views.ts";
@@ -102,7 +103,7 @@ function header({ status, problem }: Store, { width, height }: Size, name?: stri
 }
 
 /** The views' names, over a rule that is heavy under the open one. */
-function tabs({ views, view: open }: Ui, status: Status, width: number): string[] {
+function tabs({ tabs: views, view: open }: Ui, status: Status, width: number): string[] {
   const labelled = (isShort: boolean): string[] =>
     views.map((view) => {
       const count = view.waiting?.(status) ?? 0;
@@ -140,11 +141,12 @@ function title(status: Status, name: string, width: number): string {
 }
 
 function doing(status: Status): string {
-  const { current, outlook } = status;
+  const { current, sessions, outlook } = status;
   // A limit has a line of its own.
   const rest = outlook.flatMap(({ kind, text }) => (kind === "limit" ? [] : text));
   if (!current) return prose(rest.join(" ") || "Work is due.", status);
-  return `Session ${current.session} of ${current.loop} (${current.trigger}) has run for ${runningFor(current.started_at)}.`;
+  if (sessions.length > 1) return `${sessions.length} sessions run: ${sessions.map(ownerOf).join(", ")}.`;
+  return `Session ${current.session} of ${ownerOf(current)}${current.task ? "" : ` (${current.trigger})`} has run for ${runningFor(current.started_at)}.`;
 }
 
 function waiting(status: Status, rows: number, width: number): string[] {

@@ -10,9 +10,10 @@ import { LogView } from "./views/log.tsx";
 import { LoopsView } from "./views/loops.tsx";
 import { ProposalsView } from "./views/proposals.tsx";
 import { SpendView } from "./views/spend.tsx";
+import { TasksView } from "./views/tasks.tsx";
 import { TimelineView } from "./views/timeline.tsx";
 
-const VIEWS = [ChatView, TimelineView, LoopsView, ProposalsView, SpendView, LogView];
+const VIEWS = [ChatView, TasksView, TimelineView, LoopsView, ProposalsView, SpendView, LogView];
 
 export function run(source: Source, firstView: string | undefined): Promise<void> {
   return showScreen((terminal, changed) => chamberScreen(source, firstView, terminal, changed));

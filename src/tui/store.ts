@@ -20,7 +20,8 @@ const OUTDATES: Partial<Record<ChamberEvent["event"], Command[]>> = {
   "session.ended": ["messages", "history", "metrics", "show"],
   "loop.updated": ["proposal.list"],
   "proposal.updated": ["proposal.list"],
-  log: ["log"],
+  log: ["log", "task.list", "task.show"],
+  status: ["task.list", "task.show"],
 };
 
 export interface Source {
@@ -133,6 +134,7 @@ export class Store {
     // A running session's record grows, and so do its checks after it.
     if (this.status?.phase === "running") this.#outdate(["show"]);
     if (this.#ticks % TICKS_PER_REFRESH !== 0) return;
+    if (this.status?.tasks) this.#outdate(["task.list", "task.show"]);
     // Any request makes the daemon reconcile, and announce its status if that has changed.
     if (this.status?.running) this.call("ping").catch(() => undefined);
     this.#outdate([...this.#answers.values()].flatMap(({ cmd, error }) => (error ? cmd : [])));
@@ -154,10 +156,12 @@ export interface Transcript {
 /** The end of what the latest sessions printed while the view was open. */
 class Transcripts {
   all: Transcript[] = [];
+  #running: number[] = [];
 
   take(event: ChamberEvent): void {
-    if (event.event === "status" && event.current) {
-      this.#of(event.current, event.current.started_at);
+    if (event.event === "status") {
+      this.#running = event.sessions.map(({ session }) => session);
+      for (const running of event.sessions) this.#of(running, running.started_at);
     } else if (event.event === "session.started") {
       this.#of(event, event.at);
     } else if (event.event === "session.ended") {
@@ -175,7 +179,9 @@ class Transcripts {
     const transcript = { session, loop, startedAt: Date.parse(startedAt), items: [], record: null };
     // Quiet ones go first, so that a busy loop doesn't push out what the agent said.
     const kept = this.all.filter(({ items, record }) => items.length > 0 || record?.outcome !== "ok");
-    this.all = [...kept.slice(1 - MAX_SESSIONS), transcript];
+    const stays = (one: Transcript, index: number): boolean =>
+      index > kept.length - MAX_SESSIONS || this.#running.includes(one.session);
+    this.all = [...kept.filter(stays), transcript];
     return transcript;
   }
 }

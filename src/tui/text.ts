@@ -5,12 +5,12 @@ import wrapAnsi from "wrap-ansi";
 import { printable } from "../core/text.ts";
 import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS } from "../core/time/duration.ts";
 import { onClockOf, spokenDay, spokenTime, withSpokenTimes } from "../core/time/spoken.ts";
-import type { LoopStatus, Outcome, Phase, ProposalStatus } from "../core/vocabulary.ts";
+import type { LoopStatus, Outcome, Phase, ProposalStatus, TaskStatus } from "../core/vocabulary.ts";
 import type { StepInfo } from "../protocol/proposals.ts";
 import type { Status } from "../protocol/status.ts";
 
 export type Style = (text: string) => string;
-type State = Phase | Outcome | LoopStatus | ProposalStatus | StepInfo["status"];
+type State = Phase | Outcome | LoopStatus | ProposalStatus | TaskStatus | StepInfo["status"];
 
 // Ink draws its borders with this same chalk. The terminal's own sixteen colours suit light and dark themes alike.
 chalk.level = process.env.NO_COLOR ? 0 : 1;
@@ -21,6 +21,10 @@ export const { bold, dim, inverse, italic, underline } = new Chalk({ level: 1 })
 /** Each state has a shape as well as a colour. */
 const LOOKS: Record<State, [symbol: string, style: Style]> = {
   running: ["●", cyan],
+  working: ["●", cyan],
+  needs_you: ["!", yellow],
+  queued: ["○", dim],
+  dropped: ["–", dim],
   approved: ["●", cyan],
   hibernating: ["●", green],
   ok: ["✓", green],

@@ -46,6 +46,12 @@ export class Ui {
     return this.views[this.#index] as View;
   }
 
+  /** The views that have a tab. */
+  get tabs(): View[] {
+    const { status } = this.store;
+    return this.views.filter((view) => view === this.view || !view.isShown || (status && view.isShown(status)));
+  }
+
   get pane(): Pane {
     return this.#pages.at(-1) ?? this.view;
   }
@@ -82,7 +88,7 @@ export class Ui {
     const { status } = this.store;
     if (this.dialog) return this.dialog.controls;
     const hasPage = this.#pages.length > 0;
-    const turn = { tab: () => this.#turnTo(this.#index + 1), "shift+tab": () => this.#turnTo(this.#index - 1) };
+    const turn = { tab: () => this.#turnBy(1), "shift+tab": () => this.#turnBy(-1) };
     return [
       ...(status ? this.pane.controls(status) : []),
       ...(hasPage ? [control("escape", "back", () => this.back())] : []),
@@ -164,8 +170,13 @@ export class Ui {
     this.#changed();
   }
 
+  #turnBy(step: number): void {
+    const { tabs } = this;
+    this.#turnTo(this.views.indexOf(tabs.at((tabs.indexOf(this.view) + step) % tabs.length) ?? this.view));
+  }
+
   #turnTo(index: number): void {
-    this.#index = (index + this.views.length) % this.views.length;
+    this.#index = index;
     this.closePages();
   }
 }

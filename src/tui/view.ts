@@ -25,6 +25,8 @@ export interface View extends Pane {
   title: string;
   /** For a narrow terminal. */
   shortTitle: string;
+  /** Whether it has a tab in this chamber. By default it has. */
+  isShown?(status: Status): boolean;
   /** How many things in it wait on the user. */
   waiting?(status: Status): number;
 }

@@ -30,7 +30,7 @@ export interface WebEvents {
   message: ChatMessage;
   log: { line: string };
   "session.output": { session: number } & OutputItem;
-  /** What the running session had printed before this stream began. */
+  /** What a running session had printed before this stream began. */
   "session.backlog": { session: number; items: OutputItem[] };
   "proposal.updated": unknown;
   /** Whatever was fetched should be fetched again. */

@@ -3,11 +3,12 @@ import { parseCommand } from "../../src/relay/chat/command-text.ts";
 import { statusText } from "../../src/relay/chat/status-text.ts";
 import { RECORDINGS } from "../agents/recordings.ts";
 import { IDLE_AGENT } from "../support/chamber.ts";
+import { makeBacklog } from "../support/tasks.ts";
 import { until } from "../support/until.ts";
-import { OWNER, STRANGER, telegram } from "./stand-ins/telegram.ts";
+import { OWNER, STRANGER, TOKEN, telegram } from "./stand-ins/telegram.ts";
 import { OWNER as ZULIP_OWNER, zulip } from "./stand-ins/zulip.ts";
 import { channelChamber, received } from "./support.ts";
-import { connected } from "./telegram-support.ts";
+import { connected, initArguments } from "./telegram-support.ts";
 
 const PLAN =
   "# Plant <beans>\n\n[hidden]: <> (no Markdown hides this)\n\n## Dig\n\nDig a bed.\n\nvalidate: test -d .\n";
@@ -180,4 +181,30 @@ test("the status shows a denied call once, and a cost below a cent", () => {
   ];
   const text = statusText({ phase: "held", reason: "", attention, spend: { today: { sessions: 1, cost_usd: 0.002 } } });
   expect(text).toContain("Today: 1 session, $0.0020\n! Request a1\n```");
+});
+
+test("a task is sent back by command, and approved by button only as its diff was shown", async () => {
+  const server = await telegram();
+  const chamber = makeBacklog({
+    agent: 'echo "round $CRYO_SESSION" > bed.txt',
+    tasks: "approve = true",
+    backlog: { a: "Dig a bed" },
+    files: { ".cryo/env": `TELEGRAM_BOT_TOKEN=${TOKEN}\n` },
+  });
+  await chamber.ok(...initArguments(server));
+  await chamber.start();
+  const first = await server.next(/\+round 1/);
+  server.say(OWNER, "/task approve a but deeper");
+  await server.next(/Nothing was done/);
+  server.say(OWNER, "/task send a Deeper, please.");
+  await server.next(/\+round 2/);
+
+  server.press(OWNER, first, "Approve");
+  await server.next(/a has changed since it was shown/);
+  const again = await server.next(/\+round 2/);
+  expect((await chamber.rows()).a.status).toBe("needs_you");
+  server.press(OWNER, again, "Approve");
+  await chamber.untilTasks({ a: "done" });
+  expect(chamber.git("show", "cryo/chamber:bed.txt")).toBe("round 2");
+  expect(chamber.inbox()).toEqual([]);
 });

@@ -3,7 +3,16 @@ import { Overview } from "../../src/tui/all.tsx";
 import { chamberScreen } from "../../src/tui/run.tsx";
 
 const SIZE = { width: 100, height: 30 };
-const CALM = { running: true, paused: false, attention: [], questions: [], loops: [], current: null, inbox: 0 };
+const CALM = {
+  running: true,
+  paused: false,
+  attention: [],
+  questions: [],
+  loops: [],
+  current: null,
+  sessions: [],
+  inbox: 0,
+};
 const question = (id, text) => ({ id, text, choices: ["Yes", "No"] });
 const allow = (name, params) => ({ name, label: name, question: "Allow it?", cmd: "tool.allow", params });
 const request = (id, rule) => ({
@@ -82,7 +91,7 @@ test("a request that has just taken another's place is not allowed by keys typed
 });
 
 test("the next session is not ended in place of the one that was seen", () => {
-  const running = (session) => ({ current: { session, loop: "main" } });
+  const running = (session) => ({ current: { session, loop: "main" }, sessions: [{ session, loop: "main" }] });
   const chat = open("chat", running(1));
   chat.show(running(2), 300);
   chat.press("ctrl+x");

@@ -7,3 +7,4 @@ import "./page/permissions.ts";
 import "./page/conversation.ts";
 import "./page/many.ts";
 import "./page/presses.ts";
+import "./page/tasks.ts";

@@ -1,6 +1,6 @@
 import { recordsFromEnd } from "../../chamber/history.ts";
 import { ownName } from "../../chamber/settings/config.ts";
-import { outcomeOf } from "../../core/record-text.ts";
+import { outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { clip, dollars, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { dayOf, formatOptionalTime } from "../../core/time/format.ts";
@@ -12,6 +12,9 @@ import { limitNotes, withoutRepeats } from "../../protocol/views.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
 import { buildStatus } from "../status/status.ts";
+
+/** All tasks share a row, under a name that no loop can have. */
+const TASKS = "(tasks)";
 
 const LISTED = 5;
 
@@ -69,7 +72,7 @@ function describeSpend({ tokens, cost_usd, cost_estimated }: Totals): string | n
 function describeRecord(record: HistoryRecord): string {
   const { session, loop, outcome, summary, error } = record;
   const result = outcome === "ok" ? "" : `${outcomeOf(record)} `;
-  return `Session ${session} (${loop}): ${result}${clip(oneLine(error ?? summary ?? ""), 300)}`.trim();
+  return `Session ${session} (${ownerOf({ loop })}): ${result}${clip(oneLine(error ?? summary ?? ""), 300)}`.trim();
 }
 
 /** Sums history by day, loop and provider, in one pass and without holding it in memory. */
@@ -79,7 +82,11 @@ export function measure({ paths, zone }: Chamber, sinceAt: number | null): Metri
   const loops = new Map<string, Totals>();
   const providers = new Map<string | null, Totals>();
   for (const record of recordsFromEnd(paths, sinceAt ?? 0)) {
-    const rows = [totals, row(days, dayOf(Date.parse(record.ended_at), zone)), row(loops, record.loop)];
+    const rows = [
+      totals,
+      row(days, dayOf(Date.parse(record.ended_at), zone)),
+      row(loops, record.task ? TASKS : record.loop),
+    ];
     if (record.agent !== null) rows.push(row(providers, record.provider));
     for (const sum of rows) add(sum, record);
   }

@@ -14,11 +14,13 @@ import type { Outlook } from "../../core/outlook.ts";
 import { describeRest, gistOf, PROVIDER_FAULTS, wordHold } from "../../core/presenter.ts";
 import { describeStuck, isStuck, stuckSummaries } from "../../core/progress.ts";
 import { openQuestions } from "../../core/questions.ts";
+import { loopOrTask, titleOfLoop } from "../../core/record-text.ts";
 import { describeSurvivors } from "../../core/sessions/running.ts";
 import { describeSetAside } from "../../core/set-aside.ts";
 import type { ToolRequest } from "../../core/state/state.ts";
 import { sessionsOf } from "../../core/state/state.ts";
-import { clipStart, escapeLine, oneLine, plural } from "../../core/text.ts";
+import { questionOf, type Standing } from "../../core/tasks/backlog.ts";
+import { clip, clipMiddle, clipStart, escapeLine, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { callText, HOST_GRANT, openRequests, waysToDecide } from "../../core/tool-requests.ts";
 import type { View } from "../../core/transaction.ts";
@@ -27,12 +29,13 @@ import type { Words } from "../../core/vocabulary.ts";
 import { MAIN, NETWORK } from "../../core/vocabulary.ts";
 import type { Command, Params } from "../../protocol/requests.ts";
 import type { Attention, Button, ChannelStatus, Link } from "../../protocol/status.ts";
-import { exhibitLine } from "../../protocol/views.ts";
+import { exhibitLine, taskButtons } from "../../protocol/views.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Fault } from "../host.ts";
 import { OVERDUE_MS } from "./health.ts";
 
 const LISTED_FILES = 20;
+const NOTE_LENGTH = 400;
 
 export interface Situation {
   chamber: Chamber;
@@ -47,6 +50,7 @@ type Found = Omit<Attention, "kind">;
 type Finder = (situation: Situation) => (string | Found)[];
 
 const TO_CHAT: Link = { label: "Write to it", view: "chat" };
+const TO_TASKS: Link = { label: "See tasks", view: "tasks" };
 const TO_LOOPS: Link = { label: "See loops", view: "loops" };
 
 /** A row for each kind, in order of urgency: when it waits, its words and its actions. Every view paints these. */
@@ -67,10 +71,10 @@ const FINDERS: Record<Attention["kind"], Finder> = {
   ],
 
   question: ({ view, world }) =>
-    openQuestions(view.state.memory, world.mail).map(({ id, text, choices }) => {
+    openQuestions(view.state.memory, world.mail).map(({ id, text, choices, task }) => {
       const offered = choices.length > 0 ? `\nChoices: ${choices.join(" | ")}` : "";
-      const way = `Answer with \`cryo answer ${id} "…"\` or \`cryo send "…"\`.`;
-      return { id, choices, ...worded(`The agent asks: ${text}${offered}`, way) };
+      const way = `Answer with \`cryo answer ${id} "…"\`${task ? "" : ' or `cryo send "…"`'}.`;
+      return { id, choices, ...worded(`${task ? titleOfLoop(task) : "The agent"} asks: ${text}${offered}`, way) };
     }),
 
   proposal: ({ view }) =>
@@ -88,6 +92,7 @@ const FINDERS: Record<Attention["kind"], Finder> = {
       return awaitsUser ? { id, actions, ...worded(`${name} failed. ${gistOf(proposal)}`, way) } : [];
     }),
   permission: ({ view }) => openRequests(view.state).map(toolRequest),
+  task: ({ view, ahead: { tasks } }) => (tasks ? [...heldTasks(view, tasks.all), ...needyTasks(view, tasks.all)] : []),
   tripped: ({ view, chamber }) =>
     [{ ...view.state.main, name: MAIN }, ...view.state.loops].flatMap((loop) => {
       const hold = loop.tripped && healthHold(loop.name, loop);
@@ -216,7 +221,7 @@ function resumeButton(name: string): Button {
 function toolRequest({ id, tool, command, rule, loop, untrusted }: ToolRequest): Found {
   const mark = markOf({ untrusted });
   const isHost = tool === NETWORK;
-  const matter = `${mark}Request ${id}: ${loop === MAIN ? "the agent" : `loop ${loop}`} ${isHost ? `asks to reach a host. ${HOST_GRANT}` : "was denied a call."}`;
+  const matter = `${mark}Request ${id}: ${loop === MAIN ? "the agent" : loopOrTask(loop)} ${isHost ? `asks to reach a host. ${HOST_GRANT}` : "was denied a call."}`;
   const exhibits = isHost
     ? [{ label: "Host", heading: "The host", text: command }]
     : [
@@ -250,6 +255,52 @@ function toolRequest({ id, tool, command, rule, loop, untrusted }: ToolRequest):
     actions,
     ...worded(matter, waysToDecide(id), exhibits),
   };
+}
+
+/** What holds up many tasks is told once. */
+function heldTasks({ state }: View, all: Standing[]): Found[] {
+  const waiting = all.filter(({ status }) => status === "waiting");
+  const base = state.backlog.base?.problem ?? "";
+  const [headline = ""] = base.split("\n");
+  const causes = new Map<string, Standing>();
+  for (const one of waiting) {
+    if (base && one.note === headline) causes.set(`Tasks are held. ${clipMiddle(base, NOTE_LENGTH)}`, one);
+    else if (one.task?.blockedBy) causes.set(`Tasks can't land. ${clipMiddle(one.task.blockedBy, NOTE_LENGTH)}`, one);
+  }
+  return [...causes].slice(0, LISTED_FILES).map(([matter, { id }]) => ({
+    actions: [TO_TASKS, button("Retry", "task.retry", { task: id }, "Try the held tasks again now?")],
+    ...worded(matter, "They go on by themselves once that is mended."),
+  }));
+}
+
+/** One that asks a question is told of as that question. */
+function needyTasks({ state }: View, all: Standing[]): Found[] {
+  const needy = all.filter(
+    ({ status, loop, fileProblem, task }) =>
+      status === "needs_you" && (fileProblem || task?.problem || !questionOf(state, loop)),
+  );
+  const listed = needy.slice(0, LISTED_FILES).map(({ id, loop, title, status, note, fileProblem, task }): Found => {
+    const name = `Task ${id}, "${clip(oneLine(title), 100)}",`;
+    const run = (verb: string): string => `\`cryo task ${verb} ${loop.slice("task.".length)}\``;
+    const isApproval = !fileProblem && !task?.problem;
+    const link: Link = { label: isApproval ? "Review" : "Open", view: "tasks", id };
+    const buttons = taskButtons({ id, status, stage: isApproval ? "approve" : "work" });
+    const actions = [link, ...buttons.filter(({ name }) => !fileProblem || name === "drop")];
+    if (isApproval) {
+      const way = `${run("diff")} shows it, and ${run("approve")} lands it.`;
+      return { id, actions, ...worded(`${name} waits for your approval.`, way) };
+    }
+    const way = fileProblem
+      ? `${run("drop")} drops it.`
+      : `Answer with ${run("send").replace(/`$/, ' "…"`')}, or run ${run("retry")} or ${run("drop")}.`;
+    return { id, actions, ...worded(`${name} needs you. ${clipMiddle(note ?? "", NOTE_LENGTH)}`, way) };
+  });
+  const rest = needy.length - listed.length;
+  const more = worded(
+    `${plural(rest, "more task")} ${rest === 1 ? "needs" : "need"} you.`,
+    "`cryo task list` shows all.",
+  );
+  return rest > 0 ? [...listed, { ...more, actions: [TO_TASKS] }] : listed;
 }
 
 function findStuck(view: View): Found[] {

@@ -13,19 +13,21 @@ import { spentIn } from "../../core/policy/spend.ts";
 import { wordHold } from "../../core/presenter.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { accessFor } from "../../core/settings.ts";
-import { currentSession, runOf } from "../../core/state/state.ts";
+import type { Session } from "../../core/state/run.ts";
+import { currentSession, runOf, sessionsOf } from "../../core/state/state.ts";
+import { taskOf } from "../../core/tasks/backlog.ts";
 import { formatOptionalTime, formatTime } from "../../core/time/format.ts";
 import { formatHours, nextWithin } from "../../core/time/hours.ts";
 import type { View } from "../../core/transaction.ts";
 import { isOpen, MAIN, type Sentence } from "../../core/vocabulary.ts";
-import type { CostLimit, QuotaWindowInfo, Spent, Status } from "../../protocol/status.ts";
+import type { CostLimit, QuotaWindowInfo, RunningSession, Spent, Status } from "../../protocol/status.ts";
 import { type Host, isServed } from "../host.ts";
 import { gatherAttention } from "./attention.ts";
 import { describeCheck, describeLoops, mainStatus } from "./loops.ts";
 
 const NO_SCHEDULE = "The schedule was cancelled, so nothing wakes the agent. `cryo start` begins a new one.";
 /** With no schedule the state is a fresh one, whose first session would look due. */
-const CANCELLED: Outlook = {
+const CANCELLED: Omit<Outlook, "tasks"> = {
   phase: "stopped",
   sentences: [{ kind: "state", text: NO_SCHEDULE }],
   reason: NO_SCHEDULE,
@@ -43,7 +45,7 @@ export function buildStatus(host: Host): Status {
   const { state, settings, now } = view;
   const world = chamber.world(now);
   const cancelled = !running && isCancelled(paths);
-  const ahead = cancelled ? CANCELLED : outlook(view, world, running);
+  const ahead = cancelled ? { ...CANCELLED, tasks: outlook(view, world, false).tasks } : outlook(view, world, running);
   const session = running ? currentSession(state) : null;
   const provider = settings.providers.find(({ name }) => name === session?.provider) ?? nextProvider(view, null);
   const channels = chamber.ledgers.describe(chamber.config);
@@ -64,20 +66,18 @@ export function buildStatus(host: Host): Status {
     reason: mask(ahead.reason),
     outlook: ahead.sentences.map((one) => maskSentence(one, mask)),
     attention: gatherAttention({ chamber, view, world, ahead, channels, fault: host.fault() }),
-    questions: openQuestions(state.memory, world.mail).map(({ id, text, choices, askedAt, file }) => ({
+    questions: openQuestions(state.memory, world.mail).map(({ id, text, choices, askedAt, file, task }) => ({
       id,
+      ...(task && { task: taskOf(state, task)?.id }),
       text,
       choices,
       asked_at: formatTime(askedAt, zone),
       file,
     })),
     session: state.sessionNumber,
-    current: session && {
-      session: session.number,
-      loop: session.loop,
-      trigger: session.trigger,
-      started_at: formatTime(session.startedAt, zone),
-    },
+    current: session && describeRunning(view, session),
+    sessions: running ? sessionsOf(state).map((one) => describeRunning(view, one)) : [],
+    tasks: ahead.tasks?.counts ?? null,
     next_wake: formatOptionalTime(ahead.nextWakeAt, zone),
     next_run: formatOptionalTime(ahead.nextRunAt, zone),
     next_report: formatOptionalTime(state.report.dueAt, zone),
@@ -118,6 +118,17 @@ export function buildStatus(host: Host): Status {
     notes: state.memory.notes.map(({ text }) => text),
     latest: latestRecord(paths),
     chat_cleared_at: formatOptionalTime(state.memory.clearedAt, zone),
+  };
+}
+
+function describeRunning({ settings }: View, session: Session): RunningSession {
+  const { number, loop, task, isReview, trigger, startedAt } = session;
+  return {
+    session: number,
+    loop,
+    ...(task !== null && { task, stage: isReview ? "review" : "work" }),
+    trigger,
+    started_at: formatTime(startedAt, settings.zone),
   };
 }
 

@@ -16,7 +16,7 @@ const Page = v.object({ subject: v.string(), body: v.string() });
 const Offer = v.object({
   /** The outbox message or the reply that carries it. */
   key: v.string(),
-  kind: v.picklist(["proposal", "tool", "question"]),
+  kind: v.picklist(["proposal", "tool", "question", "task"]),
   id: v.string(),
   /** The SHA-256 of what it shows. */
   sha256: v.string(),
@@ -42,7 +42,7 @@ const Schema = v.object({
 });
 
 export type Page = v.InferOutput<typeof Page>;
-/** A proposal, a request for a tool or a question, as one chat was shown it. */
+/** A proposal, a request for a tool, a question or a task, as one chat was shown it. */
 export type Offer = v.InferOutput<typeof Offer>;
 export type ChatEntries = v.InferOutput<typeof Schema>;
 

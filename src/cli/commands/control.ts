@@ -11,12 +11,12 @@ export async function resume({ call }: Invocation): Promise<void> {
   print((await call("resume")).message);
 }
 
-/** Returns once the session is over, so that a script can rely on it. */
+/** Returns once the sessions are over, so that a script can rely on it. */
 export async function abort({ call }: Invocation): Promise<void> {
-  const running = async (): Promise<number | undefined> => (await call("status")).data.current?.session;
-  const session = await running();
+  const running = async (): Promise<number[]> => (await call("status")).data.sessions.map(({ session }) => session);
+  const ended = await running();
   print((await call("abort")).message);
-  await pollWhile(async () => (await running()) === session, PATIENCE_MS);
+  await pollWhile(async () => (await running()).some((session) => ended.includes(session)), PATIENCE_MS);
 }
 
 export async function reload(invocation: Invocation): Promise<void> {

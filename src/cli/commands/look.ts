@@ -4,7 +4,7 @@ import { readHistory } from "../../chamber/history.ts";
 import { sessionFolder } from "../../chamber/sessions/folder.ts";
 import { readTranscript } from "../../chamber/sessions/transcript.ts";
 import { CryoError } from "../../core/errors.ts";
-import { durationOf, outcomeOf } from "../../core/record-text.ts";
+import { durationOf, outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { parseSince } from "../../core/time/since.ts";
 import { statOf } from "../../system/files.ts";
@@ -90,7 +90,7 @@ export function history(invocation: Invocation): void {
   const rows = (): string[][] =>
     records.map((record) => [
       String(record.session),
-      record.loop,
+      ownerOf(record),
       record.started_at.replace(/\.\d+/, ""),
       durationOf(record),
       record.trigger,
@@ -98,6 +98,7 @@ export function history(invocation: Invocation): void {
       describeUsage(record) || "-",
       record.error ? oneLine(record.error) : clip(oneLine(record.summary ?? ""), 60),
     ]);
+  const owner = records.some(({ task }) => task) ? "LOOP OR TASK" : "LOOP";
   if (asJson) printJson(records);
   else if (records.length === 0 && (failed || since)) print(`No ${failed ? "failed " : ""}session was found.`);
   else if (records.length === 0)
@@ -106,7 +107,7 @@ export function history(invocation: Invocation): void {
         ? `No session of a loop "${loop}" has ended. \`cryo loop list\` names the loops.`
         : "No session has ended yet.",
     );
-  else printStyled(table(["#", "LOOP", "STARTED", "TOOK", "TRIGGER", "OUTCOME", "SPEND", "SUMMARY OR ERROR"], rows()));
+  else printStyled(table(["#", owner, "STARTED", "TOOK", "TRIGGER", "OUTCOME", "SPEND", "SUMMARY OR ERROR"], rows()));
 }
 
 const LAST_ITEMS = 20;

@@ -9,7 +9,7 @@ import type * as Entry from "../../tui/entry.ts";
 import type { Source } from "../../tui/store.ts";
 import type { Invocation } from "../invocation.ts";
 
-const VIEWS = ["chat", "timeline", "loops", "proposals", "spend", "log"];
+const VIEWS = ["chat", "tasks", "timeline", "loops", "proposals", "spend", "log"];
 
 export function ui({ paths, args: [view] }: Invocation): Promise<void> {
   return open(view, ({ runUi }) => runUi(sourceOf(paths), view));

@@ -133,7 +133,7 @@ export const LIVE: Definition[] = [
   {
     name: "ui",
     args: "[view]",
-    summary: "Open the terminal view: chat, timeline, loops, proposals, spend or log",
+    summary: "Open the terminal view: chat, tasks, timeline, loops, proposals, spend or log",
     example: "cryo ui timeline",
     options: [["--all", "list every chamber and all that waits on you, and switch between them"]],
     load: async () => (await import("../commands/ui.ts")).ui,

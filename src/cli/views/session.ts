@@ -1,5 +1,5 @@
 import { type FileChange, heldGroups } from "../../core/file-change.ts";
-import { costOf, durationOf } from "../../core/record-text.ts";
+import { costOf, durationOf, ownerOf } from "../../core/record-text.ts";
 import { clip, oneLine, plural } from "../../core/text.ts";
 import { totalTokens } from "../../core/usage.ts";
 import type { CheckRecord } from "../../core/vocabulary.ts";
@@ -31,7 +31,7 @@ export function sessionScreen(record: SessionRecord, asked: { transcript: boolea
   const note = footnote(record, asked.transcript);
   return paragraphs([
     [
-      bold(`Session ${session} of ${record.loop}: ${outcome ?? "running"}${cause ? ` (${cause})` : ""}`),
+      bold(`Session ${session} of ${ownerOf(record)}: ${outcome ?? "running"}${cause ? ` (${cause})` : ""}`),
       ...(record.error ? [red(`Error: ${record.error.replace(/^error: /i, "")}`)] : []),
       ...Object.entries(facts).flatMap(([label, value]) => (value ? plain(`${label}: ${oneLine(value)}`) : [])),
     ].join("\n"),

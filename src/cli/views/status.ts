@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { quote } from "shlex";
-import { durationOf, outcomeOf } from "../../core/record-text.ts";
+import { durationOf, outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { clip, clipMiddle, clipStart, dollars, oneLine, plural } from "../../core/text.ts";
 import { formatRelative } from "../../core/time/duration.ts";
 import { spokenTime, withSpokenTimes } from "../../core/time/spoken.ts";
@@ -180,7 +180,7 @@ function latestBlock(record: HistoryRecord, { now }: Status): string {
   ];
   const lastNote = record.notes?.at(-1);
   return [
-    `${bold("Latest session")} ${plain(`${record.session}${record.loop === "main" ? "" : ` (${record.loop})`}: ${facts.filter(Boolean).join(", ")}`)}`,
+    `${bold("Latest session")} ${plain(`${record.session}${record.loop === "main" ? "" : ` (${ownerOf(record)})`}: ${facts.filter(Boolean).join(", ")}`)}`,
     record.error && `  ${errorLine(record.error)}`,
     record.summary && record.summary !== record.error && `  ${plain(clip(oneLine(record.summary), 400))}`,
     lastNote && `  ${dim("Note:")} ${plain(clip(oneLine(lastNote), 400))}`,

@@ -8,14 +8,21 @@ import type { OutputItem } from "../../core/vocabulary.ts";
 import { bold, cyan, dim, plain, red } from "../style.ts";
 
 const RESULT_LINES = 8;
+const KEPT_READERS = 64;
 
 /** Turns the lines of `cryo-agent.log` into a transcript. Each session's header says whose records follow. */
 export function transcriber(): (line: string) => string[] {
   let reader: OutputReader | undefined;
+  /** By header. Sessions that run at once take turns in the log, and each goes on where it left off. */
+  const readers = new Map<string, OutputReader | undefined>();
   return (line) => {
     const format = formatInAgentLogHeader(line);
     if (format !== undefined) {
-      reader = format === ACP_FORMAT ? new AcpReader(null) : adapterFor([format])?.createReader(null);
+      reader =
+        readers.get(line) ?? (format === ACP_FORMAT ? new AcpReader(null) : adapterFor([format])?.createReader(null));
+      readers.delete(line);
+      readers.set(line, reader);
+      for (const oldest of [...readers.keys()].slice(0, -KEPT_READERS)) readers.delete(oldest);
       return [bold(line)];
     }
     if (!reader) return [plain(cleanText(line))];

@@ -1,6 +1,7 @@
 import { raiseAlert } from "../alerts.ts";
 import { healthOf } from "../health.ts";
 import { findSpec } from "../loops/specs.ts";
+import { loopOrTask } from "../record-text.ts";
 import { isBusy } from "../runs/slots.ts";
 import type { DeadMan, Health } from "../state/loop.ts";
 import type { Session } from "../state/run.ts";
@@ -71,7 +72,7 @@ function checkDeadMan(tx: Transaction, loop: string, health: Health): void {
   if (!isDueOrSetTimer(tx, Math.max(deadMan.deadlineAt, (deadMan.chanceAt ?? 0) + settings.alertGraceMs))) return;
   health.deadMan = null;
   const { action, target, message } = deadMan;
-  const subject = `Dead-man alert: no session${loop === MAIN ? "" : ` of loop ${loop}`} has ended well in time`;
+  const subject = `Dead-man alert: no session${loop === MAIN ? "" : ` of ${loopOrTask(loop)}`} has ended well in time`;
   raiseAlert(tx, { subject, body: message, action, target });
 }
 

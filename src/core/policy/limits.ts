@@ -2,6 +2,7 @@ import { noticeOnce } from "../alerts.ts";
 import type { Hold } from "../claim.ts";
 import type { LiveAgent, World } from "../events.ts";
 import { findSpec } from "../loops/specs.ts";
+import { loopOrTask } from "../record-text.ts";
 import { freeSlots } from "../runs/slots.ts";
 import type { Hours, LoopSpec, Price, Settings } from "../settings.ts";
 import type { Shared } from "../shared.ts";
@@ -123,7 +124,7 @@ export function budgets({ state, settings, shared }: View, spec: LoopSpec | null
   ];
   return rows.flatMap(([scope, setting, unit, limit, period, used]) => {
     if (limit === 0) return [];
-    const whose = { shared: " of all chambers", chamber: "", loop: ` of loop ${spec?.name}` }[scope];
+    const whose = { shared: " of all chambers", chamber: "", loop: ` of ${loopOrTask(spec?.name ?? MAIN)}` }[scope];
     const name = `${setting}${whose} (${unit === "usd" ? dollars(limit) : limit})`;
     const endsAt = periodEnd(period, at, scope === "shared" ? null : zone);
     const holders = [...sessionsUnder(state, scope, spec), ...(scope === "shared" ? shared.stakes : [])];

@@ -10,6 +10,7 @@ import { conditionChecked } from "../main/condition.ts";
 import { countMainFailure, mainRunEnded, mainSessionEnded, refuseCompletion, startMainSession } from "../main/runs.ts";
 import { startStrangersSession, strangersSessionEnded } from "../main/strangers.ts";
 import { deadManSawEnd, deadManSawNoWork } from "../policy/dead-man.ts";
+import { loopOrTask, titleOfLoop } from "../record-text.ts";
 import { closeSession } from "../sessions/end.ts";
 import type { FailedAttempt, Next } from "../sessions/judge.ts";
 import { endSession } from "../sessions/running.ts";
@@ -230,14 +231,15 @@ function retry(tx: Transaction, run: Run, attempt: FailedAttempt): void {
   } else if (beyond > 0 && isTaskLoop(run.loop)) {
     tellOfOutage(tx, cause === "network" ? "the network" : "their provider", reason);
   } else if (beyond > 0) {
-    log(tx, `loop ${run.loop}: its run is kept through an outage, and tried again in ${delay}`);
-    const body = `cryo keeps the run and whatever waits behind it, and tries less and less often. \`cryo loop run ${run.loop}\` tries now.\n\n${reason}`;
+    log(tx, `${loopOrTask(run.loop)}: its run is kept through an outage, and tried again in ${delay}`);
+    const command = isTaskLoop(run.loop) ? `task retry ${run.loop.slice("task.".length)}` : `loop run ${run.loop}`;
+    const body = `cryo keeps the run and whatever waits behind it, and tries less and less often. \`cryo ${command}\` tries now.\n\n${reason}`;
     alertFailing(tx, run.loop, {
-      subject: `Loop ${run.loop} can't reach ${cause === "network" ? "the network" : "its provider"}`,
+      subject: `${titleOfLoop(run.loop)} can't reach ${cause === "network" ? "the network" : "its provider"}`,
       body,
     });
   } else {
-    log(tx, `loop ${run.loop}: retry ${run.retries} of ${spec.maxRetries} in ${delay}`);
+    log(tx, `${loopOrTask(run.loop)}: retry ${run.retries} of ${spec.maxRetries} in ${delay}`);
   }
 }
 

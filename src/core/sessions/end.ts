@@ -167,7 +167,7 @@ const ENDINGS: Record<Ending, string> = {
 
 /** Closes the session's block in `cryo.log`. */
 export function logEnd(tx: Transaction, session: Session, end: SessionEnd, result: Result, durationMs: number): void {
-  const say = (text: string): void => logInSession(tx, text);
+  const say = (text: string): void => logInSession(tx, text, session);
   const who = session.agent === null ? "command" : "agent";
   if (session.process === null) logHeader(tx, session);
   say(end.ending ? ENDINGS[end.ending] : `${who} exited (${describeExit(end)})`);

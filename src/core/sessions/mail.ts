@@ -64,7 +64,7 @@ function giveMore(tx: Transaction, session: Session, { given, exchanges, answeri
   if (session.hibernate) session.hibernate.answered ||= session.replied;
   session.replied = false;
   rememberExchanges(tx, exchanges);
-  logInSession(tx, `received: ${listMail(fresh)}`);
+  logInSession(tx, `received: ${listMail(fresh)}`, session);
 }
 
 /** What a trusted session of main may be given. */
@@ -98,7 +98,7 @@ export function reply(tx: Transaction, event: EventOf<"agent.reply">): void {
   session.progressed ||= isNews(tx.state, session.loop, event.text);
   const file = send(tx, session, message, question);
   if (question) question.file = file;
-  logInSession(tx, `reply: "${event.text}"`);
+  logInSession(tx, `reply: "${event.text}"`, session);
   tx.answer = question ? `Reply sent, as question ${question.id}` : "Reply sent";
 }
 

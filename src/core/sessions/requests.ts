@@ -3,6 +3,7 @@ import type { EventOf, HibernateRequest, SessionEnd } from "../events.ts";
 import { eagerDelayMs } from "../main/claims.ts";
 import { rememberNote } from "../memory.ts";
 import { armDeadMan } from "../policy/dead-man.ts";
+import { loopOrTask } from "../record-text.ts";
 import type { Main } from "../state/loop.ts";
 import type { Hibernate, Session } from "../state/run.ts";
 import { runOf } from "../state/state.ts";
@@ -36,7 +37,7 @@ export function hibernate(tx: Transaction, event: EventOf<"agent.hibernate">): v
     answered: false,
   };
   session.hibernate = accepted;
-  logInSession(tx, `hibernate: ${describeForLog(tx, accepted)}, exit=${exitCode}, summary="${summary ?? ""}"`);
+  logInSession(tx, `hibernate: ${describeForLog(tx, accepted)}, exit=${exitCode}, summary="${summary ?? ""}"`, session);
   if (session.untrusted) tx.answer = "Recorded. This session is untrusted, so the schedule stays as it was.";
   else if (session.task !== null)
     tx.answer = accepted.wakeAt === null ? "Recorded. Stop now." : `This task goes on at ${when(tx, accepted.wakeAt)}.`;
@@ -160,8 +161,8 @@ export function note(tx: Transaction, event: EventOf<"agent.note">): void {
   const session = runningSession(tx, event);
   session.notes = [...session.notes, clip(event.text, NOTE_LENGTH)].slice(-NOTES_IN_HISTORY);
   if (session.untrusted) keepLeftover(tx, session.loop, "note", event.text);
-  else rememberNote(tx, session.loop === MAIN ? event.text : `(loop ${session.loop}) ${event.text}`);
-  logInSession(tx, `note: "${event.text}"`);
+  else rememberNote(tx, session.loop === MAIN ? event.text : `(${loopOrTask(session.loop)}) ${event.text}`);
+  logInSession(tx, `note: "${event.text}"`, session);
   tx.answer = "Note recorded";
 }
 
@@ -170,7 +171,7 @@ export function armAlert(tx: Transaction, event: EventOf<"agent.alert">): void {
   const session = runningSession(tx, event);
   session.armedAlert = true;
   armDeadMan(tx, session.loop, { action, target, message });
-  logInSession(tx, `alert: ${action} -> ${target}`);
+  logInSession(tx, `alert: ${action} -> ${target}`, session);
   tx.answer = `Alert registered. It fires unless a session ends well within ${formatDuration(tx.settings.alertGraceMs)} of the next ${session.loop === MAIN ? "wake" : "run of this loop"}.`;
 }
 

@@ -7,6 +7,7 @@ import { deadManSawStart } from "../policy/dead-man.ts";
 import { shareOfBudgets } from "../policy/limits.ts";
 import { logSwitch, nextProvider } from "../policy/providers.ts";
 import { counterOf, countSession } from "../policy/spend.ts";
+import { titleOfLoop } from "../record-text.ts";
 import { folderOf } from "../runs/slots.ts";
 import { accessFor, type LoopSpec } from "../settings.ts";
 import type { MailRef, Run, Session } from "../state/run.ts";
@@ -120,7 +121,7 @@ export function sessionSpawned(tx: Transaction, event: EventOf<"session.spawned"
 
 export function logHeader(tx: Transaction, { number, loop, trigger, agent, given, startedAt }: Session): void {
   logLine(tx, `--- CRYO SESSION ${number} | ${new Date(startedAt).toISOString().slice(0, 19)}Z ---`);
-  logLine(tx, `task: ${loop === MAIN ? "Continue the plan" : `Loop ${loop}`}`);
+  logLine(tx, `task: ${loop === MAIN ? "Continue the plan" : titleOfLoop(loop)}`);
   logLine(tx, `agent: ${agent ?? "none (a shell command)"}`);
   logLine(tx, `inbox: ${listMail(given)}`);
   logLine(tx, `trigger: ${trigger}`);

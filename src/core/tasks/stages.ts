@@ -64,7 +64,7 @@ export function giveVerdict(tx: Transaction, event: EventOf<"agent.verdict">): v
   if (!passed && !text.trim())
     throw new CryoError("bad_request", 'Say what must change: cryo-agent verdict changes "TEXT".');
   session.verdict = { passed, text: clip(text, OUTPUT_LENGTH) };
-  logInSession(tx, `verdict: ${passed ? "pass" : "changes"} "${text}"`);
+  logInSession(tx, `verdict: ${passed ? "pass" : "changes"} "${text}"`, session);
   tx.answer = "Verdict recorded. You can stop now.";
 }
 

@@ -7,6 +7,7 @@ import { cleanAndMask, gapNote } from "../../core/clean-text.ts";
 import { ErrorFinder } from "../../core/error-line.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CheckResult } from "../../core/events.ts";
+import { loopOrTask } from "../../core/record-text.ts";
 import type { Loop } from "../../core/state/loop.ts";
 import type { Check } from "../../core/state/run.ts";
 import { runOf } from "../../core/state/state.ts";
@@ -210,6 +211,6 @@ export function keepCheck({ context, check }: CheckRunner, name: CheckName, resu
     const folder = session === null ? ensureChecksFolder(paths, check.loop) : sessionFolder(paths, session);
     writeCheck(folder, { name, ok, exit_code: exitCode, error, output });
   } catch (problem) {
-    context.log(`loop ${check.loop}: the output of ${name} could not be kept: ${messageOf(problem)}`);
+    context.log(`${loopOrTask(check.loop)}: the output of ${name} could not be kept: ${messageOf(problem)}`);
   }
 }

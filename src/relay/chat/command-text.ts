@@ -1,4 +1,16 @@
-const NAMES = ["status", "pause", "resume", "wake", "stop", "approve", "reject", "allow", "deny", "help"] as const;
+const NAMES = [
+  "status",
+  "pause",
+  "resume",
+  "wake",
+  "stop",
+  "approve",
+  "reject",
+  "allow",
+  "deny",
+  "task",
+  "help",
+] as const;
 const COMMAND = new RegExp(`^[/!](${NAMES.join("|")})(?:@\\w+)?[.!?]?(?:\\s+|$)`, "i");
 
 export interface ChatCommand {
@@ -17,16 +29,16 @@ export function parseCommand(text: string): ChatCommand | null {
 
 /** Whether the words after a command are for the agent, as in "/stop and use the other branch". */
 export function hasMail({ name, rest }: ChatCommand): boolean {
-  return rest !== "" && !["approve", "reject", "allow", "deny"].includes(name) && !isForced({ name, rest });
+  return rest !== "" && !["approve", "reject", "allow", "deny", "task"].includes(name) && !isForced({ name, rest });
 }
 
 export function isForced({ name, rest }: ChatCommand): boolean {
   return name === "wake" && /^[-–—]*force$/i.test(rest);
 }
 
-/** A second `/wake` or `/stop` would start or end another session. Any other finds its work done. */
+/** A second `/wake` or `/stop` would start or end another session, and a second `/task` might say or try a thing twice. Any other finds its work done. */
 export function isRepeatable({ name }: ChatCommand): boolean {
-  return name !== "wake" && name !== "stop";
+  return name !== "wake" && name !== "stop" && name !== "task";
 }
 
 export function helpText(mark: string): string {
@@ -40,6 +52,8 @@ export function helpText(mark: string): string {
     ["reject ID [REASON]", "reject it"],
     ["allow ID [once]", "allow a tool"],
     ["deny ID [REASON]", "deny it"],
+    ["task approve|retry|drop ID", "decide on a task"],
+    ["task send ID TEXT", "write to its agent"],
   ];
   return `${lines.map(([usage, does]) => `- \`${mark}${usage}\`: ${does}`).join("\n")}\n\nAnything else goes to the agent.`;
 }

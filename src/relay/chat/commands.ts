@@ -97,6 +97,7 @@ export class Commands {
     if (name === "status") return { text: statusText((await call("status")).data) };
     if (name === "pause" || name === "resume") return { text: (await call(name)).message };
     if (name === "wake") return { text: (await call("wake", { force: isForced(command) })).message };
+    if (name === "task") return this.#task(rest, post);
     if (name === "stop") {
       // A post can arrive late. If the session that ran when it was written has ended, it is not meant for the next.
       const { data: ended } = await call("history", { limit: RECENT_SESSIONS });
@@ -116,9 +117,26 @@ export class Commands {
     if (!number || (isYes && more && !isOnce))
       return { text: `Nothing was done. Send it with the id${isYes ? " alone" : ""}, as in \`${mark}${name} ${id}\`.` };
     const matter = await findMatter(this.#chat, isProposal ? "proposal" : "tool", id);
-    const shown = this.#chat.record.entries.offers.findLast((one) => isAbout(one, matter) && one.pages.length === 0);
     // Saying no needs no reading.
-    return this.#decide(matter, isYes ? shown : matter, isOnce ? "once" : name, post, more);
+    return this.#decide(matter, isYes ? this.#shown(matter) : matter, isOnce ? "once" : name, post, more);
+  }
+
+  async #task(words: string, post: Incoming): Promise<Outcome> {
+    const { call, mark } = this.#chat;
+    const [, typed = "", task = "", text = ""] = /^(\w+)\s+(\S+?)[.,:;!]?(?:\s+(.*))?$/s.exec(words) ?? [];
+    const verb = typed.toLowerCase();
+    if (verb === "send" && text) return { text: (await call("task.send", { task, text })).message };
+    if ((verb === "retry" || verb === "drop") && !text) return { text: (await call(`task.${verb}`, { task })).message };
+    if (verb !== "approve" || text)
+      return {
+        text: `Nothing was done. Send \`${mark}task send ID TEXT\`, or \`${mark}task approve\`, \`retry\` or \`drop\` with the id alone.`,
+      };
+    const matter = await findMatter(this.#chat, "task", task);
+    return this.#decide(matter, this.#shown(matter), verb, post);
+  }
+
+  #shown(matter: Matter): Offer | undefined {
+    return this.#chat.record.entries.offers.findLast((one) => isAbout(one, matter) && one.pages.length === 0);
   }
 
   async #decide(

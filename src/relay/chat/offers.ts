@@ -2,18 +2,21 @@ import { randomBytes } from "node:crypto";
 import type { Offer, Page } from "../../chamber/channels/chat-record.ts";
 import { MAX_PARTS, splitText } from "../../channels/split.ts";
 import { CryoError } from "../../core/errors.ts";
+import { taskLoop } from "../../core/tasks/backlog.ts";
 import { clip, fenced, oneLine, printable } from "../../core/text.ts";
 import { HOST_GRANT } from "../../core/tool-requests.ts";
 import { markOf } from "../../core/trust.ts";
 import { isUndecided, NETWORK } from "../../core/vocabulary.ts";
 import type { Call } from "../../protocol/requests.ts";
-import type { Attention } from "../../protocol/status.ts";
-import { buttonsOf, pressButton } from "../../protocol/views.ts";
+import type { Button } from "../../protocol/status.ts";
+import { awaitsApproval, buttonsOf, pressButton, taskButtons } from "../../protocol/views.ts";
 import { hashOf } from "../../system/hash.ts";
 import type { Chat } from "./chat.ts";
 
 /** With its title and fence it is one post on every service, so no part of it is ever read as Markdown. */
 const PAGE_LENGTH = 2800;
+/** Nobody reads a longer diff on a phone. */
+const DIFF_LENGTH = 4 * PAGE_LENGTH;
 const LABEL_LENGTH = 60;
 
 /** What waits for a decision, as the state has it now. */
@@ -28,7 +31,7 @@ export interface Matter extends Pick<Offer, "kind" | "id" | "sha256"> {
 
 /** Fails unless it is still open. */
 export function findMatter(chat: Chat, kind: Offer["kind"], id: string): Promise<Matter> {
-  return { proposal, tool, question }[kind](chat, id);
+  return { proposal, tool, question, task }[kind](chat, id);
 }
 
 async function proposal({ call, mark }: Chat, typed: string): Promise<Matter> {
@@ -76,13 +79,38 @@ async function tool({ call, mark }: Chat, id: string): Promise<Matter> {
             ["The narrowest rule that allows it is:", rule],
           ],
     closing: `Send \`${mark}allow ${id}\`, \`${mark}allow ${id} once\` or \`${mark}deny ${id} REASON\`.`,
-    ...choicesOf(call, request),
+    ...choicesOf(call, buttonsOf(request)),
+  };
+}
+
+async function task({ call, mark }: Chat, typed: string): Promise<Matter> {
+  const { data: row } = await call("task.show", { task: typed });
+  const { id, title, status, note, review } = row;
+  if (status !== "needs_you") throw new CryoError("not_allowed", `Task ${id} is ${status}, and does not need you now.`);
+  const shown = awaitsApproval(row) ? (await call("task.diff", { task: id })).data : null;
+  const isWhole = shown !== null && shown.diff.length <= DIFF_LENGTH;
+  const params = { task: id, commit: shown?.commit };
+  const approve = { name: "approve", label: "Approve", cmd: "task.approve", params, question: "" };
+  const buttons = [...(isWhole ? [approve] : []), ...taskButtons(row).filter(({ form }) => !form)];
+  const name = taskLoop(id).slice("task.".length);
+  const ways = [...buttons.map((one) => `${one.name} ${name}`), `send ${name} FEEDBACK`];
+  const tooLong = "Its diff is too long for a chat, so approve it in a terminal or on the page.\n\n";
+  return {
+    kind: "task",
+    id,
+    sha256: hashOf(JSON.stringify([note, shown?.commit ?? row.commit])),
+    exhibits: [
+      ["", `${title}\n\n${note}`],
+      ["Its review:", (shown && review?.text) || ""],
+      ["Approving it lands this:", isWhole ? shown.diff : ""],
+    ].filter((exhibit): exhibit is [string, string] => exhibit[1] !== ""),
+    closing: `${shown && !isWhole ? tooLong : ""}Send ${ways.map((way) => `\`${mark}task ${way}\``).join(" or ")}.`,
+    ...choicesOf(call, buttons),
   };
 }
 
 /** The same buttons as in the views. */
-function choicesOf(call: Call, item: Attention): Pick<Matter, "choices" | "decide"> {
-  const buttons = buttonsOf(item);
+function choicesOf(call: Call, buttons: Button[]): Pick<Matter, "choices" | "decide"> {
   return {
     choices: buttons.map(({ name, label }) => [name, label]),
     decide(choice, { reason }) {
@@ -123,7 +151,7 @@ export function makeOffer(matter: Matter, key: string, mask: (text: string) => s
 }
 
 function pagesOf({ kind, id, exhibits, closing }: Matter, mask: (text: string) => string): Page[] {
-  const title = `${{ proposal: "Proposal", tool: "Request", question: "Question" }[kind]} ${id}`;
+  const title = `${{ proposal: "Proposal", tool: "Request", question: "Question", task: "Task" }[kind]} ${id}`;
   const blocks = exhibits.flatMap(([heading, text]) => {
     const parts = splitText(printable(mask(text)), PAGE_LENGTH);
     if (parts.length === MAX_PARTS)

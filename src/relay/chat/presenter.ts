@@ -72,13 +72,15 @@ export class Presenter {
   }
 
   async #offerFor(key: string, post: Post): Promise<Offer | null> {
-    const { proposal, tool_request } = post.fields;
+    const { proposal, tool_request, task } = post.fields;
     const asked = this.#asked(post);
     const [kind, id]: [Offer["kind"], string | undefined] = asked?.choices.length
       ? ["question", asked.id]
       : proposal
         ? ["proposal", proposal]
-        : ["tool", tool_request];
+        : task && !asked
+          ? ["task", task]
+          : ["tool", tool_request];
     if (!id) return null;
     try {
       const matter = await findMatter(this.#chat, kind, id);

@@ -1,15 +1,16 @@
 /** @jsxImportSource react */
 
 import { oneLine } from "../../core/text.ts";
-import type { Success } from "../../protocol/requests.ts";
 import type { Attention, OpenQuestion, Status } from "../../protocol/status.ts";
-import { buttonsOf, exhibitLine, pressButton } from "../../protocol/views.ts";
+import { buttonsOf, exhibitLine } from "../../protocol/views.ts";
 import { markdown } from "../markdown.ts";
 import { bold, cut, dim, firstLines, prose, wrap, yellow } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { action, type Control, control, type Pane } from "../view.ts";
 import { Lines, Picker, POINTER_WIDTH, page, type Row } from "../widgets.tsx";
+import { buttonControl } from "./buttons.ts";
 import { sessionPage } from "./session.tsx";
+import { taskPage } from "./tasks.tsx";
 
 const WAYS: Partial<Record<Attention["kind"], string>> = {
   question: "Press c to answer it.",
@@ -30,6 +31,10 @@ export function attentionPage(ui: Ui): Pane {
     (status) => [
       ...buttonControls(ui, status),
       ...choicesControl(ui, "c", status),
+      ...status.attention
+        .flatMap(({ kind, id }) => (kind === "task" && id ? [id] : []))
+        .slice(0, 1)
+        .map((id) => control("t", `open task ${id}`, () => ui.open(taskPage(ui, id)))),
       ...[...new Set(status.attention.flatMap(({ session }) => session ?? []))]
         .slice(0, 9)
         .map((session, index) =>
@@ -53,13 +58,8 @@ function buttonControls(ui: Ui, { attention }: Status): Control[] {
     const buttons = buttonsOf(item);
     if (buttons.some(({ name }) => controls.some(({ hint }) => hint === name.charAt(0)))) continue;
     for (const [index, button] of buttons.entries()) {
-      const { name, label, question, form, params } = button;
-      const send = (text?: string): Promise<Success> => pressButton(ui.store.call, button, text);
-      const ask = (): void => (form ? ui.prompt(question, send, !form.required) : ui.confirm(question, send));
-      const named = label.toLowerCase() + (index === 0 ? ` ${item.id ?? item.denial}` : "");
-      controls.push(
-        form ? control(name.charAt(0), named, ask) : action(name.charAt(0), named, JSON.stringify(params), ask),
-      );
+      const subject = index === 0 ? ` ${item.id ?? item.denial ?? ""}`.trimEnd() : "";
+      controls.push(buttonControl(ui, button, button.label.toLowerCase() + subject));
     }
   }
   return controls;

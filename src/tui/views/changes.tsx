@@ -107,7 +107,7 @@ function diffLines(
   ];
 }
 
-const coloured = memoize((diff, width) =>
+export const coloured = memoize((diff, width) =>
   diff
     .trimEnd()
     .split("\n")

@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import type { ReactNode } from "react";
-import { costOf, durationOf, outcomeOf } from "../../core/record-text.ts";
+import { costOf, durationOf, loopOrTask, outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import type { ChatMessage } from "../../protocol/messages.ts";
 import type { Status } from "../../protocol/status.ts";
@@ -65,7 +65,7 @@ export class ChatView implements View {
       store.query("messages", { limit: this.#limit });
     }
     const field = { width: width - PANEL.width, height: Math.max(1, Math.min(DRAFT_ROWS, height - 4)) };
-    const draft = this.editor.lines(field, placeholder(this.waiting(status)));
+    const draft = this.editor.lines(field, placeholder(status.questions.filter(({ task }) => !task).length));
     const size = { width, height: Math.max(0, dialog ? height : height - draft.length - PANEL.height) };
     const lines = conversation(messages ?? [], store.transcripts.all, { status, width, isExpanded: this.#isExpanded });
     return (
@@ -101,7 +101,16 @@ export class ChatView implements View {
         : []),
       ...choicesControl(ui, "ctrl+g", status),
       ...(this.editor.text ? [{ keys: {}, hint: "^J", label: "new line" }] : []),
-      ...(current ? [action("ctrl+x", "cancel", current.session, cancel)] : []),
+      ...(current
+        ? [
+            action(
+              "ctrl+x",
+              status.sessions.length > 1 ? `cancel ${current.session}` : "cancel",
+              current.session,
+              cancel,
+            ),
+          ]
+        : []),
       ...(running && !current && inbox > 0 ? [action("ctrl+r", "wake", MAIN, () => void ui.act(call("wake")))] : []),
       ...(transcripts.all.some(({ items }) => items.length > 0)
         ? [control("ctrl+t", this.#isExpanded ? "less output" : "all output", toggle)]
@@ -139,6 +148,7 @@ function placeholder(questions: number): string {
 const MAX_WIDTH = 110;
 const ENDED_LINES = 6;
 const LIVE_LINES = 100;
+const SHARED_LINES = 3;
 const EXPANDED_LINES = 500;
 
 interface Layout {
@@ -147,11 +157,13 @@ interface Layout {
   isExpanded: boolean;
 }
 
-/** Messages in order, each ended session before its replies, and the running one last. */
+/** Messages in order, each ended session before its replies, and the running ones last. */
 function conversation(messages: ChatMessage[], transcripts: Transcript[], layout: Layout): string[] {
   const { status } = layout;
   const narrowed = { ...layout, width: Math.min(layout.width, MAX_WIDTH) };
-  const live = transcripts.filter(({ session }) => session === status.current?.session);
+  const live = transcripts
+    .filter(({ session }) => status.sessions.some((running) => running.session === session))
+    .sort((a, b) => Number(a.loop === MAIN) - Number(b.loop === MAIN));
   const ended = transcripts.filter((transcript) => !live.includes(transcript) && isWorthShowing(transcript, status));
   const blocks: string[][] = [];
   for (const message of messages) {
@@ -186,7 +198,7 @@ function messageLines(message: ChatMessage, { status, width }: Layout): string[]
     dim(dayAndClock(message.timestamp, status)),
     fields.question && yellow("question"),
     direction === "inbox" && !archived && !status.current && yellow("waiting"),
-    fields.loop && dim(`loop ${fields.loop}`),
+    fields.loop && dim(loopOrTask(fields.loop)),
     answered ? dim(`re: ${answered}`) : addsToBody(subject, body) && subject,
   ];
   const text = from === "cryo" && body ? prose(body, status) : body;
@@ -205,10 +217,12 @@ function messageLines(message: ChatMessage, { status, width }: Layout): string[]
 }
 
 function sessionLines({ session, loop, items, record }: Transcript, { status, width, isExpanded }: Layout): string[] {
-  const current = status.current?.session === session ? status.current : null;
-  const room = isExpanded ? EXPANDED_LINES : current ? LIVE_LINES : ENDED_LINES;
+  const current = status.sessions.find((running) => running.session === session);
+  // Beside others it gets little room, or one that talks much would push the rest out of sight.
+  const liveRoom = status.sessions.length > 1 && loop !== MAIN ? SHARED_LINES : LIVE_LINES;
+  const room = isExpanded ? EXPANDED_LINES : current ? liveRoom : ENDED_LINES;
   const lines = lastLines(items, room, (item) => itemLines(item, width - 2, isExpanded));
-  const name = `session ${session} of ${loop}`;
+  const name = `session ${session} of ${ownerOf(current ?? record ?? { loop })}`;
   const closing = current
     ? `${mark("running", name)} ${dim(`· working for ${runningFor(current.started_at)}`)}`
     : record

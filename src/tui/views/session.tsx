@@ -112,7 +112,7 @@ function figures(record: SessionRecord, status: Status, width: number): string[]
   );
   return facts(
     [
-      ["Loop", `${record.loop} (${record.trigger})`],
+      record.task ? ["Task", `${record.task} (${record.stage})`] : ["Loop", `${record.loop} (${record.trigger})`],
       ["Started", `${dayAndClock(started_at, status)}, and ${length}`],
       ["Agent", record.agent],
       ["Provider", record.provider],

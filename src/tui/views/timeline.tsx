@@ -1,7 +1,7 @@
 /** @jsxImportSource react */
 import { Box } from "ink";
 import type { ReactNode } from "react";
-import { costOf, durationOf, outcomeOf } from "../../core/record-text.ts";
+import { costOf, durationOf, outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { calendarDay } from "../../core/time/spoken.ts";
 import { type HistoryRecord, isFailure, MAIN } from "../../core/vocabulary.ts";
 import type { Status } from "../../protocol/status.ts";
@@ -83,7 +83,7 @@ export class TimelineView implements View {
     };
     const toggle = paused ? "resume" : "pause";
     const abort = (): void =>
-      ui.confirm(`End session ${current?.session}, and pause ${current?.loop}?`, () =>
+      ui.confirm(`End session ${current?.session}, and pause ${current && ownerOf(current)}?`, () =>
         call("abort", { seen: current?.session }),
       );
     const isMainHeld = !paused && (main_status === "paused" || main_status === "tripped");
@@ -160,7 +160,7 @@ function upcoming(status: Status, width: number): string[] {
 function rows(records: HistoryRecord[], status: Status, width: number): Row[] {
   const loopWidth = Math.min(
     width >= 70 ? 18 : 9,
-    records.reduce((widest, { loop }) => Math.max(widest, loop.length), 0),
+    records.reduce((widest, record) => Math.max(widest, ownerOf(record).length), 0),
   );
   const line = (record: HistoryRecord): string => {
     const summary = record.summary ?? record.notes?.at(-1) ?? "";
@@ -172,7 +172,7 @@ function rows(records: HistoryRecord[], status: Status, width: number): Row[] {
       "",
     ];
     const number = width >= 70 ? [dim(cell(`#${record.session}`, String(status.session).length + 1))] : [];
-    const start = [clock(record.started_at), mark(record.outcome, ""), ...number, cell(record.loop, loopWidth)];
+    const start = [clock(record.started_at), mark(record.outcome, ""), ...number, cell(ownerOf(record), loopWidth)];
     return cut([...start, ...(width >= 70 ? figures : []), story].join(" "), width);
   };
   return records.flatMap((record, index) => {

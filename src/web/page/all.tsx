@@ -66,7 +66,7 @@ function Totals({ chambers, budget }: { chambers: ChamberSummary[]; budget: Shar
     <div class="tiles">
       <Allowance label="Cost today" used={today} limit={budget.cost_per_day} format={dollars} />
       <Allowance label="Cost this month" used={month} limit={budget.cost_per_month} format={dollars} />
-      <Tile label="Sessions running" value={statuses.filter(({ current }) => current).length}>
+      <Tile label="Sessions running" value={statuses.flatMap(({ sessions }) => sessions).length}>
         {budget.parallel_sessions ? `Agents: ${budget.parallel_sessions} at most` : "No limit is set"}
       </Tile>
       <Tile label="Chambers started" value={started}>

@@ -20,6 +20,7 @@ import { Proposals } from "./views/proposals.tsx";
 import { Search } from "./views/search.tsx";
 import { Session } from "./views/session.tsx";
 import { Spend } from "./views/spend.tsx";
+import { Tasks } from "./views/tasks.tsx";
 import { Timeline } from "./views/timeline.tsx";
 
 export function App({ api }: { api: string }): VNode {
@@ -93,7 +94,11 @@ const VIEWS: [ListedView, ...ListedView[]] = [
   { id: "files", title: "Files", Content: Files },
 ];
 
+/** Listed only where tasks are on. Its digit is 0, so that the others keep theirs. */
+const TASKS: ListedView = { id: "tasks", title: "Tasks", Content: Tasks, waiting: "task" };
+
 function viewAt({ view, id }: Address): View {
+  if (view === TASKS.id) return TASKS;
   if (view === "session") return { id: view, title: `Session ${id}`.trim(), Content: Session, under: "timeline" };
   return VIEWS.find((listed) => listed.id === view) ?? VIEWS[0];
 }
@@ -114,7 +119,7 @@ function onKeyDown(event: KeyboardEvent): void {
     return;
   }
   const box = event.key === "/" && document.querySelector<HTMLElement>("#draft, input[type=search]");
-  const view = event.key === "/" ? "search" : VIEWS[Number(event.key) - 1]?.id;
+  const view = event.key === "/" ? "search" : /^\d$/.test(event.key) && [TASKS, ...VIEWS][Number(event.key)]?.id;
   if (!view) return;
   event.preventDefault();
   (box || document.getElementById("main"))?.focus();
@@ -145,19 +150,20 @@ function Navigation({ current, name }: { current: View; name: string }): VNode {
         <ThemeSwitch />
       </header>
       <nav aria-label="Views">
-        {VIEWS.map(({ id, title, waiting }, index) => {
+        {[TASKS, ...VIEWS].map(({ id, title, waiting }, index) => {
+          if (id === TASKS.id && !status.tasks) return null;
           const count = status.attention.filter(({ kind }) => kind === waiting).length;
           return (
             <a
               key={id}
               href={linkTo(id)}
               aria-current={id === (current.under ?? current.id) ? "page" : undefined}
-              aria-keyshortcuts={`${index + 1}`}
+              aria-keyshortcuts={`${index}`}
             >
               <Icon name={id} />
               <span>{title}</span>
               {count > 0 && <b class="count">{count}</b>}
-              <kbd>{index + 1}</kbd>
+              <kbd>{index}</kbd>
             </a>
           );
         })}

@@ -98,12 +98,14 @@ function eventStream(paths: Paths): ReadableStream<Uint8Array> {
 }
 
 function relay(paths: Paths, send: (name: string, data: object) => void): (event: ChamberEvent) => void {
-  let followed: number | null = null;
+  let followed = new Set<number>();
   return (event) => {
-    if (event.event === "session.started") followed = event.session;
-    if (event.event === "status" && event.current && event.current.session !== followed) {
-      followed = event.current.session;
-      send("session.backlog", { session: followed, items: sessionBacklog(paths, followed) });
+    if (event.event === "session.started") followed.add(event.session);
+    if (event.event === "status") {
+      const running = event.sessions.map(({ session }) => session);
+      for (const session of running.filter((one) => !followed.has(one)))
+        send("session.backlog", { session, items: sessionBacklog(paths, session) });
+      followed = new Set(running);
     }
     send(event.event.startsWith("message.") ? "message" : event.event, event);
   };

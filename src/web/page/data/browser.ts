@@ -10,7 +10,7 @@ export interface Address {
 /** Empty options are left out. */
 export function linkTo(view: string, id: string | number = "", options: Address["options"] = {}): string {
   const query = `${new URLSearchParams(Object.entries(options).filter(([, value]) => value))}`;
-  return `#${view}${id === "" ? "" : `/${id}`}${query && `?${query}`}`;
+  return `#${view}${id === "" ? "" : `/${encodeURIComponent(id)}`}${query && `?${query}`}`;
 }
 
 export function sessionLink(session: number): string {
@@ -35,7 +35,11 @@ export function useAddress(): Address {
     return () => removeEventListener("hashchange", follow);
   }, []);
   const [, view = "", id = "", query] = /^#([^/?]*)\/?([^?]*)\??(.*)$/.exec(hash) ?? [];
-  return { view, id, options: Object.fromEntries(new URLSearchParams(query)) };
+  return {
+    view,
+    id: attempt(() => decodeURIComponent(id)) ?? id,
+    options: Object.fromEntries(new URLSearchParams(query)),
+  };
 }
 
 export function useNow(everyMs: number): number {

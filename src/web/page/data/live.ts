@@ -21,7 +21,8 @@ export interface Live {
   trouble: string | null;
   /** Rises whenever what was fetched may be out of date. */
   revision: number;
-  output: { session: number; items: NumberedOutput[] };
+  /** The end of what each running session has printed. */
+  output: Record<number, NumberedOutput[]>;
 }
 
 /** All that a view has of its chamber. Nothing in the page reaches a chamber by another way. */
@@ -74,7 +75,7 @@ export const NOTHING_YET: Live = {
   connection: "open",
   trouble: null,
   revision: 0,
-  output: { session: 0, items: [] },
+  output: {},
 };
 
 /** The chamber whose routes are under `api`, as its event stream tells it. */
@@ -101,6 +102,10 @@ function follow(api: string, call: Call, show: (live: Live) => void): () => void
     live = { ...live, ...change };
     if (change.status) {
       live.status = { ...change.status, attention: withoutRepeats(change.status.attention) };
+      const { sessions, session: latest } = change.status;
+      // Output can come before the status that tells of its session.
+      const isLive = (number: number): boolean => number > latest || sessions.some(({ session }) => session === number);
+      live.output = Object.fromEntries(Object.entries(live.output).filter(([number]) => isLive(Number(number))));
       clearTimeout(periodTimer);
       periodTimer = setTimeout(refreshStatus, msUntilNewPeriod(change.status));
     }
@@ -113,7 +118,7 @@ function follow(api: string, call: Call, show: (live: Live) => void): () => void
   }
   function addOutput(session: number, earlier: NumberedOutput[], items: OutputItem[]): void {
     const numbered = items.map((item) => ({ ...shortened(item), number: outputCount++ }));
-    update({ output: { session, items: [...earlier, ...numbered].slice(-OUTPUT_ITEMS) } });
+    update({ output: { ...live.output, [session]: [...earlier, ...numbered].slice(-OUTPUT_ITEMS) } });
   }
   const outdate = (): void => update({ revision: live.revision + 1 });
   /** Some of status changes with no event, as when a settings file is edited. */
@@ -127,8 +132,7 @@ function follow(api: string, call: Call, show: (live: Live) => void): () => void
     api,
     {
       status: (status) => update({ status, revision: live.revision + 1 }),
-      "session.output": ({ session, ...item }) =>
-        addOutput(session, session === live.output.session ? live.output.items : [], [item]),
+      "session.output": ({ session, ...item }) => addOutput(session, live.output[session] ?? [], [item]),
       "session.backlog": ({ session, items }) => items.length > 0 && addOutput(session, [], items),
       message: outdate,
       log: outdate,

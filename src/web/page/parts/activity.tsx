@@ -1,6 +1,6 @@
 import type { ComponentChild, VNode } from "preact";
 import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS } from "../../../core/time/duration.ts";
-import { MAIN } from "../../../core/vocabulary.ts";
+import { isTaskLoop, MAIN } from "../../../core/vocabulary.ts";
 import type { ActivityMark } from "../../../protocol/sessions.ts";
 import type { Status } from "../../../protocol/status.ts";
 import { sessionLink, useNow } from "../data/browser.ts";
@@ -122,9 +122,12 @@ export function upcoming({ next_wake, loops }: Status): { loop: string; at: stri
 }
 
 function marksOf(ended: ActivityMark[], status: Status, now: number): Mark[] {
-  const running = status.current
-    ? [{ ...status.current, ended_at: new Date(now).toISOString(), outcome: "running", sessions: 1 }]
-    : [];
+  const running = status.sessions.map((one) => ({
+    ...one,
+    ended_at: new Date(now).toISOString(),
+    outcome: "running",
+    sessions: 1,
+  }));
   const sessions = [...ended, ...running].map(({ session, loop, started_at, ended_at, outcome, sessions: count }) => ({
     loop,
     fromAt: Date.parse(started_at),
@@ -140,9 +143,9 @@ function marksOf(ended: ActivityMark[], status: Status, now: number): Mark[] {
   return [...sessions, ...wakes];
 }
 
-/** The steps of a proposal, such as p1.2, share a lane. */
+/** The steps of a proposal, such as p1.2, share a lane, and so do all tasks. */
 function laneOf(loop: string): string {
-  return loop.replace(/^(p\d+)\.\d+$/, "proposal $1");
+  return isTaskLoop(loop) ? "tasks" : loop.replace(/^(p\d+)\.\d+$/, "proposal $1");
 }
 
 function ticksOf(fromAt: number, toAt: number): [at: number, label: string][] {

@@ -9,13 +9,21 @@ import { ActionButton, AskButton } from "./controls.tsx";
 import { Icon, type IconName } from "./layout.tsx";
 import { Markdown, Sentence, withoutMarks } from "./text.tsx";
 
-const ICONS: Partial<Record<Attention["kind"], IconName>> = { question: "question", proposal: "proposals" };
-const ASKS = "The agent asks:";
+const ICONS: Partial<Record<Attention["kind"], IconName>> = {
+  question: "question",
+  proposal: "proposals",
+  task: "tasks",
+};
+
+function asks(question: OpenQuestion | undefined): string {
+  return `${question?.task ? `Task ${printable(question.task)}` : "The agent"} asks:`;
+}
 
 /** What waits on the user. It heads every view, folded to one line where it isn't `isOpen`. */
 export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
   const { attention, running, questions } = useChamber().status;
   const [first] = attention;
+  const question = questions.find(({ id }) => id === first?.id);
   if (!first) {
     return isOpen && running ? (
       <p class="all-clear tone-good">
@@ -32,7 +40,7 @@ export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
         <span class="gist">
           {first.kind === "question" ? (
             <>
-              {ASKS} <bdi>{withoutMarks(questions.find(({ id }) => id === first.id)?.text ?? "")}</bdi>
+              {asks(question)} <bdi>{withoutMarks(question?.text ?? "")}</bdi>
             </>
           ) : (
             <Sentence text={first.matter ?? first.text} hasLinks={false} />
@@ -62,7 +70,11 @@ export function Entry({ item, whose }: { item: Attention; whose?: string }): VNo
         <Answer question={question} whose={whose} />
         {item.actions?.map((action) =>
           "cmd" in action ? (
-            <Offered key={action.name} button={action} isPrimary={buttons.length > 1 && action === buttons[0]} />
+            <Offered
+              key={action.name}
+              button={action}
+              isPrimary={item.kind !== "task" && buttons.length > 1 && action === buttons[0]}
+            />
           ) : (
             <a key={action.label} class="button" href={page + linkTo(action.view, action.id)}>
               {action.label}
@@ -78,7 +90,7 @@ export function Matter({ item }: { item: Attention }): VNode {
   const question = useQuestion(item);
   return question ? (
     <div class="matter">
-      <p class="muted small">{ASKS}</p>
+      <p class="muted small">{asks(question)}</p>
       <Markdown text={question.text} />
       <Choices question={question} />
     </div>
@@ -101,7 +113,7 @@ function useQuestion(item: Attention): OpenQuestion | undefined {
   return useChamber().status.questions.find(({ id }) => item.kind === "question" && id === item.id);
 }
 
-function Offered({ button, isPrimary }: { button: Button; isPrimary: boolean }): VNode {
+export function Offered({ button, isPrimary }: { button: Button; isPrimary: boolean }): VNode {
   const { call } = useChamber();
   const { label, form, params } = button;
   const look = isPrimary ? "primary" : undefined;

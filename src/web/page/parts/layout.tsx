@@ -14,6 +14,7 @@ const PATHS = {
   timeline: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18zM12 7v5l3 2",
   loops: "M4 12V10a3 3 0 0 1 3-3h13l-3-3M20 12v2a3 3 0 0 1-3 3H4l3 3",
   proposals: "M6 3h8l5 5v13H6zM9.5 14l2 2 4-4",
+  tasks: "M4 4h4v16H4zM10 4h4v10h-4zM16 4h4v13h-4z",
   spend: "M5 20v-7M12 20V4M19 20V9",
   log: "M4 6h16M4 12h16M4 18h10",
   search: "M10.5 17a6.5 6.5 0 1 0 0-13 6.5 6.5 0 0 0 0 13zM15.5 15.5L20 20",

@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
+import { ownerOf } from "../../../core/record-text.ts";
 import { clip, oneLine, printable } from "../../../core/text.ts";
 import { MAIN, type OutputItem } from "../../../core/vocabulary.ts";
 import type { CheckInfo } from "../../../protocol/loops.ts";
+import type { RunningSession } from "../../../protocol/status.ts";
 import { sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { useTail } from "../data/scroll.ts";
@@ -48,13 +50,12 @@ export function CheckResult({ check: { ok, at, output } }: { check: CheckInfo })
   );
 }
 
-/** The running session's output and tool calls, as they come. */
-export function LiveSession(): VNode | null {
-  const { status, output } = useChamber();
+/** A running session's output and tool calls, as they come. */
+export function LiveSession({ running }: { running: RunningSession }): VNode {
+  const { output } = useChamber();
   const box = useTail(null);
-  if (!status.current) return null;
-  const { session, loop, started_at } = status.current;
-  const items = output.session === session ? output.items : [];
+  const { session, loop, started_at } = running;
+  const items = output[session] ?? [];
   return (
     <section class="live tone-busy" aria-label="Running session">
       <header>
@@ -62,13 +63,13 @@ export function LiveSession(): VNode | null {
         <p>
           <strong>
             <a href={sessionLink(session)}>Session {session}</a>
-            {loop !== MAIN && ` of ${loop}`}
+            {loop !== MAIN && ` of ${printable(ownerOf(running))}`}
           </strong>{" "}
           <span class="muted">
             started <Relative time={started_at} />
           </span>
         </p>
-        <CancelSession session={session} />
+        <CancelSession session={session} isOfTask={running.task !== undefined} />
       </header>
       <section class="output" ref={box}>
         {items.length === 0 && <p class="muted">No output yet.</p>}
@@ -80,7 +81,7 @@ export function LiveSession(): VNode | null {
   );
 }
 
-export function CancelSession({ session }: { session: number }): VNode {
+export function CancelSession({ session, isOfTask }: { session: number; isOfTask: boolean }): VNode {
   const { call } = useChamber();
   return (
     <AskButton
@@ -88,7 +89,11 @@ export function CancelSession({ session }: { session: number }): VNode {
       label="Cancel"
       look="danger"
       title={`Cancel session ${session}?`}
-      detail="The agent is ended now, and the mail that you sent it from here is archived. Other mail goes to the next session. Nothing is paused."
+      detail={
+        isOfTask
+          ? "The agent is ended now. Its task keeps its work, and waits for you."
+          : "The agent is ended now, and the mail that you sent it from here is archived. Other mail goes to the next session. Nothing is paused."
+      }
       confirm="Cancel the session"
       send={() => call("session.cancel", { seen: session })}
     />

@@ -48,9 +48,9 @@ export function Relative({ time, whenPast }: { time: string; whenPast?: string }
 
 const TONES: Record<string, string[]> = {
   good: ["ok", "done", "complete", "passed", "added"],
-  busy: ["running", "approved"],
+  busy: ["running", "approved", "working"],
   calm: ["hibernating", "changed"],
-  warn: ["pending", "revising", "waiting", "paused", "held", "backoff", "interrupted"],
+  warn: ["needs_you", "pending", "revising", "waiting", "paused", "held", "backoff", "interrupted"],
   bad: ["failed", "timeout", "tripped", "stopped", "removed"],
 };
 

@@ -83,7 +83,7 @@ function ChangeList({ changes }: { changes: FileChange[] }): VNode {
 }
 
 /** A unified diff, as git prints it. */
-function Diff({ text }: { text: string }): VNode {
+export function Diff({ text }: { text: string }): VNode {
   const [count, setCount] = useState(PAGE);
   const lines = printable(text).replace(/\n$/, "").split("\n");
   let isInHunk = false;

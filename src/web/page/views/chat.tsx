@@ -1,4 +1,5 @@
 import { Fragment, type VNode } from "preact";
+import { MAIN } from "../../../core/vocabulary.ts";
 import type { ChatMessage } from "../../../protocol/messages.ts";
 import { useChamber, useKeptState } from "../data/live.ts";
 import { usePages } from "../data/query.ts";
@@ -54,7 +55,12 @@ export function Chat(): VNode {
             </>
           )}
         </Loaded>
-        <LiveSession />
+        {/* Main's is last, beside the box that writes to it. */}
+        {status.sessions
+          .toSorted((a, b) => Number(a.loop === MAIN) - Number(b.loop === MAIN))
+          .map((running) => (
+            <LiveSession key={running.session} running={running} />
+          ))}
       </section>
       <Composer onSent={onSent} />
     </>

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { ownerOf } from "../../../core/record-text.ts";
 import { clip, plural, printable } from "../../../core/text.ts";
 import { DAY_MS, formatDuration } from "../../../core/time/duration.ts";
 import { totalTokens } from "../../../core/usage.ts";
@@ -122,7 +123,7 @@ function Happenings({ records }: { records: HistoryRecord[] }): VNode {
             <i class="dot" />
             <p>
               <a href={sessionLink(session)} title={`Session ${session}`}>
-                <b>{loop}</b>
+                <b>{ownerOf({ loop })}</b>
               </a>{" "}
               {outcome !== "ok" && (
                 <span class="toned">

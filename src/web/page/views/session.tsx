@@ -1,5 +1,6 @@
 import type { RefObject, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { ownerOf } from "../../../core/record-text.ts";
 import { plural, printable } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
 import { type Cause, isFailure, MAIN, type OutputItem, type Trigger, WHY } from "../../../core/vocabulary.ts";
@@ -27,7 +28,8 @@ function Latest({ loop }: { loop: string | null }): VNode {
   const { call, status } = useChamber();
   const latest = useQuery(async () => {
     if (loop === null) return status.session || null;
-    if (status.current?.loop === loop) return status.current.session;
+    const running = status.sessions.find((one) => one.loop === loop);
+    if (running) return running.session;
     const judged = status.loops.find(({ name }) => name === loop)?.last_result?.session;
     return (await call("history", { loop, limit: 1 })).data[0]?.session ?? judged ?? null;
   }, [loop, status.session]);
@@ -41,8 +43,9 @@ function Latest({ loop }: { loop: string | null }): VNode {
 
 function Opened({ number, find }: { number: number; find: string }): VNode {
   const { call, status, revision } = useChamber();
-  // Once a later session is in history, this one's record is final.
-  const progress = (status.latest?.session ?? 0) > number ? null : revision;
+  // Once it has ended and a later session is in history, its record is final.
+  const isRunning = status.sessions.some(({ session }) => session === number);
+  const progress = !isRunning && (status.latest?.session ?? 0) > number ? null : revision;
   const query = useQuery(async () => (await call("show", { number, limit: 0 })).data, [progress]);
   return <Loaded query={query}>{(record) => <Record record={record} find={find} />}</Loaded>;
 }
@@ -74,7 +77,11 @@ function Record({ record, find }: { record: SessionRecord; find: string }): VNod
         </details>
       )}
       <p class="small">
-        <a href={linkTo("timeline", "", { loop: record.loop })}>All sessions of {record.loop}</a>
+        {record.task ? (
+          <a href={linkTo("tasks", record.task)}>Open task {printable(record.task)}</a>
+        ) : (
+          <a href={linkTo("timeline", "", { loop: record.loop })}>All sessions of {record.loop}</a>
+        )}
       </p>
     </>
   );
@@ -99,7 +106,7 @@ function Mail({ record: { mail, replies } }: { record: SessionRecord }): VNode |
 /** Which session this is, why it woke and what it cost. */
 function Heading({ record }: { record: SessionRecord }): VNode {
   const { status } = useChamber();
-  const { session, loop, trigger, started_at, ended_at, tokens, files_changed } = record;
+  const { session, trigger, started_at, ended_at, tokens, files_changed } = record;
   const took = ended_at && `, for ${formatDuration(Date.parse(ended_at) - Date.parse(started_at))}`;
   const spent = [record.cost_usd !== null && cost(record), tokens.input !== null && `tokens: ${tokenDetail(tokens)}`]
     .filter(Boolean)
@@ -108,10 +115,13 @@ function Heading({ record }: { record: SessionRecord }): VNode {
     <section class="card record" aria-label="Session">
       <header>
         <h2>
-          Session {session} <span class="muted">of {loop}</span> <Badge state={record.outcome ?? "running"} />
+          Session {session} <span class="muted">of {printable(ownerOf(record))}</span>{" "}
+          <Badge state={record.outcome ?? "running"} />
         </h2>
         <div class="actions">
-          {status.current?.session === session && <CancelSession session={session} />}
+          {status.sessions.some((one) => one.session === session) && (
+            <CancelSession session={session} isOfTask={record.task !== undefined} />
+          )}
           {session > 1 && (
             <a class="button" rel="prev" href={sessionLink(session - 1)}>
               Earlier
@@ -248,7 +258,7 @@ export function Transcript({ record: { session, running }, find }: { record: Ses
     if (!find) return { items: numbered, earlier: transcript_from };
     const found = numbered.filter(({ text }) => text.toLowerCase().includes(find.toLowerCase()));
     return { items: found.slice(-count), earlier: Math.max(0, found.length - count) };
-  }, [count, running && !find && (output.items.at(-1)?.number ?? -1)]);
+  }, [count, running && !find && (output[session]?.at(-1)?.number ?? -1)]);
   const box: RefObject<HTMLElement | null> = useTail(query.data?.earlier);
   return (
     <Card

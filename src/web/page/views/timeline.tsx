@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { durationOf, outcomeOf } from "../../../core/record-text.ts";
+import { durationOf, outcomeOf, ownerOf } from "../../../core/record-text.ts";
 import { clip, oneLine, printable } from "../../../core/text.ts";
 import { type HistoryRecord, MAIN } from "../../../core/vocabulary.ts";
 import { type Address, linkTo, replaceAddress, sessionLink } from "../data/browser.ts";
@@ -43,7 +43,9 @@ export function Timeline({ address: { options } }: { address: Address }): VNode 
       <select aria-label="Loop" value={loop} onChange={(event) => choose({ loop: event.currentTarget.value })}>
         <option value="">All loops</option>
         {[...loops].map((name) => (
-          <option key={name}>{name}</option>
+          <option key={name} value={name}>
+            {ownerOf({ loop: name })}
+          </option>
         ))}
       </select>
     </div>
@@ -91,8 +93,8 @@ export function Timeline({ address: { options } }: { address: Address }): VNode 
 function Ahead({ only }: { only: string }): VNode | null {
   const { status } = useChamber();
   const wakes = upcoming(status).filter(({ loop }) => !only || loop === only);
-  const current = !only || status.current?.loop === only ? status.current : null;
-  if (wakes.length === 0 && !current) return null;
+  const running = status.sessions.filter(({ loop }) => !only || loop === only);
+  if (wakes.length === 0 && running.length === 0) return null;
   return (
     <section aria-label="Coming up">
       <h3 class="group">{status.running ? "Coming up" : "Coming up, once the daemon runs"}</h3>
@@ -106,29 +108,29 @@ function Ahead({ only }: { only: string }): VNode | null {
           </span>
         </div>
       ))}
-      {current && (
-        <div class="row tone-busy">
+      {running.toReversed().map((current) => (
+        <div key={current.session} class="row tone-busy">
           <time dateTime={current.started_at}>{clockTime(current.started_at)}</time>
           <i class="dot" />
-          <b class="loop-name">{current.loop}</b>
+          <b class="loop-name">{printable(ownerOf(current))}</b>
           <a class="gist" href={sessionLink(current.session)}>
             Session {current.session} is running: watch it
           </a>
         </div>
-      )}
+      ))}
     </section>
   );
 }
 
 /** An ended session as one line, which leads to its record. */
 function SessionRow({ record }: { record: HistoryRecord }): VNode {
-  const { session, loop, outcome, summary, error, started_at } = record;
+  const { session, outcome, summary, error, started_at } = record;
   const gist = error ?? summary;
   return (
     <a class={`session row ${toneOf(outcome)}`} href={sessionLink(session)}>
       <time dateTime={started_at}>{clockTime(started_at)}</time>
       <i class="dot" />
-      <b class="loop-name">{loop}</b>
+      <b class="loop-name">{printable(ownerOf(record))}</b>
       <span class="gist">
         {outcome !== "ok" && <span class="toned">{outcomeOf(record).replace("_", " ")} </span>}
         {gist ? <bdi>{printable(oneLine(clip(gist, 500)))}</bdi> : <span class="muted">Session {session}</span>}
