@@ -1,3 +1,4 @@
+import { createReadStream, statSync } from "node:fs";
 import { CryoError } from "../core/errors.ts";
 
 const MAX_INPUT_MIB = 50;
@@ -6,6 +7,14 @@ const MAX_INPUT_MIB = 50;
 export async function textOf(words: string[]): Promise<string> {
   if (words.length !== 1 || words[0] !== "-") return words.join(" ");
   return (await readText(process.stdin, "The text on stdin")).trimEnd();
+}
+
+/** The text of a file, or of stdin when the path is "-". */
+export function textOfFile(path: string): Promise<string> {
+  if (path === "-") return textOf([path]);
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory() !== false)
+    throw new CryoError("not_found", `There is no file ${path}. Give a file's path, or - with the text on stdin.`);
+  return readText(createReadStream(path), path);
 }
 
 export async function readText(source: AsyncIterable<Buffer>, name: string): Promise<string> {

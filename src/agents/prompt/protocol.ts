@@ -26,7 +26,7 @@ cryo-agent note "TEXT"   leave a note for the next few sessions
 cryo-agent search "TEXT"   find it in earlier mail, notes, summaries and transcripts`;
 
 export function mainProtocol(view: View, session: Session, hasPlan: boolean, reach?: Reach | null): string {
-  const { allowAgentCommands, validate } = view.settings;
+  const { allowAgentCommands, validate, tasks } = view.settings;
   const isKnown = session.isKnown;
   return lines([
     "You are an agent on a long job, run in sessions by the supervisor cryo. Nobody is watching, and you remember only what is below and in your files.\n",
@@ -49,6 +49,8 @@ export function mainProtocol(view: View, session: Session, hasPlan: boolean, rea
     ASK,
     RECALL,
     'cryo-agent todo add "TEXT" [--at TIME]   --at also wakes you then; also: todo done ID, todo list',
+    tasks &&
+      `cryo-agent task add "TEXT" [--after ID] [--priority high]   hand a change to the repository to another agent, which sees only this text; its first line becomes the commit's title. Don't change the repository yourself`,
     "cryo-agent receive   read mail that came during this session",
     'cryo-agent alert ACTION TARGET "TEXT"   tell the user if you do not come back on time',
     'cryo-agent propose -   submit a plan for approval; each "## " heading is a step',

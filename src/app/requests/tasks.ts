@@ -1,9 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
 import { formatSize } from "../../chamber/size-limits.ts";
 import { diffOf } from "../../chamber/tasks/diff.ts";
-import { formatTask, isTaskFile, MAX_TASK_BYTES, MAX_TASKS } from "../../chamber/tasks/file.ts";
+import { formatTask, ID_LENGTH, isTaskFile, MAX_TASK_BYTES, MAX_TASKS, parseTask } from "../../chamber/tasks/file.ts";
 import { type ReadBacklog, readEnded, tasksFolder } from "../../chamber/tasks/folder.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
@@ -19,9 +20,16 @@ import type { Host } from "../host.ts";
 import { taskRows } from "../status/tasks.ts";
 import { type Handlers, promising } from "./handler.ts";
 
+const SETTLE_PATIENCE_MS = 1500;
+const SETTLING = "Its file has only just been written, and is read once it has settled.";
+
 export const HANDLERS: Handlers<"tasks"> = {
-  "task.list": (host) => {
-    const data = rowsOf(host).map(({ row }) => row);
+  "task.list": async (host) => {
+    host.chamber.tasks.hint();
+    const { settling, settlesAt } = backlogOf(host);
+    const waitMs = (settlesAt ?? 0) - Date.now();
+    if (settling.length > 0 && waitMs < SETTLE_PATIENCE_MS) await delay(Math.max(0, waitMs) + 20);
+    const data = [...rowsOf(host).map(({ row }) => row), ...backlogOf(host).settling.map(settlingRow)];
     return { message: plural(data.length, "task"), data };
   },
 
@@ -60,6 +68,7 @@ export const HANDLERS: Handlers<"tasks"> = {
         "not_allowed",
         `A task can't add tasks, which could go on for ever. Only ${MAIN}, a loop or a person can.`,
       );
+    chamber.tasks.hint();
     const { files, ended } = backlogOf(host);
     const folder = tasksFolder(chamber.paths, chamber.settings);
     const names = listDirectory(folder).filter(isTaskFile);
@@ -71,10 +80,16 @@ export const HANDLERS: Handlers<"tasks"> = {
       ...names.map((name) => taskLoop(name.slice(0, -3))),
     ]);
     const given = named === null ? null : oneLine(named).trim();
+    if (given && (given.length > ID_LENGTH || given.includes(",")))
+      throw new CryoError("bad_request", `An id has at most ${ID_LENGTH} characters, and no comma.`);
     if (given && taken.has(taskLoop(given)))
       return { message: `Task ${given} exists already, so nothing was added.`, data: { id: given } };
     if (names.length >= MAX_TASKS)
       throw new CryoError("not_allowed", `${folder} has the limit of ${MAX_TASKS} tasks. Move finished ones away.`);
+    const earlier = (after ?? []).flatMap((ids) => ids.split(",").map((one) => oneLine(one).trim())).filter(Boolean);
+    const unknown = earlier.filter((one) => !taken.has(taskLoop(one)));
+    const caveat =
+      unknown.length > 0 ? ` It can't start until there is a task ${clip(unknown.join(" and "), 200)}.` : "";
     mkdirSync(folder, { recursive: true });
     for (
       let number = Math.max(0, ...[...taken].map((loop) => Number(/^task\.t(\d{1,9})$/.exec(loop)?.[1] ?? 0))) + 1;
@@ -84,18 +99,21 @@ export const HANDLERS: Handlers<"tasks"> = {
       const id = given || `t${number}`;
       const isPlain = /^[a-z\d][\w.-]{0,99}$/i.test(id) && isTaskFile(`${id}.md`);
       const name = `${isPlain ? id : taskLoop(id).replace(".", "-")}.md`;
-      const content = formatTask(host.mask(text), { id: isPlain ? undefined : id, after: after ?? [], priority });
+      const content = formatTask(host.mask(text), { id: isPlain ? undefined : id, after: earlier, priority });
       if (Buffer.byteLength(content) > MAX_TASK_BYTES)
         throw new CryoError(
           "bad_request",
           `A task may be ${formatSize(MAX_TASK_BYTES)} at most, so nothing was added. Put the rest in a file that it names.`,
         );
+      if (parseTask(name, content).problem)
+        throw new CryoError("bad_request", "The task has no text that can be read, so nothing was added.");
       // Dated back, since it is whole and need not settle.
       const isNew = createFile(join(folder, name), content, {
         modifiedAt: Date.now() - chamber.settings.inboxSettleMs,
       });
       chamber.tasks.hint();
-      if (isNew || given) return { message: `Added task ${id}.`, data: { id } };
+      if (isNew) return { message: `Added task ${id}.${caveat}`, data: { id } };
+      if (given) return { message: `Task ${id} exists already, so nothing was added.`, data: { id } };
     }
   },
 
@@ -119,6 +137,12 @@ function backlogOf({ chamber }: Host): ReadBacklog {
   return chamber.tasks.view(settings, Date.now());
 }
 
+function settlingRow(name: string): TaskInfo {
+  const id = oneLine(name.slice(0, -3));
+  const unknown = { stage: null, branch: null, commit: null, sessions: 0, cost_usd: null };
+  return { id, title: id, status: "queued", note: SETTLING, ...unknown };
+}
+
 function rowsOf(host: Host): { standing: Standing; row: TaskInfo }[] {
   const { chamber } = host;
   // A person may just have written a file.
@@ -131,6 +155,8 @@ function rowsOf(host: Host): { standing: Standing; row: TaskInfo }[] {
 function findTask(host: Host, id: string): { standing: Standing; row: TaskInfo } {
   const found = rowsOf(host).find(({ standing }) => standing.loop === taskLoop(id));
   if (found) return found;
+  if (backlogOf(host).settling.some((name) => taskLoop(name.slice(0, -3)) === taskLoop(id)))
+    throw new CryoError("not_found", `${SETTLING} Try again in a moment.`);
   throw new CryoError("not_found", `There is no task "${clip(oneLine(id), 80)}". \`cryo task list\` shows them.`);
 }
 

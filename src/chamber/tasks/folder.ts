@@ -32,13 +32,17 @@ export function tasksFolder({ dir }: Paths, { tasks }: Settings): string {
 
 export interface ReadBacklog extends Backlog {
   files: ReadonlyMap<string, ReadTask>;
+  /** The names of new files that are not read yet, since they may still be growing. */
+  settling: string[];
 }
+
+type Scan = Omit<ReadBacklog, "ended">;
 
 /** Reads a file again only when it has changed, and not while it may still be growing. */
 export class TaskFolder {
   readonly #paths: Paths;
   #read = new Map<string, { stamp: string; task: ReadTask }>();
-  #scan: { folder: string; at: number; files: Map<string, ReadTask>; settlesAt: number | null } | null = null;
+  #scan: (Scan & { folder: string; at: number }) | null = null;
   #ended: { stamp: string; tasks: Map<string, Task> } | null = null;
 
   constructor(paths: Paths) {
@@ -56,14 +60,16 @@ export class TaskFolder {
     const isFresh =
       scan?.folder === folder && Math.abs(now - scan.at) < RESCAN_MS && (scan.settlesAt ?? Infinity) > now;
     this.#scan = isFresh ? scan : { folder, at: now, ...this.#look(folder, settings.inboxSettleMs, now) };
-    return { files: this.#scan.files, settlesAt: this.#scan.settlesAt, ended: this.#endedTasks() };
+    const { files, settlesAt, settling } = this.#scan;
+    return { files, settlesAt, settling, ended: this.#endedTasks() };
   }
 
-  #look(folder: string, settleMs: number, now: number): { files: Map<string, ReadTask>; settlesAt: number | null } {
+  #look(folder: string, settleMs: number, now: number): Scan {
     const order = new Intl.Collator("en", { numeric: true });
     const names = listDirectory(folder).filter(isTaskFile).sort(order.compare);
     const [earlier, files] = [this.#read, new Map<string, ReadTask>()];
     let settlesAt: number | null = null;
+    const settling: string[] = [];
     this.#read = new Map();
     for (const name of names.slice(0, MAX_TASKS + 1)) {
       const stats = statOf(join(folder, name));
@@ -82,7 +88,10 @@ export class TaskFolder {
         };
       else if (known?.stamp !== stamp && isGrowing) settlesAt = Math.min(settlesAt ?? quietAt, Math.ceil(quietAt));
       else if (known?.stamp !== stamp) known = { stamp, task: readTask(folder, name) };
-      if (!known) continue;
+      if (!known) {
+        settling.push(name);
+        continue;
+      }
       this.#read.set(name, known);
       const loop = taskLoop(known.task.id);
       const twin = files.get(loop);
@@ -91,7 +100,8 @@ export class TaskFolder {
         twin ? { ...twin, problem: `${twin.name} and ${name} have the same id. Give one another.` } : known.task,
       );
     }
-    return { files, settlesAt };
+    addCompleted(folder, files);
+    return { files, settlesAt, settling };
   }
 
   #endedTasks(): Map<string, Task> {
@@ -102,6 +112,19 @@ export class TaskFolder {
       this.#ended = { stamp, tasks: new Map(tasks.map((task) => [task.loop, task])) };
     }
     return this.#ended.tasks;
+  }
+}
+
+/** Backlog.md moves done tasks to "completed/ID - TITLE.md" beside the folder, and others may still come after them. */
+function addCompleted(folder: string, files: Map<string, ReadTask>): void {
+  const missing = new Set(
+    [...files.values()].flatMap(({ after }) => after.map(taskLoop)).filter((loop) => !files.has(loop)),
+  );
+  const completed = join(folder, "../completed");
+  for (const name of missing.size > 0 && statOf(completed)?.isDirectory() ? listDirectory(completed) : []) {
+    const [, id = "", title = ""] = /^(\S+) - (.+)\.md$/.exec(name) ?? [];
+    if (id && missing.has(taskLoop(id)))
+      files.set(taskLoop(id), { ...brokenTask(`../completed/${name}`, ""), id, title, isDone: true, problem: null });
   }
 }
 

@@ -1,7 +1,7 @@
-import { createReadStream, existsSync } from "node:fs";
 import { CryoError } from "../../core/errors.ts";
+import type { Priority } from "../../core/state/task.ts";
 import type { Call, Success } from "../../protocol/requests.ts";
-import { readText, textOf } from "../input.ts";
+import { textOf, textOfFile } from "../input.ts";
 import { describeHits } from "../views/session.ts";
 
 export interface AgentInput {
@@ -168,6 +168,24 @@ export const AGENT_COMMANDS: AgentCommand[] = [
     run: (call, { words }) => call("todo.remove", { todo: todoId(words) }),
   },
   {
+    name: "task add",
+    args: "TEXT",
+    flags: [
+      ["--after TASK", "start it once this task is done; repeat for more"],
+      ["--priority high|medium|low", "its place in the queue (default: medium)"],
+      ["--id NAME", "its id; if that exists, nothing changes"],
+    ],
+    summary: "Add a task to the backlog, for another agent to do; - reads stdin",
+    example: 'cryo-agent task add "Document the new flag" --after t1',
+    run: async (call, { words, flags, lists }) =>
+      call("task.add", {
+        text: await textOf(words),
+        task: flags.id,
+        after: lists.after,
+        priority: flags.priority as Priority | undefined,
+      }),
+  },
+  {
     name: "usage",
     args: "",
     flags: [
@@ -202,7 +220,7 @@ export const AGENT_COMMANDS: AgentCommand[] = [
     summary: "Submit a plan for a person's approval; - reads stdin",
     example: "cryo-agent propose migration-plan.md",
     run: async (call, { words: [file = ""], flags }) =>
-      call("propose", { text: await (file === "-" ? textOf([file]) : readFile(file)), revises: flags.revises }),
+      call("propose", { text: await textOfFile(file), revises: flags.revises }),
   },
 ];
 
@@ -226,10 +244,4 @@ function figure(value: string | undefined, what: string): number | null {
 
 function todoId([word = ""]: string[]): number {
   return figure(word.replace(/^#/, ""), "A todo's id") ?? 0;
-}
-
-function readFile(path: string): Promise<string> {
-  if (!existsSync(path))
-    throw new CryoError("not_found", `There is no file ${path}. Give a file's path, or - with the text on stdin.`);
-  return readText(createReadStream(path), path);
 }

@@ -103,7 +103,7 @@ function answerWithoutCommand(argv: string[]): void {
   else
     throw new CryoError(
       "bad_request",
-      `${first ? `There is no command "${argv.slice(0, first === "todo" ? 2 : 1).join(" ")}".` : "Name a command."}\n\n${overview}`,
+      `${first ? `There is no command "${argv.slice(0, first === "todo" || first === "task" ? 2 : 1).join(" ")}".` : "Name a command."}\n\n${overview}`,
     );
 }
 

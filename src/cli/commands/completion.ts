@@ -198,6 +198,8 @@ async function valuesFor({ command, flag, placeholder, folder }: Slot): Promise<
     return fromChamber(folder, async (call) =>
       (await call("tool.grants")).data.map(({ id, rule }) => [id, oneLine(rule)]),
     );
+  if (placeholder === "task")
+    return fromChamber(folder, async (call) => (await call("task.list")).data.map(({ id, title }) => [id, title]));
   if (placeholder === "hook")
     return fromChamber(folder, async (call) => (await call("hook.list")).data.map(({ name }) => [name]));
   if (command === "answer" && !flag)
