@@ -39,6 +39,15 @@ export function abilitiesOf({ agent, protocol }: { agent: string; protocol?: Pro
   return { isKnown: isAcp || known !== null, isAcp, capsCost: known === "claude" && !isAcp };
 }
 
+/** A known CLI's command line with the model as a flag, unless it names one itself. So its rests and its sandbox follow the model. */
+export function withModel(agent: string, model: string | undefined): string {
+  const [flags = ""] = agent.split(/\s--(?:\s|$)/, 1);
+  if (!model || !knownAgentOf(agent) || /\s(?:--model[\s=]|-m|(?:-c|--config)[\s=]*["']?model\s*=)/.test(flags))
+    return agent;
+  const word = /^[\w./:@-]+$/.test(model) ? model : `'${model.replaceAll("'", `'"'"'`)}'`;
+  return `${flags} --model ${word}${agent.slice(flags.length)}`;
+}
+
 /** A key or a quota is the program's. A model is named by its flags. */
 export function restedProgram(cause: Cause, agent: string): string {
   return cause === "model" ? agent : programOf(agent);

@@ -1,4 +1,4 @@
-import { abilitiesOf, type Protocol } from "./agent-program.ts";
+import { abilitiesOf, type Protocol, programOf, withModel } from "./agent-program.ts";
 import type { Zone } from "./time/zone.ts";
 import type { Permissions } from "./vocabulary.ts";
 
@@ -227,11 +227,33 @@ export interface ProposalStep {
   validate: string | null;
 }
 
+type AccessSettings = Pick<Settings, "access"> & { providers?: Provider[] };
+
+/** A model's name means nothing to another CLI, so each holds only for the agent that it was written for. */
+function modelFor(
+  { access, providers = [] }: AccessSettings,
+  provider: Provider,
+  loop: LoopSpec | null,
+  agent: string,
+): string | undefined {
+  const agentOf = (one: Provider | undefined): string => one?.access.agent ?? access.agent;
+  const isOwnUsed = providers.some((one) => programOf(agentOf(one)) === programOf(access.agent));
+  const written = [
+    { model: loop?.access.model, meant: loop?.access.agent ?? agentOf(providers[0]) },
+    { model: provider.access.model, meant: agentOf(provider) },
+    { model: access.model, meant: isOwnUsed ? access.agent : agentOf(providers[0]) },
+  ];
+  return written.find(({ model, meant }) => model && programOf(meant) === programOf(agent))?.model;
+}
+
 /** The narrowest setting wins: the loop's, then the provider's, then the chamber's. */
-export function accessFor(settings: Pick<Settings, "access">, provider: Provider, loop: LoopSpec | null): Access {
+export function accessFor(settings: AccessSettings, provider: Provider, loop: LoopSpec | null): Access {
   const access = { ...settings.access, ...provider.access, ...loop?.access };
+  const model = modelFor(settings, provider, loop, access.agent);
   return {
     ...access,
+    agent: withModel(access.agent, model),
+    model,
     permissions: access.permissions ?? (abilitiesOf(access).isKnown ? "sandbox" : "workspace"),
   };
 }

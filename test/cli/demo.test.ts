@@ -40,3 +40,13 @@ test.each([
   expect(await chamber.processes()).toEqual([]);
   expect(demoFolders(chamber)).toEqual([]);
 });
+
+test("the demo of tasks lands four commits, past a conflict and a review, with no sandbox", async () => {
+  const chamber = makeChamber({ bare: true, env: { CRYO_PERMISSIONS: "sandbox" } });
+  const story = await chamber.ok("demo", "tasks");
+
+  for (const part of ["Conflicts with", "The review sends it back", "with 3 breads"]) expect(story).toContain(part);
+  expect(story.match(/^ {2}[\da-f]{7,} .+/gm)).toHaveLength(4);
+  expect(await chamber.processes()).toEqual([]);
+  expect([readdirSync(chamber.home), readdirSync(chamber.dir)]).toEqual([[], []]);
+});

@@ -2,7 +2,7 @@
 // about what it chooses to, and OpenCode by itself asks about nothing.
 
 import type { Adapter, CliCommand, LaunchRequest } from "../adapter.ts";
-import { unlessGiven, withFlags, withoutFlags } from "../flags.ts";
+import { flagValues, unlessGiven, withFlags, withoutFlags } from "../flags.ts";
 import { fields, parseFields, text } from "../reading/json.ts";
 import type { Call } from "./calls.ts";
 
@@ -17,8 +17,11 @@ export function launchOverAcp(adapter: Adapter | null, request: LaunchRequest): 
   const config = parseFields(own.env.OPENCODE_CONFIG_CONTENT ?? "");
   // A command that is not listed is asked about, so that it becomes a request.
   if (config) fields(fields(config.permission).bash)["*"] = "ask";
-  const env = { ...own.env, ...(config && { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) }) };
-  return { argv: withFlags(argv, logging), env, files: own.files };
+  // `opencode acp` has no flag for the model.
+  const model = flagValues(argv, "--model", "-m").at(-1);
+  const content = model ? { ...(config ?? parseFields(request.env.OPENCODE_CONFIG_CONTENT ?? "")), model } : config;
+  const env = { ...own.env, ...(content && { OPENCODE_CONFIG_CONTENT: JSON.stringify(content) }) };
+  return { argv: withFlags(withoutFlags(argv, ["--model", "-m"]), logging), env, files: own.files };
 }
 
 /** A title is for people, and may leave things out. Gemini's is the whole command, which it gives nowhere else. */

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { programOf } from "../../core/agent-program.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Approval, Limits, Provider, Settings, TaskSettings } from "../../core/settings.ts";
 import { accessFor } from "../../core/settings.ts";
@@ -35,6 +36,7 @@ export function parseConfig(sources: Sources, approvals: Approval[]): Config {
   const { agent, maxRetries, maxSessionDuration } = sources.overrides;
   const access: Settings["access"] = {
     agent: agent ?? file.agent,
+    model: programOf(agent ?? file.agent) === programOf(file.agent) ? file.model : undefined,
     protocol: file.protocol,
     permissions: file.permissions ?? sources.permissions,
     tools: file.tools,

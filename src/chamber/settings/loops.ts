@@ -88,6 +88,7 @@ export const LoopSchema = v.object({
   publish: setting(words, { takes: "<command>", about: "run this once the session and its check have passed" }),
   deliver: setting(flag, { default: false, about: "post the result of each run that passes; --prompt turns it on" }),
   agent: setting(commandLine, { takes: "<command>", about: "the loop's agent", unset: "the chamber's" }),
+  model: setting(words, { takes: "<model>", about: "that agent's model", unset: "the chamber's" }),
   protocol: setting(protocol, { takes: "<acp|cli>", about: "how cryo talks to that agent", unset: "the chamber's" }),
   permissions: setting(permissions, {
     takes: "<sandbox|workspace|full>",
@@ -171,8 +172,16 @@ export function checkLoopName(name: string): void {
 }
 
 /** Only the keys that are set, so that spreading it overrides no others. */
-export function accessOf({ agent, protocol, permissions, tools, paths, hosts }: Partial<Access>): Partial<Access> {
-  const entries = Object.entries({ agent, protocol, permissions, tools, paths, hosts });
+export function accessOf({
+  agent,
+  model,
+  protocol,
+  permissions,
+  tools,
+  paths,
+  hosts,
+}: Partial<Access>): Partial<Access> {
+  const entries = Object.entries({ agent, model, protocol, permissions, tools, paths, hosts });
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 

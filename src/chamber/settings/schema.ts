@@ -37,6 +37,12 @@ const AGENT = {
     about:
       "The command line of the [agent](../agents.md). The known agents, `claude`, `codex`, `opencode`, `gemini` and `pi`, work by name, with any flags. Any other program gets the prompt as its last argument. The line is split as a shell would split it, but no shell runs it.",
   }),
+  model: setting(words, {
+    about:
+      "The [model](../agents.md#the-model) of a known agent, by the name that its CLI takes. A flag in `agent` wins.",
+    example: '"sonnet"',
+    unset: "the CLI's own choice",
+  }),
   protocol: setting(protocol, {
     example: '"acp"',
     unset: '`"cli"`',
@@ -310,6 +316,7 @@ const PROVIDER = {
     example: '".cryo/fallback.env"',
   }),
   agent: setting(commandLine, { about: "The agent for this provider.", example: '"codex"', unset: "the chamber's" }),
+  model: setting(words, { about: "That agent's model.", example: '"opus"', unset: "the chamber's, for the same CLI" }),
   protocol: setting(protocol, { about: "That agent's protocol.", example: '"acp"', unset: "the chamber's" }),
   permissions: setting(permissions, {
     about: "That agent's permissions.",

@@ -4,7 +4,15 @@ import { CryoError, messageOf } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { type Check, type Finding, fault } from "../doctor/finding.ts";
 import { checkDaemon, checkService } from "../doctor/service.ts";
-import { checkAgent, checkChannels, checkKept, checkKeys, checkSandbox, checkSettings } from "../doctor/settings.ts";
+import {
+  checkAgent,
+  checkChannels,
+  checkKept,
+  checkKeys,
+  checkRepository,
+  checkSandbox,
+  checkSettings,
+} from "../doctor/settings.ts";
 import { checkFiles, checkState } from "../doctor/state.ts";
 import type { Invocation } from "../invocation.ts";
 import { printJson, printStyled } from "../output.ts";
@@ -19,6 +27,7 @@ const CHECKS: Record<string, Check> = {
   keys: checkKeys,
   channels: checkChannels,
   agent: checkAgent,
+  repo: checkRepository,
   sandbox: checkSandbox,
   service: checkService,
   daemon: checkDaemon,

@@ -6,10 +6,11 @@ import { agentArgv } from "../../agents/command.ts";
 import { ADAPTERS, adapterFor } from "../../agents/registry.ts";
 import { sessionAround } from "../../app/call.ts";
 import { adviceFor, unsetSecrets } from "../../app/settings/preflight.ts";
+import { repositoryRoot } from "../../chamber/git/repository.ts";
 import { homeOf } from "../../chamber/home.ts";
 import { ensureLayout } from "../../chamber/layout.ts";
 import { chamberPaths, type Paths } from "../../chamber/paths.ts";
-import { parseConfig } from "../../chamber/settings/config.ts";
+import { type Config, parseConfig } from "../../chamber/settings/config.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { KEPT_FILE } from "../../chamber/settings/kept.ts";
 import { permissionsFromShell, readSources, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
@@ -19,23 +20,34 @@ import { accessFor } from "../../core/settings.ts";
 import { NO_OVERRIDES } from "../../core/state/state.ts";
 import { readSleep } from "../../protocol/sleep.ts";
 import { listDirectory, statOf } from "../../system/files.ts";
+import { expandHome, isWithin, realPathOf } from "../../system/folders.ts";
 import { packagePath } from "../../system/installation.ts";
 import { currentOwner } from "../../system/ownership.ts";
 import { findProgram } from "../../system/programs.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
+import { examineRepository } from "../doctor/repository.ts";
 import { examineSandbox } from "../doctor/sandbox.ts";
 import { excludeFromGit } from "../git-exclude.ts";
 import type { Invocation } from "../invocation.ts";
 import { agentFlag } from "../invocation.ts";
 import { print, printStyled, warn } from "../output.ts";
+import { commandsOf } from "../project.ts";
 import { registriesOf } from "../registries.ts";
 import { bold, dim } from "../style.ts";
 
 export async function init(invocation: Invocation): Promise<void> {
   const [agent, example] = [agentFlag(invocation), invocation.text("example")];
-  const template = await readTemplate(example, agent, invocation.folder);
-  const paths = makeFolder(invocation.folder);
+  const repo = repositoryNamed(invocation.text("repo"));
+  const folder = repo === null ? invocation.folder : folderApartFrom(repo, invocation);
+  const template = await readTemplate(example, agent, folder, repo);
+  const paths = makeFolder(folder);
   const isNew = !statOf(paths.settings);
+  if (!isNew && repo !== null) {
+    throw new CryoError(
+      "failed",
+      `${paths.dir} already has a cryo.toml, which was kept. For tasks, it needs \`repo\` and a [tasks] table. Or name another folder with -C.`,
+    );
+  }
   if (!isNew && example !== undefined) {
     throw new CryoError(
       "failed",
@@ -59,6 +71,30 @@ export async function init(invocation: Invocation): Promise<void> {
   if (example !== undefined && kept.length > 0)
     warn(`The example expects its own ${kept.join(", ")}. Compare yours with those in ${template.folder}.`);
   await printGuidance(paths, { isNew, wrotePlan: written.includes("plan.md"), intro: template.intro });
+}
+
+/** The top of the checkout that `--repo` names, or lies in. */
+function repositoryNamed(named: string | undefined): string | null {
+  if (named === undefined) return null;
+  const folder = named && realPathOf(resolve(expandHome(named)));
+  const repo = folder && repositoryRoot(folder);
+  if (repo) return repo;
+  const why = folder ? `${folder} is in no git repository` : `there is no folder "${named}"`;
+  throw new CryoError(
+    "bad_request",
+    `--repo takes a checkout on this machine, and ${why}. Clone it, or run \`git init\`.`,
+  );
+}
+
+/** In the checkout a chamber would leave its files there, and around it `main` could change the checkout. */
+function folderApartFrom(repo: string, invocation: Invocation): string {
+  const folder = realPathOf(invocation.folder) ?? resolve(invocation.folder);
+  if (!isWithin(folder, repo) && !isWithin(repo, folder)) return folder;
+  if (invocation.text("chamber") === undefined) return `${repo}-backlog`;
+  throw new CryoError(
+    "bad_request",
+    `With --repo, the chamber lies apart from the checkout. Try -C ${quote(`${repo}-backlog`)}.`,
+  );
 }
 
 function makeFolder(folder: string): Paths {
@@ -97,16 +133,38 @@ export interface Template {
 }
 
 const AGENT_LINE = /^agent = "(.*)"$/m;
+const TASKS_LINE = /^\[tasks\]$/m;
 
 /** The files of a new chamber, with its agent filled in. */
-async function readTemplate(example: string | undefined, agent: string | undefined, cwd: string): Promise<Template> {
+async function readTemplate(
+  example: string | undefined,
+  agent: string | undefined,
+  cwd: string,
+  repo: string | null,
+): Promise<Template> {
   const folder = example === undefined ? packagePath("templates", "chamber") : exampleFolder(example);
-  const settings = await withAgent(readFileSync(join(folder, SETTINGS_FILE), "utf8"), agent, resolve(cwd));
+  const usual = await withAgent(readFileSync(join(folder, SETTINGS_FILE), "utf8"), agent, resolve(cwd), repo);
+  const settings = repo === null ? usual : withTasks(usual, repo);
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((name) => statSync(join(folder, name)).isFile())
+    // Given a plan, main would start to work beside the tasks.
+    .filter((name) => name !== "plan.md" || repo === null || example !== undefined)
     .sort()
     .map((name) => ({ name, text: name === SETTINGS_FILE ? settings : readFileSync(join(folder, name), "utf8") }));
   return { folder, files, intro: example === undefined ? null : introOf(example) };
+}
+
+function withTasks(settings: string, repo: string): string {
+  const { setup, validate } = commandsOf(repo);
+  const lines = [
+    "[tasks]",
+    "# The first readies each task's working copy. The second must pass before a task lands.",
+    setup ? stringify({ setup }).trim() : '# setup = "make deps"',
+    validate ? stringify({ validate }).trim() : '# validate = "make test"',
+    "# How many are worked on at once.",
+    "parallel = 2",
+  ].join("\n");
+  return TASKS_LINE.test(settings) ? settings.replace(TASKS_LINE, () => lines) : `${settings}\n${lines}\n`;
 }
 
 function exampleFolder(name: string): string {
@@ -123,18 +181,27 @@ function introOf(example: string): string {
 }
 
 /** An example that brings a script of its own keeps it. Any other gets an installed CLI, found without running it. */
-async function withAgent(settings: string, chosen: string | undefined, cwd: string): Promise<string> {
+async function withAgent(
+  settings: string,
+  chosen: string | undefined,
+  cwd: string,
+  repo: string | null,
+): Promise<string> {
   const [, usual = ""] = AGENT_LINE.exec(settings) ?? [];
   const installed = adapterFor([usual]) && ADAPTERS.find(({ name }) => findProgram(name, process.env.PATH, cwd));
   const named = chosen ?? installed?.name ?? usual;
   // Headless, Gemini refuses to edit package.json and its like.
   const agent = named === "gemini" ? "gemini --acp" : named;
-  const lines = [stringify({ agent }), ...(await accessLines(agent, cwd))];
+  const lines = [
+    stringify({ agent }),
+    ...(repo === null ? [] : [stringify({ repo })]),
+    ...(await accessLines(agent, cwd, repo ?? cwd)),
+  ];
   return settings.replace(AGENT_LINE, () => lines.join("\n"));
 }
 
 /** A script is sandboxed only when a person says so. */
-async function accessLines(agent: string, cwd: string): Promise<string[]> {
+async function accessLines(agent: string, cwd: string, project: string): Promise<string[]> {
   const permissions = permissionsFromShell() ?? (adapterFor(agentArgv(agent, cwd)) ? "sandbox" : null);
   const lines = [
     '# In the "sandbox" the agent may run anything, and reaches only what `cryo sandbox` lists.',
@@ -142,8 +209,8 @@ async function accessLines(agent: string, cwd: string): Promise<string[]> {
     permissions ? `permissions = "${permissions}"` : '# permissions = "sandbox"',
   ];
   // Where there is a chamber, an agent may have written what a package manager would run.
-  if (permissions !== "sandbox" || statOf(join(cwd, SETTINGS_FILE))) return lines;
-  const registries = (await registriesOf(cwd)).map((host) => `"${host}"`).join(", ");
+  if (permissions !== "sandbox" || [cwd, project].some((dir) => statOf(join(dir, SETTINGS_FILE)))) return lines;
+  const registries = (await registriesOf(project)).map((host) => `"${host}"`).join(", ");
   return [
     ...lines,
     "# It may download from these, such as package registries. You are asked about any other host.",
@@ -160,7 +227,7 @@ export interface Outcome {
 /** What the agent may do, what stands in its way, and what to type next. */
 async function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome): Promise<void> {
   if (intro) print(`\n${intro}`);
-  let [hasAgent, hasSandbox] = [true, true];
+  let [hasAgent, hasSandbox, hasTasks] = [true, true, false];
   try {
     const config = parseConfig(readSources(paths, NO_OVERRIDES, Date.now()), []);
     const { settings } = config;
@@ -173,6 +240,8 @@ async function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome)
       else warn(text);
       if (level === "fault") hasSandbox = false;
     }
+    hasTasks = settings.tasks !== null;
+    await describeTasks(paths, config);
   } catch (error) {
     warn(messageOf(error));
   }
@@ -181,12 +250,26 @@ async function printGuidance(paths: Paths, { isNew, wrotePlan, intro }: Outcome)
     !hasAgent && "install the agent, or name another in cryo.toml",
     !hasSandbox && "mend the sandbox, or do without it, as the warning says",
     wrotePlan && !intro && "write the job into plan.md",
+    hasTasks && !intro && 'cryo task add "TEXT"    # or --from TODO.md',
     "cryo start",
-    isNew && !intro ? 'cryo send "What is your plan?" --wait' : "cryo status",
+    hasTasks ? "cryo task list" : isNew && !intro ? 'cryo send "What is your plan?" --wait' : "cryo status",
   ].filter(Boolean);
   printStyled(`\n${bold("Next")}`);
   print(steps.map((step, index) => `  ${index + 1}. ${step}`).join("\n"));
   printStyled(`\n${dim(`Every setting is explained in ${packagePath("cryo.toml.example")}`)}`);
+}
+
+async function describeTasks(paths: Paths, config: Config): Promise<void> {
+  if (!config.settings.tasks) return;
+  const { setup, validate } = config.settings.tasks;
+  printStyled(`\n${bold("Tasks")}`);
+  for (const { level, text } of await examineRepository(paths, config)) {
+    if (level === "ok") print(`  ${text}`);
+    else warn(text);
+  }
+  if (setup) print(`  setup     ${setup}`);
+  if (validate) print(`  validate  ${validate}`);
+  else warn(`No test command is known, so tasks land untested. Set \`validate\` under [tasks] in ${SETTINGS_FILE}.`);
 }
 
 /** Returns whether the agent is installed. */

@@ -13,6 +13,7 @@ import type { Overrides } from "../../core/state/state.ts";
 import { parseDuration } from "../../core/time/duration.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import { availableManager } from "../../system/service/managers.ts";
+import { examineRepository } from "../doctor/repository.ts";
 import { examineSandbox } from "../doctor/sandbox.ts";
 import { excludeFromGit } from "../git-exclude.ts";
 import type { Invocation } from "../invocation.ts";
@@ -55,7 +56,11 @@ async function prepare(invocation: Invocation, command: string, overrides: Start
   const manager = isDeclined || invocation.flag("foreground") ? null : await availableManager();
   const env = manager && serviceFor(paths, manager).env;
   if (env) for (const warning of checkForService(paths, config, env)) warn(warning);
-  for (const { level, text } of await examineSandbox(paths, config, env ?? process.env)) {
+  const findings = await Promise.all([
+    examineRepository(paths, config),
+    examineSandbox(paths, config, env ?? process.env),
+  ]);
+  for (const { level, text } of findings.flat()) {
     if (level === "fault") throw new CryoError("failed", text);
     if (level === "warning") warn(text);
   }

@@ -3,16 +3,19 @@ import type { Definition } from "../definition.ts";
 export const BEGIN: Definition[] = [
   {
     name: "demo",
+    args: "[bakery|tasks]",
     summary: "Watch a real chamber run with a script as its agent; needs no key",
-    example: "cryo demo",
+    example: "cryo demo\ncryo demo tasks",
     load: async () => (await import("../commands/demo.ts")).demo,
   },
   {
     name: "init",
     summary: "Make this folder a chamber; replaces nothing",
-    example: "cryo init --agent claude\ncryo -C ~/assistant init --example assistant",
+    example:
+      "cryo init --agent claude\ncryo -C ~/night init --repo ~/src/app\ncryo -C ~/assistant init --example assistant",
     options: [
       ["--agent <command>", "the agent's command line (default: one that is installed)"],
+      ["--repo <dir>", "work through tasks for this git repository, from a chamber apart from it"],
       ["--example <name>", "start from an example"],
     ],
     makesFolder: true,

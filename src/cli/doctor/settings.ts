@@ -22,6 +22,7 @@ import { tryGit } from "../../system/git.ts";
 import { findProgram } from "../../system/programs.ts";
 import { readableState } from "../lifecycle/halt.ts";
 import { type Finding, fault, note, ok, warning, withSetAside } from "./finding.ts";
+import { examineRepository } from "./repository.ts";
 import { examineSandbox } from "./sandbox.ts";
 
 export function checkKept(paths: Paths): Finding[] {
@@ -64,6 +65,11 @@ export async function checkSandbox(paths: Paths): Promise<Finding[]> {
   const config = workingConfig(paths);
   const isSound = config && attempt(() => resolveEnvironment(config, process.env));
   return isSound ? examineSandbox(paths, config, process.env) : [];
+}
+
+export async function checkRepository(paths: Paths): Promise<Finding[]> {
+  const config = workingConfig(paths);
+  return config && attempt(() => resolveEnvironment(config, process.env)) ? examineRepository(paths, config) : [];
 }
 
 /** The folder's settings, or null if they don't parse. */

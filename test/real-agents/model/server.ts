@@ -18,6 +18,8 @@ export async function startModel({ steps = [], refusal = null, headers = {} } = 
     headers,
     resetAt: Date.now() + 3 * 3600_000,
     requests: [],
+    /** The model that each of those names. Google has it in the path. */
+    asked: [],
     logins: [],
     answered: 0,
     url: "",
@@ -34,6 +36,7 @@ export async function startModel({ steps = [], refusal = null, headers = {} } = 
     // A request with no tools is the CLI's own business, such as a title for the session.
     const isAgent = (body.tools ?? body.input?.[0].tools)?.length > 0;
     if (isAgent) model.requests.push(raw);
+    if (isAgent) model.asked.push(body.model ?? request.url);
     model.logins.push(["authorization", "x-api-key", "x-goog-api-key"].map((name) => request.headers[name]).join());
     const done = api.countResults(body);
     const steps = typeof model.steps === "function" ? model.steps(raw) : model.steps;
