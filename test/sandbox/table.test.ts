@@ -135,6 +135,7 @@ sandboxTest("it reaches only the hosts that it was given, and a secret goes only
       allowed: {
         secret: far(`https://localhost:${named.port}`),
         secretByLoopback: curl(`https://localhost:${named.port}`),
+        node: `node -e 'https.get("https://127.0.0.1:${other.port}", (answer) => answer.pipe(process.stdout))'`,
         hosts: far(`https://127.0.0.1:${other.port}`, "-d x"),
         port: curl(`http://localhost:${plain.port}`, "-d x"),
         get: far(`https://127.0.0.1:${readOnly.port}`),

@@ -83,7 +83,9 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
 
   // macOS has one loopback, so there a key for a model on it is swapped only if its client goes by the proxy.
   const direct = IS_LINUX || !order.swapsInClear ? OWN_LOOPBACK : "";
-  const env = { ...order.env, TMPDIR: tmpDir, NO_PROXY: direct, no_proxy: direct };
+  // The proxy signs for every host, and Node would parse the library's whole bundle at each start.
+  const authority = SandboxManager.getMitmCA()?.certPath;
+  const env = { ...order.env, TMPDIR: tmpDir, NO_PROXY: direct, no_proxy: direct, NODE_EXTRA_CA_CERTS: authority };
   const script = [
     ...beginSetUp(order),
     ...forwards.flatMap(({ port, target }) => forwardLines(port, target)),
