@@ -8,6 +8,7 @@ import { oldSession, search } from "./records.ts";
 import { sandboxStart, sandboxWork } from "./sandbox.ts";
 import { oldChat, oldMessage, oldStatus, oldWait, watch } from "./size.ts";
 import { coldMail } from "./sleeping.ts";
+import { taskList, tasks, workingCopy } from "./tasks.ts";
 import { mail, roundTrip, wake } from "./waking.ts";
 
 const BENCHMARKS = {
@@ -32,6 +33,9 @@ const BENCHMARKS = {
   prompt,
   sandboxStart,
   sandboxWork,
+  tasks,
+  workingCopy,
+  taskList,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));
