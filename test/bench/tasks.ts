@@ -21,7 +21,10 @@ function withBacklog({ agent = "", parallel = 1, files = 10 }, use) {
       mkdirSync(join(chamber.root, `repo/${index % 100}`), { recursive: true });
       writeFileSync(join(chamber.root, `repo/${index % 100}/${index}.txt`), `File ${index}\n`.repeat(100));
     }
-    writeFileSync(join(chamber.home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n");
+    writeFileSync(
+      join(chamber.home, ".gitconfig"),
+      "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n",
+    );
     shell(chamber, "cd repo; git init -q -b main; git add .; git commit -qm First; git repack -adq");
     return use(chamber);
   });
@@ -33,17 +36,23 @@ async function untilDone(chamber, count) {
 
 export function tasks() {
   return withBacklog({ agent: 'sleep 5; echo done > "$CRYO_TASK.txt"', parallel: 8 }, async (chamber) => {
-    const one = "git worktree add -q -b t$0 ../t$0 main; cd ../t$0; sleep 5; echo done > t$0.txt; git add .; git commit -qm t$0";
+    const one =
+      "git worktree add -q -b t$0 ../t$0 main; cd ../t$0; sleep 5; echo done > t$0.txt; git add .; git commit -qm t$0";
     const merges = "for n in $(seq 24); do git merge -q --no-edit t$n; git worktree remove ../t$n; done";
     // Two that add a worktree at the same moment may meet, so each tries twice.
-    const baselineMs = shell(chamber, `git clone -q repo plain; cd plain; seq 24 | xargs -P 8 -n 1 sh -ec '${one.replace("main;", "main || git worktree add -q -B t$0 ../t$0 main;")}'; ${merges}`);
+    const baselineMs = shell(
+      chamber,
+      `git clone -q repo plain; cd plain; seq 24 | xargs -P 8 -n 1 sh -ec '${one.replace("main;", "main || git worktree add -q -B t$0 ../t$0 main;")}'; ${merges}`,
+    );
     await chamber.start(1);
     const startedMs = performance.now();
     for (let index = 0; index < 24; index += 1) await chamber.request("task.add", { text: `Task ${index}` });
     await untilDone(chamber, 24);
     const ms = performance.now() - startedMs;
     const result = `${(ms / 1000).toFixed(1)} s, ${(ms / baselineMs).toFixed(2)} × xargs (${(baselineMs / 1000).toFixed(1)} s)`;
-    return [{ figure: "24 tasks of 5 s, 8 at once", result, target: "1.25 × xargs -P 8", met: ms <= 1.25 * baselineMs }];
+    return [
+      { figure: "24 tasks of 5 s, 8 at once", result, target: "1.25 × xargs -P 8", met: ms <= 1.25 * baselineMs },
+    ];
   });
 }
 
@@ -62,23 +71,38 @@ export function workingCopy() {
     }
     const [ms, plainMs] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
     const result = `${ms.toFixed(0)} ms, ${(ms / plainMs).toFixed(2)} × git (${plainMs.toFixed(0)} ms)`;
-    return [{ figure: "A task's working copy of 10,000 files", result, target: "1.5 × git worktree add", met: ms <= 1.5 * plainMs }];
+    return [
+      {
+        figure: "A task's working copy of 10,000 files",
+        result,
+        target: "1.5 × git worktree add",
+        met: ms <= 1.5 * plainMs,
+      },
+    ];
   });
 }
 
 export function taskList() {
   const withTasks = (count, use) =>
     withBacklog({}, async (chamber) => {
-      for (let index = 0; index < count; index += 1) chamber.write(`tasks/t${index}.md`, `---\npriority: low\nafter: [t${Math.max(0, index - 1)}]\n---\n# Task ${index}\n`);
+      for (let index = 0; index < count; index += 1)
+        chamber.write(
+          `tasks/t${index}.md`,
+          `---\npriority: low\nafter: [t${Math.max(0, index - 1)}]\n---\n# Task ${index}\n`,
+        );
       await delay(1100);
       return use(chamber);
     });
   return withTasks(10, (few) =>
     withTasks(1000, (many) => {
-      const pairs = Array.from({ length: 15 }, () => [many, few].map((chamber) => timeNode(chamber, [CRYO, "task", "list"])));
+      const pairs = Array.from({ length: 15 }, () =>
+        [many, few].map((chamber) => timeNode(chamber, [CRYO, "task", "list"])),
+      );
       const [ms, fewMs] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
       const result = `${ms.toFixed(0)} ms, ${(ms / fewMs).toFixed(2)} × with 10 (${fewMs.toFixed(0)} ms)`;
-      return [{ figure: "cryo task list, 1,000 tasks and no daemon", result, target: "3 × with 10", met: ms <= 3 * fewMs }];
+      return [
+        { figure: "cryo task list, 1,000 tasks and no daemon", result, target: "3 × with 10", met: ms <= 3 * fewMs },
+      ];
     }),
   );
 }

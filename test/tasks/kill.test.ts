@@ -30,7 +30,9 @@ const STEPS = {
   collect: "bundle?unbundle",
   tidy: "update-ref*-d*refs/heads/cryo",
 };
-const KILLS = Object.keys(STEPS).flatMap((step) => ["git-before", "git-after", "daemon-after"].map((how) => `${step}.${how}`));
+const KILLS = Object.keys(STEPS).flatMap((step) =>
+  ["git-before", "git-after", "daemon-after"].map((how) => `${step}.${how}`),
+);
 
 /** Takes a file in kills/ as an order, once. A git that is killed as it moves the target leaves its lock. */
 function killingGit(git) {
@@ -49,7 +51,7 @@ test("each of 100 tasks lands once and checked, while the daemon, agents and git
   const textOf = (id, index) => `${id.endsWith("5") ? `---\nafter: ${ids[index - 1]}\n---\n` : ""}# Do ${id}\n`;
   const chamber = makeBacklog({
     agent: AGENT,
-    tasks: `parallel = 8\nmax_iterations = 20\nvalidate = ${JSON.stringify(CHECK)}`,
+    tasks: `parallel = 8\nvalidate = ${JSON.stringify(CHECK)}`,
     backlog: Object.fromEntries(ids.map((id, index) => [id, textOf(id, index)])),
   });
   const { git, repo, root } = chamber;
@@ -62,7 +64,13 @@ test("each of 100 tasks lands once and checked, while the daemon, agents and git
   git("add", "shared.txt");
   write("shared.txt", "unstaged\n");
   write("untracked.txt", "mine\n");
-  const usersOwn = () => [git("status", "--porcelain"), git("diff"), git("diff", "--cached"), git("rev-parse", "stash", "other"), git("symbolic-ref", "HEAD")];
+  const usersOwn = () => [
+    git("status", "--porcelain"),
+    git("diff"),
+    git("diff", "--cached"),
+    git("rev-parse", "stash", "other"),
+    git("symbolic-ref", "HEAD"),
+  ];
   const before = usersOwn();
   chamber.addProgram("killing-git", killingGit(fs.realpathSync(join(chamber.bin, "git"))));
   fs.renameSync(join(chamber.bin, "killing-git"), join(chamber.bin, "git"));
@@ -80,6 +88,8 @@ test("each of 100 tasks lands once and checked, while the daemon, agents and git
     async () => {
       const rows = await chamber.rows().then(Object.values, () => null);
       if (!rows) return void (await start());
+      const stuck = rows.filter(({ status }) => status === "needs_you");
+      if (stuck.length > 0) return stuck;
       const done = rows.filter(({ status }) => status === "done").length;
       while (kills.length > 0 && KILLS.length - kills.length < done / 2) order(kills.shift());
       if (usersCommits.length < done / 10 && done < 80) {
@@ -90,20 +100,27 @@ test("each of 100 tasks lands once and checked, while the daemon, agents and git
         order("agent");
       }
       // Only to spare the wait before a retry.
-      for (const { id, note } of rows) if (note?.startsWith("It is tried again")) await chamber.request("task.retry", { task: id }).catch(() => null);
+      for (const { id, note } of rows)
+        if (note?.startsWith("It is tried again")) await chamber.request("task.retry", { task: id }).catch(() => null);
       await new Promise((resolve) => setTimeout(resolve, 500));
       return done === COUNT && chamber.timer().runs.length === 0;
     },
     900_000,
   );
 
+  expect(Object.values(await chamber.rows()).filter(({ status }) => status !== "done")).toEqual([]);
   expect(fs.readdirSync(join(root, "kills"))).toEqual([]);
   expect(chamber.landed().sort()).toEqual(ids.toSorted());
   const commits = git("rev-list", "cryo/chamber", "^main").split("\n");
-  expect(await chamber.run("git", ["-C", repo, "grep", "-l", "^[<>=]\\{7\\}", ...commits]).then(({ stdout }) => stdout)).toBe("");
-  for (const commit of commits) expect(git("ls-tree", "--name-only", commit).match(/^only-/gm) ?? []).not.toHaveLength(2);
+  expect(
+    await chamber.run("git", ["-C", repo, "grep", "-l", "^[<>=]\\{7\\}", ...commits]).then(({ stdout }) => stdout),
+  ).toBe("");
+  for (const commit of commits)
+    expect(git("ls-tree", "--name-only", commit).match(/^only-/gm) ?? []).not.toHaveLength(2);
   expect(git("show", ...ids.map((id) => `cryo/chamber:${id}.txt`)).split("\n")).toEqual(ids);
-  expect(git("show", "cryo/chamber:list.txt").split("\n").sort()).toEqual(["start", ...ids.filter((id) => id.endsWith("0"))].sort());
+  expect(git("show", "cryo/chamber:list.txt").split("\n").sort()).toEqual(
+    ["start", ...ids.filter((id) => id.endsWith("0"))].sort(),
+  );
   expect(git("show", "cryo/chamber:t95.saw")).toBe("t94");
   expect(git("rev-parse", "main")).toBe(usersCommits.at(-1));
   expect(git("rev-list", "main", "^cryo/chamber")).toBe("");

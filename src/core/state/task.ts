@@ -57,6 +57,8 @@ export const TaskSchema = v.object({
   isLanding: no,
   /** That was so before this try began, and one that is blocked may not get far enough to find out. */
   isInDoubt: no,
+  /** It would conflict, and waits to be sent back until another task has got over its own conflict. */
+  yields: no,
   /** `seen` has the comments and failed checks that its agent has been told of. */
   pullRequest: maybe(v.object({ url: text, seen: list(text) })),
 

@@ -15,7 +15,7 @@ import { clip, dollars, fnv1a, plural } from "../text.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import { isDueOrSetTimer, setTimer, type Transaction, type View } from "../transaction.ts";
 import { byPriority, NO_BACKLOG, questionOf, type Standing, standings, taskSpec, waitsForBase } from "./backlog.ts";
-import { backToWork, forgetTask, giveNews, LANDING_NOTICE, needUser } from "./stages.ts";
+import { backToWork, forgetTask, giveNews, isResolving, LANDING_NOTICE, needUser } from "./stages.ts";
 
 /** How often a base that fails is looked at. Its check is run again only when it has moved, or after a longer while. */
 const BASE_POLL_MS = MINUTE_MS;
@@ -92,6 +92,7 @@ export function continueTasks(tx: Transaction, { backlog = NO_BACKLOG }: World):
     if (!isWanted || (stage !== "validate" && stage !== "land") || !isDueOrSetTimer(tx, run.dueAt)) continue;
     if (stage === "validate" && hasRoom(tx, taskSpec(tx, loop))) startCheck(tx, loop, stage);
     if (stage === "validate" || state.paused || state.checks.some(({ kind }) => kind === "land")) continue;
+    if (task.yields && !task.isLanding && isResolving(state, task, backlog)) continue;
     Object.assign(task, { isLanding: true, isInDoubt: task.isLanding });
     startCheck(tx, loop, stage);
   }

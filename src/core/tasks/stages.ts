@@ -9,10 +9,11 @@ import type { CheckResult, EventOf, TaskOutcome, World } from "../events.ts";
 import type { EndedSession, Next } from "../sessions/judge.ts";
 import { runningSession } from "../sessions/running.ts";
 import { addRun, launch, newSession } from "../sessions/start.ts";
-import { accessFor, backoffMs, type LoopSpec } from "../settings.ts";
+import { accessFor, backoffMs, type LoopSpec, type Settings } from "../settings.ts";
 import { blankLoop } from "../state/loop.ts";
 import type { Run, Stage } from "../state/run.ts";
 import { loopOf, runOf, type State } from "../state/state.ts";
+import type { Backlog } from "../state/task.ts";
 import { type Round, type Task, type TaskFile, TaskSchema } from "../state/task.ts";
 import { make } from "../state/values.ts";
 import { clip, clipMiddle, fenced, plural } from "../text.ts";
@@ -24,6 +25,7 @@ import { questionOf, taskLoop, taskOf } from "./backlog.ts";
 /** How often a task that can't land yet tries again. With many open pull requests, less often, for GitHub's rate limit. */
 const LAND_POLL_MS = MINUTE_MS;
 const POLLS_PER_MINUTE = 10;
+const CLEANUP_RETRIES = 3;
 const KEPT_ROUNDS = 20;
 const ROUND_LENGTH = 2000;
 const BASE_NOTICE = "tasks:base";
@@ -129,7 +131,11 @@ function afterReview(tx: Transaction, task: Task, run: Run): Next {
   return enter(tx, run, "approve");
 }
 
-function hasReview({ settings }: Transaction): boolean {
+export function landsAtOnce(settings: Settings): boolean {
+  return !hasReview(settings) && !settings.tasks?.approve && settings.tasks?.land !== "pr";
+}
+
+function hasReview(settings: Settings): boolean {
   const review = settings.tasks?.review ?? abilitiesOf(accessFor(settings, settings.providers[0], null)).isKnown;
   return review !== false;
 }
@@ -141,6 +147,7 @@ export function taskCheckEnded(
   { task: outcome, output, cause }: CheckResult,
 ): Next {
   if (run.stage === "cleanup") {
+    if (!outcome && run.retries++ < CLEANUP_RETRIES) return { step: "stay" };
     if (!outcome) log(tx, `task ${task.id}: its working copy is kept: ${clip(output, 500)}`);
     Object.assign(task, outcome?.work);
     forgetTask(tx, task);
@@ -153,10 +160,30 @@ export function taskCheckEnded(
       cause: cause ?? "crash",
       reason: `cryo could not ${DOING[run.stage] ?? "go on"}: ${output}`,
     };
-  Object.assign(task, outcome.work, { isLanding: task.isInDoubt && outcome.kind === "blocked", blockedBy: null });
-  task.isInDoubt = task.isLanding;
+  const isLanding = task.isInDoubt && outcome.kind === "blocked";
+  const isConflict = outcome.kind === "sent back" && outcome.by === "conflict" && !task.pullRequest;
+  // One that has waited once has had its turn.
+  const yields = isConflict && !task.yields && isResolving(tx.state, task);
+  Object.assign(task, { isLanding, isInDoubt: isLanding, blockedBy: null, yields });
+  if (yields) return { step: "stay" };
+  Object.assign(task, outcome.work);
   if (outcome.base) learnOfBase(tx, outcome.base);
   return judgeOutcome(tx, task, run, outcome, output);
+}
+
+/**
+ * Whether another task is at work on a conflict. Ten that change one line would otherwise all resolve at once, and nine
+ * conflict again: 45 rounds in place of 9.
+ */
+export function isResolving(state: State, own: Task, backlog?: Backlog): boolean {
+  return state.backlog.tasks.some((task) => {
+    const { loop, rounds, problem, end, yields, wakeAt, blockedBy, pullRequest } = task;
+    const run = runOf(state, loop);
+    const isHeld = problem || end || yields || wakeAt || blockedBy || pullRequest || questionOf(state, loop);
+    const isOnItsWay = run && !isHeld && !run.setback && run.stage !== "approve" && !loopOf(state, loop)?.pausedBy;
+    const hasFile = !backlog || backlog.files.get(loop)?.problem === null;
+    return task !== own && isOnItsWay && hasFile && rounds.some(({ by }) => by === "conflict");
+  });
 }
 
 const DOING: Partial<Record<Stage, string>> = {
@@ -179,7 +206,7 @@ function judgeOutcome(tx: Transaction, task: Task, run: Run, outcome: TaskOutcom
       );
     case "passed":
       task.needsReset = true;
-      return hasReview(tx) ? enter(tx, run, "review") : afterReview(tx, task, run);
+      return hasReview(tx.settings) ? enter(tx, run, "review") : afterReview(tx, task, run);
     case "sent back":
       if (run.record && outcome.by === "check")
         run.record = { ...run.record, outcome: "failed", cause: "validation", error: outcome.error ?? null };
@@ -251,7 +278,7 @@ function sendBack(tx: Transaction, task: Task, run: Run, by: Round["by"], text: 
 
 /** By way of `prepare`, which puts the working copy back as the agent left it. */
 function backToSession(tx: Transaction, task: Task, run: Run): Next {
-  Object.assign(task, { needsReset: true, blockedBy: null, wakeAt: null });
+  Object.assign(task, { needsReset: true, blockedBy: null, wakeAt: null, yields: false });
   return enter(tx, run, "prepare");
 }
 

@@ -1,6 +1,7 @@
 // The stages of a task that are no sessions. Each may be cut short at any point, and is then simply run again.
 
 import { existsSync } from "node:fs";
+import { commitOf } from "../../chamber/git/repository.ts";
 import { repositoryFor, storeOf, targetBranch, taskBranch, workingCopyOf } from "../../chamber/tasks/places.ts";
 import type { CheckResult, TaskOutcome } from "../../core/events.ts";
 import { TASK_DEFAULTS, type TaskSettings } from "../../core/settings.ts";
@@ -8,6 +9,7 @@ import type { CheckKind } from "../../core/state/run.ts";
 import { runOf } from "../../core/state/state.ts";
 import type { Base, Task } from "../../core/state/task.ts";
 import { taskOf } from "../../core/tasks/backlog.ts";
+import { landsAtOnce } from "../../core/tasks/stages.ts";
 import { clipStart } from "../../core/text.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
 import { tryGit } from "../../system/git.ts";
@@ -68,7 +70,7 @@ export function runTaskCheck(run: CheckRunner): Promise<CheckResult> {
         branch: task.branch ?? taskBranch(paths, config, loop),
         targetBranch: targetBranch(paths, config),
       };
-      return await carryOut({
+      const stage: Stage = {
         run,
         task,
         settings: settings.tasks ?? TASK_DEFAULTS,
@@ -76,7 +78,15 @@ export function runTaskCheck(run: CheckRunner): Promise<CheckResult> {
         store,
         copy,
         ...branches,
+      };
+      const result = await carryOut(stage).catch((error) => {
+        if (kind === "land" && error instanceof Blocked) return outcome({ kind: "blocked" }, error.message);
+        throw error;
       });
+      const waits =
+        result.task?.kind === "blocked" || result.task?.kind === "base fails" || result.task?.kind === "sent back";
+      if (kind === "land" && waits) await showBranch(stage, task.commit);
+      return result;
     } catch (error) {
       if (!(error instanceof Blocked)) throw error;
       if (kind === "land") return outcome({ kind: "blocked" }, error.message);
@@ -162,9 +172,10 @@ async function validate(stage: Stage): Promise<CheckResult> {
   const work = await collect(stage, base);
   if (!work) return outcome({ kind: "empty", work: { commit: null } });
   const { commit, tree } = work;
-  await showBranch(stage, commit);
-  const sendBack = (text: string, error: string | null = null): CheckResult =>
-    outcome({ kind: "sent back", by: "check", error, work: { commit } }, text);
+  const sendBack = async (text: string, error: string | null = null): Promise<CheckResult> => {
+    await showBranch(stage, commit);
+    return outcome({ kind: "sent back", by: "check", error, work: { commit } }, text);
+  };
   // Landed as it is, it would take back all that it lacks.
   if (!(await store.isAncestor(base, commit)))
     return sendBack(`Your branch no longer has the commit that it started from. Run \`git rebase ${base}\`.`);
@@ -173,9 +184,10 @@ async function validate(stage: Stage): Promise<CheckResult> {
     if (marked) return sendBack(`These files still have conflict markers:\n\n${marked}`);
   }
   const failure = await failureOf(stage, "validate");
-  return failure
-    ? sendBack(failure.text, failure.error)
-    : outcome({ kind: "passed", work: { commit, passedTree: tree } });
+  if (failure) return sendBack(failure.text, failure.error);
+  // A branch that would be deleted a moment later is not worth making.
+  if (!landsAtOnce(stage.run.context.chamber.settings)) await showBranch(stage, commit);
+  return outcome({ kind: "passed", work: { commit, passedTree: tree } });
 }
 
 /** A person may have checked the branch out, or committed to it. Then it is theirs, and the store alone has the work. */
@@ -183,10 +195,12 @@ async function showBranch({ run, task, store, branch }: Stage, commit: string | 
   const shown = `refs/shown/${task.loop}`;
   try {
     const earlier = await store.find(shown);
-    if (!commit && !earlier) return;
+    if (commit === earlier) return;
     const isMoved =
       (await store.move(branch, commit, earlier ?? "")) || (commit !== null && (await store.move(branch, commit, "")));
-    if (isMoved) await store.keep(shown, commit);
+    // An earlier try may have been cut short between the two.
+    const isThere = isMoved || (await commitOf(`refs/heads/${branch}`, store.inRepo)) === commit;
+    if (isThere) await store.keep(shown, commit);
   } catch (error) {
     if (!(error instanceof Blocked)) throw error;
     run.context.log(`task ${task.id}: ${error.message}`);
@@ -204,7 +218,8 @@ async function land(stage: Stage): Promise<CheckResult> {
     const earlier = await store.find(attempt);
     if (earlier && (await store.isAncestor(earlier, current || tip)))
       return outcome({ kind: "landed", work: { landed: earlier } });
-    if (settings.land === "branch") await store.requireFree(stage.targetBranch);
+    // Moving it asks again. This only spares a check whose result could not be used.
+    if (settings.land === "branch" && settings.validate !== null) await store.requireFree(stage.targetBranch);
     if (target.apart) run.context.log(target.apart);
     if (task.priority !== "high" && isKnownToFail(stage.known, target.tree) && task.blockedBy)
       return outcome(

@@ -30,6 +30,17 @@ export function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
   return done;
 }
 
+/** Starting git is most of what a task costs cryo, and what is true of a commit stays true. */
+const facts = new Map<string, unknown>();
+const MAX_FACTS = 1000;
+async function remembered<Value>(key: string, find: () => Promise<Value>): Promise<Value> {
+  if (facts.has(key)) return facts.get(key) as Value;
+  const value = await find();
+  if (facts.size >= MAX_FACTS) facts.clear();
+  facts.set(key, value);
+  return value;
+}
+
 export class TaskStore {
   readonly dir: string;
   readonly repo: string;
@@ -59,7 +70,7 @@ export class TaskStore {
         .map((line) => line.split(" ") as [string, string])
         .filter(([ref]) => refs.includes(ref)),
     );
-    await inTurn(async () => {
+    const fetch = async (): Promise<void> => {
       if (!statOf(this.dir)) await this.#create();
       const has = await tryGit(
         ["--git-dir=.", "rev-list", "--quiet", "--objects", ...found.values(), "--not", "--all"],
@@ -73,7 +84,9 @@ export class TaskStore {
         this.repo,
         ...[...found].map(([ref, commit]) => `+${commit}:refs/taken/${Buffer.from(ref).toString("hex").slice(-200)}`),
       );
-    });
+    };
+    const key = (): string => `taken ${statOf(this.dir)?.birthtimeMs} ${[...found.values()]}`;
+    if (!facts.has(key())) await inTurn(() => (statOf(this.dir) ? remembered(key(), fetch) : fetch()));
     return found;
   }
 
@@ -111,15 +124,17 @@ export class TaskStore {
   }
 
   treeOf(commit: string): Promise<string> {
-    return this.git("rev-parse", `${commit}^{tree}`);
+    return remembered(`tree ${commit}`, () => this.git("rev-parse", `${commit}^{tree}`));
   }
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
-    const { exitCode } = await tryGit(["--git-dir=.", "merge-base", "--is-ancestor", older, newer], {
-      ...this.#options,
-      cwd: this.dir,
-    });
-    return exitCode === 0;
+    const key = `${older} is before ${newer}`;
+    if (older === newer || facts.has(key)) return true;
+    const args = ["--git-dir=.", "merge-base", "--is-ancestor", older, newer];
+    const { exitCode, stderr } = await tryGit(args, { ...this.#options, cwd: this.dir });
+    // A git that was killed has not said no.
+    if (exitCode !== 0 && exitCode !== 1) throw new Error(`git could not compare two commits: ${stderr}`);
+    return exitCode === 0 && remembered(key, async () => true);
   }
 
   async merge(ours: string, theirs: string): Promise<Merge> {
@@ -128,7 +143,8 @@ export class TaskStore {
     const [tree = ""] = stdout.split("\n");
     if (exitCode === 129 || stderr.includes("unknown rev --write-tree"))
       throw new Blocked("Landing needs git 2.38 or later. Install a newer git.");
-    if (!/^[\da-f]+$/.test(tree)) throw new Error(`git could not merge: ${stderr}`);
+    if (exitCode === null || exitCode > 1 || !/^[\da-f]+$/.test(tree))
+      throw new Error(`git could not merge: ${stderr}`);
     return { tree, conflicts: exitCode === 0 ? null : (stdout.match(/^CONFLICT.*/gm) ?? []).join("\n") };
   }
 
@@ -165,8 +181,11 @@ export class TaskStore {
       ...this.#options,
       cwd: this.dir,
     });
-    if (exitCode === 0) return stdout;
-    if (signs)
+    if (exitCode === 0) {
+      facts.set(`tree ${stdout}`, tree);
+      return stdout;
+    }
+    if (signs && exitCode !== null)
       throw new Blocked(
         `The repository requires signed commits, and signing failed. Let the daemon use the key with no prompt, or turn commit.gpgsign off. Git said: ${stderr}`,
       );
@@ -213,6 +232,8 @@ export class TaskStore {
     for (let tries = 0; ; tries += 1) {
       const { exitCode, stderr } = await tryGit(args, { ...options, env: { ...options.env, LC_ALL: "C" } });
       if (exitCode === 0) return true;
+      // It may have been killed after the move, so that is for the next try to find out.
+      if (exitCode === null) throw new Error(`git could not move ${branch}: ${stderr}`);
       if (/but expected|already exists|unable to resolve/.test(stderr)) return false;
       const lock = /Unable to create '(.*\.lock)': File exists/.exec(stderr)?.[1];
       if (!lock?.endsWith(`${ref}.lock`) || tries > 1)
