@@ -16,7 +16,7 @@ const LONG = [
   // Real git.
   "test/checkpoints/!(undo).test.ts",
   "test/chamber/git/*.test.ts",
-  "test/tasks/kill.test.ts",
+  "test/tasks/{kill,repositories,pull-requests}.test.ts",
   // Daemons that talk to stand-ins for the chats.
   "test/channels/{chat,delivery,github,slack,telegram,telegram-chat,zulip}.test.ts",
   // Real terminals, servers and a browser.

@@ -161,6 +161,10 @@ export type TaskOutcome = {
   work?: Partial<Pick<Task, "branch" | "base" | "commit" | "passedTree" | "pullRequest" | "landed">>;
   /** `isNews` is false where it only found the base to be the one that failed before. */
   base?: Pick<Base, "tree" | "problem"> & { isNews: boolean };
+  /** Why the base can't be merged into the target, or null if it can. */
+  apart?: string | null;
+  /** The subject under which the user is sent the `output`. */
+  alert?: string;
 } & (
   | { kind: "ready" | "empty" | "passed" | "base fails" | "blocked" | "landed" }
   | { kind: "sent back"; by: Round["by"]; error?: string | null }

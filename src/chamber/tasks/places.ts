@@ -1,5 +1,6 @@
 // Where a task's work is kept: outside the user's checkout, in the chamber's own home.
 
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fnv1a } from "../../core/text.ts";
 import { expandHome, realPathOf, stateHome } from "../../system/folders.ts";
@@ -11,6 +12,22 @@ import { type Config, ownName } from "../settings/config.ts";
 /** The folder that `repo` names, or else the repository that holds the chamber. */
 export function repositoryFor(paths: Paths, { file }: Config): string | null {
   return file.repo === undefined ? repositoryRoot(paths.dir) : resolve(paths.dir, expandHome(file.repo));
+}
+
+/** Where the git of worktree loops and `git` triggers runs. */
+export function gitFolderFor(paths: Paths, config: Config): string {
+  return (config.file.repo !== undefined && repositoryFor(paths, config)) || paths.dir;
+}
+
+/** A folder inside a repository is not taken for it: the one around it may be a home folder that is kept in git. */
+export function whyNoRepository(repo: string | null): string | null {
+  if (repo === null) return "There is no git repository around the chamber. Set `repo` in cryo.toml.";
+  const root = existsSync(repo) ? repositoryRoot(repo) : null;
+  const isBare = ["HEAD", "objects"].every((name) => existsSync(join(repo, name)));
+  if (root === repo || isBare) return null;
+  return root
+    ? `${repo} is only a folder in the repository ${root}. Set \`repo\` in cryo.toml to that.`
+    : `There is no git repository at ${repo}. Correct \`repo\` in cryo.toml, or run \`git init\` there.`;
 }
 
 /** With no link in it, which the sandbox would hide. */

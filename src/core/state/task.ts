@@ -59,8 +59,8 @@ export const TaskSchema = v.object({
   isInDoubt: no,
   /** It would conflict, and waits to be sent back until another task has got over its own conflict. */
   yields: no,
-  /** `seen` has the comments and failed checks that its agent has been told of. */
-  pullRequest: maybe(v.object({ url: text, seen: list(text) })),
+  /** `seen` has the comments and failed checks that its agent has been told of, and `head` is the last commit there that its work has. */
+  pullRequest: maybe(v.object({ url: text, seen: list(text), head: maybe(object) })),
 
   sessions: list(count),
   costUsd: maybe(number),

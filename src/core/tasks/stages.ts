@@ -29,6 +29,7 @@ const CLEANUP_RETRIES = 3;
 const KEPT_ROUNDS = 20;
 const ROUND_LENGTH = 2000;
 const BASE_NOTICE = "tasks:base";
+const APART_NOTICE = "tasks:apart";
 export const LANDING_NOTICE = "tasks:landing";
 const OUTAGE_NOTICE = "tasks:outage";
 /** A sleep is no round, so without this an agent could put its task off for ever, at the price of a session each time. */
@@ -146,6 +147,14 @@ export function taskCheckEnded(
   run: Run,
   { task: outcome, output, cause }: CheckResult,
 ): Next {
+  if (outcome?.alert) raiseAlert(tx, { subject: outcome.alert, body: output, action: "task" });
+  if (outcome?.apart === null) forgetNotice(tx, APART_NOTICE);
+  if (outcome?.apart)
+    noticeOnce(
+      tx,
+      { key: APART_NOTICE },
+      { subject: "Tasks go on without the latest base", body: outcome.apart, action: "task" },
+    );
   if (run.stage === "cleanup") {
     if (!outcome && run.retries++ < CLEANUP_RETRIES) return { step: "stay" };
     if (!outcome) log(tx, `task ${task.id}: its working copy is kept: ${clip(output, 500)}`);
@@ -215,6 +224,7 @@ function judgeOutcome(tx: Transaction, task: Task, run: Run, outcome: TaskOutcom
       if (run.stage === "prepare") return enter(tx, run, "prepare");
       return waitToLand(tx, task, run, output.split("\n")[0] ?? "");
     case "blocked":
+      if (run.stage === "validate") return needUser(tx, task, output);
       noticeOnce(
         tx,
         { key: LANDING_NOTICE },

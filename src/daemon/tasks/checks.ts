@@ -1,8 +1,14 @@
 // The stages of a task that are no sessions. Each may be cut short at any point, and is then simply run again.
 
-import { existsSync } from "node:fs";
 import { commitOf } from "../../chamber/git/repository.ts";
-import { repositoryFor, storeOf, targetBranch, taskBranch, workingCopyOf } from "../../chamber/tasks/places.ts";
+import {
+  repositoryFor,
+  storeOf,
+  targetBranch,
+  taskBranch,
+  whyNoRepository,
+  workingCopyOf,
+} from "../../chamber/tasks/places.ts";
 import type { CheckResult, TaskOutcome } from "../../core/events.ts";
 import { TASK_DEFAULTS, type TaskSettings } from "../../core/settings.ts";
 import type { CheckKind } from "../../core/state/run.ts";
@@ -12,12 +18,12 @@ import { taskOf } from "../../core/tasks/backlog.ts";
 import { landsAtOnce } from "../../core/tasks/stages.ts";
 import { clipStart } from "../../core/text.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
-import { tryGit } from "../../system/git.ts";
 import type { CheckRunner } from "../checks/runner.ts";
 import { keepCheck } from "../checks/runner.ts";
 import { WorkingCopy } from "./copy.ts";
+import { closePullRequest, landByPullRequest } from "./pull-requests.ts";
 import { Blocked, TaskStore } from "./store.ts";
-import { findTarget, type Target } from "./target.ts";
+import { findTarget, push, type Target } from "./target.ts";
 
 /** A base that failed may have been unlucky, so its check is run again after this long, though it has not moved. */
 const BASE_RETRY_MS = 30 * MINUTE_MS;
@@ -54,10 +60,8 @@ export function runTaskCheck(run: CheckRunner): Promise<CheckResult> {
   return run.within(STAGE_TIMEOUT_MS, async (options) => {
     try {
       const repo = repositoryFor(paths, config);
-      if (!repo || !existsSync(repo))
-        throw new Blocked(
-          `There is no git repository ${repo ? `at ${repo}` : "around the chamber"}. Set \`repo\` in cryo.toml.`,
-        );
+      const problem = whyNoRepository(repo);
+      if (repo === null || problem !== null) throw new Blocked(problem ?? "");
       const store = new TaskStore(storeOf(paths), repo, options);
       const copy = new WorkingCopy(
         run,
@@ -89,7 +93,7 @@ export function runTaskCheck(run: CheckRunner): Promise<CheckResult> {
       return result;
     } catch (error) {
       if (!(error instanceof Blocked)) throw error;
-      if (kind === "land") return outcome({ kind: "blocked" }, error.message);
+      if (kind === "land" || kind === "validate") return outcome({ kind: "blocked" }, error.message);
       if (kind !== "prepare" || runOf(state, loop)?.lastSession !== null) throw error;
       return outcome({ kind: "base fails", base: { tree: null, problem: error.message, isNews: true } });
     }
@@ -123,7 +127,7 @@ async function prepare(stage: Stage): Promise<CheckResult> {
   }
   if (settings.setup || (mustCheck && settings.validate)) await copy.ignoreLeftovers();
   const base = mustCheck ? { tree, problem: null, isNews: true } : undefined;
-  return outcome({ kind: "ready", work: { branch, base: tip }, base });
+  return outcome({ kind: "ready", work: { branch, base: tip }, base, apart: target.apart });
 }
 
 /** For a working copy that is gone, as that of a dropped task is. */
@@ -208,19 +212,19 @@ async function showBranch({ run, task, store, branch }: Stage, commit: string | 
 }
 
 async function land(stage: Stage): Promise<CheckResult> {
-  const { run, task, settings, store, copy } = stage;
+  const { task, settings, store, copy } = stage;
+  if (settings.land === "pr" || task.pullRequest) return outcome(...(await landByPullRequest(stage)));
   const [base, commit] = [task.base ?? "", task.commit ?? ""];
   // Written before the target moves, so that a try which was cut short is known to have landed.
   const attempt = `refs/landing/${commit}`;
   for (;;) {
     const target = await findTarget(store, settings, stage.targetBranch);
-    const { tip, current } = target;
+    const { tip, current, apart } = target;
     const earlier = await store.find(attempt);
     if (earlier && (await store.isAncestor(earlier, current || tip)))
       return outcome({ kind: "landed", work: { landed: earlier } });
     // Moving it asks again. This only spares a check whose result could not be used.
     if (settings.land === "branch" && settings.validate !== null) await store.requireFree(stage.targetBranch);
-    if (target.apart) run.context.log(target.apart);
     if (task.priority !== "high" && isKnownToFail(stage.known, target.tree) && task.blockedBy)
       return outcome(
         { kind: "base fails", base: { tree: target.tree, problem: stage.known?.problem ?? null, isNews: false } },
@@ -255,7 +259,8 @@ async function land(stage: Stage): Promise<CheckResult> {
       settings.land === "branch"
         ? await store.move(stage.targetBranch, landed, current)
         : await push(store, landed, target.base);
-    if (hasMoved) return outcome({ kind: "landed", work: { landed }, base: { tree, problem: null, isNews: true } });
+    if (hasMoved)
+      return outcome({ kind: "landed", work: { landed }, apart, base: { tree, problem: null, isNews: true } });
   }
 }
 
@@ -274,26 +279,15 @@ async function failureOfBase(stage: Stage, target: Target): Promise<CheckResult 
   return failure === null ? null : baseFails(target, failure);
 }
 
-/** False if somebody else pushed first. It is never forced. */
-async function push(store: TaskStore, commit: string, branch: string): Promise<boolean> {
-  await store.give(commit);
-  const { exitCode, stdout, stderr } = await tryGit(
-    ["push", "--porcelain", "--no-recurse-submodules", "origin", `${commit}:refs/heads/${branch}`],
-    store.inRepo,
-  );
-  if (exitCode === 0 || /\[rejected\] \((fetch first|non-fast-forward)\)/.test(stdout)) return exitCode === 0;
-  throw new Blocked(
-    `origin refused the push to ${branch}. Let it through, or set land = "pr" or "branch". Git said: ${stderr} ${stdout}`.trim(),
-  );
-}
-
 async function cleanUp(stage: Stage): Promise<CheckResult> {
   const { task, copy } = stage;
   const isKept = task.end === "dropped";
+  const unclosed = isKept && task.pullRequest ? await closePullRequest(stage, task.pullRequest.url) : "";
   // After a check or a review, the working copy no longer has the agent's own work.
   const hasLeftovers = isKept && copy.exists && task.base !== null && !task.needsReset;
   const commit = (hasLeftovers && (await collect(stage, task.base ?? ""))?.commit) || task.commit;
   if (task.base !== null && (commit || !isKept)) await showBranch(stage, isKept ? commit : null);
   copy.remove();
-  return outcome({ kind: "ready", work: { commit, branch: isKept && commit ? stage.branch : null } });
+  const alert = unclosed && `The pull request of task ${task.id} is still open`;
+  return outcome({ kind: "ready", work: { commit, branch: isKept && commit ? stage.branch : null }, alert }, unclosed);
 }

@@ -6,9 +6,10 @@ import { join, resolve } from "node:path";
 import type { CheckResult } from "../../core/events.ts";
 import { removeFolder } from "../../sandbox/folder.ts";
 import { readConfigFile, statOf } from "../../system/files.ts";
-import { git } from "../../system/git.ts";
+import { realPathOf } from "../../system/folders.ts";
+import { type GitOptions, git, tryGit } from "../../system/git.ts";
 import type { CheckRunner } from "../checks/runner.ts";
-import type { TaskStore } from "./store.ts";
+import { Blocked, type TaskStore } from "./store.ts";
 
 const BUNDLE = ".git/cryo.bundle";
 
@@ -20,7 +21,15 @@ rm -f .git/*.lock ".git/refs/heads/$CRYO_BRANCH.lock"`;
 
 const RESET = `rm -rf .git/rebase-merge .git/rebase-apply .git/sequencer
 git checkout --quiet --force -B "$CRYO_BRANCH" "$CRYO_COMMIT"
-git clean --quiet --force --force -d`;
+git clean --quiet --force --force -d
+[ ! -f .gitmodules ] || git submodule --quiet foreach --recursive 'git reset --quiet --hard' || true`;
+
+/** A submodule's repository goes with the working copy, so what was changed or committed only there could never land. */
+const CHANGED_SUBMODULES = `git submodule --quiet foreach --recursive \\
+  'git diff --quiet HEAD && [ -z "$(git rev-list -n 1 HEAD --not --remotes --tags)" ] || echo "changed: $displaypath"' || true`;
+
+/** With the filter, large files would be kept in the working copy alone, and go with it. */
+const WITHOUT_LFS = '[filter "lfs"]\n\tprocess =\n\tsmudge =\n\tclean =\n\trequired = false\n';
 
 /** What `setup` and the base's check leave is none of the task's work. */
 const IGNORE_LEFTOVERS = `git reset --quiet --hard
@@ -75,8 +84,18 @@ export class WorkingCopy {
     const shallow = readConfigFile(join(store.dir, "shallow"));
     if (shallow) writeFileSync(inGit("shallow"), shallow);
     const user = ["name", "email"].map((key) => `\t${key} = ${JSON.stringify(settings[`user.${key}`])}\n`).join("");
-    writeFileSync(inGit("config"), `[user]\n${user}[commit]\n\tgpgsign = false\n`, { flag: "a" });
+    writeFileSync(inGit("config"), `[user]\n${user}[commit]\n\tgpgsign = false\n${WITHOUT_LFS}`, { flag: "a" });
     await git(["checkout", "--quiet", "-B", this.#branch, commit], options);
+    await this.#fillSubmodules(commit);
+  }
+
+  get #hasSubmodules(): boolean {
+    return statOf(join(this.dir, ".gitmodules")) !== undefined;
+  }
+
+  async #fillSubmodules(commit: string): Promise<void> {
+    if (!this.#hasSubmodules) return;
+    await fillSubmodules(this.dir, await this.#store.git("ls-tree", "-r", "-d", "-z", commit), this.#store.inRepo);
   }
 
   remove(): void {
@@ -96,24 +115,59 @@ export class WorkingCopy {
   }
 
   /** Ignored files stay, since `setup` made them. */
-  reset(commit: string): Promise<void> {
-    return this.#script(RESET, { CRYO_COMMIT: commit });
+  async reset(commit: string): Promise<void> {
+    await this.#script(RESET, { CRYO_COMMIT: commit });
+    await this.#fillSubmodules(commit);
   }
 
-  ignoreLeftovers(): Promise<void> {
-    return this.#script(IGNORE_LEFTOVERS, {});
+  async ignoreLeftovers(): Promise<void> {
+    await this.#script(IGNORE_LEFTOVERS, {});
   }
 
   /** Commits what the agent has left, and gives the store all since `base`. Null if there is nothing. */
   async collect(base: string, title: string): Promise<string | null> {
+    const listed = this.#hasSubmodules ? await this.#script(CHANGED_SUBMODULES, {}) : "";
+    const changed = listed.match(/(?<=^changed: ).*/gm);
+    if (changed)
+      throw new Blocked(
+        `It changed the submodule ${changed.join(", ")}, and a task lands in one repository only. Take what you want from ${this.dir}, and tell its agent to undo that part.`,
+      );
     await this.#script(COLLECT, { CRYO_COMMIT: base, CRYO_TITLE: title });
     const bundle = join(this.dir, BUNDLE);
     if (!this.exists || !statOf(bundle)?.isFile()) return null;
     return /^[\da-f]+/.exec(await this.#store.git("bundle", "unbundle", bundle))?.[0] ?? null;
   }
 
-  async #script(lines: string, env: Record<string, string>): Promise<void> {
+  async #script(lines: string, env: Record<string, string>): Promise<string> {
     const { ok, output } = await this.shell(`${PREAMBLE}\n${lines}`, env);
     if (!ok) throw new Error(`git failed in ${this.dir}: ${output.trim()}`);
+    return output;
+  }
+}
+
+/**
+ * Fills those submodules of a tree's listing that the user's checkout, `source`, has filled. One at another commit is
+ * made anew, since git can't be run in what the agent has had, and the next commit would move it back.
+ */
+async function fillSubmodules(top: string, listing: string, source: GitOptions): Promise<void> {
+  for (const [, commit = "", path = ""] of listing.matchAll(/(?:^|\0)160000 commit (\w+)\t([^\0]+)/g)) {
+    const [dir, theirs] = [join(top, path), { ...source, cwd: join(source.cwd, path) }];
+    const head = join(dir, ".git/HEAD");
+    if (realPathOf(dir) !== dir || (statOf(head)?.isFile() && readConfigFile(head)?.trim() === commit)) continue;
+    removeFolder(dir);
+    mkdirSync(dir);
+    if (!statOf(join(theirs.cwd, ".git"))) continue;
+    const options = { ...source, cwd: dir };
+    await git(["init", "--quiet", "--template=", `--object-format=${commit.length > 40 ? "sha256" : "sha1"}`], options);
+    writeFileSync(join(dir, ".git/config"), WITHOUT_LFS, { flag: "a" });
+    const fetch = async (from: string): Promise<boolean> =>
+      (await tryGit(["fetch", "--quiet", "--depth=1", "--", from, `${commit}:refs/remotes/cryo/start`], options))
+        .exitCode === 0;
+    if (!(await fetch(theirs.cwd)) && !(await fetch((await tryGit(["remote", "get-url", "origin"], theirs)).stdout)))
+      throw new Blocked(
+        `The submodule ${theirs.cwd} lacks the commit ${commit.slice(0, 12)}. Run \`git fetch\` there.`,
+      );
+    await git(["checkout", "--quiet", "--detach", commit], options);
+    await fillSubmodules(dir, await git(["ls-tree", "-r", "-d", "-z", commit], options), theirs);
   }
 }

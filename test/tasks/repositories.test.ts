@@ -1,0 +1,180 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { makeBacklog, WRITES_OWN_FILE } from "../support/tasks.ts";
+import { until } from "../support/until.ts";
+
+const TARGET = "cryo/chamber";
+
+/** The steps of a user. A retry stands in for the minute until cryo's next try. */
+function stepsFor(chamber) {
+  const add = async (id) => chamber.write(`tasks/${id}.md`, `Add ${id}\n`);
+  const retry = (id) => chamber.request("task.retry", { task: id });
+  const told = (text) => chamber.outbox().filter((message) => message.includes(text));
+  const untilTold = (text) => until(`the user is told "${text}"`, () => told(text).length > 0);
+  const untilDone = (id) => chamber.untilTasks({ [id]: "done" });
+  return {
+    add,
+    retry,
+    told,
+    untilTold,
+    untilDone,
+    land: (id) => add(id).then(() => untilDone(id)),
+    files: (ref = TARGET) => chamber.git("ls-tree", "--name-only", ref).split("\n"),
+    setRepo: (repo) => chamber.write("cryo.toml", chamber.read("cryo.toml").replace(/^repo = .*/m, `repo = "${repo}"`)),
+  };
+}
+
+test("the target survives what a user does: a checkout, a squash with edits, a deletion, gc and a conflicting base", async () => {
+  const chamber = makeBacklog({
+    agent: `[ "$CRYO_TASK" != slow ] || { touch "$CRYO_DIR/began"; until [ -f "$CRYO_DIR/go" ]; do sleep 0.1; done; }\n${WRITES_OWN_FILE}`,
+  });
+  const { git } = chamber;
+  const { add, land, retry, told, untilTold, untilDone, files } = stepsFor(chamber);
+  git("branch", "--move", "trunk");
+  await chamber.start();
+  await land("a");
+
+  git("switch", "--quiet", "--create", "feature");
+  chamber.commit({ "unfinished.txt": "" });
+  git("switch", "--quiet", TARGET);
+  await add("b");
+  await untilTold("is checked out in");
+  expect(chamber.landed()).toEqual(["a"]);
+  git("switch", "--quiet", "feature");
+  await retry("b");
+  await untilDone("b");
+  expect(files()).toEqual(["a.txt", "b.txt", "shared.txt"]);
+
+  const squash = () => [git("merge", "--quiet", "--squash", TARGET), git("commit", "--quiet", "--message", "Squashed")];
+  git("switch", "--quiet", "trunk");
+  squash();
+  git("rm", "--quiet", "a.txt");
+  git("commit", "--quiet", "--message", "Not wanted after all");
+  await land("c");
+  expect(files()).toEqual(["b.txt", "c.txt", "shared.txt"]);
+  squash();
+  chamber.commit({ "c.txt": "edited\n" });
+  await land("d");
+  expect(git("diff", "--name-only", "trunk", TARGET)).toBe("d.txt");
+
+  chamber.commit({ "d.txt": "the user's own\n" });
+  await land("e");
+  await land("f");
+  expect(told("can't be merged into")).toHaveLength(1);
+
+  await add("slow");
+  await chamber.untilFile("began");
+  git("branch", "--delete", "--force", TARGET);
+  git("branch", "--move", "trunk", "main");
+  git("reflog", "expire", "--expire=now", "--all");
+  git("gc", "--quiet", "--prune=now");
+  chamber.write("go", "");
+  await untilDone("slow");
+  expect(git("diff", "--name-only", "main", TARGET)).toBe("slow.txt");
+  git("fsck", "--strict");
+  expect(git("status", "--porcelain")).toBe("");
+});
+
+test("a shallow clone with spaces in its path, hooks, signing and no name pushes to a renamed default branch", async () => {
+  const chamber = makeBacklog({ tasks: 'land = "push"' });
+  const { add, retry, untilTold, untilDone, land, setRepo } = stepsFor(chamber);
+  const [origin, clone] = [join(chamber.root, "origin.git"), join(chamber.root, "my clone é")];
+  const [inOrigin, inClone] = [origin, clone].map(
+    (dir) =>
+      (...args) =>
+        chamber.git("-C", dir, ...args),
+  );
+  chamber.commit({ "shared.txt": "second\n" });
+  chamber.git("clone", "--quiet", "--bare", ".", origin);
+  chamber.git("clone", "--quiet", "--depth=1", `file://${origin}`, clone);
+  inOrigin("branch", "--move", "main", "stable");
+  for (const hook of ["pre-commit", "commit-msg", "pre-push", "reference-transaction"])
+    chamber.write(join(clone, ".git/hooks", hook), `#!/bin/sh\ntouch "${chamber.path("hooked")}"; exit 1\n`, 0o755);
+  chamber.write(join(origin, "hooks/pre-receive"), "#!/bin/sh\necho Protected; exit 1\n", 0o755);
+  inClone("config", "commit.gpgsign", "true");
+  setRepo(clone);
+  await chamber.start();
+
+  await add("a");
+  await untilTold("signing failed");
+  chamber.addProgram(
+    "gpg",
+    String.raw`cat >/dev/null; printf '\n[GNUPG:] SIG_CREATED D\n' >&2; printf -- '-----BEGIN PGP SIGNATURE-----\n\nx\n-----END PGP SIGNATURE-----\n'`,
+  );
+  await retry("a");
+  await until("the refusal", async () => /origin refused the push.*Protected/s.test((await chamber.rows()).a.note));
+  fs.rmSync(join(origin, "hooks/pre-receive"));
+  await retry("a");
+  await untilDone("a");
+
+  chamber.git("pull", "--quiet", origin, "stable");
+  chamber.commit({ "theirs.txt": "" });
+  chamber.git("push", "--quiet", origin, "main:stable");
+  await land("b");
+  expect(inOrigin("log", "--format=%s", "stable")).toBe("Add b\nBy the user\nAdd a\nBy the user\nFirst");
+  expect(inOrigin("cat-file", "commit", "stable")).toMatch(/author cryo agent .*gpgsig /s);
+  expect(chamber.exists("hooked")).toBe(false);
+  expect(inClone("log", "--format=%s")).toBe("By the user");
+});
+
+test("submodules are filled and follow the base, a change in one needs the user, and LFS files stay as committed", async () => {
+  const chamber = makeBacklog({
+    agent: `case $CRYO_TASK in
+slow) touch "$CRYO_DIR/began"; until [ -f "$CRYO_DIR/go" ]; do sleep 0.1; done ;;
+inside) if [ -f inside.txt ]; then git -C "deps/my lib" checkout -q .; else echo mine > "deps/my lib/shared.txt"; fi ;;
+esac
+echo large > new.bin\n${WRITES_OWN_FILE}`,
+    tasks: `validate = 'cat "deps/my lib/shared.txt" >> "$CRYO_DIR/checked"'`,
+  });
+  const { git } = chamber;
+  const { add, untilDone, untilTold } = stepsFor(chamber);
+  const inLibrary = (...args) =>
+    git("-C", "deps/my lib", "-c", "user.name=U", "-c", "user.email=u@example.com", ...args);
+  git("clone", "--quiet", ".", "../library");
+  git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", join(chamber.root, "library"), "deps/my lib");
+  chamber.commit({ ".gitattributes": "*.bin filter=lfs\n", "old.bin": "a pointer\n" });
+  await chamber.start();
+  chamber.write(join(chamber.home, ".gitconfig"), '[filter "lfs"]\nprocess = false\nrequired = true\n');
+  await add("slow");
+  await chamber.untilFile("began");
+  fs.rmSync(join(chamber.home, ".gitconfig"));
+  fs.writeFileSync(join(chamber.repo, "deps/my lib/shared.txt"), "newer\n");
+  inLibrary("commit", "--quiet", "--all", "--message", "Newer");
+  git("commit", "--quiet", "--all", "--message", "Update the library");
+  chamber.write("go", "");
+  await untilDone("slow");
+  expect(chamber.read("checked")).toBe("start\nstart\nnewer\n");
+
+  await add("inside");
+  await untilTold("It changed the submodule deps/my lib");
+  await chamber.request("task.send", { task: "inside", text: "Undo that part." });
+  await untilDone("inside");
+  expect(git("diff", "--name-only", "main", TARGET)).toBe("inside.txt\nnew.bin\nslow.txt");
+});
+
+test("a repository that has gone, is only a folder in one, or has lost its remote holds the tasks, and says what to do", async () => {
+  const chamber = makeBacklog({ tasks: 'land = "push"' });
+  const { add, retry, untilDone, setRepo } = stepsFor(chamber);
+  const untilNote = (text) => until(text, async () => (await chamber.rows()).a.note.includes(text));
+  const [inner, aside] = [join(chamber.repo, "inner"), join(chamber.root, "aside")];
+  chamber.git("config", "receive.denyCurrentBranch", "ignore");
+  chamber.git("clone", "--quiet", ".", inner);
+  setRepo(inner);
+  await chamber.start();
+  fs.renameSync(inner, aside);
+  await add("a");
+  await untilNote("There is no git repository at");
+  fs.mkdirSync(inner);
+  await retry("a");
+  await untilNote(`only a folder in the repository ${chamber.repo}.`);
+  chamber.git("-C", aside, "remote", "remove", "origin");
+  fs.renameSync(aside, inner);
+  await retry("a");
+  await untilNote('With no remote, set land = "branch"');
+  expect(chamber.history()).toEqual([]);
+  chamber.git("-C", inner, "remote", "add", "origin", chamber.repo);
+  await retry("a");
+  await untilDone("a");
+  expect(chamber.landed("main")).toEqual(["a"]);
+});
