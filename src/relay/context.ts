@@ -14,7 +14,7 @@ export interface RelayedChamber {
   readonly ledgers: Ledgers;
   readonly config: Config;
   readonly settings: Settings;
-  readonly state: Readonly<Pick<State, "memory">>;
+  readonly state: Readonly<Pick<State, "memory" | "backlog">>;
   readonly zone: Zone;
   requireSettings(): Config;
 }

@@ -189,7 +189,7 @@ export class Receiver {
           : { text: "You are not allowed to decide this.", isSpent: false };
       await press.answer?.(outcome, signal).catch(() => undefined);
     } else if (stranger === null) {
-      const command = parseCommand(body);
+      const command = parseCommand(body) ?? this.#commands.replyToTask(post);
       if (command) await this.#commands.command(post, command);
       const isDone = command ? this.#chat.takesCommands && !hasMail(command) : !body && unread;
       if (!isDone || files.length > 0) {

@@ -183,16 +183,18 @@ test("the status shows a denied call once, and a cost below a cent", () => {
   expect(text).toContain("Today: 1 session, $0.0020\n! Request a1\n```");
 });
 
-test("a task is sent back by command, and approved by button only as its diff was shown", async () => {
+test("a task is answered by a reply, sent back by command, and approved by button only as its diff was shown", async () => {
   const server = await telegram();
   const chamber = makeBacklog({
-    agent: 'echo "round $CRYO_SESSION" > bed.txt',
+    agent: `case $CRYO_SESSION in 1) cryo-agent send --question "How wide?";; *) echo "round $((CRYO_SESSION - 1))" > bed.txt;; esac`,
     tasks: "approve = true",
     backlog: { a: "Dig a bed" },
     files: { ".cryo/env": `TELEGRAM_BOT_TOKEN=${TOKEN}\n` },
   });
   await chamber.ok(...initArguments(server));
   await chamber.start();
+  const asked = await server.next(/Task a asks.*How wide\?.*\/task send a TEXT/s);
+  server.say(OWNER, "Two feet.", { reply_to_message: { message_id: 1, text: asked.text } });
   const first = await server.next(/\+round 1/);
   server.say(OWNER, "/task approve a but deeper");
   await server.next(/Nothing was done/);

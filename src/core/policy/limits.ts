@@ -2,7 +2,7 @@ import { noticeOnce } from "../alerts.ts";
 import type { Hold } from "../claim.ts";
 import type { LiveAgent, World } from "../events.ts";
 import { findSpec } from "../loops/specs.ts";
-import { loopOrTask } from "../record-text.ts";
+import { loopOrTask, ownerOf } from "../record-text.ts";
 import { freeSlots } from "../runs/slots.ts";
 import type { Hours, LoopSpec, Price, Settings } from "../settings.ts";
 import type { Shared } from "../shared.ts";
@@ -44,7 +44,7 @@ export function limitHold(view: View, source: string, at: number, spec: LoopSpec
   // A source that fills every hour is one piece of news, so the alert stays quiet through the next hour too.
   const notice = { key: `limit:sessions_per_hour:${source}`, quietUntilAt: nextHour + HOUR_MS };
   const name = `sessions_per_hour (${limits.sessionsPerHour})`;
-  return { kind: "limit", scope: "chamber", name, by: source, untilAt: nextHour, notice };
+  return { kind: "limit", scope: "chamber", name, by: ownerOf({ loop: source }), untilAt: nextHour, notice };
 }
 
 /** Only work that is due can be held so, since what is reserved now says nothing of later. */

@@ -14,7 +14,7 @@ import type { View } from "../transaction.ts";
 import { logInSession, type Transaction, when } from "../transaction.ts";
 import { keepLeftover } from "../trust.ts";
 import { addUsage } from "../usage.ts";
-import { MAIN } from "../vocabulary.ts";
+import { isTaskLoop, MAIN } from "../vocabulary.ts";
 import { endSession, isOverBudget, runningSession } from "./running.ts";
 
 const SUMMARY_LENGTH = 16_000;
@@ -88,7 +88,7 @@ function refuseNonsense(tx: Transaction, request: HibernateRequest, loop: string
   if (until && loop !== MAIN) {
     throw new CryoError(
       "not_allowed",
-      `Only main can wait for a condition. Loop ${loop} runs by its own trigger, so just exit.`,
+      `Only main can wait for a condition. ${isTaskLoop(loop) ? "A task can hibernate until a time." : `Loop ${loop} runs by its own trigger, so just exit.`}`,
     );
   }
   if (until?.kind === "command") requireAgentCommands(tx, "--until");

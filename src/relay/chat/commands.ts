@@ -1,6 +1,7 @@
 import type { Offer } from "../../chamber/channels/chat-record.ts";
 import type { Incoming, Press } from "../../channels/connection.ts";
 import { messageOf } from "../../core/errors.ts";
+import { taskLoop } from "../../core/tasks/backlog.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import type { Chat } from "./chat.ts";
 import { type ChatCommand, hasMail, helpText, isForced, isRepeatable } from "./command-text.ts";
@@ -35,6 +36,14 @@ export class Commands {
       const outcome = await this.#carryOut(command, post);
       return hasMail(command) ? { text: `${outcome.text}\n\nYour message goes to the agent too.` } : outcome;
     });
+  }
+
+  /** A reply to a post about an open task is for that task. It is known by the title that it quotes, where a service quotes. */
+  replyToTask({ body, fields, files = [], unread }: Incoming): ChatCommand | null {
+    const [, id = ""] = /^[^:]*: Task (\S+) /.exec(fields.quoting ?? "") ?? [];
+    const isOpen = id !== "" && this.#chat.chamber.state.backlog.tasks.some(({ loop }) => loop === taskLoop(id));
+    const isPlain = body.trim() !== "" && files.length === 0 && !unread;
+    return isOpen && isPlain && this.#chat.takesCommands ? { name: "task", rest: `send ${id} ${body}` } : null;
   }
 
   /** Resolves to what the service may show at once. */

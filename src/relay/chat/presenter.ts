@@ -3,6 +3,8 @@ import type { ChatEntries, Offer, Page } from "../../chamber/channels/chat-recor
 import { readListed } from "../../chamber/mail/read.ts";
 import type { Post } from "../../channels/connection.ts";
 import { CryoError } from "../../core/errors.ts";
+import { titleOfLoop } from "../../core/record-text.ts";
+import type { Question } from "../../core/state/state.ts";
 import { formatTime } from "../../core/time/format.ts";
 import type { Chat } from "./chat.ts";
 import { findMatter, isAbout, makeOffer } from "./offers.ts";
@@ -10,6 +12,7 @@ import { findMatter, isAbout, makeOffer } from "./offers.ts";
 type Reply = ChatEntries["replies"][number];
 
 const MAX_HOPS = 40;
+const BY_MESSAGE = "\n\nSend your choice as a message.";
 
 /** Makes the posts that cryo itself writes in a chat, and records what has been shown. */
 export class Presenter {
@@ -28,6 +31,19 @@ export class Presenter {
    * state, and only the first message that points at it gets them.
    */
   async present(key: string, post: Post): Promise<Post[]> {
+    const posts = await this.#postsFor(key, post);
+    const loop = this.#asked(post)?.task;
+    if (!loop) return posts;
+    // An ordinary post goes to main, and would leave the task waiting.
+    const way = `Answer with \`${this.#chat.mark}task send ${loop.slice("task.".length)} TEXT\`.`;
+    return posts.map((one) => ({
+      ...one,
+      subject: `${titleOfLoop(loop)} asks`,
+      body: one === posts.at(-1) ? `${one.body.replace(BY_MESSAGE, "")}\n\n${way}` : one.body,
+    }));
+  }
+
+  async #postsFor(key: string, post: Post): Promise<Post[]> {
     const offer = this.#chat.record.entries.offers.find((one) => one.key === key) ?? (await this.#offerFor(key, post));
     if (!offer) return [post];
     const isWhole = offer.kind !== "question" || this.#asked(post)?.text === post.body;
@@ -97,7 +113,7 @@ export class Presenter {
     }
   }
 
-  #asked({ name }: Post): { id: string; text: string; choices: string[] } | undefined {
+  #asked({ name }: Post): Question | undefined {
     return this.#chat.chamber.state.memory.questions.find(({ file }) => file === name);
   }
 
@@ -107,7 +123,7 @@ export class Presenter {
     if (last && this.#chat.takesCommands && this.#chat.hearsPresses())
       last.buttons = buttons.map(({ label, token }) => ({ label, token }));
     // The others end with their commands.
-    else if (last && kind === "question") last.body += "\n\nSend your choice as a message.";
+    else if (last && kind === "question") last.body += BY_MESSAGE;
     return posts;
   }
 

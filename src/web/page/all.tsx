@@ -176,7 +176,7 @@ function Controls(): VNode {
 }
 
 /** An agent is held up by these until a person decides. */
-const DECISIONS: Attention["kind"][] = ["question", "permission", "proposal"];
+const DECISIONS: Attention["kind"][] = ["question", "permission", "proposal", "task"];
 
 /** What waits on the user in any chamber, decisions first. */
 function Waiting({ chambers, changed }: { chambers: ChamberSummary[]; changed(): void }): VNode {
