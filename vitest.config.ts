@@ -11,6 +11,7 @@ const LONG = [
   "test/sandbox/commands.test.ts",
   "test/sandbox/later.test.ts",
   "test/sandbox/table.test.ts",
+  "test/sandbox/tasks.test.ts",
   // An agent that misbehaves in every way.
   "test/agents/acp/sessions.test.ts",
   // Real git.

@@ -11,6 +11,8 @@ export interface Driver {
   format: string;
   cannotRead?: Adapter["cannotRead"];
   command(request: LaunchRequest, prompt: string): AgentCommand;
+  /** Rewrites its stdout for the log, and may hold some of it back until `flush`. */
+  forLog?: { add(lines: string): string; flush(): string };
   /** The agent has begun to run. */
   begin(input: Input): void;
   /** Takes whole lines. */

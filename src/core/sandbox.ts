@@ -51,7 +51,7 @@ export function askForHost(tx: Transaction, { mark, loop, host }: EventOf<"netwo
     tx.answer = "";
     return;
   }
-  if (session?.untrusted) {
+  if ((session ?? sandboxOfChecks(tx, loop))?.untrusted) {
     tx.answer = `${host} is not allowed. Work on a stranger's mail reaches only the hosts in the settings.`;
     return;
   }

@@ -6,6 +6,7 @@ import { flagValues } from "../agents/flags.ts";
 import { modelsFor } from "../agents/models.ts";
 import { adapterFor, keysOfAgents } from "../agents/registry.ts";
 import { ensureHome } from "../chamber/home.ts";
+import { attachmentFile } from "../chamber/mail/attachments.ts";
 import { quote } from "../chamber/mail/format.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { readEnvFile } from "../chamber/settings/env-file.ts";
@@ -82,8 +83,10 @@ export async function sandboxAround(context: Context, work: Work | null): Promis
   const { chamber, environment } = context;
   const [{ sandboxFor }, later] = await Promise.all([import("../sandbox/sandbox.ts"), import("../sandbox/later.ts")]);
   const { paths, config } = chamber;
-  later.prepareChamber(paths, config, work.workDir);
-  const handed = [...(work.handed ?? []), ensureShim(paths)];
+  later.prepareChamber(paths, config, work);
+  const hookCall = work.untrusted ? runOf(chamber.state, work.loop)?.hookCall : null;
+  const hookBody = hookCall && attachmentFile(paths, hookCall.file);
+  const handed = [...(work.handed ?? []), ...(hookBody ? [hookBody] : []), ensureShim(paths)];
   const sandbox = sandboxFor(paths, config, environment(), { ...work, handed });
   const noteOpening = (lineage: Lineage): void => {
     keepStateCopy(paths, encodeState(chamber.state, chamber.zone));

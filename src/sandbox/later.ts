@@ -8,6 +8,8 @@ import type { Config } from "../chamber/settings/config.ts";
 import { keepWatching } from "../chamber/settings/set-aside.ts";
 import { envFilesIn, readSettingsText, SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
+import { accessFor } from "../core/settings.ts";
+import { isTaskLoop } from "../core/vocabulary.ts";
 import { statOf, unless } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf } from "../system/folders.ts";
 import { createFile } from "../system/safe-write.ts";
@@ -16,15 +18,17 @@ import { sandboxFolder } from "./folder.ts";
 import { namedByGit, repositoryOf } from "./git.ts";
 import { isWritable, ruleFor } from "./paths.ts";
 import type { Sandbox } from "./sandbox.ts";
+import type { Work } from "./subject.ts";
 
-/** Only what exists can be made read-only. */
-export function prepareChamber(paths: Paths, { settings }: Config, workDir: string): void {
+/** Only what exists can be made read-only, or hidden. */
+export function prepareChamber(paths: Paths, { settings }: Config, { workDir, untrusted }: Work): void {
   const madeLoops = !statOf(paths.loops);
   if (madeLoops || !readExposure(paths)) updateExposure(paths, { madeLoops });
   const gitDir = repositoryOf(workDir)?.commonDir;
   const folders = [
     paths.loops,
     dirname(join(paths.dir, settings.memoryFile)),
+    ...(untrusted ? [paths.attachments] : []),
     ...(gitDir ? [join(gitDir, "hooks")] : []),
   ];
   for (const folder of folders)
@@ -63,11 +67,15 @@ export function noteOpening(
   const folders = [workDir, ...at("paths").filter((path) => statOf(path)?.isDirectory())];
   const commands = [...new Set([paths.dir, workDir])].flatMap((dir) => filesOfCommands(config, paths.dir, dir));
   const isInReach = (path: string): boolean => canWrite(path) || ruleFor(rules, path)?.place === "commands";
+  const { providers } = config.settings;
+  // No git runs outside in a task's working copy, so it needs no search for the repositories that the agent has made.
+  const staysInside =
+    isTaskLoop(loop) && providers.every((one) => accessFor(config.settings, one, null).permissions === "sandbox");
   keepWatching(paths, {
     folders,
     names: cliFiles,
     others: [...commands, ...namedByGit(workDir)].filter(isInReach),
-    repositories: [...folders, ...at("git")],
+    repositories: [...folders.slice(staysInside ? 1 : 0), ...at("git")],
     locked: at("hooks", "commands"),
     canWrite,
   });

@@ -11,7 +11,7 @@ import { keptChambers } from "../chamber/settings/kept.ts";
 import { secretsInSettings } from "../chamber/settings/secrets.ts";
 import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { tasksFolder } from "../chamber/tasks/folder.ts";
-import { repositoryFor, storeOf } from "../chamber/tasks/places.ts";
+import { storeOf } from "../chamber/tasks/places.ts";
 import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
 import { isTaskLoop } from "../core/vocabulary.ts";
 import { listDirectory, readConfigFile, statOf, unless } from "../system/files.ts";
@@ -99,12 +99,14 @@ export const PLACES: Record<string, Place> = {
   },
   readPaths: {
     access: "read",
-    about: "The folders in `read_paths`",
-    find: ({ paths, access }, earlier) =>
-      unwritten(
-        access.readPaths.map((name) => resolve(paths.dir, expandHome(name))),
+    about: "The folders in `read_paths` and, except for a task, the repository that `repo` names",
+    find: ({ paths, access, config, loop }, earlier) => {
+      const repo = config.file.repo && !isTaskLoop(loop) ? [config.file.repo] : [];
+      return unwritten(
+        [...access.readPaths, ...repo].map((name) => resolve(paths.dir, expandHome(name))),
         earlier,
-      ),
+      );
+    },
   },
   toolchains: {
     access: "read",
@@ -188,9 +190,17 @@ export const PLACES: Record<string, Place> = {
   },
   talk: {
     access: "hidden",
-    about: "For work on a stranger's mail: all other mail, `timer.json` and the logs",
+    about: "For work on a stranger's mail: all other mail with its attachments, `timer.json` and the logs",
     find: ({ paths, untrusted }) =>
-      untrusted ? [paths.inbox, paths.outbox, paths.timer, paths.log, paths.agentLog] : [],
+      untrusted
+        ? [
+            paths.inbox,
+            paths.outbox,
+            paths.attachments,
+            paths.timer,
+            ...[paths.log, paths.agentLog].flatMap(logGenerations),
+          ]
+        : [],
   },
   hooks: {
     access: "read",
@@ -230,11 +240,8 @@ export const PLACES: Record<string, Place> = {
   },
   objects: {
     access: "read",
-    about: "For a task, the objects that its working copy borrows. For other work, the repository that `repo` names",
-    find: ({ paths, config, loop }, earlier) =>
-      isTaskLoop(loop)
-        ? [join(storeOf(paths), "objects")]
-        : unwritten([config.file.repo ? (repositoryFor(paths, config) ?? []) : []].flat(), earlier),
+    about: "For a task, the objects that its working copy borrows",
+    find: ({ paths, loop }) => (isTaskLoop(loop) ? [join(storeOf(paths), "objects")] : []),
   },
   endpoint: {
     access: "write",

@@ -15,7 +15,7 @@ export interface Work {
   untrusted?: boolean;
   /** A session's way to the daemon. */
   endpoint?: string;
-  /** Folders of what cryo made for it. */
+  /** Folders of what cryo made for it, and the files that came with a stranger's mail. */
   handed?: string[];
 }
 

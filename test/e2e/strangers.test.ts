@@ -98,19 +98,46 @@ test("only a hook that was added with --trusted is, whatever a body says", async
 
 sandboxTest("a script in the sandbox finds no person's mail there, and can read its own however long", async () => {
   const tries = [
-    "grep -rls person-words messages timer.json cryo.log .cryo",
+    "grep -rls person-words messages timer.json cryo.log* .cryo",
+    "cat messages/attachments/b/theirs.txt",
     "echo $CRYO_SESSION >> plan.md",
     'cat "$(grep -o "/.*big.md" $CRYO_PROMPT_FILE)" | wc -c',
   ];
   const chamber = makeSandboxed({
-    files: { "messages/inbox/mine.md": "person-words" },
+    files: {
+      "messages/inbox/mine.md": "person-words",
+      "messages/attachments/a/mine.txt": "person-words",
+      "messages/attachments/b/theirs.txt": "theirs ",
+      "cryo.log.1": "person-words",
+    },
     agent: `(${tries.join("; ")}) > out.$CRYO_SESSION 2>/dev/null; cryo-agent hibernate`,
   });
   await chamber.start(1);
-  const big = FROM_HOOK + "a ".repeat(90_000);
+  const big = FROM_HOOK.replace("\n---", "\nattachments: b/theirs.txt\n---") + "a ".repeat(90_000);
   chamber.drop("big.md", big);
   await chamber.sessions(2);
   expect(chamber.read("out.1")).toContain("messages/inbox/mine.md");
-  expect(chamber.read("out.2").trim()).toBe(String(big.length));
+  expect(chamber.read("out.1")).toMatch(/^(?=.*attachments\/a\/mine\.txt)(?=.*cryo\.log\.1)/s);
+  expect(chamber.read("out.2").trim()).toBe(`theirs ${big.length}`);
   expect(chamber.read("plan.md")).toBe("# A plan\n1\n");
 });
+
+sandboxTest(
+  "a loop's session and its check read their own delivery in the sandbox, and no other attachment",
+  async () => {
+    const chamber = makeSandboxed({
+      files: {
+        "messages/attachments/a/mine.txt": "person-words",
+        "look.sh": '[ -z "$CRYO_HOOK_FILE" ] || cat "$CRYO_HOOK_FILE" messages/attachments/a/mine.txt > "$1"; true',
+        "loops/ci.toml": 'prompt = "Look."\nvalidate = "sh look.sh by-check"',
+      },
+      agent: "sh look.sh by-agent; cryo-agent hibernate",
+    });
+    const web = await startWeb(chamber);
+    await chamber.start(1);
+    const { path, token } = await chamber.json("hook", "add", "ci", "--loop", "ci");
+    await web.post(`${path}?token=${token}`, "stranger-words", {});
+    await until("the check", () => chamber.exists("by-check") && chamber.read("by-check"));
+    expect([chamber.read("by-agent"), chamber.read("by-check")]).toEqual(["stranger-words", "stranger-words"]);
+  },
+);

@@ -124,3 +124,11 @@ test("only the helper has the library, so no other process loads any of it", () 
     "sandbox.cjs",
   ]);
 });
+
+sandboxTest("`start --all` tries the sandbox too", async () => {
+  const chamber = await makeSandboxed({ agent: DONE }).start(1);
+  await chamber.ok("stop", "--all");
+  fs.rmSync(join(chamber.bin, "socat"));
+  const { exitCode, stdout, stderr } = await chamber.cryo("start", "--all");
+  expect([exitCode, stdout + stderr]).toEqual([1, expect.stringContaining("install socat")]);
+});

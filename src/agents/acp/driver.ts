@@ -10,6 +10,7 @@ import { failureFrom } from "../failure/failure.ts";
 import { parseFields } from "../reading/json.ts";
 import { updatedCall } from "./calls.ts";
 import { commandOf, launchOverAcp } from "./clis.ts";
+import { ChunkJoiner } from "./log.ts";
 import { refusalOf } from "./permission.ts";
 import { ACP_FORMAT, AcpReader, crash } from "./reader.ts";
 
@@ -81,6 +82,7 @@ export function acpDriver(zone: Zone, options: DriverOptions, adapter: Adapter |
 
   return {
     format: ACP_FORMAT,
+    forLog: new ChunkJoiner(),
     cannotRead: adapter?.cannotRead,
     command(request, prompt) {
       turn = { request, prompt };

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import * as v from "valibot";
 import { DOTENV } from "../../core/cli-files.ts";
 import { listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
-import { realPathOf } from "../../system/folders.ts";
+import { isWithin, realPathOf } from "../../system/folders.ts";
 import { hashOf } from "../../system/hash.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import { identityOf } from "../exposure.ts";
@@ -105,6 +105,26 @@ export function keepWatching(paths: Paths, reach: SandboxReach): void {
       others: [...old.others, ...others],
       repositories: [...old.repositories, ...repositories],
       locked: Object.fromEntries(locked),
+    },
+  });
+}
+
+/** For a folder that cryo itself has just reset or removed, which is no agent's change. The next process there notes it anew. */
+export function forgetFolder(paths: Paths, folder: string): void {
+  const watch = readWatch(paths);
+  if (!watch) return;
+  const isKept = (name: string): boolean => !isWithin(resolve(paths.dir, name), folder);
+  const kept = <Value>(record: Record<string, Value>): Record<string, Value> =>
+    Object.fromEntries(Object.entries(record).filter(([name]) => isKept(name)));
+  const { roots, names, files, sandboxed } = watch;
+  save(paths, WATCH_FILE, {
+    roots: roots.filter(isKept),
+    names,
+    files: kept(files),
+    sandboxed: sandboxed && {
+      others: sandboxed.others.filter(isKept),
+      repositories: sandboxed.repositories.filter(isKept),
+      locked: kept(sandboxed.locked),
     },
   });
 }

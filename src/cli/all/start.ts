@@ -10,6 +10,7 @@ import { currentOwner } from "../../system/ownership.ts";
 import type { Manager } from "../../system/service/manager.ts";
 import { availableManager, MANAGERS } from "../../system/service/managers.ts";
 import { wayItRuns } from "../commands/stop.ts";
+import { examineSandbox } from "../doctor/sandbox.ts";
 import type { Invocation } from "../invocation.ts";
 import { detachDaemon } from "../lifecycle/detach.ts";
 import { stopDaemon } from "../lifecycle/halt.ts";
@@ -80,7 +81,12 @@ async function prepare(paths: Paths, { service }: WayToRun): Promise<() => Promi
   const chamber = new Chamber(paths);
   // Read for the error that a damaged state gives.
   void chamber.state;
-  preflight(paths, chamber.requireSettings(), service?.env);
+  const config = chamber.requireSettings();
+  preflight(paths, config, service?.env);
+  const fault = (await examineSandbox(paths, config, service?.env ?? process.env)).find(
+    ({ level }) => level === "fault",
+  );
+  if (fault) throw new CryoError("failed", fault.text);
   return async () => {
     const outcome = manager ? await asService(paths, manager, service?.env) : await detached(paths);
     forgetStopped(paths);

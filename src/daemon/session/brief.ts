@@ -195,7 +195,8 @@ export function handOver(
   cannotRead: Adapter["cannotRead"],
   workDir: string,
 ): { hand: HandOver; folders(): string[]; handedFolder(): string } {
-  const below = ["handed", loop.replace(/\W/g, "_")];
+  // A stranger's session must neither read nor clear the copies of a person's.
+  const below = ["handed", `${loop.replace(/\W/g, "_")}${untrusted ? ".untrusted" : ""}`];
   const folder = join(homeOf(paths), ...below);
   // A resumed conversation still names the earlier copies.
   if (!resumes) rmSync(folder, { recursive: true, force: true });

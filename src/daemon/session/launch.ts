@@ -16,6 +16,7 @@ import { KEY_FILES } from "../../channels/registry.ts";
 import type { Launch } from "../../core/events.ts";
 import { hostOfRule } from "../../core/sandbox.ts";
 import { runOf } from "../../core/state/state.ts";
+import { isFromStranger } from "../../core/trust.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { readConfigFile, statOf, withFile } from "../../system/files.ts";
 import { isWithin } from "../../system/folders.ts";
@@ -47,7 +48,12 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
   const { loop, provider, untrusted } = session;
   const [endpoint, handed] = [
     dirname(files.prompt),
-    [scratchDir, sessionFolder(paths, session.number), handedFolder()],
+    [
+      scratchDir,
+      sessionFolder(paths, session.number),
+      handedFolder(),
+      ...(untrusted ? strangersFiles(chamber, launch) : []),
+    ],
   ];
   const sandbox = await sandboxAround(
     context,
@@ -97,6 +103,14 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
       : withFile(openFresh(files.stderr), (stderrFd) => spawn(stdoutFd, stderrFd)),
   );
   return { child, given, instructions };
+}
+
+/** What came with its own mail. All other attachments are hidden from it. */
+function strangersFiles({ paths, inbox }: Chamber, { mail }: Launch): string[] {
+  return [...inbox.messages(mail, Date.now())]
+    .filter(isFromStranger)
+    .flatMap(attachmentsOf)
+    .flatMap((path) => attachmentFile(paths, path) ?? []);
 }
 
 function keyFilesOf({ files }: Sources): string[] {

@@ -89,6 +89,7 @@ export class SessionOutput {
       const rest = this.#followers[stream].close();
       if (rest) this.#take(stream, `${rest}\n`);
     }
+    this.#log(this.#driver.forLog?.flush() ?? "");
     this.#keep("stdout", this.#driver.rest?.() ?? []);
     if (this.#logFd !== undefined) closeSync(this.#logFd);
     this.#record(() => this.#transcript.finish());
@@ -100,17 +101,8 @@ export class SessionOutput {
 
   #take(stream: Stream, raw: string): DriverEvent[] {
     if (!raw) return [];
-    const { mask } = this.#context;
-    const { isKnown } = this.#session;
     if (this.#followers[stream].position > this.#copied[stream])
-      this.#log(
-        isKnown
-          ? raw
-              .split("\n")
-              .map((line) => maskRecord(line, mask))
-              .join("\n")
-          : mask(raw),
-      );
+      this.#log(stream === "stdout" ? (this.#driver.forLog?.add(raw) ?? raw) : raw);
     const events = this.#driver.read(stream, raw, Date.now());
     const items = events.flatMap((event) => (event.type === "item" ? event.item : []));
     this.#keep(stream, items);
@@ -140,7 +132,15 @@ export class SessionOutput {
     }
   }
 
-  #log(text: string): void {
+  #log(raw: string): void {
+    if (!raw) return;
+    const { mask } = this.#context;
+    const text = this.#session.isKnown
+      ? raw
+          .split("\n")
+          .map((line) => maskRecord(line, mask))
+          .join("\n")
+      : mask(raw);
     try {
       if (this.#logFd === undefined) {
         this.#logFd = openForAppend(this.#context.chamber.paths.agentLog, 0o600);

@@ -3,6 +3,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { forgetFolder } from "../../chamber/settings/set-aside.ts";
 import type { CheckResult } from "../../core/events.ts";
 import { removeFolder } from "../../sandbox/folder.ts";
 import { readConfigFile, statOf } from "../../system/files.ts";
@@ -99,6 +100,7 @@ export class WorkingCopy {
   }
 
   remove(): void {
+    forgetFolder(this.#run.context.chamber.paths, this.dir);
     if (statOf(this.dir)) removeFolder(this.dir);
   }
 
@@ -117,6 +119,7 @@ export class WorkingCopy {
   /** Ignored files stay, since `setup` made them. */
   async reset(commit: string): Promise<void> {
     await this.#script(RESET, { CRYO_COMMIT: commit });
+    forgetFolder(this.#run.context.chamber.paths, this.dir);
     await this.#fillSubmodules(commit);
   }
 

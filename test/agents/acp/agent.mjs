@@ -1,10 +1,11 @@
 // A small ACP agent. It plays `script.json` of its folder, and writes what it was sent to `heard.jsonl`.
+// For a task it plays `work.json` or `review.json`.
 import { execSync, spawn } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 
-const script = JSON.parse(readFileSync("script.json", "utf8"));
+const script = JSON.parse(readFileSync(`${process.env.CRYO_STAGE ?? "script"}.json`, "utf8"));
 const hear = (method, params) => appendFileSync("heard.jsonl", `${JSON.stringify({ method, ...params })}\n`);
 const say = (text) => ({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
 let onCancel = () => undefined;

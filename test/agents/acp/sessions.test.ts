@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { makeChamber, ROOT } from "../../support/chamber.ts";
 import { makeSandboxed, sandboxTest } from "../../support/sandbox.ts";
+import { makeBacklog } from "../../support/tasks.ts";
 import { until } from "../../support/until.ts";
 
 const AGENT = `agent = "node ${join(import.meta.dirname, "agent.mjs")}"\nprotocol = "acp"`;
@@ -145,4 +146,30 @@ test("a session that the daemon's death cut short keeps its record, and is resum
   expect(await chamber.ok("show", "1", "--transcript")).toMatch(/echo begun.*So far/s);
   await chamber.ok("wake");
   expect((await chamber.sessions(2))[1]).toMatchObject({ outcome: "ok", resumed: true });
+});
+
+test("a secret that comes in pieces is masked in the log too", async () => {
+  const chamber = chamberWith({ steps: [HIBERNATE, { say: "It is dummy-fir" }, { say: "st-second." }] });
+  chamber.write(".cryo/env", "SHOP_TOKEN=dummy-first-second\n");
+  await chamber.start(1);
+  expect(chamber.read("cryo-agent.log")).toContain("It is [masked].");
+  expect(chamber.read("cryo-agent.log")).not.toMatch(/dummy-fir|st-second/);
+});
+
+sandboxTest("it is a task's author and its reviewer, in the sandbox", async () => {
+  const settings = `${AGENT}\nread_paths = ["${ROOT}"]`;
+  const chamber = makeBacklog({ make: makeSandboxed, settings, backlog: { a: "Add a" } });
+  const verdict = "if [ $(wc -l < a.txt) = 2 ]; then cryo-agent verdict pass; else cryo-agent verdict changes More; fi";
+  chamber.commit({
+    ".gitignore": "heard.jsonl",
+    "work.json": JSON.stringify({ steps: [{ run: "echo a >> a.txt" }, { say: "Added." }] }),
+    "review.json": JSON.stringify({ steps: [{ run: verdict }] }),
+  });
+  await chamber.start();
+  await until("it is done", async () => (await chamber.rows()).a?.status === "done", 110_000);
+
+  expect(chamber.git("show", "cryo/chamber:a.txt")).toBe("a\na");
+  expect(chamber.history().map(({ outcome, resumed }) => [outcome, resumed])).toEqual(
+    [false, false, true, false].map((resumed) => ["ok", resumed]),
+  );
 });
