@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Paths } from "../chamber/paths.ts";
 import { messageOf } from "../core/errors.ts";
 import { type FileChange, named } from "../core/file-change.ts";
@@ -94,7 +95,8 @@ export function unrestorableIn(record: EndedRecord, steps: Step[]): FileChange[]
 }
 
 async function describe(store: Repository, number: number, record: CheckpointRecord, form: Form): Promise<Difference> {
-  if (record.kind === "branch" && record.after) return describeBranch(store.dir, number, record, form);
+  if (record.kind === "branch" && record.after)
+    return describeBranch(resolve(store.dir, record.repo ?? ""), number, record, form);
   if (!hasEnded(record)) return nothing(whyNone(number, record));
   const { before, after } = record;
   const steps = await stepsBetween(store, before, after);

@@ -42,6 +42,8 @@ export interface BranchRecord extends Common {
   kind: "branch";
   branch: string;
   worktree: string;
+  /** The way to its repository from the chamber. */
+  repo?: string;
   /** Commits: where the run began, and where this session began and ended. */
   base: string;
   before: string;

@@ -35,6 +35,8 @@ export interface BeforeOptions extends Limits {
   /** Files that are in whatever git ignores, besides the plan and the settings. */
   alwaysIn: string[];
   worktree?: { dir: string; branch: string } | null;
+  /** The repository of that worktree. */
+  repo?: string;
   /** Other folders in which the agent may work. */
   folders?: string[];
 }
@@ -61,7 +63,8 @@ export function checkpointBefore(
     const outside = (options.folders ?? []).filter((folder) => !`${folder}/`.startsWith(`${paths.dir}/`)).map(nameOf);
     if (options.worktree) {
       await surveyBefore(store, outside, []);
-      await writeRecord(store, number, { ...common, ...(await branchAtStart(store, number, options.worktree)) });
+      const repo = relative(paths.dir, options.repo ?? paths.dir);
+      await writeRecord(store, number, { ...common, repo, ...(await branchAtStart(store, number, options.worktree)) });
       return null;
     }
     const always = [...SETTINGS, ...options.alwaysIn]

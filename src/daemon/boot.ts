@@ -10,6 +10,7 @@ import type { Paths } from "../chamber/paths.ts";
 import { chamberPaths } from "../chamber/paths.ts";
 import { resolveEnvironment } from "../chamber/settings/environment.ts";
 import { keepSources, readKept } from "../chamber/settings/kept.ts";
+import { gitFolderFor } from "../chamber/tasks/places.ts";
 import { messageOf } from "../core/errors.ts";
 import { currentSession } from "../core/state/state.ts";
 import { MINUTE_MS } from "../core/time/duration.ts";
@@ -93,7 +94,7 @@ function handleSignals(): (daemon: Daemon) => void {
 export function loadFirstSettings(chamber: Chamber): void {
   const config = readFolderConfig(chamber, null);
   const env = resolveEnvironment(config, process.env).forProvider("");
-  checkLoops({ paths: chamber.paths, env }, config.settings.loops);
+  checkLoops({ paths: chamber.paths, repo: gitFolderFor(chamber.paths, config), env }, config.settings.loops);
   keepSources(chamber.paths, config.sources);
   chamber.config = config;
   tellLeftBehind(chamber);

@@ -4,6 +4,7 @@ import { keptWorktrees, type Worktree, worktreeOf } from "../../chamber/git/work
 import { readHistory } from "../../chamber/history.ts";
 import { loopChecks } from "../../chamber/sessions/folder.ts";
 import { loopFile } from "../../chamber/settings/loops.ts";
+import { gitFolderFor } from "../../chamber/tasks/places.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { noSuchLoop } from "../../core/loops/control.ts";
 import { findSpec } from "../../core/loops/specs.ts";
@@ -58,7 +59,7 @@ async function list({ paths, state }: Chamber): Promise<Handled<"loop.prune">> {
 }
 
 async function remove(chamber: Chamber, name: string): Promise<Handled<"loop.prune">> {
-  const options = { cwd: chamber.paths.dir };
+  const options = { cwd: gitFolderFor(chamber.paths, chamber.config) };
   const reason = await reasonToKeep(findKept(chamber, name).dir, options).catch(messageOf);
   const { stdout: current } = await tryGit(["branch", "--show-current"], { cwd: findKept(chamber, name).dir });
   // Looked up again, since a run may have taken the name meanwhile.

@@ -10,6 +10,7 @@ import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { refuseStateInPaths } from "../../chamber/settings/folders.ts";
 import { loopFile } from "../../chamber/settings/loops.ts";
 import { badSetting } from "../../chamber/settings/toml.ts";
+import { gitFolderFor } from "../../chamber/tasks/places.ts";
 import { compileGlobs, globsProblem } from "../../chamber/watch/globs.ts";
 import { isOwnFile } from "../../chamber/watch/own-files.ts";
 import { abilitiesOf } from "../../core/agent-program.ts";
@@ -37,7 +38,10 @@ export function preflight(
     );
   }
   const environment = resolveEnvironment(config, inherited);
-  const loopWarnings = checkLoops({ paths, env: environment.forProvider("") }, loops);
+  const loopWarnings = checkLoops(
+    { paths, repo: gitFolderFor(paths, config), env: environment.forProvider("") },
+    loops,
+  );
   const warnings = agentsInUse(settings).flatMap(({ provider, access, isRequired }) => {
     refuseStateInPaths(paths.dir, access);
     const env = environment.forProvider(provider.name);
@@ -122,6 +126,7 @@ function costWarning({ limits }: Settings, { price }: Provider, { agent }: Acces
 
 interface Site {
   paths: Paths;
+  repo: string;
   env: Record<string, string | undefined>;
 }
 
@@ -131,7 +136,7 @@ export function checkLoops(site: Site, loops: LoopSpec[]): string[] {
 }
 
 function checkLoop(site: Site, { name, action, trigger, worktree, maxOpenPrs }: LoopSpec): string[] {
-  const { paths, env } = site;
+  const { paths, repo, env } = site;
   const file = loopFile(name);
   const warnings: string[] = [];
   if (action.kind === "prompt_file" && !existsSync(resolve(paths.dir, action.path)))
@@ -149,7 +154,7 @@ function checkLoop(site: Site, { name, action, trigger, worktree, maxOpenPrs }: 
   }
   if (worktree) {
     requireRepository(site, file, "worktree");
-    if (!tryGitSync(["rev-list", "-1", "--all"], { cwd: paths.dir, env }).stdout)
+    if (!tryGitSync(["rev-list", "-1", "--all"], { cwd: repo, env }).stdout)
       throw badSetting(file, "worktree", "the repository has no commit to start from. Commit something first.");
   }
   if (maxOpenPrs > 0 && !findProgram("gh", env.PATH, paths.dir))
@@ -171,21 +176,22 @@ function checkWatch(paths: Paths, file: string, globs: string[]): string[] {
   });
 }
 
-function requireRepository({ paths, env }: Site, file: string, key: string): void {
-  const { exitCode, stderr } = tryGitSync(["rev-parse", "--git-dir"], { cwd: paths.dir, env });
+function requireRepository({ repo, env }: Site, file: string, key: string): void {
+  if (!existsSync(repo)) throw badSetting(file, key, `there is no folder ${repo}. Correct \`repo\` in cryo.toml.`);
+  const { exitCode, stderr } = tryGitSync(["rev-parse", "--git-dir"], { cwd: repo, env });
   if (exitCode === null) throw badSetting(file, key, "it needs git, which could not be run. Install it.");
   if (exitCode === 0) return;
   const said = stderr.split("\n")[0];
   throw badSetting(
     file,
     key,
-    `it needs a git repository around ${paths.dir}. Run \`git init\`, or drop the key (${said}).`,
+    `it needs a git repository around ${repo}. Run \`git init\`, name one with \`repo\` in cryo.toml, or drop the key (${said}).`,
   );
 }
 
 /** A remote's branch that was never fetched is left to `checkRemotes`. */
-function checkRef({ paths, env }: Site, file: string, ref: string): void {
-  const ask = (...args: string[]): ReturnType<typeof tryGitSync> => tryGitSync(args, { cwd: paths.dir, env });
+function checkRef({ repo, env }: Site, file: string, ref: string): void {
+  const ask = (...args: string[]): ReturnType<typeof tryGitSync> => tryGitSync(args, { cwd: repo, env });
   if (ref.startsWith("-") || ask("check-ref-format", "--allow-onelevel", ref).exitCode !== 0)
     throw badRef(file, ref, "git allows no such name");
   if (ask(...resolveArguments(ref)).exitCode !== 0 && !remoteBranchOf(ref, ask("remote").stdout))
@@ -213,7 +219,7 @@ export async function checkRemotes(paths: Paths, config: Config): Promise<string
   );
   if (subscribed.length === 0) return [];
   const options = {
-    cwd: paths.dir,
+    cwd: gitFolderFor(paths, config),
     env: resolveEnvironment(config, process.env).forProvider(""),
     timeoutMs: PATIENCE_MS,
   };

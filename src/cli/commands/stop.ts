@@ -17,6 +17,7 @@ import { dropStateCopy } from "../../chamber/state/file.ts";
 import { carriedPath, encodeCarried } from "../../chamber/state/load.ts";
 import { refuseNewerState } from "../../chamber/state/salvage.ts";
 import { forgetStopped, noteStopped, type WayToRun } from "../../chamber/stopped.ts";
+import { gitFolderFor } from "../../chamber/tasks/places.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { NO_OVERRIDES } from "../../core/state/state.ts";
@@ -135,7 +136,8 @@ async function cancelChamber(paths: Paths, afterwards: () => void = () => undefi
 
 /** The runs that would have cleaned them up are gone. */
 async function closeWorktrees(paths: Paths): Promise<void> {
-  const lines = await closeAbandoned(paths, [], { cwd: paths.dir }).catch((error) => [messageOf(error)]);
+  const cwd = gitFolderFor(paths, new Chamber(paths).config);
+  const lines = await closeAbandoned(paths, [], { cwd }).catch((error) => [messageOf(error)]);
   for (const line of lines) print(`Worktrees: ${line}.`);
 }
 

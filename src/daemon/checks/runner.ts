@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { type Worktree, worktreeIn } from "../../chamber/git/worktrees.ts";
 import { ensureChecksFolder, ensureSessionFolder, sessionFolder, writeCheck } from "../../chamber/sessions/folder.ts";
+import { gitFolderFor } from "../../chamber/tasks/places.ts";
 import { cleanAndMask, gapNote } from "../../core/clean-text.ts";
 import { ErrorFinder } from "../../core/error-line.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -60,7 +61,7 @@ export class CheckRunner {
     return worktreeIn(this.context.chamber.paths, this.check.folder);
   }
 
-  /** Gives `work` so much awake time. Throws if it was cut short. */
+  /** Gives `work` so much awake time, and the folder for its git. Throws if it was cut short. */
   async within<Value>(timeoutMs: number, work: (options: Required<Timed>) => Promise<Value>): Promise<Value> {
     this.#doomed.throwIfAborted();
     const { mark } = this.check;
@@ -76,7 +77,8 @@ export class CheckRunner {
     try {
       // cryo's own git reads the repository's config too.
       void setAsideNow(this.context);
-      const value = await work({ cwd: this.context.chamber.paths.dir, env, signal });
+      const { paths, config } = this.context.chamber;
+      const value = await work({ cwd: gitFolderFor(paths, config), env, signal });
       signal.throwIfAborted();
       return value;
     } catch (error) {

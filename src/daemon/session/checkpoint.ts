@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import { existingFolders } from "../../chamber/settings/folders.ts";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
+import { gitFolderFor } from "../../chamber/tasks/places.ts";
 import { checkpointAfter, checkpointBefore } from "../../checkpoints/session.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CheckpointResult, Ending, Launch } from "../../core/events.ts";
@@ -29,12 +30,13 @@ export class SessionCheckpoint {
 
   async before({ access, folder }: Launch): Promise<void> {
     if (this.#outcome) return;
-    const { paths, settings } = this.#context.chamber;
+    const { paths, settings, config } = this.#context.chamber;
     const { signal } = this.#before;
     const failure = await checkpointBefore(paths, this.#session, {
       alwaysIn: [settings.memoryFile],
       folders: existingFolders(paths.dir, access?.paths ?? []),
       worktree: worktreeIn(paths, folder),
+      repo: gitFolderFor(paths, config),
       signal,
     }).catch(asProblem);
     // A session that is ended this early never runs, and has changed nothing.

@@ -15,6 +15,24 @@ import { until } from "../../support/until.ts";
 
 const PUSH = "git push -q origin main";
 
+test("with `repo`, a subscription and its worktree use that repository", async () => {
+  const run = "cat src/app.c > made.txt; git add made.txt; git commit -qm Made";
+  const chamber = loopChamber(
+    { fix: { git: { ref: "origin/main", every: 0.3 }, worktree: true, prompt: "Fix it." } },
+    { settings: 'repo = "../app"\ncheckpoints = true', agent: run },
+  );
+  const other = makeRepository(chamber);
+  sh(chamber, "rm -rf .git; git clone -q ../origin.git ../app");
+  await chamber.start();
+  await until("the first fetch", () => chamber.timer().loops[0].commit);
+  commitFile(chamber, other, "src/app.c", PUSH);
+  await untilRuns(chamber, "fix", 1);
+
+  expect(sh(chamber, "git -C ../app show cryo/fix/1:made.txt")).toBe("more");
+  await until("the worktree is gone", () => sh(chamber, "git -C ../app worktree list | wc -l").trim() === "1");
+  expect(await chamber.ok("diff", "1")).toContain("+more");
+});
+
 test("a subscription runs for its paths only, on a remote's branch or a local one", async () => {
   const chamber = loopChamber({
     local: { git: { ref: "main", every: 0.3 }, run: KEEP_PROMPT },
