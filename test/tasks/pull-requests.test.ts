@@ -119,16 +119,19 @@ test("a pull request is opened once, takes comments, checks, a person's push and
   chamber.commit({ "theirs.txt": "by a person\n" });
   chamber.git("push", "--quiet", "origin", `HEAD:${branch}`);
   const theirs = chamber.git("rev-parse", "HEAD");
-  const run = { output: { title: null, summary: null }, app: { slug: "github-actions" } };
+  const run = {
+    output: { title: null, summary: null },
+    html_url: "http://github.localhost/acme/app/actions/runs/3/job/7",
+  };
   hub.lists[`/commits/${theirs}/check-runs`] = [
-    { ...run, id: 7, name: "lint", conclusion: "failure" },
-    { ...run, id: 8, name: "UNHEARD", conclusion: null },
+    { ...run, name: "lint", conclusion: "failure" },
+    { ...run, name: "UNHEARD", conclusion: null },
   ];
   hub.lists[`/commits/${theirs}/status`] = [{ context: "build", state: "error", description: "No compiler" }];
   await look("a");
   await untilOpen("a", 3);
   expect(chamber.prompt(3)).toMatch(
-    /"lint" failed.\nlint is unhappy\n##\[error\]Exit 1\n\n.*"build" failed.\nNo compiler/,
+    /"lint" failed.\n.*job\/7\nlint is unhappy\n##\[error\]Exit 1\n\n.*"build" failed.\nNo compiler/,
   );
   expect(chamber.read("saw")).toContain("theirs.txt");
 

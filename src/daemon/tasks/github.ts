@@ -37,11 +37,9 @@ const Comment = v.object({
   pull_request_review_id: v.nullish(v.number()),
 });
 const CheckRun = v.object({
-  id: v.number(),
   name: v.string(),
   conclusion: words,
   html_url: words,
-  app: v.nullish(v.object({ slug: words })),
   output: v.object({ title: words, summary: words }),
 });
 const Status = v.object({ context: v.string(), state: v.string(), description: words, target_url: words });
@@ -127,13 +125,8 @@ export class GitHub {
     return [
       ...runs
         .filter(({ conclusion }) => conclusion === "failure" || conclusion === "timed_out")
-        .map(({ id, name, html_url, app, output }) =>
-          failed(name, async () => [
-            html_url,
-            output.title,
-            output.summary,
-            app?.slug === "github-actions" ? await this.#logOf(id) : "",
-          ]),
+        .map(({ name, html_url, output }) =>
+          failed(name, async () => [html_url, output.title, output.summary, await this.#logOf(html_url)]),
         ),
       ...statuses
         .filter(({ state }) => state === "failure" || state === "error")
@@ -141,8 +134,10 @@ export class GitHub {
     ];
   }
 
-  /** Up to its last error, since the agent has no login to fetch it with. One that has expired is left out. */
-  async #logOf(job: number): Promise<string> {
+  /** Of a job of GitHub Actions, up to its last error, since the agent has no login to fetch it with. One that has expired is left out. */
+  async #logOf(page: string): Promise<string> {
+    const [, job] = /\/actions\/runs\/\d+\/job\/(\d+)/.exec(page) ?? [];
+    if (!job) return "";
     const { exitCode, stdout } = await this.#call(`/actions/jobs/${job}/logs`, "GET", {});
     const log = (/^.*##\[error\][^\n]*/s.exec(stdout)?.[0] ?? stdout).replace(/^\uFEFF?\d{4}-\S+Z /gm, "");
     return exitCode === 0 ? clipStart(log, LOG_LENGTH) : "";
