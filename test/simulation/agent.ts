@@ -50,6 +50,7 @@ export class Agent {
       () =>
         this.#exit(exitCode, failure);
     const hibernate = () => this.#hibernate();
+    if (isCalm && this.session.task !== null) return [() => this.#doTask(), exit(0)];
     if (isCalm) return [() => this.#ask("hibernate", { request: hibernateRequest({ idle: true }) }), exit(0)];
     if (agent === null)
       return random.weighted([
@@ -73,6 +74,8 @@ export class Agent {
     const requests = mood === "lavish" ? random.between(3, 12) : 1;
     chores.unshift(...Array(requests).fill(() => this.#spend()));
     if (mood === "defeated") return [...chores, () => this.#giveUp(), exit(0)];
+    if (this.session.task !== null && mood !== "broken" && random.chance(0.9))
+      return [chores[0], ...this.#taskScript(), exit(0)];
     const ending = random.weighted([
       [mood === "broken" ? 0 : 20, loop === "main" || random.chance(0.2) ? [hibernate, exit(0)] : [exit(0)]],
       [mood === "broken" ? 0 : 1, [hibernate, this.#chore(), hibernate, exit(1)]],
@@ -83,6 +86,24 @@ export class Agent {
       [0.5, []],
     ]);
     return [...chores, ...ending];
+  }
+
+  #taskScript() {
+    const { random } = this.#sim;
+    const work = () => this.#doTask();
+    const ask = () => this.#ask("reply", { text: `Which ${this.#sim.serial++}?`, subject: "Question", question: true });
+    return random.weighted([
+      [12, [work]],
+      [1, []],
+      [1, [work, ask]],
+      [1, [work, () => this.#sleepAWhile()]],
+    ]);
+  }
+
+  #doTask() {
+    const { random, repository, isCalm } = this.#sim;
+    if (this.session.isReview) this.#ask("verdict", { passed: isCalm || random.chance(0.8), text: "Findings." });
+    else repository.edit(this.session.loop);
   }
 
   #chore() {
@@ -140,7 +161,7 @@ export class Agent {
       [mood === "eager" ? 200 : 1, { wakeAt: time.now - HOUR }],
       [8, { wakeAt }],
       [1, { wakeAt, exitCode: 2 }],
-      [0.3, { wakeAt: time.now + 40 * DAY }],
+      [0.3, { wakeAt: time.now + (this.session.task === null ? 40 : 4) * DAY }],
       [2, { idle: true }],
       [1, { until, wakeAt: random.pick([wakeAt, null]) }],
       [0.3, { complete: true }],

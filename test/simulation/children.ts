@@ -1,6 +1,8 @@
 import { findSession } from "../../src/core/state/state.ts";
-import { HOUR, MINUTE, SECOND } from "../support/core.ts";
+import { isTaskLoop } from "../../src/core/vocabulary.ts";
+import { FAILED, HOUR, MINUTE, SECOND } from "../support/core.ts";
 import { Agent, conversationOf } from "./agent.ts";
+import { troubleLanding } from "./backlog.ts";
 import { checkEnded, jobEnded, jobSpawned, mailAcknowledged, sessionEnded, sessionSpawned } from "./events.ts";
 
 /** SIGTERM, then SIGKILL. */
@@ -122,11 +124,24 @@ export class Children {
     const { random, time, checks } = this.#sim;
     this.#sim.tell("checking", check);
     checks.set(check.mark, check);
+    const finish = isTaskLoop(check.loop) ? this.#beginStage(check) : () => undefined;
     const timer = time.after(random.between(100, 3 * MINUTE), () => {
-      checks.delete(check.mark);
-      if (this.#daemon.isAlive) this.#checkEnded(check);
+      const result = checks.delete(check.mark) ? finish() : undefined;
+      if (this.#daemon.isAlive) this.#checkEnded(check, result);
     });
     this.#checks.set(check.mark, timer);
+  }
+
+  /** Git may fail before a stage has done its work, or after. */
+  #beginStage(check) {
+    const sim = this.#sim;
+    const rest = sim.repository.begin(check);
+    if (check.kind === "land" && !sim.isCalm) troubleLanding(sim, check.loop);
+    const fails = () => !sim.isCalm && check.kind !== "cleanup" && sim.random.chance(0.03);
+    return () => {
+      const result = fails() ? FAILED : rest();
+      return fails() ? FAILED : result;
+    };
   }
 
   #killCheck(check) {
@@ -134,7 +149,7 @@ export class Children {
     this.#later(KILL_MS, () => this.#checkEnded(check));
   }
 
-  #checkEnded(check) {
+  #checkEnded(check, result = {}) {
     const { random, time, isCalm, checks } = this.#sim;
     const { mark, kind } = check;
     time.cancel(this.#checks.get(mark));
@@ -144,7 +159,7 @@ export class Children {
     const seen = { broken: !ok && random.chance(0.1) };
     if (ok && kind === "fetch") seen.git = { commit: `c${time.awakeMs}`, paths: random.pick([[], ["src/a"]]) };
     if (ok && kind === "queue") seen.openPrs = isCalm ? 0 : random.pick([0, 1, 2]);
-    this.#daemon.report(checkEnded(check, ok, seen));
+    this.#daemon.report(checkEnded(check, ok, { ...seen, ...result }));
   }
 
   /** A job runs on between daemons. */

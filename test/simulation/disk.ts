@@ -4,6 +4,8 @@ import { Inbox } from "./inbox.ts";
 /** What outlives a daemon. Like the real writes, each of these is safe to repeat. */
 export class Disk {
   todos = [];
+  backlog = { files: new Map(), ended: new Map(), settlesAt: null };
+  taskCount = 0;
   isFull = false;
   #written = new Set();
   #sim;
@@ -21,6 +23,7 @@ export class Disk {
     if (!this.#written.has(id)) {
       this.#written.add(id);
       if (write.type === "record") sim.tell("recorded", write.record);
+      if (write.type === "task") this.backlog.ended.set(write.task.loop, write.task);
       if (write.type === "spend") sim.neighbour.record(write.costUsd, decidedAt);
       if (write.box === "inbox") this.inbox.deliver(id);
       if (write.box === "outbox") sim.tell("posted", write.letter);
@@ -29,6 +32,6 @@ export class Disk {
   }
 
   world() {
-    return { mail: this.inbox.view(), reminders: this.todos, agents: [], oneRound: false };
+    return { mail: this.inbox.view(), reminders: this.todos, agents: [], backlog: this.backlog, oneRound: false };
   }
 }

@@ -5,6 +5,7 @@ import { findSession, runOf, sessionsOf } from "../../src/core/state/state.ts";
 import { step } from "../../src/core/step.ts";
 import { Engine } from "../../src/daemon/engine.ts";
 import { CHECKERS } from "./checkers/index.ts";
+import { Repository } from "./repository.ts";
 import { simulate } from "./simulation.ts";
 
 /** The real core, with `tamper` changing its decision on each event of one type. */
@@ -99,6 +100,26 @@ const SABOTAGE = {
   "a rest holds only its own agent": after("session.ended", ({ providers }) => {
     for (const rest of providers.rests) rest.program = null;
   }),
+  "a person's work stays": after("task.control", ({ backlog }) => {
+    for (const task of backlog.tasks) task.messages = [];
+  }),
+  "no task is lost": after("daemon.started", ({ backlog }) => {
+    for (const task of backlog.tasks) if (task.isLanding) Object.assign(task, { end: "done", isLanding: false });
+  }),
+  "no task lands twice": after("daemon.started", ({ backlog }) => {
+    for (const task of backlog.tasks) task.isLanding = false;
+  }),
+  "what lands has passed as merged": {
+    Repository: class extends Repository {
+      hasPassed = ({ passedTree }) => passedTree !== null;
+    },
+  },
+  "what lands was reviewed and approved": after("session.ended", (state, { session }) => {
+    if (session.isReview && !session.verdict) runOf(state, session.loop).stage = "land";
+  }),
+  "a task keeps its cost limit": after("session.ended", ({ backlog }) => {
+    for (const task of backlog.tasks) task.costUsd = null;
+  }),
   "no effect before its save": engineWith(({ store, parts }) => {
     const { commit } = store;
     store.commit = (decision) => {
@@ -170,6 +191,23 @@ test("a store that archives mail before it writes the answer is found", () => {
     }
   }
   expectToFail("nothing goes unanswered", { Store: Backwards });
+});
+
+test("a landing that moves the branch whatever a person has committed meanwhile is found", () => {
+  class Forcing extends Repository {
+    move = (commit) => super.move(commit, this.tip);
+  }
+  expectToFail("a person's work stays", { Repository: Forcing });
+});
+
+test("a working copy that is reset before its work is committed is found", () => {
+  const resetting = after("session.ended", (state, { session }) => {
+    const task = state.backlog.tasks.find(({ loop }) => loop === session.loop);
+    if (!task?.wakeAt) return;
+    task.needsReset = true;
+    runOf(state, task.loop).stage = "prepare";
+  });
+  expectToFail("no task is lost", resetting);
 });
 
 test("a rule that throws fails the run, although the engine would carry on", () => {

@@ -23,6 +23,8 @@ const WAYS = [
   "cause budget",
   "ended at a limit",
   "waits for a reservation",
+  "landings cut short",
+  ...["landed", "check", "conflict", "base fails", "blocked", "send", "drop", "retry"].map((kind) => `task ${kind}`),
 ];
 
 test("every promise holds through months of faults", () => {

@@ -2,12 +2,14 @@ import { Store } from "../../src/app/store/store.ts";
 import { findSession, sessionsOf } from "../../src/core/state/state.ts";
 import { Engine } from "../../src/daemon/engine.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../support/core.ts";
+import { attend, isBacklogDone, TASK_HAPPENINGS } from "./backlog.ts";
 import { CHECKERS } from "./checkers/index.ts";
 import { Daemon } from "./daemon.ts";
 import { Disk } from "./disk.ts";
 import { HAPPENINGS } from "./happenings.ts";
 import { Neighbour } from "./neighbour.ts";
 import { Random } from "./random.ts";
+import { Repository } from "./repository.ts";
 import { drawScenario } from "./scenario.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -17,10 +19,16 @@ const MOST_EVENTS_AT_ONE_MOMENT = 2000;
 /** What each fact adds to the counts, which show that a run met what it was meant to. */
 const COUNTED = {
   started: ({ session, state }) => ["sessions", `trigger ${session.trigger}`, `${sessionsOf(state).length} at once`],
+  landed: () => "tasks landed",
+  controlled: ({ verb }) => `task ${verb}`,
   delivered: () => "messages",
   down: (reason) => (reason ? `exit ${reason}` : []),
   saved({ event, before, state }) {
     if (event.type === "daemon.started" && event.byTick) return "ticks";
+    const outcome = event.result?.task;
+    if (outcome) return `task ${outcome.by ?? outcome.kind}`;
+    if (event.type === "daemon.started" && before.backlog.tasks.some(({ isLanding }) => isLanding))
+      return "landings cut short";
     const givenIn = (state) => findSession(state, event.session).given.length;
     if (event.type === "agent.received" && givenIn(state) > givenIn(before)) return "receives";
     if (event.end?.ending === "budget") return "ended at a limit";
@@ -30,10 +38,10 @@ const COUNTED = {
 
 /**
  * Runs one chamber through `events` events of trouble, then in calm until it has caught up, and returns what it counted.
- * The events are a prefix of any longer run's with the same seed. `code` replaces `Store` or `Engine`, to sabotage it.
+ * The events are a prefix of any longer run's with the same seed. `code` replaces `Store`, `Engine` or `Repository`.
  */
 export function simulate({ seed, events, code = {}, checkers = CHECKERS }) {
-  const sim = new Simulation(seed, { Store, Engine, ...code }, checkers);
+  const sim = new Simulation(seed, { Store, Engine, Repository, ...code }, checkers);
   try {
     return sim.run(events);
   } catch (error) {
@@ -77,6 +85,7 @@ class Simulation {
     this.time = new Timeline(this.startAt);
     this.disk = new Disk(this);
     this.neighbour = new Neighbour(this);
+    this.repository = new code.Repository(this);
     this.code = code;
     this.#checkers = Object.entries(checkers).map(([name, create]) =>
       create(this, (holds, problem) => {
@@ -87,7 +96,8 @@ class Simulation {
 
   run(events) {
     this.#startDaemon();
-    this.#happen();
+    this.#happen(HAPPENINGS);
+    if (this.settings.tasks) this.#happen(TASK_HAPPENINGS);
     this.#runWhile(() => this.counts.events < events);
     this.#calmDown();
     this.tell("ended");
@@ -161,10 +171,10 @@ class Simulation {
     this.daemon.start();
   }
 
-  #happen() {
+  #happen(happenings) {
     this.time.after(Math.round(this.random.next() * 2 * this.paceMs) + 1, () => {
-      this.#happen();
-      if (!this.isCalm) this.random.weighted(HAPPENINGS)(this);
+      this.#happen(happenings);
+      if (!this.isCalm) this.random.weighted(happenings)(this);
     });
   }
 
@@ -187,11 +197,14 @@ class Simulation {
     const resume = () => {
       this.#startDaemon();
       this.daemon.request({ type: "resume" });
+      attend(this);
       this.time.after(6 * HOUR, resume);
     };
     this.daemon?.kill();
     resume();
-    this.#runWhile(() => this.#owesWork() && this.time.awakeMs < endAwakeMs);
+    // What polls for ever would take minutes to get through those days.
+    const mostEvents = 3 * this.counts.events + 5000;
+    this.#runWhile(() => this.#owesWork() && this.time.awakeMs < endAwakeMs && this.counts.events < mostEvents);
   }
 
   #owesWork() {
@@ -200,7 +213,9 @@ class Simulation {
     // A session gets its line of history only once it has been validated.
     const isOpen = runs.some(({ session, record }) => session || record) || main.mode === "validating";
     const isOwed = (todo) => todo.dueAt <= this.calmSinceAt && !main.reminded.some(({ id }) => id === todo.id);
-    return inbox.files.size + pending.length + checks.length > 0 || isOpen || todos.some(isOwed);
+    return (
+      inbox.files.size + pending.length + checks.length > 0 || isOpen || !isBacklogDone(this) || todos.some(isOwed)
+    );
   }
 
   #runWhile(goesOn) {

@@ -15,6 +15,13 @@ export function isForced({ session, before }) {
   return session.trigger === "manual" && session.loop === "main" && before.main.request?.force === true;
 }
 
+export const isTask = (loop) => loop.startsWith("task.");
+
+/** Tasks have slots of their own. */
+export function slotsFor(settings, loop) {
+  return isTask(loop) ? settings.tasks.parallel : settings.slots;
+}
+
 export function runIn({ runs }, loop) {
   return runs.find((run) => run.loop === loop);
 }
@@ -23,10 +30,10 @@ export function runIn({ runs }, loop) {
 export const FOLDER_CHECKS = ["prepare", "validate", "publish"];
 
 /** The loop and the folder of each session and each such check whose process is alive. */
-export function atWork({ agents, checks }) {
+export function atWork({ agents, checks }, kinds = FOLDER_CHECKS) {
   return [
     ...[...agents].map(({ session, launch }) => ({ loop: session.loop, folder: launch.folder })),
-    ...[...checks.values()].filter(({ kind }) => FOLDER_CHECKS.includes(kind)),
+    ...[...checks.values()].filter(({ kind }) => kinds.includes(kind)),
   ];
 }
 

@@ -8,6 +8,7 @@ import { noRestingProvider, restHoldsOnlyItsOwn } from "./rests.ts";
 import { noRunaway } from "./runaway.ts";
 import { eachSessionOnce, noMoreThanSlots, noWakeLost, oneInEachFolder } from "./sessions.ts";
 import { noSilentStall, plainFiles } from "./status.ts";
+import { landsChecked, landsReviewed, noTaskLost, noTaskTwice, ownWorkStays, taskCostKept } from "./tasks.ts";
 
 /**
  * Each takes the simulation and a `check(holds, problem)`, and returns its listeners. It keeps books of its own from
@@ -19,6 +20,8 @@ import { noSilentStall, plainFiles } from "./status.ts";
  * - `spent`, `neighbourSpent`: an agent or the other chamber has spent money; `recorded`: history has a new line
  * - `performed`: the engine hands an effect to the processes; `released`, `checking`: an agent or a check begins to run
  * - `rested`: the daemon goes to sleep, with nothing left to write; `down`: it has gone, with its reason if it didn't die
+ * - `edited`, `committed`: an agent has changed its working copy, or a person the branch; `controlled`: a person's verb for a task
+ * - `passed`: a tree has passed the check; `landed`: a task's commit is on the branch
  * - `jumped`: the wall clock has moved; `ended`: the chamber has had time to catch up
  */
 export const CHECKERS = {
@@ -45,4 +48,10 @@ export const CHECKERS = {
   "no effect before its save": noEffectBeforeSave,
   "nothing due is left behind": nothingLeftBehind,
   "a tick runs one round": oneRoundPerTick,
+  "a person's work stays": ownWorkStays,
+  "no task is lost": noTaskLost,
+  "no task lands twice": noTaskTwice,
+  "what lands has passed as merged": landsChecked,
+  "what lands was reviewed and approved": landsReviewed,
+  "a task keeps its cost limit": taskCostKept,
 };

@@ -1,4 +1,4 @@
-import { calendarOf, isForced } from "./facts.ts";
+import { calendarOf, isForced, isTask } from "./facts.ts";
 
 export function noLimitPassed(sim, check) {
   const calendar = calendarOf(sim.settings.zone);
@@ -26,7 +26,7 @@ export function noLimitPassed(sim, check) {
       const { hour, day, month } = calendar(sim.time.now);
       // The steps of a proposal, p1.1 and p1.2, are one source.
       const mail = fact.event.world.mail.personAt ? "a person's mail" : "automated mail";
-      const hourKey = `sessions of ${trigger === "mail" ? mail : loop.split(".")[0]} ${hour} (${era})`;
+      const hourKey = `sessions of ${trigger === "mail" ? mail : isTask(loop) ? loop : loop.split(".")[0]} ${hour} (${era})`;
       const caps = [
         [hourKey, limits.sessionsPerHour],
         [`sessions ${day}`, limits.sessionsPerDay],

@@ -1,7 +1,7 @@
 import { agenda } from "../../../src/core/agenda.ts";
 import { workers } from "../../../src/core/runs/slots.ts";
 import { DAY } from "../../support/core.ts";
-import { CANCELS, calendarOf, isForced, runIn } from "./facts.ts";
+import { CANCELS, calendarOf, isForced, isTask, runIn } from "./facts.ts";
 
 /** Whatever is due and free to start is passed over by only so many sessions. Mail counts as a loop. */
 export function noLoopStarves(sim, check) {
@@ -10,13 +10,13 @@ export function noLoopStarves(sim, check) {
     started(fact) {
       const { launch, before, state, event } = fact;
       const { settings, time } = sim;
-      if (isForced(fact)) return;
+      if (isForced(fact) || isTask(fact.session.loop)) return;
       // Each other loop may have a round of providers and a session of main before it.
       const mostPasses = (before.loops.length + 2) * (settings.providers.length + 1);
       const waiting = agenda(sim.view(state), event.world)
         .filter(({ hold, dueAt }) => !hold && dueAt <= time.now)
         .map(({ spec }) => spec)
-        .filter(({ name }) => !runIn(state, name)?.session);
+        .filter(({ name }) => !isTask(name) && !runIn(state, name)?.session);
       // A session in a worktree takes nothing from a loop that waits for the chamber's folder.
       const isBeside = launch.folder !== "" && workers(state).some(({ folder }) => folder === "");
       passes = new Map(

@@ -1,4 +1,5 @@
 import { loopPrompt, mainPrompt } from "../../../src/agents/prompt/build.ts";
+import { taskPrompt } from "../../../src/agents/prompt/task.ts";
 
 /** The real prompt of every agent session, fresh or resumed, has each line of the memory. */
 export function memoryInEveryPrompt(sim, check) {
@@ -19,10 +20,13 @@ export function memoryInEveryPrompt(sim, check) {
         pathOf: (name) => `inbox/${name}`,
         guides: {},
       };
-      const text =
-        spec.action.kind !== "plan"
-          ? loopPrompt({ ...input, spec, task: "Work.", taskPath: "task", branch: null }).text
-          : (code.mainPrompt ?? mainPrompt)(input).text;
+      const task = state.backlog.tasks.find(({ loop }) => loop === session.loop);
+      const change = session.isReview ? { diff: "", tests: [] } : null;
+      const { text } = task
+        ? taskPrompt({ ...input, spec, task, text: "Work.", path: "task", plan: null, sandbox: null, change })
+        : spec.action.kind !== "plan"
+          ? loopPrompt({ ...input, spec, task: "Work.", taskPath: "task", branch: null })
+          : (code.mainPrompt ?? mainPrompt)(input);
       for (const order of orders)
         check(text.includes(`${order}\n`), `session ${session.number} was not told "${order}"`);
     },

@@ -41,7 +41,10 @@ export function restHoldsOnlyItsOwn(sim, check) {
       const { settings } = sim;
       if (state.providers.rests.length === 0) return;
       for (const { spec, hold } of agenda(sim.view(state), world)) {
-        const use = { provider: settings.providers[0].name, agent: spec.access.agent ?? settings.access.agent };
+        const use = {
+          provider: spec.provider ?? settings.providers[0].name,
+          agent: spec.access.agent ?? settings.access.agent,
+        };
         const isOwn = hold?.kind !== "rest" || refusals.some((refusal) => holds(refusal, use));
         check(isOwn, `${spec.name} waits, though ${use.agent} was never refused on ${use.provider}`);
       }

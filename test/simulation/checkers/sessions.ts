@@ -1,4 +1,4 @@
-import { atWork, FOLDER_CHECKS, isMainHibernate, runIn } from "./facts.ts";
+import { atWork, FOLDER_CHECKS, isMainHibernate, isTask, runIn, slotsFor } from "./facts.ts";
 
 /** The wake that was last accepted is on disk after every save, and every accepted reply reaches the outbox once. */
 export function noWakeLost({ time }, check) {
@@ -27,31 +27,38 @@ export function noWakeLost({ time }, check) {
 /** Judged by the processes that are alive, also those of a daemon that has died. */
 export function oneInEachFolder(sim, check) {
   const open = new Set();
+  const kinds = [...FOLDER_CHECKS, "land"];
   let latest = 0;
   function begins(what, loop, folder) {
-    const others = atWork(sim);
+    const others = atWork(sim, kinds);
     const other = others.find((other) => other.folder === folder || other.loop === loop);
     check(!other, `${what} of ${loop} runs in "${folder}", while ${other?.loop} is at work in "${other?.folder}"`);
   }
   return {
     started({ session: { number, loop }, launch: { spec, folder } }) {
       check(number > latest, `session number ${number} came again`);
-      check(spec.worktree === (folder !== ""), `session ${number} of ${loop} was sent to "${folder}"`);
+      check(
+        (spec.worktree || isTask(loop)) === (folder !== ""),
+        `session ${number} of ${loop} was sent to "${folder}"`,
+      );
       latest = number;
       open.add(number);
     },
     saved: ({ ended }) => open.delete(ended?.number),
     released: ({ session, launch }) => begins(`session ${session.number}`, session.loop, launch.folder),
-    checking: ({ kind, loop, folder }) => FOLDER_CHECKS.includes(kind) && begins(kind, loop, folder),
+    checking: ({ kind, loop, folder }) => kinds.includes(kind) && begins(kind, loop, folder),
     accepted: ({ event }) => check(open.has(event.session), `a request of session ${event.session} came after its end`),
   };
 }
 
 export function noMoreThanSlots(sim, check) {
-  const begins = (what) => check(atWork(sim).length < sim.settings.slots, `${what} began with no slot free`);
+  function begins(what, loop) {
+    const rivals = atWork(sim).filter((other) => isTask(other.loop) === isTask(loop));
+    check(rivals.length < slotsFor(sim.settings, loop), `${what} began with no slot free`);
+  }
   return {
-    released: ({ session }) => begins(`session ${session.number}`),
-    checking: ({ kind, loop }) => FOLDER_CHECKS.includes(kind) && begins(`${kind} of ${loop}`),
+    released: ({ session }) => begins(`session ${session.number}`, session.loop),
+    checking: ({ kind, loop }) => FOLDER_CHECKS.includes(kind) && begins(`${kind} of ${loop}`, loop),
   };
 }
 
