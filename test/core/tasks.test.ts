@@ -422,6 +422,14 @@ describe("limits and outages", () => {
     expect([statuses(core), core.state.noticed]).toEqual(["done done done", []]);
   });
 
+  test("a long outage leaves the retries that a crash has", () => {
+    const core = backlog({ a: {} }, { work: fails("network") });
+    core.advance(HOUR);
+    core.play.work = inTurn(fails("crash"), exits);
+    core.advance(DAY);
+    expect(statuses(core)).toBe("done");
+  });
+
   test("a daily limit holds a task for as many days as it takes", () => {
     const work = fails("budget", costing(1));
     const core = backlog({ a: {} }, { top: "[limits]\ncost_per_day = 1", work });

@@ -9,7 +9,7 @@ import type { CheckResult, EventOf, TaskOutcome, World } from "../events.ts";
 import type { EndedSession, Next } from "../sessions/judge.ts";
 import { runningSession } from "../sessions/running.ts";
 import { addRun, launch, newSession } from "../sessions/start.ts";
-import { accessFor, backoffMs, type LoopSpec, type Settings } from "../settings.ts";
+import { accessFor, backoffMs, LOOP_DEFAULTS, type LoopSpec, type Settings } from "../settings.ts";
 import { blankLoop } from "../state/loop.ts";
 import type { Run, Stage } from "../state/run.ts";
 import { loopOf, runOf, type State } from "../state/state.ts";
@@ -20,6 +20,7 @@ import { clip, clipMiddle, fenced, plural } from "../text.ts";
 import { HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, logInSession, mustWrite, type Transaction } from "../transaction.ts";
 import { addKnown } from "../usage.ts";
+import { OUTAGES } from "../vocabulary.ts";
 import { questionOf, taskLoop, taskOf } from "./backlog.ts";
 
 /** How often a task that can't land yet tries again. With many open pull requests, less often, for GitHub's rate limit. */
@@ -81,6 +82,9 @@ export function taskSessionEnded(tx: Transaction, task: Task, run: Run, ended: E
   if (task.end) return { step: "stay" };
   if (session.verdict) return reviewed(tx, task, run, { ...session.verdict, session: session.number });
   if (end.ending === "dismiss") return needUser(tx, task, "Its session was cancelled.");
+  // Only an outage takes it past its retries, and that must not leave it with none for a failure of its own.
+  if (failure && setback.counts && !OUTAGES.includes(failure.cause) && run.retries > LOOP_DEFAULTS.maxRetries)
+    run.retries = 0;
   if (failure) return { ...setback, step: "retry", cause: failure.cause, reason: failure.message, error: record.error };
   // After a stop or an abort, the same stage is simply due again.
   if (result.outcome === "cancelled") return { step: "stay" };
