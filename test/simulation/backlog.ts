@@ -83,14 +83,12 @@ function checkOut({ repository, time, random }) {
 /** Chance alone would seldom hit the moments that a landing takes. */
 export function troubleLanding(sim, loop) {
   const { random, time } = sim;
-  const soon = (probability, action) =>
-    random.chance(probability) && time.after(random.between(10, SECOND), () => sim.isCalm || action());
-  soon(0.2, () => commitByHand(sim, false));
-  soon(0.25, () =>
-    meddle(
-      sim,
-      allOf(sim).find((standing) => standing.loop === loop),
-    ),
-  );
-  soon(0.2, () => sim.daemon?.kill());
+  const soon = (action) => time.after(random.between(10, 100), () => sim.isCalm || action());
+  if (random.chance(0.2)) soon(() => commitByHand(sim, false));
+  if (random.chance(0.7)) return;
+  soon(() => {
+    const standing = allOf(sim).find((one) => one.loop === loop);
+    meddle(sim, standing);
+    if (random.chance(0.7)) sim.daemon?.kill();
+  });
 }

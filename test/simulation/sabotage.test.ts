@@ -5,7 +5,9 @@ import { findSession, runOf, sessionsOf } from "../../src/core/state/state.ts";
 import { step } from "../../src/core/step.ts";
 import { Engine } from "../../src/daemon/engine.ts";
 import { CHECKERS } from "./checkers/index.ts";
+import * as OF_TASKS from "./checkers/tasks.ts";
 import { Repository } from "./repository.ts";
+import { hasTasks } from "./scenario.ts";
 import { simulate } from "./simulation.ts";
 
 /** The real core, with `tamper` changing its decision on each event of one type. */
@@ -155,7 +157,9 @@ const FIRST_SEEDS = {
 };
 
 function search(code, checkers, firstSeed = 1) {
-  for (let seed = firstSeed; seed < firstSeed + 120; seed += 1) simulate({ seed, events: 800, code, checkers });
+  const needsTasks = Object.values(checkers).some((checker) => Object.values(OF_TASKS).includes(checker));
+  for (let seed = firstSeed; seed < firstSeed + 120; seed += 1)
+    if (!needsTasks || hasTasks(seed)) simulate({ seed, events: 800, code, checkers });
 }
 
 function expectToFail(name, code) {

@@ -29,6 +29,8 @@ export const AGENTS = ["claude", "claude --model old", "codex", "./agent.sh"];
 
 export const PROPOSAL_IDS = ["p1", "p2", "p3"];
 
+export const hasTasks = (seed) => seed % 11 < 4;
+
 function drawTasks(random, providers) {
   return [
     `[tasks]\nvalidate = "check"\nparallel = ${random.pick([1, 2, 4])}\nmax_iterations = ${random.pick([2, 5])}`,
@@ -62,7 +64,7 @@ export function drawScenario(random, seed) {
     maybe(0.2, "cost_per_month = 40"),
     maybe(0.2, "tokens_per_day = 300000"),
     ...providers.map((name) => `[[providers]]\nname = "${name}"`),
-    seed % 11 < 4 ? drawTasks(random, providers) : "",
+    hasTasks(seed) ? drawTasks(random, providers) : "",
   ].join("\n");
 
   const names = ["v", "w", "x", "y", "z"].slice(0, random.pick(slots > 1 ? [3, 4, 5] : [0, 1, 2, 3, 4]));
