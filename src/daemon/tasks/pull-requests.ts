@@ -3,15 +3,25 @@
 
 import { messageOf } from "../../core/errors.ts";
 import type { TaskOutcome } from "../../core/events.ts";
+import type { TaskSettings } from "../../core/settings.ts";
 import { runOf } from "../../core/state/state.ts";
+import type { Task } from "../../core/state/task.ts";
 import { clipMiddle, fenced } from "../../core/text.ts";
-import type { Stage } from "./checks.ts";
+import type { CheckRunner } from "../checks/runner.ts";
 import { GitHub, type Pull, type Remark } from "./github.ts";
-import { Blocked } from "./store.ts";
+import { Blocked, type TaskStore } from "./store.ts";
 import { findOnOrigin, findTarget, push, type Target } from "./target.ts";
 
 /** What one round tells the agent. The rest waits for the next. */
 const ROUND_LENGTH = 5000;
+
+interface Stage {
+  run: CheckRunner;
+  task: Task;
+  settings: TaskSettings;
+  store: TaskStore;
+  branch: string;
+}
 
 type Result = [outcome: TaskOutcome, output?: string];
 
