@@ -235,6 +235,8 @@ export const PLACES: Record<string, Place> = {
     about: "The history, the records of its sessions and jobs, and what cryo hands it",
     find: ({ paths, untrusted, handed = [] }) => [
       ...handed,
+      // Without it, `git add -A` inside would commit the rest of this row.
+      join(paths.hidden, ".gitignore"),
       ...(untrusted ? [] : [paths.history, join(paths.hidden, "sessions"), join(paths.hidden, "jobs")]),
     ],
   },

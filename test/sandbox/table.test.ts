@@ -236,6 +236,16 @@ sandboxTest("it commits, installs and tests, with the user's name, registry and 
   expect((await inside.request("tool.list")).data).toEqual([]);
 });
 
+sandboxTest("an agent that commits all leaves out the records, which it can read", async () => {
+  const chamber = makeSandboxed({ permissions: "sandbox" });
+  chamber.write(join(chamber.home, ".gitconfig"), "[user]\nname = Ada\nemail = ada@example.com\n");
+  git(chamber, "init", "--quiet");
+  chamber.setAgent(`ls .cryo/sessions > seen; git add -A && git commit -qm All\n${DONE}`);
+  await chamber.start(1);
+  expect(git(chamber, "show", "HEAD:seen")).toBe("1");
+  expect(git(chamber, "ls-files", ".cryo")).toBe("");
+});
+
 sandboxTest("a loop commits in its worktree, and its setup, its check and a wait are held in too", async () => {
   for (const permissions of ["sandbox", "workspace"]) {
     const chamber = makeSandboxed({ permissions, name: `home/${ODD}`, settings: "allow_agent_commands = true" });
