@@ -1,5 +1,6 @@
 // The open items of a Markdown list, for `cryo task add --from`.
 
+import { stripVTControlCharacters } from "node:util";
 import markdownIt, { type Token } from "markdown-it";
 import { MAX_TASKS, splitFrontMatter } from "../chamber/tasks/file.ts";
 import { CryoError } from "../core/errors.ts";
@@ -22,7 +23,7 @@ const CLOSED_HEADING = /^\W*(done|completed?|finished|closed|shipped|cancell?ed|
 
 /** An id comes from its item's title, so it is the same when the list is read again, in whatever order. */
 export function openItems(text: string, name: string): { items: { id: string; text: string }[]; warnings: string[] } {
-  const all = itemsOf(text);
+  const all = itemsOf(stripVTControlCharacters(text).replaceAll("\0", ""));
   if (all.length === 0)
     throw new CryoError(
       "bad_request",

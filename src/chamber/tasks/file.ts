@@ -1,5 +1,6 @@
 // A task's Markdown file. cryo writes new ones, and never changes one.
 
+import { stripVTControlCharacters } from "node:util";
 import type { TaskFile } from "../../core/state/task.ts";
 import { PRIORITIES, type Priority } from "../../core/state/task.ts";
 import { clip, fnv1a, oneLine } from "../../core/text.ts";
@@ -100,7 +101,7 @@ function titleOf(text: string): string {
 
 export function parseTask(name: string, whole: string): ReadTask {
   if (whole.includes("\0")) return brokenTask(name, "it is not plain text. Save it as UTF-8.");
-  const { head, rest } = splitFrontMatter(whole);
+  const { head, rest } = splitFrontMatter(stripVTControlCharacters(whole));
   const fields = readFields(head ?? "");
   const word = (key: string): string => oneLine(fields.get(key)?.join(", ") ?? "").trim();
   const text = rest.trim();

@@ -7,6 +7,7 @@ const withHead = (head) => `---\n${head}\n---\n# Add rye\n`;
 test.each([
   ["\n\n## Add rye ##\nMore", { id: "a", title: "Add rye", priority: "medium", after: [] }],
   ["<!-- a template -->\nAdd rye\n=======", { title: "Add rye" }],
+  ["\u001b[32m# Add rye\u001b[0m", { title: "Add rye" }],
   ["#12 is broken", { title: "#12 is broken" }],
   ["---\nAdd rye\n---\nMore", { title: "Add rye" }],
   [withHead("title: Fix: bug #12"), { title: "Fix: bug #12" }],
@@ -53,6 +54,7 @@ test.each([
   ["-[ ] A\n[ ] B\n- [] C\n-\u00a0[X] D", ["A", "B", "C"]],
   ["    • A\n    • [B](b.md)", ["A", "[B](b.md)"]],
   ["---\ntags:\n- x\n---\n- Group\n  - [ ] A\n```\n- [ ] B\n```\n<!--\n- [ ] C\n-->\n- [ ]", ["A"]],
+  ["\u001b[32m- [ ] A\u001b[0m\n- [ ] B\0", ["A", "B"]],
   ["## API\n- Add tests\n## CLI\n- Add tests", ["Add tests", "Add tests"]],
 ])("the open items of %j are %j", (text, titles) => {
   expect(itemsOf(text).map((item) => item.text.split("\n")[0])).toEqual(titles);
