@@ -16,6 +16,8 @@ interface Section {
   /** The header of the TOML table that holds its keys. */
   header?: string;
   intro?: string;
+  /** Its header alone would turn something on, or add an entry to a list. */
+  isOff?: boolean;
   keys: Key[];
 }
 
@@ -24,7 +26,8 @@ const CHAMBER_SECTIONS: Section[] = [
   ...Object.entries<SchemaShape>(SettingsSchema.entries).flatMap(([name, entry]) => {
     const { title, about: intro } = entry.help ?? {};
     const header = entry.wrapped?.item ? `[[${name}]]` : `[${name}]`;
-    return title ? { title, header, intro, keys: describeKeys(keysOf(entry)) } : [];
+    const isOff = header.startsWith("[[") || entry.default === undefined;
+    return title ? { title, header, intro, isOff, keys: describeKeys(keysOf(entry)) } : [];
   }),
 ];
 
@@ -72,13 +75,11 @@ function tomlDefault({ default: value }: Key): string | null {
 
 /** The text of cryo.toml.example. */
 export function exampleFile(): string {
-  const sections = CHAMBER_SECTIONS.map(({ title, header, intro, keys }) =>
+  const sections = CHAMBER_SECTIONS.map(({ title, header, intro, isOff, keys }) =>
     paragraphs(
       `## ${title}`,
       intro && comment(intro),
-      // A header in double brackets would add an entry to its list.
-      header?.startsWith("[[") ? `# ${header}` : header,
-      ...keys.map(exampleLine),
+      ...[header, ...keys.map(exampleLine)].map((text) => (isOff ? text?.replace(/^(?!#)/gm, "# ") : text)),
     ),
   );
   return `${paragraphs(OPENING, ...sections)}\n`;

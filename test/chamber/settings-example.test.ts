@@ -9,7 +9,7 @@ import { ROOT } from "../support/chamber.ts";
 import { keysOf } from "../support/schema-keys.ts";
 
 const EXAMPLE = readFileSync(join(ROOT, "cryo.toml.example"), "utf8");
-const UNCOMMENTED = EXAMPLE.replace(/^# (?=\w+ = |\[\[)/gm, "");
+const UNCOMMENTED = EXAMPLE.replace(/^# (?=\w+ = |\[\[|\[\w+\]$)/gm, "");
 
 function load(text) {
   return parseConfig({ files: { "cryo.toml": text }, hasPlan: true, overrides: NO_OVERRIDES, loadedAt: 0 }, []);

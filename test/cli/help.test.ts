@@ -66,7 +66,7 @@ test("the built programs exit 2 on a wrong command or flag, and 0 on --help", as
 test.each(AGENT_COMMANDS.filter(({ args }) => args.includes("TEXT")).map(({ name }) => name))(
   "cryo-agent %s takes no mistyped flag for a part of its text",
   async (name) => {
-    const before = name === "alert" ? ["email", "ops"] : [];
+    const before = { alert: ["email", "ops"], verdict: ["changes"] }[name] ?? [];
     for (const [flag, ...words] of [
       ["--evry", "X", "--evry", "1d"],
       ["--evry", "--evry=1d", "X"],

@@ -32,7 +32,7 @@ test("init --repo in the checkout makes a chamber beside it, with the repository
 
   expect([exitCode, stdout]).toEqual([0, expect.stringContaining("Tasks land on cryo/repo-backlog")]);
   expect(chamber.read("../repo-backlog/cryo.toml")).toMatch(
-    /read_hosts = \["npm.example.com"\].*^validate = "npm test"/ms,
+    /read_hosts = \["npm.example.com"\].*^tasks.validate = "npm test"/ms,
   );
   expect(chamber.exists("../repo-backlog/plan.md")).toBe(false);
   expect(chamber.git("status", "--porcelain", "--ignored")).toBe("");

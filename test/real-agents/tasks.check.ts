@@ -42,7 +42,7 @@ test("claude in the sandbox takes five tasks to five commits, with codex as the 
   const providers = 'providers = [{ name = "author" }, { name = "second", agent = "codex" }]';
   chamber.write(
     "cryo.toml",
-    `${providers}\n${chamber.read("cryo.toml")}review = "second"\nmodel = "claude-sonnet-4-5"\n`,
+    `${providers}\n${chamber.read("cryo.toml")}tasks.review = "second"\ntasks.model = "claude-sonnet-4-5"\n`,
   );
   await chamber.ok("task", "add", "--from", join(repo, "TODO.md"));
   // The two that conflict start together.
@@ -69,7 +69,7 @@ test("claude in the sandbox takes five tasks to five commits, with codex as the 
   expect(JSON.parse(claude.requests[0]).model).toBe("claude-sonnet-4-5");
   const [first, second] = chamber.history().sort((a, b) => a.session - b.session);
   expect(Date.parse(second.started_at)).toBeLessThan(Date.parse(first.ended_at));
-  expect(chamber.read("cryo.toml")).toMatch(/^permissions = "sandbox"$.*^validate = "npm test"$/ms);
+  expect(chamber.read("cryo.toml")).toMatch(/^permissions = "sandbox"$.*^tasks.validate = "npm test"$/ms);
 });
 
 const MODELS = {

@@ -133,7 +133,6 @@ export interface Template {
 }
 
 const AGENT_LINE = /^agent = "(.*)"$/m;
-const TASKS_LINE = /^\[tasks\]$/m;
 
 /** The files of a new chamber, with its agent filled in. */
 async function readTemplate(
@@ -154,17 +153,17 @@ async function readTemplate(
   return { folder, files, intro: example === undefined ? null : introOf(example) };
 }
 
+/** As dotted keys, so that a line which is added at the end is still a top-level key. */
 function withTasks(settings: string, repo: string): string {
   const { setup, validate } = commandsOf(repo);
   const lines = [
-    "[tasks]",
     "# The first readies each task's working copy. The second must pass before a task lands.",
-    setup ? stringify({ setup }).trim() : '# setup = "make deps"',
-    validate ? stringify({ validate }).trim() : '# validate = "make test"',
-    "# How many are worked on at once.",
-    "parallel = 2",
-  ].join("\n");
-  return TASKS_LINE.test(settings) ? settings.replace(TASKS_LINE, () => lines) : `${settings}\n${lines}\n`;
+    setup ? `tasks.${stringify({ setup }).trim()}` : '# tasks.setup = "make deps"',
+    validate ? `tasks.${stringify({ validate }).trim()}` : '# tasks.validate = "make test"',
+    "# How many tasks are worked on at once.",
+    "tasks.parallel = 2",
+  ];
+  return `${settings}\n${lines.join("\n")}\n`;
 }
 
 function exampleFolder(name: string): string {
@@ -269,7 +268,7 @@ async function describeTasks(paths: Paths, config: Config): Promise<void> {
   }
   if (setup) print(`  setup     ${setup}`);
   if (validate) print(`  validate  ${validate}`);
-  else warn(`No test command is known, so tasks land untested. Set \`validate\` under [tasks] in ${SETTINGS_FILE}.`);
+  else warn(`No test command is known, so tasks land untested. Set \`tasks.validate\` in ${SETTINGS_FILE}.`);
 }
 
 /** Returns whether the agent is installed. */
