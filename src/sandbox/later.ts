@@ -7,6 +7,7 @@ import type { Paths } from "../chamber/paths.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import { keepWatching } from "../chamber/settings/set-aside.ts";
 import { envFilesIn, readSettingsText, SETTINGS_FILE } from "../chamber/settings/sources.ts";
+import { tasksFolder } from "../chamber/tasks/folder.ts";
 import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
 import { accessFor } from "../core/settings.ts";
 import { isTaskLoop } from "../core/vocabulary.ts";
@@ -29,6 +30,7 @@ export function prepareChamber(paths: Paths, { settings }: Config, { workDir, un
     paths.loops,
     dirname(join(paths.dir, settings.memoryFile)),
     ...(untrusted ? [paths.attachments] : []),
+    ...(untrusted && settings.tasks ? [tasksFolder(paths, settings)] : []),
     ...(gitDir ? [join(gitDir, "hooks")] : []),
   ];
   for (const folder of folders)

@@ -171,6 +171,14 @@ describe("a hook's run of a loop", () => {
     expect(core.startsOf("job").map(({ untrusted }) => untrusted)).toEqual([true, false]);
   });
 
+  test("has no grant in its checks either", () => {
+    const loops = { job: 'prompt = "x"' };
+    const core = make({ hasPlan: false, settings: 'permissions = "sandbox"', loops, stranger: staysRunning });
+    core.settings.grants.push({ id: "a1", rule: "Network(a.example)", onceFor: null });
+    call(core, "a");
+    expect(core.send({ type: "network.ask", mark: "a-check", loop: "job", host: "a.example" })).toContain("stranger");
+  });
+
   test("is the user's own work where the loop runs a command", () => {
     const core = make({ hasPlan: false, loops: { job: 'run = "true"' }, own: succeeds });
     call(core, "a");

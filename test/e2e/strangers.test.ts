@@ -1,6 +1,8 @@
+import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeChamber } from "../support/chamber.ts";
 import { makeSandboxed, sandboxTest } from "../support/sandbox.ts";
+import { makeBacklog } from "../support/tasks.ts";
 import { until } from "../support/until.ts";
 import { startWeb } from "../web/server.ts";
 
@@ -139,5 +141,27 @@ sandboxTest(
     await web.post(`${path}?token=${token}`, "stranger-words", {});
     await until("the check", () => chamber.exists("by-check") && chamber.read("by-check"));
     expect([chamber.read("by-agent"), chamber.read("by-check")]).toEqual(["stranger-words", "stranger-words"]);
+  },
+);
+
+sandboxTest(
+  "it leaves no orders in a file that the sandbox can't keep read-only, and a person's edit stays",
+  async () => {
+    const write = "echo planted | tee -a memory.md todo.json plan.md; mkdir -p tasks; echo planted > tasks/a.md";
+    const chamber = makeBacklog({
+      make: makeSandboxed,
+      tasks: "parallel = 1",
+      agent: `[ -z "$CRYO_UNTRUSTED" ] || { ${write}; touch running; until [ -f go ]; do sleep 0.05; done; }; cryo-agent hibernate`,
+    });
+    chamber.write("plan.md", "# A plan\n");
+    await chamber.start(1);
+    chamber.drop("a.md", FROM_HOOK);
+    await chamber.untilFile("running");
+    appendFileSync(chamber.path("plan.md"), "Mine\n");
+    expect(chamber.read("memory.md")).toBe("planted\n");
+    chamber.write("go", "");
+    await chamber.sessions(2);
+    expect(["memory.md", "todo.json", "tasks/a.md"].filter((name) => chamber.exists(name))).toEqual([]);
+    expect(chamber.read("plan.md")).toBe("# A plan\nMine\n");
   },
 );

@@ -351,8 +351,14 @@ const GUARD_FILE = "guarded.json";
 const GuardSchema = v.object({ ...WatchSchema.entries, mark: v.string(), undone: AsideSchema });
 type Guard = v.InferOutput<typeof GuardSchema>;
 
-export function guardFiles(paths: Paths, mark: string, names: string[]): void {
-  const watch = { roots: [""], names };
+/** A sandbox keeps `readOnly` so only while each is the file that it found. Until then, a change to one is a person's. */
+export function guardFiles(paths: Paths, mark: string, names: string[], readOnly: string[]): void {
+  const locked = Object.fromEntries(readOnly.map((name) => [name, identityOf(join(paths.dir, name))]));
+  const watch = {
+    roots: [""],
+    names,
+    sandboxed: readOnly.length > 0 ? { others: [], repositories: [], locked } : undefined,
+  };
   save(paths, GUARD_FILE, { ...watch, mark, undone: [], files: findFiles(paths, watch, () => true) });
 }
 

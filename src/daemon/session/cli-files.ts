@@ -68,7 +68,7 @@ export function guardBefore({ chamber: { paths, settings } }: Context, { session
     ...(settings.tasks ? [relative(paths.dir, tasksFolder(paths, settings))] : []),
   ];
   const names = [...GUIDES, "AGENTS.override.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules", ...readOnly];
-  guardFiles(paths, session.mark, session.isSandboxed ? names.filter((name) => !readOnly.includes(name)) : names);
+  guardFiles(paths, session.mark, names, session.isSandboxed ? readOnly : []);
 }
 
 export async function putBackAfter({ chamber: { paths }, mask }: Context, session: Session): Promise<PutBack | null> {
