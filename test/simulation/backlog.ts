@@ -84,7 +84,8 @@ function checkOut({ repository, time, random }) {
 export function troubleLanding(sim, loop) {
   const { random, time } = sim;
   const soon = (action) => time.after(random.between(10, 100), () => sim.isCalm || action());
-  if (random.chance(0.2)) soon(() => commitByHand(sim, false));
+  if (random.chance(0.3)) soon(() => commitByHand(sim, random.chance(0.4)));
+  if (random.chance(0.1)) soon(() => checkOut(sim));
   if (random.chance(0.7)) return;
   soon(() => {
     const standing = allOf(sim).find((one) => one.loop === loop);
