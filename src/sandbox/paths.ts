@@ -57,7 +57,7 @@ const CREDENTIALS =
   .vault-token .password-store .terraform.d .gem/credentials .cargo/credentials.toml .cargo/credentials .m2/settings.xml
   .gradle/gradle.properties .config/gh .config/gcloud .config/git/credentials .config/pip .config/cryo .local/share/keyrings
   .claude .claude.json .codex .gemini .pi .local/share/opencode .mozilla .config/google-chrome .config/chromium
-  .bash_history .zsh_history .zuliprc Library/Keychains`.split(/\s+/);
+  .bash_history .zsh_history Library/Keychains`.split(/\s+/);
 /** The same, by name, in a project's folder or a toolchain's. */
 const CREDENTIAL_NAME =
   /^(\.env(\.(?!example$|sample$|template$|dist$).+)?|\.(envrc|npmrc|condarc|netrc|pypirc|git-credentials|ssh|gnupg|aws|cryo)|credentials\.toml)$/;
@@ -121,7 +121,7 @@ export const PLACES: Record<string, Place> = {
     about: "Keys and logins in any folder that it may only read, such as `.ssh`, `.npmrc` and `.env`",
     find: ({ workDir }, earlier) =>
       [
-        ...CREDENTIALS.map((name) => join(homedir(), name)),
+        ...[...CREDENTIALS, ...KEY_FILES.map((name) => `.${basename(name)}`)].map((name) => join(homedir(), name)),
         ...earlier.flatMap(({ path, access, place }) =>
           access === "read"
             ? [join(path, "etc/npmrc"), ...credentialsIn(path, place === "readPaths" ? SEARCHED.depth : 1)].filter(
