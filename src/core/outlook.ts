@@ -162,6 +162,7 @@ function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main:
   const loop = soonest(
     entries.filter(({ spec, startAt }) => spec.name !== MAIN && !isTaskLoop(spec.name) && startAt !== null),
   );
+  const taskAt = soonest(entries.filter(({ spec }) => isTaskLoop(spec.name)))?.startAt;
   const hold = main?.hold ?? reachedLimit(view);
   return [
     main?.startAt
@@ -175,6 +176,7 @@ function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main:
           ...naming(view, loop.startAt),
         }
       : null,
+    taskAt ? { kind: "state", text: `The next task goes on at ${when(view, taskAt)}.`, ...naming(view, taskAt) } : null,
     mail.count > 0 &&
       !settings.watchInbox &&
       `${plural(mail.count, "message")} waiting, as watch_inbox is off; \`cryo wake\` delivers them now.`,
