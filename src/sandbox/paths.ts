@@ -2,7 +2,7 @@
 
 import { readdirSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { agentArgv } from "../agents/command.ts";
 import { linkedLoops } from "../chamber/exposure.ts";
 import { logGenerations } from "../chamber/logs.ts";
