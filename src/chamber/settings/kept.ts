@@ -14,7 +14,7 @@ import { parseJson, refuseNewer } from "../schema.ts";
 import { decodeState } from "../state/codec.ts";
 import { type Config, parseConfig } from "./config.ts";
 import { withGrants } from "./grants.ts";
-import { readSources, type Sources } from "./sources.ts";
+import { permissionsFromShell, readSources, type Sources } from "./sources.ts";
 
 const KEPT_VERSION = 1;
 export const KEPT_FILE = "settings.json";
@@ -33,7 +33,7 @@ const KeptSchema = v.object({
     max_retries: v.nullable(v.number()),
     max_session_duration: v.nullable(v.number()),
   }),
-  permissions: v.optional(v.picklist(PERMISSIONS)),
+  permissions: v.nullish(v.picklist(PERMISSIONS)),
   files: v.record(v.string(), v.string()),
   replaced: v.optional(v.array(v.string())),
 });
@@ -68,7 +68,9 @@ export function readKept(paths: Paths): Sources | null {
   if (!kept || isAnothers(paths, kept)) return null;
   const { agent, max_retries, max_session_duration } = kept.overrides;
   const overrides = { agent, maxRetries: max_retries, maxSessionDuration: max_session_duration };
-  const { files, permissions, replaced } = kept;
+  const { files, replaced } = kept;
+  // A copy from 0.3.0 has no word on it, and a pod that ticks never loads again.
+  const permissions = kept.permissions === undefined ? permissionsFromShell() : (kept.permissions ?? undefined);
   return { files, hasPlan: kept.has_plan, overrides, permissions, loadedAt: Date.parse(kept.loaded_at), replaced };
 }
 
@@ -140,7 +142,7 @@ export function keepSources(
       max_retries: overrides.maxRetries,
       max_session_duration: overrides.maxSessionDuration,
     },
-    permissions,
+    permissions: permissions ?? null,
     files,
     replaced,
   };
