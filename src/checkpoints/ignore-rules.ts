@@ -2,10 +2,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import ignore from "ignore";
-import { repositoryRoot } from "../chamber/git/repository.ts";
 import { chamberPaths } from "../chamber/paths.ts";
 import { isOwnFile } from "../chamber/watch/own-files.ts";
-import { stateHome } from "../system/folders.ts";
+import { repositoryRoot, stateHome } from "../system/folders.ts";
 import { isWithin, type Name, nameOf, parentsOf, type Repository, shown } from "./git.ts";
 import { excludeFiles } from "./users-repository.ts";
 

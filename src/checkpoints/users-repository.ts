@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { repositoryRoot } from "../chamber/git/repository.ts";
+import { repositoryRoot } from "../system/folders.ts";
 import { type GitOptions, tryGit } from "../system/git.ts";
 import { forEach } from "./disk.ts";
 import { type Name, nameOf, type Repository } from "./git.ts";

@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { repositoryRoot } from "../chamber/git/repository.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { SYNC_FILES } from "../channels/registry.ts";
 import { messageOf } from "../core/errors.ts";
 import { openForAppend, readOwnFile, throughLink, withFile, writeAll } from "../system/files.ts";
+import { repositoryRoot } from "../system/folders.ts";
 import { tryGit } from "../system/git.ts";
 import { STAGING_PREFIX } from "../system/safe-write.ts";
 import { warn } from "./output.ts";

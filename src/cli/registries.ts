@@ -4,12 +4,11 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import * as v from "valibot";
-import { repositoryRoot } from "../chamber/git/repository.ts";
 import { hosts } from "../chamber/settings/values.ts";
 import { isLoopback } from "../core/web-address.ts";
 import { capture } from "../system/capture.ts";
 import { readConfigFile, statOf } from "../system/files.ts";
-import { xdgFolder } from "../system/folders.ts";
+import { repositoryRoot, xdgFolder } from "../system/folders.ts";
 
 /** Texts with addresses in them. One in `main` takes the place of the public registry. */
 interface Said {

@@ -1,4 +1,4 @@
-import { lstatSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 
@@ -46,4 +46,10 @@ export function landingOf(path: string): string | null {
   }
   const folder = basename(path) === ".." ? null : landingOf(dirname(path));
   return folder && join(folder, basename(path));
+}
+
+/** The top of the working tree that holds `folder`, or null. */
+export function repositoryRoot(folder: string): string | null {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return folder === dirname(folder) ? null : repositoryRoot(dirname(folder));
 }

@@ -1,16 +1,8 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { type GitOptions, git, tryGit } from "../../system/git.ts";
 
 export interface RemoteBranch {
   remote: string;
   branch: string;
-}
-
-/** The top of the working tree that holds `folder`, or null. */
-export function repositoryRoot(folder: string): string | null {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return folder === dirname(folder) ? null : repositoryRoot(dirname(folder));
 }
 
 /** Splits "origin/main", given what `git remote` printed. Null for a local ref. */

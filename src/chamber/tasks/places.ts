@@ -3,8 +3,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fnv1a } from "../../core/text.ts";
-import { expandHome, realPathOf, stateHome } from "../../system/folders.ts";
-import { repositoryRoot } from "../git/repository.ts";
+import { expandHome, realPathOf, repositoryRoot, stateHome } from "../../system/folders.ts";
 import { chamberId } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { type Config, ownName } from "../settings/config.ts";

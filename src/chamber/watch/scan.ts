@@ -2,7 +2,7 @@ import { type Dirent, lstatSync, readdirSync, readFileSync, type Stats, statSync
 import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import ignore, { type Ignore } from "ignore";
-import { repositoryRoot } from "../git/repository.ts";
+import { repositoryRoot } from "../../system/folders.ts";
 import type { Paths } from "../paths.ts";
 import type { Globs, Root } from "./globs.ts";
 import { isOwnFile } from "./own-files.ts";

@@ -11,7 +11,6 @@ import { taskPrompt } from "../../agents/prompt/task.ts";
 import type { Chamber } from "../../app/chamber.ts";
 import { decodeText, isPlainText } from "../../chamber/decode.ts";
 import { openNamed } from "../../chamber/exposure.ts";
-import { repositoryRoot } from "../../chamber/git/repository.ts";
 import { ensureHome, homeOf } from "../../chamber/home.ts";
 import { attachmentFile, attachmentsOf } from "../../chamber/mail/attachments.ts";
 import { type ReadMessage, readListed } from "../../chamber/mail/read.ts";
@@ -33,6 +32,7 @@ import { runOf } from "../../core/state/state.ts";
 import { mayRead } from "../../core/trust.ts";
 import type { Message } from "../../core/vocabulary.ts";
 import { openRegular, statOf, unless, withFile } from "../../system/files.ts";
+import { repositoryRoot } from "../../system/folders.ts";
 import { hashOf } from "../../system/hash.ts";
 import { writeFresh } from "./files.ts";
 
