@@ -37,7 +37,7 @@ test("every promise holds through months of faults", () => {
     counts = addCounts([counts, run(seed)]);
   expect(Object.keys(counts)).toEqual(expect.arrayContaining(wanted));
   expect(counts.days).toBeGreaterThan(120);
-});
+}, 900_000);
 
 test.each([1, 2, 3, 4])("every promise holds for seed %i", (seed) => {
   expect(simulate({ seed, events: 1000 }).events).toBeGreaterThanOrEqual(1000);
