@@ -31,6 +31,12 @@ export function cliFiles(usesGemini: boolean): string[] {
   return [...Object.values(CLI_FILES).flat(), ...(usesGemini ? [DOTENV] : [])];
 }
 
+/** Whether a path of a repository is or lies in one of `names`, in any folder, or takes the place of a folder that holds one. */
+export function isAmong(names: string[], path: string): boolean {
+  const whole = `/${path}/`.toLowerCase();
+  return names.some((name) => whole.includes(`/${name.toLowerCase()}/`) || name.startsWith(whole.slice(1)));
+}
+
 /** A session's changes to such files, which have been put back. */
 export interface SetAside {
   names: string[];

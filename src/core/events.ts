@@ -158,7 +158,7 @@ export interface CheckResult {
 
 /** Where a kind needs words, for the agent or the user, they are the check's `output`. */
 export type TaskOutcome = {
-  work?: Partial<Pick<Task, "branch" | "base" | "commit" | "passedTree" | "pullRequest" | "landed">>;
+  work?: Partial<Pick<Task, "branch" | "base" | "commit" | "passedTree" | "settingsFiles" | "pullRequest" | "landed">>;
   /** `isNews` is false where it only found the base to be the one that failed before. */
   base?: Pick<Base, "tree" | "problem"> & { isNews: boolean };
   /** Why the base can't be merged into the target, or null if it can. */

@@ -7,7 +7,7 @@ import { runOf, sessionsOf } from "./state/state.ts";
 import { askersOf, askOnce, grantsFor, type Standing } from "./tool-requests.ts";
 import type { Transaction, View } from "./transaction.ts";
 import { isUntrustedCall } from "./trust.ts";
-import { NETWORK } from "./vocabulary.ts";
+import { isTaskLoop, NETWORK } from "./vocabulary.ts";
 import { namesHost } from "./web-address.ts";
 
 /** Checks and jobs run what any of the loop's agents wrote, so one sandboxed provider is enough to hold them in. */
@@ -27,6 +27,13 @@ export function sandboxOfChecks(
 export function hasSandbox(settings: Settings): boolean {
   return [null, ...settings.loops].some((loop) =>
     settings.providers.some((provider) => accessFor(settings, provider, loop).permissions === "sandbox"),
+  );
+}
+
+/** Nothing runs outside a sandbox in such a task's working copy, so no file there needs watching. */
+export function staysInside(settings: Settings, loop: string): boolean {
+  return (
+    isTaskLoop(loop) && settings.providers.every((one) => accessFor(settings, one, null).permissions === "sandbox")
   );
 }
 

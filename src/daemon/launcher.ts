@@ -48,6 +48,8 @@ export interface Lineage {
   provider?: string;
   agent?: string | null;
   untrusted?: boolean;
+  /** It is cryo's own reset of its folder, so what it changes there is no agent's change. */
+  resets?: boolean;
 }
 
 interface Prepared extends Sandbox {

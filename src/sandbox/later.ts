@@ -9,8 +9,7 @@ import { keepWatching } from "../chamber/settings/set-aside.ts";
 import { envFilesIn, readSettingsText, SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { tasksFolder } from "../chamber/tasks/folder.ts";
 import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
-import { accessFor } from "../core/settings.ts";
-import { isTaskLoop } from "../core/vocabulary.ts";
+import { staysInside } from "../core/sandbox.ts";
 import { statOf, unless } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf } from "../system/folders.ts";
 import { createFile } from "../system/safe-write.ts";
@@ -43,7 +42,7 @@ export function noteOpening(
   paths: Paths,
   config: Config,
   { paths: rules, workDir }: Sandbox,
-  { mark, loop }: { mark: string; loop: string },
+  { mark, loop, resets }: { mark: string; loop: string; resets?: boolean },
   cliFiles: string[],
 ): void {
   const at = (...places: string[]): string[] =>
@@ -66,18 +65,15 @@ export function noteOpening(
     hidden: [...new Set([...(isFirst ? [] : hidden), ...unseen])].filter((path) => path !== paths.hidden),
   });
 
-  const folders = [workDir, ...at("paths").filter((path) => statOf(path)?.isDirectory())];
-  const commands = [...new Set([paths.dir, workDir])].flatMap((dir) => filesOfCommands(config, paths.dir, dir));
+  const own = resets || staysInside(config.settings, loop) ? [] : [workDir];
+  const folders = [...own, ...at("paths").filter((path) => statOf(path)?.isDirectory())];
+  const commands = [...new Set([paths.dir, ...own])].flatMap((dir) => filesOfCommands(config, paths.dir, dir));
   const isInReach = (path: string): boolean => canWrite(path) || ruleFor(rules, path)?.place === "commands";
-  const { providers } = config.settings;
-  // No git runs outside in a task's working copy, so it needs no search for the repositories that the agent has made.
-  const staysInside =
-    isTaskLoop(loop) && providers.every((one) => accessFor(config.settings, one, null).permissions === "sandbox");
   keepWatching(paths, {
     folders,
     names: cliFiles,
-    others: [...commands, ...namedByGit(workDir)].filter(isInReach),
-    repositories: [...folders.slice(staysInside ? 1 : 0), ...at("git")],
+    others: [...commands, ...own.flatMap(namedByGit)].filter(isInReach),
+    repositories: [...folders, ...at("git")],
     locked: at("hooks", "commands"),
     canWrite,
   });

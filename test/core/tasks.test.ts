@@ -338,6 +338,23 @@ describe("review and approval", () => {
     expect(statuses(core)).toBe("done");
   });
 
+  test("turning `approve` on stops a task that is queued to land", () => {
+    const core = backlog(
+      { a: {} },
+      {
+        land: inTurn(
+          () => BLOCKED,
+          () => LANDED,
+        ),
+      },
+    );
+    core.settings = { ...core.settings, tasks: { ...core.settings.tasks, approve: true } };
+    core.advance(DAY);
+    expect([core.standing("a").note, subjects(core, /approval/).length]).toEqual(["It waits for your approval.", 1]);
+    core.controlTask("a", "approve", { commit: "c1" });
+    expect(statuses(core)).toBe("done");
+  });
+
   test("what a conflict has changed is reviewed and approved again", () => {
     const core = backlog({ a: {} }, { tasks: "approve = true", land: () => sentBack("conflict") });
     core.controlTask("a", "approve", { commit: "c1" });

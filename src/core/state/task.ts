@@ -49,6 +49,10 @@ export const TaskSchema = v.object({
   rounds: list(RoundSchema),
   review: maybe(v.object({ ...VerdictSchema.entries, session: count })),
 
+  /** The agents' settings and git's hooks among the files that it changes. Once merged, they act with no sandbox. */
+  settingsFiles: list(text),
+  isApproved: no,
+
   /** Why it needs the user. */
   problem: maybe(text),
   /** Why it can't land yet. */

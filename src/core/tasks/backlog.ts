@@ -111,7 +111,7 @@ function progressOf(view: View, loop: string, task: Task | undefined, priority: 
   const question = run && !run.session && questionOf(state, loop);
   if (task?.problem) return ["needs_you", task.problem];
   if (question) return ["needs_you", `It asks (${question.id}): ${clip(oneLine(question.text), 300)}`];
-  if (run?.stage === "approve") return ["needs_you", "It waits for your approval."];
+  if (task && run?.stage === "approve") return ["needs_you", approvalNote(task)];
   if (waitsForBase(view, loop, priority)) return ["waiting", state.backlog.base?.problem?.split("\n")[0] ?? null];
   if (!task || !run) return ["queued", null];
   if (run.session || state.checks.some((check) => check.loop === loop)) return ["working", null];
@@ -126,6 +126,11 @@ function progressOf(view: View, loop: string, task: Task | undefined, priority: 
     "waiting",
     task.pullRequest ? `Its pull request is open: ${task.pullRequest.url}` : "It waits its turn to land.",
   ];
+}
+
+export function approvalNote({ settingsFiles }: Task): string {
+  const files = clip(oneLine(settingsFiles.join(", ")), 200);
+  return `It waits for your approval${files && `, since it changes what an agent or git may run: ${files}`}.`;
 }
 
 /** No session is spent on a base that fails, but a task of high priority may be the one that mends it. */

@@ -54,6 +54,7 @@ const VERBS: Record<
         "not_allowed",
         `Task ${task.id} has changed since you saw it, so nothing was approved. \`cryo task diff ${task.id}\` shows it now.`,
       );
+    task.isApproved = true;
     enter(tx, run, "land");
     return `Task ${task.id} is approved, and lands next.`;
   },

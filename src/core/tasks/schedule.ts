@@ -15,7 +15,16 @@ import { clip, dollars, fnv1a, plural } from "../text.ts";
 import { MINUTE_MS } from "../time/duration.ts";
 import { isDueOrSetTimer, setTimer, type Transaction, type View } from "../transaction.ts";
 import { byPriority, NO_BACKLOG, questionOf, type Standing, standings, taskSpec, waitsForBase } from "./backlog.ts";
-import { backToWork, forgetTask, giveNews, isResolving, LANDING_NOTICE, needUser } from "./stages.ts";
+import {
+  afterReview,
+  backToWork,
+  forgetTask,
+  giveNews,
+  isResolving,
+  LANDING_NOTICE,
+  lacksApproval,
+  needUser,
+} from "./stages.ts";
 
 /** How often a base that fails is looked at. Its check is run again only when it has moved, or after a longer while. */
 const BASE_POLL_MS = MINUTE_MS;
@@ -49,6 +58,9 @@ function follow(tx: Transaction, task: Task, standing: Standing | undefined): vo
   if (task.end) windUp(tx, task, run);
   if (task.end || !run || run.session || hasStageCheck(state, loop)) return;
   if (task.hasNews) backToWork(tx, task, run);
+  // `approve` may have been turned on since its review. What is in its pull request has gone out already.
+  const isUnsent = run.stage === "land" && task.pullRequest?.head !== task.commit;
+  if (isUnsent && !task.problem && lacksApproval(tx, task)) afterReview(tx, task, run);
   const limit = settings.tasks?.costPerTask ?? 0;
   const wantsAgent = run.stage === "prepare" || isSessionStage(run.stage);
   if (!task.problem && wantsAgent && limit > 0 && (task.costUsd ?? 0) - task.forgivenUsd >= limit - 1e-9)

@@ -21,7 +21,7 @@ import { HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, logInSession, mustWrite, type Transaction } from "../transaction.ts";
 import { addKnown } from "../usage.ts";
 import { OUTAGES } from "../vocabulary.ts";
-import { questionOf, taskLoop, taskOf } from "./backlog.ts";
+import { approvalNote, questionOf, taskLoop, taskOf } from "./backlog.ts";
 
 /** How often a task that can't land yet tries again. With many open pull requests, less often, for GitHub's rate limit. */
 const LAND_POLL_MS = MINUTE_MS;
@@ -128,11 +128,16 @@ function reviewed(tx: Transaction, task: Task, run: Run, review: NonNullable<Tas
     : sendBack(tx, task, run, "review", `The review asks for changes:\n\n${review.text}`);
 }
 
-function afterReview(tx: Transaction, task: Task, run: Run): Next {
+export function lacksApproval({ settings }: Transaction, task: Task): boolean {
+  return !task.isApproved && (settings.tasks?.approve === true || task.settingsFiles.length > 0);
+}
+
+export function afterReview(tx: Transaction, task: Task, run: Run): Next {
   if (task.hasNews) return backToSession(tx, task, run);
-  if (!tx.settings.tasks?.approve) return enter(tx, run, "land");
-  const body = `${task.title}\n\n\`cryo task diff ${task.id}\` shows it, and \`cryo task approve ${task.id}\` lands it.`;
+  if (!lacksApproval(tx, task)) return enter(tx, run, "land");
+  const body = `${task.title}\n\n${approvalNote(task)} \`cryo task diff ${task.id}\` shows it, and \`cryo task approve ${task.id}\` lands it.`;
   post(tx, { from: "cryo", subject: `Task ${task.id} waits for your approval`, body, fields: { task: task.id } });
+  Object.assign(task, { blockedBy: null, yields: false });
   return enter(tx, run, "approve");
 }
 
@@ -292,7 +297,7 @@ function sendBack(tx: Transaction, task: Task, run: Run, by: Round["by"], text: 
 
 /** By way of `prepare`, which puts the working copy back as the agent left it. */
 function backToSession(tx: Transaction, task: Task, run: Run): Next {
-  Object.assign(task, { needsReset: true, blockedBy: null, wakeAt: null, yields: false });
+  Object.assign(task, { needsReset: true, isApproved: false, blockedBy: null, wakeAt: null, yields: false });
   return enter(tx, run, "prepare");
 }
 

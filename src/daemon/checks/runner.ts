@@ -39,6 +39,7 @@ export interface ShellCommand {
   leftovers: "end" | "spare";
   /** It runs what the agent wrote, and so goes in the agent's sandbox, if there is one. */
   isAgents: boolean;
+  resets?: boolean;
 }
 
 /** The means of one check. All that it starts carries the check's mark, and ends when the check is doomed or out of time. */
@@ -91,13 +92,14 @@ export class CheckRunner {
     }
   }
 
-  async shell({ command, cwd, timeoutMs, env, leftovers, isAgents }: ShellCommand): Promise<CheckResult> {
+  async shell({ command, cwd, timeoutMs, env, leftovers, isAgents, resets }: ShellCommand): Promise<CheckResult> {
     const ends = new OutputEnds(this.context.chamber.paths.hidden);
     const read = (): string => ends.read((text) => cleanAndMask(text, this.context.environment().mask));
     let hasStarted = false;
     try {
       const exitCode = await this.within(timeoutMs, async ({ signal }) => {
-        const child = await launchProcess(this.context, this.check, {
+        const lineage = { ...this.check, resets };
+        const child = await launchProcess(this.context, lineage, {
           argv: ["/bin/sh", "-c", command],
           cwd,
           env: env ?? {},

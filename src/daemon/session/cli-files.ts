@@ -21,6 +21,7 @@ import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Launch } from "../../core/events.ts";
 import { CHAMBER } from "../../core/runs/slots.ts";
+import { staysInside } from "../../core/sandbox.ts";
 import { accessFor, type Settings } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
 import { clip, escapeLine } from "../../core/text.ts";
@@ -41,7 +42,7 @@ export function watchBefore(context: Context, { session, folder }: Launch): void
   if (session.agent === null) return;
   // What a job has left is not this session's work.
   void setAsideNow(context);
-  const worktree = worktreeIn(paths, folder);
+  const worktree = staysInside(settings, session.loop) ? null : worktreeIn(paths, folder);
   watchCliFiles(paths, session.mark, [paths.dir, ...(worktree ? [worktree.dir] : [])], cliFilesOf(settings));
 }
 

@@ -1,5 +1,6 @@
 // The stages of a task that are no sessions. Each may be cut short at any point, and is then simply run again.
 
+import { relative } from "node:path";
 import { commitOf } from "../../chamber/git/repository.ts";
 import {
   repositoryFor,
@@ -9,6 +10,7 @@ import {
   whyNoRepository,
   workingCopyOf,
 } from "../../chamber/tasks/places.ts";
+import { isAmong } from "../../core/cli-files.ts";
 import type { CheckResult, TaskOutcome } from "../../core/events.ts";
 import { TASK_DEFAULTS, type TaskSettings } from "../../core/settings.ts";
 import type { CheckKind } from "../../core/state/run.ts";
@@ -18,8 +20,10 @@ import { taskOf } from "../../core/tasks/backlog.ts";
 import { landsAtOnce } from "../../core/tasks/stages.ts";
 import { clipStart } from "../../core/text.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
+import { namedByGit } from "../../sandbox/git.ts";
 import type { CheckRunner } from "../checks/runner.ts";
 import { keepCheck } from "../checks/runner.ts";
+import { cliFilesOf } from "../session/cli-files.ts";
 import { WorkingCopy } from "./copy.ts";
 import { closePullRequest, landByPullRequest } from "./pull-requests.ts";
 import { Blocked, TaskStore } from "./store.ts";
@@ -31,6 +35,9 @@ const BASE_RETRY_MS = 30 * MINUTE_MS;
 const STAGE_TIMEOUT_MS = 6 * HOUR_MS;
 /** Leaves room for the words around it. */
 const OUTPUT_LENGTH = 5000;
+const LISTED_FILES = 20;
+/** Other checkouts may take their hooks from these, though this one does not. */
+const HOOK_FOLDERS = [".husky", ".githooks"];
 
 export interface Stage {
   run: CheckRunner;
@@ -189,9 +196,20 @@ async function validate(stage: Stage): Promise<CheckResult> {
   }
   const failure = await failureOf(stage, "validate");
   if (failure) return sendBack(failure.text, failure.error);
+  const settingsFiles = await changedSettings(stage, base, commit);
   // A branch that would be deleted a moment later is not worth making.
-  if (!landsAtOnce(stage.run.context.chamber.settings)) await showBranch(stage, commit);
-  return outcome({ kind: "passed", work: { commit, passedTree: tree } });
+  if (settingsFiles.length > 0 || !landsAtOnce(stage.run.context.chamber.settings)) await showBranch(stage, commit);
+  return outcome({ kind: "passed", work: { commit, passedTree: tree, settingsFiles } });
+}
+
+async function changedSettings({ run, store }: Stage, base: string, commit: string): Promise<string[]> {
+  const ofGit = [...HOOK_FOLDERS, ...namedByGit(store.repo).map((path) => relative(store.repo, path))];
+  const names = [...cliFilesOf(run.context.chamber.settings), ...ofGit];
+  const changed = await store.git("diff-tree", "-r", "--name-only", "-z", base, commit);
+  return changed
+    .split("\0")
+    .filter((path) => isAmong(names, path))
+    .slice(0, LISTED_FILES);
 }
 
 /** A person may have checked the branch out, or committed to it. Then it is theirs, and the store alone has the work. */

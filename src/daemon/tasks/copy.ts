@@ -105,7 +105,7 @@ export class WorkingCopy {
   }
 
   /** One of the user's commands, such as `validate`. */
-  shell(command: string, env: Record<string, string> = {}): Promise<CheckResult> {
+  shell(command: string, env: Record<string, string> = {}, resets: boolean = false): Promise<CheckResult> {
     return this.#run.shell({
       command,
       cwd: this.dir,
@@ -113,13 +113,14 @@ export class WorkingCopy {
       env: { ...this.#env, ...env },
       leftovers: "end",
       isAgents: true,
+      resets,
     });
   }
 
   /** Ignored files stay, since `setup` made them. */
   async reset(commit: string): Promise<void> {
-    await this.#script(RESET, { CRYO_COMMIT: commit });
     forgetFolder(this.#run.context.chamber.paths, this.dir);
+    await this.#script(RESET, { CRYO_COMMIT: commit });
     await this.#fillSubmodules(commit);
   }
 
@@ -142,7 +143,7 @@ export class WorkingCopy {
   }
 
   async #script(lines: string, env: Record<string, string>): Promise<string> {
-    const { ok, output } = await this.shell(`${PREAMBLE}\n${lines}`, env);
+    const { ok, output } = await this.shell(`${PREAMBLE}\n${lines}`, env, lines === RESET);
     if (!ok) throw new Error(`git failed in ${this.dir}: ${output.trim()}`);
     return output;
   }
