@@ -1,4 +1,3 @@
-import { dollars } from "./text.ts";
 import { formatDuration } from "./time/duration.ts";
 import { type HistoryRecord, isTaskLoop, type TaskStatus } from "./vocabulary.ts";
 
@@ -43,7 +42,4 @@ export function durationOf({ started_at, ended_at }: Pick<HistoryRecord, "starte
   return formatDuration(Date.parse(ended_at) - Date.parse(started_at));
 }
 
-/** "~" marks a cost that was estimated from tokens. An unknown one is empty. */
-export function costOf({ cost_usd, cost_estimated }: { cost_usd: number | null; cost_estimated?: boolean }): string {
-  return cost_usd === null ? "" : `${cost_estimated ? "~" : ""}${dollars(cost_usd)}`;
-}
+export { costOf } from "./cost.ts";

@@ -1,3 +1,4 @@
+import { type Cost, sumCosts } from "../core/cost.ts";
 import type { Attention, Status } from "./status.ts";
 
 /** One of a user's chambers, in the list of them all. */
@@ -20,6 +21,13 @@ export interface ChamberSummary {
 export function totalCost(costs: (number | null)[]): number | null {
   const known = costs.filter((cost) => cost !== null);
   return known.length > 0 ? Number(known.reduce((sum, cost) => sum + cost, 0).toFixed(6)) : null;
+}
+
+/** What these chambers have cost together. One that gives no status can't say what its count lacks, so that is a lower bound. */
+export function costOfChambers(chambers: ChamberSummary[], period: "today" | "month"): Cost {
+  return sumCosts(
+    chambers.map((one) => ({ ...(one.status?.spend[period] ?? { cost_missing: 1 }), cost_usd: one[`cost_${period}`] })),
+  );
 }
 
 /** A stopped chamber keeps its schedule, but nothing will start that run. */

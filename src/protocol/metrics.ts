@@ -1,13 +1,13 @@
+import type { Cost } from "../core/cost.ts";
 import type { Tokens } from "../core/vocabulary.ts";
 
-export interface Totals {
+export interface Totals extends Cost {
   sessions: number;
+  /** Without the runs of shell commands, which count towards no limit of sessions. */
+  agent_sessions: number;
   failed: number;
   seconds: number;
   tokens: Tokens;
-  cost_usd: number | null;
-  /** True when part of the cost is an estimate. */
-  cost_estimated: boolean;
 }
 
 export interface Metrics {

@@ -1,3 +1,4 @@
+import type { Cost } from "../core/cost.ts";
 import type { Cause, HistoryRecord, LoopStatus, Phase, Sentence, TaskStatus } from "../core/vocabulary.ts";
 import type { CheckInfo, LoopInfo } from "./loops.ts";
 import type { ProposalSummary } from "./proposals.ts";
@@ -159,10 +160,9 @@ export interface Button {
   form?: { title: string; detail: string; confirm: string; label: string; param: string; required: boolean };
 }
 
-export interface Spent {
+export interface Spent extends Cost {
   sessions: number;
   tokens: number | null;
-  cost_usd: number | null;
 }
 
 /** 0 is no limit. */

@@ -1,6 +1,7 @@
+import type { Cost } from "../core/cost.ts";
 import type { TaskStatus } from "../core/vocabulary.ts";
 
-export interface TaskInfo {
+export interface TaskInfo extends Cost {
   id: string;
   title: string;
   status: TaskStatus;
@@ -13,7 +14,6 @@ export interface TaskInfo {
   /** As it landed, or else as of its latest round. */
   commit: string | null;
   sessions: number;
-  cost_usd: number | null;
 }
 
 export interface TaskDetails extends TaskInfo {

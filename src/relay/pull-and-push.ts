@@ -1,8 +1,9 @@
 import { latestRecord } from "../chamber/history.ts";
 import type { Post } from "../channels/connection.ts";
 import type { TwoWayName } from "../channels/registry.ts";
+import { costOf } from "../core/cost.ts";
 import { CryoError } from "../core/errors.ts";
-import { costOf, outcomeOf } from "../core/record-text.ts";
+import { outcomeOf } from "../core/record-text.ts";
 import type { HistoryRecord } from "../core/vocabulary.ts";
 import type { Call } from "../protocol/requests.ts";
 import type { RelayedChamber } from "./context.ts";

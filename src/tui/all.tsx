@@ -3,9 +3,10 @@
 import { Box } from "ink";
 import type { ReactNode } from "react";
 import stringWidth from "string-width";
+import { costOf } from "../core/cost.ts";
 import { messageOf } from "../core/errors.ts";
-import { dollars, plural } from "../core/text.ts";
-import { type ChamberSummary, comingRun, totalCost } from "../protocol/chambers.ts";
+import { plural } from "../core/text.ts";
+import { type ChamberSummary, comingRun, costOfChambers } from "../protocol/chambers.ts";
 import type { Attention } from "../protocol/status.ts";
 import { phaseOf } from "../protocol/views.ts";
 import { keyHints, MARGINS, refuseSize } from "./frame.tsx";
@@ -214,12 +215,8 @@ function entriesOf(chambers: ChamberSummary[]): Entry[] {
 }
 
 function titleOf(chambers: ChamberSummary[], width: number): string {
-  const cost = totalCost(chambers.map(({ cost_today }) => cost_today));
-  return spread(
-    bold(plural(chambers.length, "chamber")),
-    cost === null ? "" : `${dollars(cost)} ${dim("today")}`,
-    width,
-  );
+  const cost = costOf(costOfChambers(chambers, "today"));
+  return spread(bold(plural(chambers.length, "chamber")), cost && `${cost} ${dim("today")}`, width);
 }
 
 function rowsOf(entries: Entry[], width: number): Row[] {
@@ -230,14 +227,14 @@ function rowsOf(entries: Entry[], width: number): Row[] {
     return spread(`${cell(name, nameWidth)}  ${state}`, shown.join(""), width);
   };
   const chamberLine = (chamber: ChamberSummary): string => {
-    const { name, status, attention, cost_today } = chamber;
+    const { name, status, attention } = chamber;
     const nextRun = comingRun(chamber);
     return columns(
       name,
       status ? mark(status.phase, phaseOf(status)) : red("✗ unknown"),
       attention.length > 0 ? yellow(`! ${attention.length}`) : "",
       nextRun ? relative(nextRun, "now") : "",
-      cost_today === null ? "" : dollars(cost_today),
+      costOf(costOfChambers([chamber], "today"), "column"),
     );
   };
   const itemLine = ({ name, status }: ChamberSummary, item: Attention): string => {

@@ -3,8 +3,8 @@
 import { Box } from "ink";
 import type { ReactNode } from "react";
 import stringWidth from "string-width";
+import { costOf } from "../core/cost.ts";
 import { ownerOf } from "../core/record-text.ts";
-import { dollars } from "../core/text.ts";
 import type { Status } from "../protocol/status.ts";
 import { nameOf, phaseOf } from "../protocol/views.ts";
 import type { Store } from "./store.ts";
@@ -133,8 +133,8 @@ function title(status: Status, name: string, width: number): string {
   const left = `${bold(cut(name, Math.floor(width / 3)))}  ${mark(phase, phaseOf(status))}`;
   const facts = [
     running && next_wake && `${dim("wakes")} ${relative(next_wake, "now")}`,
-    spend.month.cost_usd !== null && `${dollars(spend.month.cost_usd)} ${dim("this month")}`,
-    spend.today.cost_usd !== null && `${dollars(spend.today.cost_usd)} ${dim("today")}`,
+    spend.month.cost_usd !== null && `${costOf(spend.month)} ${dim("this month")}`,
+    spend.today.cost_usd !== null && `${costOf(spend.today)} ${dim("today")}`,
   ].filter(Boolean);
   while (facts.length > 0 && stringWidth(`${left}  ${facts.join(" · ")}`) > width) facts.shift();
   return spread(left, facts.join(dim(" · ")), width);

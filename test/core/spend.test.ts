@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { costOf, storedCost } from "../../src/core/cost.ts";
+import { spentIn } from "../../src/core/policy/spend.ts";
 import { NOTHING_SHARED, stakeOf } from "../../src/core/shared.ts";
 import { Core, DAY, MINUTE, SECOND, staysRunning } from "../support/core.ts";
 
@@ -12,6 +14,22 @@ const sharing = (stakes, spentUsd = 0) => ({
 });
 
 describe("a cost that nobody reported", () => {
+  test("marks the totals that lack it or estimate it, though a shell command's does not", () => {
+    const loops = { sweep: 'run = "true"' };
+    const core = new Core({ settings: 'agent = "claude"', loops, agent: staysRunning });
+    const total = () => storedCost(spentIn(core.state.spend, "month", core.now, core.settings.zone));
+    core.finish({ idle: true }, spends(1));
+    core.control("sweep", "run");
+    core.exit({ exitCode: 0 });
+    expect([core.history.length, costOf(total())]).toEqual([2, "$1.00"]);
+    core.mail();
+    core.finish({ idle: true });
+    expect(costOf(total())).toBe("at least $1.00");
+    core.mail();
+    core.finish({ idle: true }, { ...spends(0.5), usageIsPartial: true, unpriced: tokens(100_000) });
+    expect([costOf(total(), "column"), total().cost_missing]).toEqual(["≥~$2.00", 2]);
+  });
+
   test("is estimated for a session that was ended before its result, and holds the next", () => {
     const timesOut = (core) =>
       core.exit({

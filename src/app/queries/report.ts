@@ -1,7 +1,8 @@
 import { recordsFromEnd } from "../../chamber/history.ts";
 import { ownName } from "../../chamber/settings/config.ts";
+import { costCaveat, costOf, sumCosts } from "../../core/cost.ts";
 import { outcomeOf, ownerOf } from "../../core/record-text.ts";
-import { clip, dollars, oneLine, plural } from "../../core/text.ts";
+import { clip, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { dayOf, formatOptionalTime } from "../../core/time/format.ts";
 import { addKnown, addTokens, noUsage, totalTokens } from "../../core/usage.ts";
@@ -43,7 +44,7 @@ export function composeReport(host: Host, sinceAt: number): { text: string; metr
     ["## Failures", totals.failed > 0 ? latest(({ outcome }) => isFailure(outcome)).join("\n") : "None."],
     [
       "## Spend",
-      `${describeSpend(totals) ?? "No tokens or cost were reported"}.`,
+      `${describeSpend(totals) ?? "No tokens or cost were reported"}. ${costCaveat(totals)}`.trim(),
       limitNotes(status)
         .map(({ text }) => `- ${text}`)
         .join("\n"),
@@ -60,12 +61,9 @@ function describeTotals({ sessions, failed, seconds }: Totals): string {
   return `${plural(sessions, "session")}, ${failed} failed, ${formatDuration(seconds * 1000)} of work`;
 }
 
-function describeSpend({ tokens, cost_usd, cost_estimated }: Totals): string | null {
-  const count = totalTokens(tokens);
-  const parts = [
-    cost_usd !== null && `${dollars(cost_usd)}${cost_estimated ? " (estimated)" : ""}`,
-    count !== null && plural(count, "token"),
-  ];
+function describeSpend(totals: Totals): string | null {
+  const count = totalTokens(totals.tokens);
+  const parts = [costOf(totals), count !== null && plural(count, "token")];
   return parts.filter(Boolean).join(", ") || null;
 }
 
@@ -108,15 +106,15 @@ function row<Key>(rows: Map<Key, Totals>, key: Key): Totals {
 }
 
 function noTotals(): Totals {
-  return { sessions: 0, failed: 0, seconds: 0, tokens: noUsage().tokens, cost_usd: null, cost_estimated: false };
+  return { sessions: 0, agent_sessions: 0, failed: 0, seconds: 0, tokens: noUsage().tokens, ...sumCosts([]) };
 }
 
 function add(sum: Totals, record: HistoryRecord): void {
   sum.sessions += 1;
+  sum.agent_sessions += record.agent === null ? 0 : 1;
   sum.failed += isFailure(record.outcome) ? 1 : 0;
   sum.seconds =
     addKnown(sum.seconds, Math.max(0, Date.parse(record.ended_at) - Date.parse(record.started_at)) / 1000) ?? 0;
   sum.tokens = addTokens(sum.tokens, record.tokens);
-  sum.cost_usd = addKnown(sum.cost_usd, record.cost_usd);
-  sum.cost_estimated ||= record.cost_estimated === true;
+  Object.assign(sum, sumCosts([sum, record]));
 }

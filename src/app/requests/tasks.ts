@@ -6,6 +6,7 @@ import { formatSize } from "../../chamber/size-limits.ts";
 import { diffOf } from "../../chamber/tasks/diff.ts";
 import { formatTask, ID_LENGTH, isTaskFile, MAX_TASK_BYTES, MAX_TASKS, parseTask } from "../../chamber/tasks/file.ts";
 import { type ReadBacklog, readEnded, tasksFolder } from "../../chamber/tasks/folder.ts";
+import { sumCosts } from "../../core/cost.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { EventOf } from "../../core/events.ts";
 import { runningSession } from "../../core/sessions/running.ts";
@@ -139,7 +140,7 @@ function backlogOf({ chamber }: Host): ReadBacklog {
 
 function settlingRow(name: string): TaskInfo {
   const id = oneLine(name.slice(0, -3));
-  const unknown = { stage: null, branch: null, commit: null, sessions: 0, cost_usd: null };
+  const unknown = { stage: null, branch: null, commit: null, sessions: 0, ...sumCosts([]) };
   return { id, title: id, status: "queued", note: SETTLING, ...unknown };
 }
 

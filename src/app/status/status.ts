@@ -6,6 +6,7 @@ import { ownName } from "../../chamber/settings/config.ts";
 import { isCancelled } from "../../chamber/state/load.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
 import type { Hold } from "../../core/claim.ts";
+import { storedCost } from "../../core/cost.ts";
 import { type Outlook, outlook } from "../../core/outlook.ts";
 import { budgets, reachedLimit } from "../../core/policy/limits.ts";
 import { isPastShare, nextProvider, openWindows, quotaShareOf, restOf } from "../../core/policy/providers.ts";
@@ -151,8 +152,8 @@ function describeSpend(view: View): Status["spend"] {
   const { state, settings, now } = view;
   const { limits, zone } = settings;
   const spent = (period: "day" | "month"): Spent => {
-    const { sessions, tokens, costUsd } = spentIn(state.spend, period, now, zone);
-    return { sessions, tokens, cost_usd: costUsd };
+    const total = spentIn(state.spend, period, now, zone);
+    return { sessions: total.sessions, tokens: total.tokens, ...storedCost(total) };
   };
   return {
     today: spent("day"),

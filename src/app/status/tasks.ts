@@ -1,5 +1,6 @@
 import { targetBranch } from "../../chamber/tasks/places.ts";
 import { agenda } from "../../core/agenda.ts";
+import { NO_COST, storedCost } from "../../core/cost.ts";
 import type { World } from "../../core/events.ts";
 import { wordHold } from "../../core/presenter.ts";
 import type { Stage } from "../../core/state/run.ts";
@@ -41,7 +42,7 @@ export function taskRows(
       branch: task?.landed ? landsOn : (task?.commit && task.branch) || null,
       commit: task?.landed ?? task?.commit ?? null,
       sessions: task?.sessions.length ?? 0,
-      cost_usd: task?.costUsd ?? null,
+      ...storedCost(task ?? NO_COST),
     };
     return { standing, row };
   });

@@ -39,13 +39,7 @@ export function rebuildState(paths: Paths, now: number, zone: Zone): State {
   for (const record of readHistory(paths, { sinceAt: now - 32 * DAY_MS })) {
     if (record.agent !== null)
       countSession(state.spend, counterOf(record.loop, record.trigger, true), Date.parse(record.started_at), zone);
-    countUsage(
-      state.spend,
-      record.loop,
-      { tokens: record.tokens, costUsd: record.cost_usd },
-      Date.parse(record.ended_at),
-      zone,
-    );
+    countUsage(state.spend, record, Date.parse(record.ended_at), zone);
   }
   return state;
 }

@@ -159,8 +159,10 @@ function parseEnded(text: string): Task | null {
 
 /** Safe to repeat, since a task's last line counts. Its rounds are in a file of their own, which only `task show` reads. */
 export function recordEnded(paths: Paths, task: Task): void {
-  const { id, loop, title, branch, base, commit, sessions, costUsd, end, endedAt, landed } = task;
-  const line = JSON.stringify({ id, loop, title, branch, base, commit, sessions, costUsd, end, endedAt, landed });
+  const { id, loop, title, branch, base, commit, sessions, costUsd, costEstimated, costMissing, end, endedAt, landed } =
+    task;
+  const cost = { costUsd, costEstimated, costMissing };
+  const line = JSON.stringify({ id, loop, title, branch, base, commit, sessions, ...cost, end, endedAt, landed });
   ensureDirectory(join(paths.hidden, "tasks"), 0o700);
   replaceFile(detailsFile(paths, loop), `${JSON.stringify(task, null, 2)}\n`, 0o600);
   withFile(openForAppend(endedFile(paths), 0o600), (fd) => {

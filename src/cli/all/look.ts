@@ -1,8 +1,8 @@
 import { listChambers } from "../../app/chambers.ts";
-import { dollars, plural } from "../../core/text.ts";
+import { costOf, sumCosts } from "../../core/cost.ts";
+import { plural } from "../../core/text.ts";
 import { parseSince } from "../../core/time/since.ts";
 import type { ChamberSummary } from "../../protocol/chambers.ts";
-import { totalCost } from "../../protocol/chambers.ts";
 import type { Metrics } from "../../protocol/metrics.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Status } from "../../protocol/status.ts";
@@ -54,9 +54,8 @@ function valuesOf<Value>(results: ChamberResult<Value>[]): Value[] {
 
 function sumOf(all: Metrics[]): string {
   const sum = (key: "sessions" | "failed"): number => all.reduce((count, { totals }) => count + totals[key], 0);
-  const cost = totalCost(all.map(({ totals }) => totals.cost_usd));
-  const estimate = all.some(({ totals }) => totals.cost_estimated) ? "~" : "";
-  const spent = cost === null ? "" : `, ${estimate}${dollars(cost)}`;
+  const cost = costOf(sumCosts(all.map(({ totals }) => totals)));
+  const spent = cost && `, ${cost}`;
   return `In ${plural(all.length, "chamber")}: ${plural(sum("sessions"), "session")}, ${sum("failed")} failed${spent}`;
 }
 
@@ -115,5 +114,7 @@ function rowOf({ name, dir, status, problem, attention, next_run, cost_today }: 
     next_run,
     attention,
     cost_today,
+    cost_estimated: status?.spend.today.cost_estimated ?? null,
+    cost_missing: status?.spend.today.cost_missing ?? null,
   };
 }

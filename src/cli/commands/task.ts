@@ -1,10 +1,11 @@
 import { basename } from "node:path";
 import { sessionAround } from "../../app/call.ts";
 import { lastShown, rememberShown } from "../../chamber/proposals.ts";
+import { costOf } from "../../core/cost.ts";
 import { CryoError } from "../../core/errors.ts";
 import type { Priority } from "../../core/state/task.ts";
 import { taskLoop } from "../../core/tasks/backlog.ts";
-import { clip, dollars, oneLine, plural, printable } from "../../core/text.ts";
+import { clip, oneLine, plural, printable } from "../../core/text.ts";
 import type { TaskDetails, TaskInfo } from "../../protocol/tasks.ts";
 import type { Action } from "../definition.ts";
 import { confirm, textOf, textOfFile } from "../input.ts";
@@ -45,7 +46,7 @@ export async function list(invocation: Invocation): Promise<void> {
     task.id,
     statusOf(task),
     task.commit?.slice(0, 8) ?? "",
-    task.cost_usd === null ? "" : dollars(task.cost_usd),
+    costOf(task),
     clip(task.title, 60),
   ]);
   printStyled(table(["ID", "STATUS", "COMMIT", "COST", "TITLE"], rows));
@@ -78,7 +79,7 @@ function taskScreen(task: TaskDetails): string {
     Commit: task.commit,
     "Pull request": task.pull_request,
     Sessions: task.session_numbers.join(", "),
-    Cost: task.cost_usd === null ? null : dollars(task.cost_usd),
+    Cost: costOf(task) || null,
   }).flatMap(([name, value]) => (value ? `${`${name}:`.padEnd(14)}${value}` : []));
   const part = (title: string, text: string | null): string[] => (text ? [`${bold(title)}\n${plain(text)}`] : []);
   const { review, rounds, messages } = task;

@@ -1,4 +1,4 @@
-import { costOf } from "../../core/record-text.ts";
+import { costCaveat, costOf } from "../../core/cost.ts";
 import { DAY_MS, formatDuration } from "../../core/time/duration.ts";
 import { totalTokens } from "../../core/usage.ts";
 import type { Metrics, Totals } from "../../protocol/metrics.ts";
@@ -19,7 +19,7 @@ export function renderMetrics({ totals, days, loops, providers, since }: Metrics
         ["PROVIDER", ...HEADING],
         providers.map((sum) => [sum.provider ?? "-", ...figures(sum)]),
       ),
-    totals.cost_estimated && dim("~ Partly estimated from tokens and the provider's price."),
+    costCaveat(totals) && dim(costCaveat(totals)),
   ];
   return blocks.filter(Boolean).join("\n\n");
 }
@@ -51,7 +51,7 @@ function dayChart(days: Metrics["days"], totals: Totals): string {
 
 function figures(totals: Totals): string[] {
   const { sessions, failed, seconds, tokens } = totals;
-  const cost = costOf(totals) || "-";
+  const cost = costOf(totals, "column") || "-";
   return [String(sessions), String(failed), formatDuration(seconds * 1000), String(totalTokens(tokens) ?? "-"), cost];
 }
 
@@ -91,6 +91,7 @@ export function renderPrometheus(chambers: Measured[]): string {
       ...counter("session_seconds", "Time spent in sessions.", (sum) => sum.seconds),
       ...family(`${prefix}_tokens_total`, "Tokens used.", tokens),
       ...counter("cost_usd", "Cost in US dollars, estimates included.", (sum) => sum.cost_usd),
+      ...counter("cost_missing", "Sessions whose cost is unknown, or known only in part.", (sum) => sum.cost_missing),
     ];
   };
   return [

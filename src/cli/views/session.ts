@@ -1,5 +1,6 @@
+import { costOf } from "../../core/cost.ts";
 import { type FileChange, heldGroups } from "../../core/file-change.ts";
-import { costOf, durationOf, ownerOf } from "../../core/record-text.ts";
+import { durationOf, ownerOf } from "../../core/record-text.ts";
 import { clip, oneLine, plural } from "../../core/text.ts";
 import { totalTokens } from "../../core/usage.ts";
 import type { CheckRecord } from "../../core/vocabulary.ts";

@@ -1,11 +1,12 @@
 import { homedir } from "node:os";
 import { quote } from "shlex";
+import { costOf } from "../../core/cost.ts";
 import { durationOf, outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { clip, clipMiddle, clipStart, dollars, oneLine, plural } from "../../core/text.ts";
 import { formatRelative } from "../../core/time/duration.ts";
 import { spokenTime, withSpokenTimes } from "../../core/time/spoken.ts";
 import { type HistoryRecord, isFailure, type Phase } from "../../core/vocabulary.ts";
-import { type ChamberSummary, comingRun, heldBySharedLimit, totalCost } from "../../protocol/chambers.ts";
+import { type ChamberSummary, comingRun, costOfChambers, heldBySharedLimit } from "../../protocol/chambers.ts";
 import type { LoopInfo } from "../../protocol/loops.ts";
 import type { Attention, Spent, Status } from "../../protocol/status.ts";
 import { hiddenHold, limitNotes, nameOf, phaseOf, tellsOfLimit, withoutRepeats } from "../../protocol/views.ts";
@@ -127,11 +128,12 @@ function describeMail({ inbox, unread, running, last_tick }: Status): string {
   ].join(", ");
 }
 
-function describeSpent({ sessions, tokens, cost_usd }: Spent, costLimit: number, sessionLimit: number): string {
+function describeSpent(spent: Spent, costLimit: number, sessionLimit: number): string {
+  const { sessions, tokens, cost_usd } = spent;
   return [
     sessionLimit > 0 ? `${sessions} of ${sessionLimit} sessions` : plural(sessions, "session"),
     tokens !== null && plural(tokens, "token"),
-    cost_usd !== null && `${dollars(cost_usd)}${costLimit > 0 ? ` of ${dollars(costLimit)}` : ""}`,
+    cost_usd !== null && `${costOf(spent)}${costLimit > 0 ? ` of ${dollars(costLimit)}` : ""}`,
   ]
     .filter(Boolean)
     .join(", ");
@@ -203,13 +205,7 @@ const HEADING = ["NAME", "STATE", "WAITING", "NEXT RUN", "TODAY", "PID", "SESSIO
 export async function renderChambers(chambers: ChamberSummary[]): Promise<string> {
   const waiting = chambers.flatMap(waitingLines);
   const count = chambers.reduce((sum, { attention }) => sum + attention.length, 0);
-  const total = [
-    "(total)",
-    "",
-    String(count || "-"),
-    "",
-    cost(totalCost(chambers.map(({ cost_today }) => cost_today))),
-  ];
+  const total = ["(total)", "", String(count || "-"), "", costToday(chambers)];
   // It is slow to load, and most names don't need it.
   const isAscii = chambers.every(({ name }) => /^[ -~]*$/.test(name));
   const widthOf = isAscii ? undefined : (await import("string-width")).default;
@@ -222,22 +218,22 @@ export async function renderChambers(chambers: ChamberSummary[]): Promise<string
 }
 
 function cells(chamber: ChamberSummary): string[] {
-  const { name, dir, status, attention, cost_today } = chamber;
+  const { name, dir, status, attention } = chamber;
   const nextRun = comingRun(chamber);
   return [
     name,
     status ? phaseOf(status) : "unknown",
     String(attention.length || "-"),
     nextRun ? formatRelative(Date.parse(nextRun), Date.now()) : "-",
-    cost(cost_today),
+    costToday([chamber]),
     String(status?.pid ?? "-"),
     String(status?.session ?? "-"),
     dir.startsWith(`${homedir()}/`) ? `~${dir.slice(homedir().length)}` : dir,
   ].map(oneLine);
 }
 
-function cost(amount: number | null): string {
-  return amount === null ? "-" : dollars(amount);
+function costToday(chambers: ChamberSummary[]): string {
+  return costOf(costOfChambers(chambers, "today")) || "-";
 }
 
 function waitingLines({ name, status, attention }: ChamberSummary): string[] {

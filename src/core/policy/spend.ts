@@ -1,10 +1,11 @@
+import { addCost, NO_COST, storedCost } from "../cost.ts";
 import type { Price } from "../settings.ts";
 import type { DaySpend, Spend } from "../state/state.ts";
 import { HOUR_MS } from "../time/duration.ts";
 import { dayOf } from "../time/format.ts";
 import { toWall, type Zone } from "../time/zone.ts";
 import { addKnown, totalTokens } from "../usage.ts";
-import { isTaskLoop, MAIN, type Tokens, type Usage } from "../vocabulary.ts";
+import { type HistoryRecord, isTaskLoop, MAIN, type Tokens } from "../vocabulary.ts";
 
 /** A whole month, with room for a clock that was set back. */
 const KEPT_DAYS = 40;
@@ -20,10 +21,11 @@ export function countSession(spend: Spend, source: string, at: number, zone: Zon
   dayEntry(spend, at, zone).sessions += 1;
 }
 
-export function countUsage(spend: Spend, loop: string, { tokens, costUsd }: Usage, at: number, zone: Zone): void {
+export function countUsage(spend: Spend, record: HistoryRecord, at: number, zone: Zone): void {
+  const { loop, tokens, cost_usd: costUsd } = record;
   const day = dayEntry(spend, at, zone);
   day.tokens = addKnown(day.tokens, totalTokens(tokens));
-  day.costUsd = addKnown(day.costUsd, costUsd);
+  addCost(day, record);
   if (!costUsd || loop === MAIN) return;
   const sum = addKnown(costOfLoop(spend, loop, at, zone), costUsd) ?? 0;
   const others = spend.loops.filter((entry) => entry.loop !== loop && entry.day >= day.day);
@@ -41,11 +43,11 @@ export function sessionsInHour(spend: Spend, source: string, at: number, zone: Z
 
 export function spentIn(spend: Spend, period: "day" | "month", at: number, zone: Zone): SpendTotal {
   const prefix = dayOf(at, zone).slice(0, period === "day" ? 10 : 7);
-  const total: SpendTotal = { sessions: 0, tokens: null, costUsd: null };
+  const total: SpendTotal = { sessions: 0, tokens: null, ...NO_COST };
   for (const day of spend.days.filter((entry) => entry.day.startsWith(prefix))) {
     total.sessions += day.sessions;
     total.tokens = addKnown(total.tokens, day.tokens);
-    total.costUsd = addKnown(total.costUsd, day.costUsd);
+    addCost(total, storedCost(day));
   }
   return total;
 }
@@ -71,7 +73,7 @@ function dayEntry(spend: Spend, at: number, zone: Zone): DaySpend {
     day,
     sessions: 0,
     tokens: null,
-    costUsd: null,
+    ...NO_COST,
   };
   spend.days = [...spend.days.filter((other) => other !== entry), entry].slice(-KEPT_DAYS);
   return entry;

@@ -106,9 +106,8 @@ function account(tx: Transaction, session: Session, end: SessionEnd, result: Res
   const priced = { ...end, usage: withGuess(end.usage), totals: end.totals && withGuess(end.totals) };
   const { tokens, costUsd: reportedUsd } = addUsage(session.usage, chargeFor(state, priced, price));
   const costUsd = reportedUsd ?? estimateCost(tokens, price);
-  countUsage(state.spend, session.loop, { tokens, costUsd }, now, settings.zone);
   if (costUsd) mustWrite(tx, { type: "spend", costUsd });
-  return {
+  const record: HistoryRecord = {
     ...recordStart(session, settings.zone),
     ended_at: formatExactTime(now, settings.zone),
     outcome: result.outcome,
@@ -125,6 +124,8 @@ function account(tx: Transaction, session: Session, end: SessionEnd, result: Res
     cost_estimated: costUsd !== reportedUsd || guessUsd !== null,
     ...(end.usageIsPartial && { usage_partial: true }),
   };
+  countUsage(state.spend, record, now, settings.zone);
+  return record;
 }
 
 /** The fields of a session's line of history that are known from its start. */

@@ -7,6 +7,7 @@ import { CheckSchema, HookCallSchema, JobSchema, MailRefSchema, RunSchema } from
 import { BacklogSchema, TaskSchema } from "./task.ts";
 import {
   blank,
+  cost,
   count,
   fileName,
   list,
@@ -92,7 +93,7 @@ export type Providers = Of<typeof ProvidersSchema>;
 
 const SpendSchema = v.object({
   hours: list(v.object({ startAt: number, source: text, sessions: count })),
-  days: list(v.object({ day: text, sessions: count, tokens: maybe(number), costUsd: maybe(number) })),
+  days: list(v.object({ day: text, sessions: count, tokens: maybe(number), ...cost })),
   /** Each loop's cost on the latest day. */
   loops: list(v.object({ loop: text, day: text, costUsd: number })),
 });

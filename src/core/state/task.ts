@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { blank, count, fileName, list, maybe, no, number, type Of, text, zero } from "./values.ts";
+import { blank, cost, count, fileName, list, maybe, no, number, type Of, text, zero } from "./values.ts";
 
 // A task from when cryo first has something to say of it until it is done or dropped. Its text stays in its file.
 
@@ -67,7 +67,7 @@ export const TaskSchema = v.object({
   pullRequest: maybe(v.object({ url: text, seen: list(text), head: maybe(object) })),
 
   sessions: list(count),
-  costUsd: maybe(number),
+  ...cost,
   /** What it had cost when a person last let it go on. `cost_per_task` counts from there. */
   forgivenUsd: v.optional(number, 0),
   /** Set once only the clean-up is left. */
@@ -85,10 +85,7 @@ export const BacklogSchema = v.object({
   tasks: list(TaskSchema),
   base: maybe(BaseSchema),
   /** What has ended since the backlog last ran dry. */
-  tally: v.optional(
-    v.object({ done: list(fileName), dropped: list(fileName), costUsd: maybe(number), isOwed: no }),
-    {},
-  ),
+  tally: v.optional(v.object({ done: list(fileName), dropped: list(fileName), ...cost, isOwed: no }), {}),
 });
 
 export interface TaskFile {

@@ -32,6 +32,9 @@ export function make<Schema extends v.GenericSchema>(schema: Schema, fields: v.I
   return v.parse(schema, fields);
 }
 
+/** The fields of a `StoredCost`. */
+export const cost = { costUsd: maybe(number), costEstimated: no, costMissing: zero };
+
 export const UsageSchema = v.object({
   tokens: v.object({ input: maybe(number), output: maybe(number), cached: maybe(number) }),
   costUsd: maybe(number),

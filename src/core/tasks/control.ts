@@ -26,6 +26,8 @@ export function controlTask(tx: Transaction, event: EventOf<"task.control">): vo
     commit: ended.commit,
     sessions: ended.sessions,
     costUsd: ended.costUsd,
+    costEstimated: ended.costEstimated,
+    costMissing: ended.costMissing,
     forgivenUsd: ended.costUsd ?? 0,
   };
   const task = stored ?? (file && addTask(tx, file, earlier ?? {}));

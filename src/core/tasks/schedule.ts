@@ -3,6 +3,7 @@
 import { forgetNotice, post, raiseAlert, silence } from "../alerts.ts";
 import { doomChecks, startCheck } from "../checks.ts";
 import type { Claim } from "../claim.ts";
+import { costOf, NO_COST, storedCost } from "../cost.ts";
 import type { World } from "../events.ts";
 import { healthHold } from "../health.ts";
 import { writeHeldRecord } from "../runs/run.ts";
@@ -67,7 +68,7 @@ function follow(tx: Transaction, task: Task, standing: Standing | undefined): vo
     needUser(
       tx,
       task,
-      `It has cost ${dollars(task.costUsd ?? 0)}, and cost_per_task is ${dollars(limit)}. A retry allows as much again.`,
+      `It has cost ${costOf(storedCost(task))}, and cost_per_task is ${dollars(limit)}. A retry allows as much again.`,
     );
 }
 
@@ -175,7 +176,8 @@ function sumUp(tx: Transaction, all: Standing[]): void {
   const isUnderWay = ({ loop, status }: Standing): boolean =>
     status === "queued" || status === "working" || (status === "waiting" && runOf(state, loop) !== undefined);
   if (all.some(isUnderWay) || state.backlog.tasks.some(({ end }) => end !== null)) return;
-  const { done, dropped, costUsd } = state.backlog.tally;
+  const { tally } = state.backlog;
+  const { done, dropped } = tally;
   const left = (status: string): string[] =>
     all.flatMap((one) => (one.status === status ? `- ${one.id}: ${clip(one.note?.split("\n")[0] ?? "", 200)}` : []));
   const titled = (loops: string[]): string[] =>
@@ -189,10 +191,10 @@ function sumUp(tx: Transaction, all: Standing[]): void {
   const lists = Object.entries(parts).flatMap(([title, lines]) =>
     lines.length > 0 ? `${title} (${lines.length}):\n\n${listed(lines)}` : [],
   );
-  const cost = costUsd ? [`The sessions cost ${dollars(costUsd)}.`] : [];
+  const cost = tally.costUsd ? [`The sessions cost ${costOf(storedCost(tally))}.`] : [];
   const body = [...lists, ...cost, "`cryo task list` shows each task's commit."].join("\n\n");
   post(tx, { from: "cryo", subject: `The backlog has run dry: ${plural(done.length, "task")} done`, body, fields: {} });
-  state.backlog.tally = { done: [], dropped: [], costUsd: null, isOwed: false };
+  state.backlog.tally = { done: [], dropped: [], ...NO_COST, isOwed: false };
 }
 
 function listed(lines: string[]): string {

@@ -4,6 +4,7 @@ import { abilitiesOf } from "../agent-program.ts";
 import { forgetNotice, noticeOnce, post, raiseAlert } from "../alerts.ts";
 import { OUTPUT_LENGTH } from "../checks.ts";
 import type { Claim } from "../claim.ts";
+import { addCost } from "../cost.ts";
 import { CryoError } from "../errors.ts";
 import type { CheckResult, EventOf, TaskOutcome, World } from "../events.ts";
 import type { EndedSession, Next } from "../sessions/judge.ts";
@@ -19,7 +20,6 @@ import { make } from "../state/values.ts";
 import { clip, clipMiddle, fenced, plural } from "../text.ts";
 import { HOUR_MS, MINUTE_MS } from "../time/duration.ts";
 import { log, logInSession, mustWrite, type Transaction } from "../transaction.ts";
-import { addKnown } from "../usage.ts";
 import { OUTAGES } from "../vocabulary.ts";
 import { approvalNote, questionOf, taskLoop, taskOf } from "./backlog.ts";
 
@@ -75,8 +75,9 @@ export function giveVerdict(tx: Transaction, event: EventOf<"agent.verdict">): v
 export function taskSessionEnded(tx: Transaction, task: Task, run: Run, ended: EndedSession): Next {
   const { session, end, result, record, setback } = ended;
   const { tally } = tx.state.backlog;
-  task.costUsd = addKnown(task.costUsd, record.cost_usd);
-  Object.assign(tally, { costUsd: addKnown(tally.costUsd, record.cost_usd), isOwed: true });
+  addCost(task, record);
+  addCost(tally, record);
+  tally.isOwed = true;
   const { failure, summary } = result;
   if (result.outcome === "ok") forgetNotice(tx, OUTAGE_NOTICE);
   if (task.end) return { step: "stay" };

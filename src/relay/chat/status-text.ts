@@ -1,4 +1,5 @@
-import { clip, dollars, fenced, oneLine, plural } from "../../core/text.ts";
+import { costOf } from "../../core/cost.ts";
+import { clip, fenced, oneLine, plural } from "../../core/text.ts";
 import type { Status } from "../../protocol/status.ts";
 import { withoutRepeats } from "../../protocol/views.ts";
 
@@ -15,7 +16,7 @@ export function statusText({ phase, reason, attention, latest, inbox, next_run, 
     next_run && `Next run: ${next_run}`,
     inbox > 0 && `Inbox: ${plural(inbox, "message")}`,
     latest && `Session ${latest.session}: ${latest.outcome}. ${latest.summary ?? ""}`,
-    `Today: ${plural(sessions, "session")}${cost_usd === null ? "" : `, ${dollars(cost_usd)}`}`,
+    `Today: ${plural(sessions, "session")}${cost_usd === null ? "" : `, ${costOf(spend.today)}`}`,
     ...waiting.slice(0, MAX_LISTED).map(({ text }) => `! ${text}`),
     unlisted > 0 && `! and ${unlisted} more`,
   ];

@@ -1,6 +1,7 @@
 /** @jsxImportSource react */
+
 import type { ReactNode } from "react";
-import { costOf } from "../../core/record-text.ts";
+import { costCaveat, costOf } from "../../core/cost.ts";
 import { dollars, plural } from "../../core/text.ts";
 import { calendarDay } from "../../core/time/spoken.ts";
 import { totalTokens } from "../../core/usage.ts";
@@ -8,7 +9,7 @@ import type { Metrics, Totals } from "../../protocol/metrics.ts";
 import type { Status } from "../../protocol/status.ts";
 import { limitNotes } from "../../protocol/views.ts";
 import type { Size } from "../terminal.ts";
-import { bold, cell, chamberDay, compact, cyan, dim, flow, green, hang, prose, red, yellow } from "../text.ts";
+import { bold, cell, chamberDay, compact, cyan, dim, flow, green, hang, prose, red, wrap, yellow } from "../text.ts";
 import type { Ui } from "../ui.ts";
 import { type Control, control, type View } from "../view.ts";
 import { Lines, Scroller } from "../widgets.tsx";
@@ -53,17 +54,22 @@ export class SpendView implements View {
 
 /** What is used of each limit. */
 function gauges({ spend: { today, month, limits } }: Status, width: number): string[] {
-  const rows: [label: string, used: number | null, limit: number, show: (amount: number) => string][] = [
-    ["Today", today.cost_usd, limits.cost_per_day, dollars],
-    ["This month", month.cost_usd, limits.cost_per_month, dollars],
+  const rows: [label: string, used: number | null, limit: number, show: (amount: number) => string, said?: string][] = [
+    ["Today", today.cost_usd, limits.cost_per_day, dollars, costOf(today, "column")],
+    ["This month", month.cost_usd, limits.cost_per_month, dollars, costOf(month, "column")],
     ["Sessions today", today.sessions, limits.sessions_per_day, String],
     ["Tokens today", today.tokens, limits.tokens_per_day, compact],
   ];
   return rows
     .filter(([, used, limit]) => used !== null || limit > 0)
-    .map(([label, used, limit, show]) => {
+    .map(([label, used, limit, show, said]) => {
       const start =
-        cell(label, LABEL_WIDTH) + cell(bold(show(used ?? 0)) + dim(limit > 0 ? ` of ${show(limit)}` : ""), 20);
+        cell(label, LABEL_WIDTH) +
+        cell(
+          bold(said || (used === null && today.sessions > 0 ? "–" : show(used ?? 0))) +
+            dim(limit > 0 ? ` of ${show(limit)}` : ""),
+          20,
+        );
       const length = Math.min(30, width - LABEL_WIDTH - 25);
       if (limit === 0 || length < 5) return start.trimEnd();
       const share = (used ?? 0) / limit;
@@ -113,13 +119,13 @@ function breakdown(
     ...(count > 1 ? bars(calendar, measure, width) : []),
     ...["", bold("By loop"), ...bars(ranked(loops.map((row) => [row.loop, row])), measure, width)],
     ...(named.length > 0 ? ["", bold("By provider"), ...bars(ranked(named), measure, width)] : []),
-    ...(totals.cost_estimated ? ["", dim("~ is partly estimated from tokens.")] : []),
+    ...(costCaveat(totals) ? ["", ...wrap(dim(costCaveat(totals)), width)] : []),
   ];
 }
 
 /** The best figure that the agent reports. */
 function measureFor(all: Totals): Measure {
-  if (all.cost_usd !== null) return (totals) => [totals.cost_usd ?? 0, costOf(totals)];
+  if (all.cost_usd !== null) return (totals) => [totals.cost_usd ?? 0, costOf(totals, "column")];
   if (totalTokens(all.tokens) === null) return ({ sessions }) => [sessions, String(sessions)];
   return ({ tokens }) => [totalTokens(tokens) ?? 0, compact(totalTokens(tokens))];
 }
@@ -127,13 +133,13 @@ function measureFor(all: Totals): Measure {
 function bars(rows: [label: string, totals: Totals | undefined][], measure: Measure, width: number): string[] {
   const isDetailed = width >= DETAILED_WIDTH;
   const labelWidth = isDetailed ? LABEL_WIDTH : 11;
-  const length = width - labelWidth - 9 - (isDetailed ? 28 : 0);
+  const length = width - labelWidth - 10 - (isDetailed ? 28 : 0);
   const largest = Math.max(...rows.map(([, totals]) => (totals ? measure(totals)[0] : 0))) || 1;
   return rows.map(([label, totals]) => {
     if (!totals) return dim(label);
     const [amount, text] = measure(totals);
     const bar = "▆".repeat(Math.max(0, Math.ceil((amount / largest) * length)));
     const counts = `${dim(cell(plural(totals.sessions, "session"), 15, "right"))}  ${totals.failed > 0 ? red(`${totals.failed} failed`) : ""}`;
-    return `${cell(label, labelWidth)}${cell(text || "–", 8, "right")} ${cell(cyan(bar), length)}${isDetailed ? counts : ""}`;
+    return `${cell(label, labelWidth)}${cell(text || "–", 9, "right")} ${cell(cyan(bar), length)}${isDetailed ? counts : ""}`;
   });
 }

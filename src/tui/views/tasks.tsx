@@ -1,6 +1,8 @@
 /** @jsxImportSource react */
+
 import type { ReactNode } from "react";
-import { costOf, TASK_HEADINGS } from "../../core/record-text.ts";
+import { costOf } from "../../core/cost.ts";
+import { TASK_HEADINGS } from "../../core/record-text.ts";
 import type { Success } from "../../protocol/requests.ts";
 import type { Status } from "../../protocol/status.ts";
 import type { TaskDetails, TaskInfo } from "../../protocol/tasks.ts";

@@ -1,7 +1,9 @@
 /** @jsxImportSource react */
+
 import { Box } from "ink";
 import type { ReactNode } from "react";
-import { costOf, durationOf, outcomeOf, ownerOf } from "../../core/record-text.ts";
+import { costOf, sumCosts } from "../../core/cost.ts";
+import { durationOf, outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { calendarDay } from "../../core/time/spoken.ts";
 import { type HistoryRecord, isFailure, MAIN } from "../../core/vocabulary.ts";
 import type { Status } from "../../protocol/status.ts";
@@ -168,7 +170,7 @@ function rows(records: HistoryRecord[], status: Status, width: number): Row[] {
     const figures = [
       dim(cell(record.trigger, 9)),
       cell(durationOf(record), 7, "right"),
-      cell(costOf(record), 7, "right"),
+      cell(costOf(record, "column"), 7, "right"),
       "",
     ];
     const number = width >= 70 ? [dim(cell(`#${record.session}`, String(status.session).length + 1))] : [];
@@ -213,10 +215,9 @@ function weekLines(records: HistoryRecord[], isCut: boolean, status: Status, wid
             : dim(isUnknown ? " " : "·");
       return symbol + " ".repeat(cellWidth - 1);
     });
-    const costs = ofDay.flatMap(({ cost_usd }) => cost_usd ?? []);
-    const total = costs.length > 0 && day > knownFrom ? costs.reduce((a, b) => a + b) : null;
+    const total = day > knownFrom ? costOf(sumCosts(ofDay), "column") : "";
     const label = (day === chamberDay(status) ? bold : dim)(calendarDay(day).slice(0, 6));
-    return `${label} ${cells.join("")}${dim(cell(costOf({ cost_usd: total }), 7, "right"))}`;
+    return `${label} ${cells.join("")}${dim(cell(total, 7, "right"))}`;
   });
   return [dim(`       ${scale.join("")}`), ...days];
 }

@@ -1,8 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { dollars, printable } from "../../core/text.ts";
+import type { Cost } from "../../core/cost.ts";
+import { printable } from "../../core/text.ts";
 import { isFailure } from "../../core/vocabulary.ts";
-import { type ChamberSummary, comingRun, heldBySharedLimit, totalCost } from "../../protocol/chambers.ts";
+import { type ChamberSummary, comingRun, costOfChambers, heldBySharedLimit } from "../../protocol/chambers.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Attention, Status } from "../../protocol/status.ts";
 import type { SharedBudget } from "../wire.ts";
@@ -60,12 +61,14 @@ function Totals({ chambers, budget }: { chambers: ChamberSummary[]; budget: Shar
   const statuses = chambers.flatMap(({ status }) => status ?? []);
   const started = statuses.filter(({ running }) => running).length;
   // Beside a limit stands the count that it is held against.
-  const today = budget.cost_per_day ? (budget.cost_today ?? 0) : totalCost(chambers.map((one) => one.cost_today));
-  const month = budget.cost_per_month ? (budget.cost_month ?? 0) : totalCost(chambers.map((one) => one.cost_month));
+  const spent = (period: "today" | "month", limit: number): Cost => ({
+    ...costOfChambers(chambers, period),
+    ...(limit > 0 && { cost_usd: budget[`cost_${period}`] ?? 0 }),
+  });
   return (
     <div class="tiles">
-      <Allowance label="Cost today" used={today} limit={budget.cost_per_day} format={dollars} />
-      <Allowance label="Cost this month" used={month} limit={budget.cost_per_month} format={dollars} />
+      <Allowance label="Cost today" used={spent("today", budget.cost_per_day)} limit={budget.cost_per_day} />
+      <Allowance label="Cost this month" used={spent("month", budget.cost_per_month)} limit={budget.cost_per_month} />
       <Tile label="Sessions running" value={statuses.flatMap(({ sessions }) => sessions).length}>
         {budget.parallel_sessions ? `Agents: ${budget.parallel_sessions} at most` : "No limit is set"}
       </Tile>
@@ -145,7 +148,7 @@ function ChamberCard({ chamber, changed }: CardProps): VNode {
         <Sentence text={doing ? onPage(doing) : (problem ?? "")} hasLinks={false} />
       </p>
       <p class="small">
-        {cost_today === null ? "No cost" : cost({ cost_usd: cost_today })} today
+        {cost_today === null ? "No cost" : cost(costOfChambers([chamber], "today"))} today
         {nextRun && (
           <>
             {" · next run "}

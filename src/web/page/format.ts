@@ -1,4 +1,4 @@
-import { dollars } from "../../core/text.ts";
+import { costOf } from "../../core/cost.ts";
 import { DAY_MS, formatDuration, MINUTE_MS } from "../../core/time/duration.ts";
 import type { Tokens } from "../../core/vocabulary.ts";
 import type { Status } from "../../protocol/status.ts";
@@ -54,8 +54,8 @@ export function relativeTime(time: string, now: number): string {
   return aheadMs > 0 ? `in ${span}` : `${span} ago`;
 }
 
-export function cost({ cost_usd, cost_estimated }: { cost_usd: number | null; cost_estimated?: boolean }): string {
-  return cost_usd === null ? UNKNOWN : `${cost_estimated ? "≈" : ""}${dollars(cost_usd)}`;
+export function cost(...given: Parameters<typeof costOf>): string {
+  return costOf(...given) || UNKNOWN;
 }
 
 export function compact(count: number | null): string {

@@ -1,10 +1,11 @@
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
-import { printable } from "../../../core/text.ts";
+import type { Cost } from "../../../core/cost.ts";
+import { dollars, printable } from "../../../core/text.ts";
 import type { CostLimit } from "../../../protocol/status.ts";
 import { COMMAND, pageToken } from "../data/api.ts";
 import { type Live, useChamber } from "../data/live.ts";
 import type { Query } from "../data/query.ts";
-import { compact } from "../format.ts";
+import { compact, cost } from "../format.ts";
 import { Sentence } from "./text.tsx";
 
 const PATHS = {
@@ -83,20 +84,22 @@ export function Choice<Value>({ label, options, value, choose }: ChoiceProps<Val
 /** What is used of a limit, where 0 is none. */
 export function Allowance(props: {
   label: string;
-  used: number | null;
+  used: Cost | number | null;
   limit: number;
   /** The limit of all chambers together. */
   shared?: CostLimit | undefined;
-  format(value: number): string;
+  format?(value: number): string;
 }): VNode {
-  const { label, used, limit, shared, format } = props;
-  const share = limit > 0 ? Math.min(1, (used ?? 0) / limit) : 0;
+  const { label, used, limit, shared } = props;
+  const isCost = used !== null && typeof used === "object";
+  const { format = isCost ? dollars : compact } = props;
+  const share = limit > 0 ? Math.min(1, ((isCost ? used.cost_usd : used) ?? 0) / limit) : 0;
   const captions = [
     limit > 0 && `of ${format(limit)}`,
     shared && `All chambers: ${format(shared.used_usd)} of ${format(shared.limit_usd)}`,
   ];
   return (
-    <Tile label={label} value={used === null ? compact(null) : format(used)}>
+    <Tile label={label} value={isCost ? cost(used) : used === null ? compact(null) : format(used)}>
       {captions.filter(Boolean).join(" · ") || "No limit is set"}
       {limit > 0 && (
         <span class={`meter ${share >= 1 ? "tone-bad" : share >= 0.8 ? "tone-warn" : "tone-calm"}`}>

@@ -141,7 +141,7 @@ function Heading({ record }: { record: SessionRecord }): VNode {
           ["Summary", record.summary],
           ["Notes", record.notes?.join("\n")],
           ["Agent", [record.agent, record.provider].filter(Boolean).join(" · ")],
-          ["Cost", spent && record.usage_partial ? `At least ${spent}` : spent],
+          ["Cost", spent && record.usage_partial && record.cost_usd === null ? `at least ${spent}` : spent],
           ["Changed", files_changed ? plural(files_changed, "file") : null],
         ]}
       />

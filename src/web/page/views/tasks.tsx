@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import { costOf, TASK_HEADINGS } from "../../../core/record-text.ts";
+import { costOf } from "../../../core/cost.ts";
+import { TASK_HEADINGS } from "../../../core/record-text.ts";
 import { clip, oneLine, plural, printable } from "../../../core/text.ts";
 import type { TaskStatus } from "../../../core/vocabulary.ts";
 import type { TaskDetails, TaskInfo } from "../../../protocol/tasks.ts";
@@ -91,11 +92,11 @@ function Group({ status, tasks }: { status: TaskStatus; tasks: TaskInfo[] }): VN
       <h2>
         <i class="dot" /> {headingOf(status)} <span class="muted">{tasks.length}</span>
       </h2>
-      {ordered.slice(0, count).map(({ id, title, stage, note, cost_usd }) => (
+      {ordered.slice(0, count).map(({ id, title, stage, note, ...cost }) => (
         <a key={id} class="task" href={linkTo("tasks", id)}>
           <bdi>{printable(clip(title || id, 140))}</bdi>
           <span class="muted small">
-            {[printable(id), status !== "needs_you" && stage, costOf({ cost_usd })].filter(Boolean).join(" · ")}
+            {[printable(id), status !== "needs_you" && stage, costOf(cost)].filter(Boolean).join(" · ")}
           </span>
           {note && (
             <span class="small note">

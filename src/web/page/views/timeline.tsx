@@ -136,7 +136,7 @@ function SessionRow({ record }: { record: HistoryRecord }): VNode {
         {gist ? <bdi>{printable(oneLine(clip(gist, 500)))}</bdi> : <span class="muted">Session {session}</span>}
       </span>
       <span class="figure duration">{durationOf(record)}</span>
-      <span class="figure">{cost(record)}</span>
+      <span class="figure">{cost(record, "column")}</span>
     </a>
   );
 }
