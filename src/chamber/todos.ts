@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Reminder } from "../core/state/run.ts";
+import type { TimedTodo } from "../core/events.ts";
 import { readIsoTime } from "../core/time/parse.ts";
 import type { Zone } from "../core/time/zone.ts";
 import type { Todo } from "../core/vocabulary.ts";
@@ -16,6 +16,9 @@ const TodosSchema = v.array(
     text: v.string(),
     done: v.optional(v.boolean(), false),
     at: v.nullish(v.string()),
+    every: v.nullish(v.string()),
+    cron: v.nullish(v.string()),
+    say: v.nullish(v.boolean()),
     created: v.optional(v.string(), ""),
   }),
 );
@@ -58,9 +61,9 @@ export function salvageTodos(text: string): Todo[] {
 }
 
 /** cryochamber took any text for `at`. One that is no time stays on the list and wakes nobody. */
-export function remindersOf(todos: Todo[], zone: Zone): Reminder[] {
-  return todos.flatMap(({ id, at, done }) => {
+export function remindersOf(todos: Todo[], zone: Zone): TimedTodo[] {
+  return todos.flatMap(({ id, at, done, text, every, cron, say }) => {
     const dueAt = at && !done ? readIsoTime(at, zone) : null;
-    return dueAt === null ? [] : { id, dueAt };
+    return dueAt === null ? [] : { id, dueAt, text, every, cron, say };
   });
 }

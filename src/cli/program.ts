@@ -8,13 +8,42 @@ import { runProgram, write } from "./output.ts";
 
 /** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */
 const TEXT_MARK = "\0";
-const HELP_SUMMARY = "Show what a command takes, with an example";
+const HELP_SUMMARY = "Show what a command takes, with an example; --all lists them all";
+
+/** What `cryo --help` lists, so that it fits one screen. */
+const EVERY_DAY: Record<string, string> = {
+  init: "Make this folder a chamber",
+  start: "Start the daemon, which wakes the agent",
+  stop: "Stop it, and keep the schedule",
+  status: "Show how far the job is, and what waits on you",
+  send: "Write to the agent",
+  receive: "Read what it has written",
+  task: "Give it a backlog for a repository",
+  allow: "Allow what it was refused",
+  reload: "Load changed settings",
+  ps: "List all your chambers",
+  web: "Open the page, also for a phone",
+  doctor: "Find a fault, and its fix",
+};
+
+const SHORT_HELP = `Usage: cryo [-C FOLDER] COMMAND
+
+A hibernation supervisor for AI agents.
+
+${Object.entries(EVERY_DAY)
+  .map(([name, summary]) => `  ${name.padEnd(9)}${summary}`)
+  .join("\n")}
+
+\`cryo help --all\` lists every command, and \`cryo help COMMAND\` explains one.
+\`cryo demo\` shows a chamber at work, and needs no key.
+`;
 
 export function runCryo(argv: string[]): void {
   runProgram(() => run(argv));
 }
 
 export async function run(argv: string[]): Promise<void> {
+  const listsAll = argv.includes("--all") && argv.every((word) => ["help", "--help", "-h", "--all"].includes(word));
   const program = new Command("cryo")
     .description("A hibernation supervisor for AI agents.")
     .version(manifest.version)
@@ -30,8 +59,9 @@ export async function run(argv: string[]): Promise<void> {
     program.commandsGroup(`${title}:`);
     for (const definition of commands) register(program, definition);
   }
+  if (!listsAll) program.helpInformation = () => SHORT_HELP;
   try {
-    await program.parseAsync(argv.map(markText), { from: "user" });
+    await program.parseAsync(listsAll ? ["--help"] : argv.map(markText), { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     process.exitCode = error.exitCode === 0 ? 0 : 2;
@@ -49,7 +79,7 @@ function register(parent: Command, definition: Definition): void {
   for (const flags of unlisted) command.addOption(new Option(flags).hideHelp());
   if (json) command.option("--json", "print JSON");
   // Left alone, commander lists the inherited `help` under the heading that it has at the top level.
-  if (subcommands.length > 0) command.helpCommand("help [command]", HELP_SUMMARY);
+  if (subcommands.length > 0) command.helpCommand("help [command]", "Show what a command takes");
   for (const subcommand of subcommands) register(command, subcommand);
   if (!load) return;
   command.action(async () => {

@@ -4,7 +4,7 @@ import type { Access, LoopSpec } from "./settings.ts";
 import type { Answering, Check, Condition, Job, MailRef, ProcessId, Reminder, Session } from "./state/run.ts";
 import type { Exchange, Overrides } from "./state/state.ts";
 import type { Backlog, Base, Round, Task, TaskFile } from "./state/task.ts";
-import type { Cause, Denial, Failure, QuotaWindow, Tokens, Usage } from "./vocabulary.ts";
+import type { Cause, Denial, Failure, QuotaWindow, Todo, Tokens, Usage } from "./vocabulary.ts";
 
 /** Wall time, and a count of milliseconds that stands still while the machine sleeps. */
 export interface Clock {
@@ -16,13 +16,15 @@ export interface Clock {
 export interface World {
   mail: MailView;
   /** Open todos that have a time; null when `todo.json` can't be read. */
-  reminders: Reminder[] | null;
+  reminders: TimedTodo[] | null;
   agents: LiveAgent[];
   /** Only while tasks are on. */
   backlog?: Backlog;
   /** Set by `cryo tick`, which must come to an end: a loop on a clock gets one run. */
   oneRound: boolean;
 }
+
+export type TimedTodo = Reminder & Pick<Todo, "text" | "every" | "cron" | "say">;
 
 /** When a running session was last heard from, how long its kind of agent may stay silent by default, and what it has used so far. */
 export interface LiveAgent {
@@ -211,7 +213,8 @@ export type AgentEvent = { session: number | null } & (
   | { type: "agent.alert"; action: string; target: string; message: string }
   | ({ type: "agent.received" } & Delivery)
   | { type: "agent.usage"; usage: Usage }
-  | { type: "agent.progress" }
+  | { type: "agent.ticked" }
+  | { type: "agent.progress"; text: string; done: number | null; of: number | null }
   | { type: "agent.verdict"; passed: boolean; text: string }
   | { type: "agent.job"; command: string }
   | { type: "job.stop"; id: string }
@@ -293,6 +296,8 @@ export type Effect =
   | { type: "job.release"; job: Job }
   | { type: "job.kill"; job: Job }
   | { type: "grant.spend"; id: string }
+  /** Gives each of these todos its next time, or with none marks it done. It is repeated until `todo.json` shows that. */
+  | { type: "todos.move"; moves: (Reminder & { nextAt: number | null })[] }
   | { type: "place.wanted" }
   | { type: "undo.recover" }
   | { type: "finish" }

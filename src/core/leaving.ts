@@ -1,6 +1,7 @@
 import type { World } from "./events.ts";
 import { mainClaims } from "./main/claims.ts";
 import { awaitedCondition } from "./main/condition.ts";
+import { repeats } from "./main/reminders.ts";
 import { isBusy } from "./runs/slots.ts";
 import type { View } from "./transaction.ts";
 import { isOpen } from "./vocabulary.ts";
@@ -13,7 +14,7 @@ export function isFinished(view: View, world: World): boolean {
     settings.tasks === null &&
     !isBusy(state) &&
     world.mail.settlesAt === null &&
-    world.reminders !== null &&
+    world.reminders?.every((todo) => !todo.say && !repeats(todo)) === true &&
     mainClaims(view, world).length === 0 &&
     settings.loops.every(({ name }) => state.loops.some((loop) => loop.name === name && loop.complete)) &&
     state.checks.length === 0 &&

@@ -4,6 +4,7 @@ import type { World } from "./events.ts";
 import { healthHold, retryOf } from "./health.ts";
 import { isFinished } from "./leaving.ts";
 import { awaitedCondition } from "./main/condition.ts";
+import { openReminders } from "./main/reminders.ts";
 import { reachedLimit } from "./policy/limits.ts";
 import { wordHold } from "./presenter.ts";
 import { describeCounts, loopOrTask, ownerOf, titleOfLoop } from "./record-text.ts";
@@ -43,8 +44,11 @@ export function outlook(view: View, world: World, isRunning: boolean): Outlook {
     one ? [typeof one === "string" ? { kind: "state", text: one } : one] : [],
   );
   const reason = sentences.map(({ text }) => text).join(" ");
+  const sayAt = openReminders(view.state.main, world.reminders).find(({ say }) => say)?.dueAt;
   const nextWakeAt = session ? (session.hibernate?.wakeAt ?? null) : (main?.startAt ?? null);
-  return { phase, sentences, reason, entries, tasks, nextWakeAt, nextRunAt: soonest(entries)?.startAt ?? nextWakeAt };
+  const runAt = soonest(entries)?.startAt ?? nextWakeAt;
+  const nextRunAt = sayAt ? Math.min(sayAt, runAt ?? sayAt) : runAt;
+  return { phase, sentences, reason, entries, tasks, nextWakeAt, nextRunAt };
 }
 
 function countTasks(view: View, { backlog = NO_BACKLOG }: World): Outlook["tasks"] {
@@ -143,7 +147,12 @@ function describeSession(session: Session, now: number): string {
   return `Session ${number}${loop === MAIN ? "" : ` of ${ownerOfSession(session)}`} ${state}. It started ${formatRelative(startedAt, now).replace(/^now$/, "just now")}${task === null ? `: ${WHY[trigger]}` : ""}.`;
 }
 
-function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Said[] {
+function describeWait(
+  view: View,
+  { mail, reminders }: World,
+  entries: AgendaEntry[],
+  main: AgendaEntry | undefined,
+): Said[] {
   const { state, settings } = view;
   const condition = awaitedCondition(state);
   const asleep = (wake: string | null): string => {
@@ -163,6 +172,7 @@ function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main:
     entries.filter(({ spec, startAt }) => spec.name !== MAIN && !isTaskLoop(spec.name) && startAt !== null),
   );
   const taskAt = soonest(entries.filter(({ spec }) => isTaskLoop(spec.name)))?.startAt;
+  const sayAt = openReminders(state.main, reminders).find(({ say }) => say)?.dueAt;
   const hold = main?.hold ?? reachedLimit(view);
   return [
     main?.startAt
@@ -177,6 +187,7 @@ function describeWait(view: View, { mail }: World, entries: AgendaEntry[], main:
         }
       : null,
     taskAt ? { kind: "state", text: `The next task goes on at ${when(view, taskAt)}.`, ...naming(view, taskAt) } : null,
+    sayAt ? { kind: "state", text: `A reminder goes out at ${when(view, sayAt)}.`, ...naming(view, sayAt) } : null,
     mail.count > 0 &&
       !settings.watchInbox &&
       `${plural(mail.count, "message")} waiting, as watch_inbox is off; \`cryo wake\` delivers them now.`,

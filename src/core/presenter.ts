@@ -48,10 +48,10 @@ export function wordHold(view: View, hold: Hold): Words {
       const matter =
         "stopAt" in hold
           ? `stop_at is ${formatTime(hold.stopAt, view.settings.zone)}, and no agent session starts after it.`
-          : `The limit ${hold.name} is used up${hold.by ? ` by ${hold.by}` : ""}. Work goes on at ${until}.`;
+          : `The limit ${hold.name} is used up${hold.by ? ` by ${hold.by}` : ""}.${until && ` Work goes on at ${until}.`}`;
       const [change, canForce] = WAYS_OUT[hold.scope];
       const force = canForce ? ", or run one session with `cryo wake --force`" : "";
-      const lead = hold.scope === "chamber" ? "To go on sooner, change" : "Change";
+      const lead = hold.scope === "chamber" ? `To go on${until && " sooner"}, change` : "Change";
       return { text: `${matter} Change ${change}${force}.`, on_page: `${matter} ${lead} ${change}.` };
     }
     case "budget":

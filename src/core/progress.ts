@@ -1,8 +1,10 @@
 import { raiseAlert } from "./alerts.ts";
+import { CryoError } from "./errors.ts";
 import type { EventOf, SessionEnd } from "./events.ts";
 import { healthHold, healthOf, pauseLoop } from "./health.ts";
 import { findSpec, proposalOfStep } from "./loops/specs.ts";
 import { wordHold } from "./presenter.ts";
+import { describeCounts } from "./record-text.ts";
 import type { Result } from "./sessions/judge.ts";
 import { isNews, resultText } from "./sessions/mail.ts";
 import { runningSession } from "./sessions/running.ts";
@@ -12,14 +14,64 @@ import type { Session } from "./state/run.ts";
 import type { State } from "./state/state.ts";
 import { runOf } from "./state/state.ts";
 import { clip, oneLine, plural } from "./text.ts";
+import { formatOptionalTime } from "./time/format.ts";
 import type { Transaction, View } from "./transaction.ts";
-import type { Words } from "./vocabulary.ts";
+import type { Progress, TaskStatus, Words } from "./vocabulary.ts";
 import { MAIN } from "./vocabulary.ts";
 
 const STUCK_AFTER = 5;
 const KEPT_SUMMARIES = 10;
 
-export function sawProgress(tx: Transaction, event: EventOf<"agent.progress">): void {
+const LINE_LENGTH = 200;
+
+/** It is the agent's own word, so it is no evidence against being stuck. */
+export function setProgress(tx: Transaction, event: EventOf<"agent.progress">): void {
+  const { done, of } = event;
+  if (runningSession(tx, event).task !== null)
+    throw new CryoError("not_allowed", "The line is for the whole job, and the board shows how far a task is.");
+  if ((done === null) !== (of === null) || of === 0 || (done ?? 0) > (of ?? 0))
+    throw new CryoError(
+      "bad_request",
+      "Give --done and --of together, with no more done than there is: --done 3 --of 12.",
+    );
+  tx.state.memory.progress = { text: clip(oneLine(event.text), LINE_LENGTH), done, of, setAt: tx.now };
+  tx.answer = "Progress recorded";
+}
+
+/** The agent's own line, or else what the tasks or the plan's checkboxes show. */
+export function progressOf(
+  { state: { memory, main }, settings }: View,
+  tasks: Record<TaskStatus, number> | null,
+  readPlan: () => string | null,
+): Progress | null {
+  const at = (moment: number | null = null): string | null => formatOptionalTime(moment, settings.zone);
+  if (memory.progress) {
+    const { setAt, ...line } = memory.progress;
+    return { ...line, at: at(setAt) };
+  }
+  const of = tasks ? Object.values(tasks).reduce((sum, count) => sum + count, -tasks.dropped) : 0;
+  if (tasks && of > 0) return { text: describeCounts(tasks), done: tasks.done, of, at: null };
+  const boxes = checkboxesIn(readPlan() ?? "");
+  if (boxes.length === 0 && !memory.summary) return null;
+  return {
+    text: clip(oneLine(memory.summary ?? ""), LINE_LENGTH),
+    done: boxes.length > 0 ? boxes.filter(Boolean).length : null,
+    of: boxes.length || null,
+    at: memory.summary ? at(main.lastResult?.endedAt) : null,
+  };
+}
+
+/** Whether each is ticked. Those in a block of code or a comment are examples. */
+function checkboxesIn(markdown: string): boolean[] {
+  const prose = markdown.replace(
+    /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1|$(?![\s\S]))|<!--[\s\S]*?(?:-->|$(?![\s\S]))/gm,
+    "",
+  );
+  const boxes = prose.matchAll(/^(?:[^\S\r\n]|>){0,40}(?:(?:[-*+•–]|\d+[.)])[^\S\r\n]*)?\[ ?([xX✓✔]?) ?\](?![([:])/gm);
+  return [...boxes].map(([, mark]) => mark !== "");
+}
+
+export function sawProgress(tx: Transaction, event: EventOf<"agent.ticked">): void {
   runningSession(tx, event).progressed = true;
 }
 

@@ -5,8 +5,8 @@ import type { EventOf, World } from "./events.ts";
 import { isFinished } from "./leaving.ts";
 import { syncLoops } from "./loops/control.ts";
 import { hasHadItsRound, pollGit } from "./loops/triggers.ts";
-import { noticeTodos } from "./main/claims.ts";
 import { checkCondition, checkLongWait } from "./main/condition.ts";
+import { followTodos, postHeldTodos } from "./main/reminders.ts";
 import { checkDeadMen } from "./policy/dead-man.ts";
 import { warnOfCost } from "./policy/limits.ts";
 import { checkReport } from "./policy/reports.ts";
@@ -30,7 +30,7 @@ export function reconcile(tx: Transaction, { world }: EventOf<"reconcile">): voi
   followClockBack(tx);
   expireNotices(tx);
   closeQuestions(tx, world.mail);
-  noticeTodos(tx, world.reminders);
+  followTodos(tx, world.reminders);
   takeUpAllowed(tx);
   watchSessions(tx, world);
   offerMail(tx, world.mail);
@@ -43,6 +43,7 @@ export function reconcile(tx: Transaction, { world }: EventOf<"reconcile">): voi
   startWhatIsDue(tx, world);
   // After the start, so that a session that is late from a suspend gets its chance first.
   checkDeadMen(tx);
+  postHeldTodos(tx, world.reminders);
   checkLongWait(tx);
   warnOfCost(tx, world);
   checkReport(tx);

@@ -1,4 +1,6 @@
+import { clip, oneLine } from "./text.ts";
 import { formatDuration } from "./time/duration.ts";
+import type { Progress, Todo } from "./vocabulary.ts";
 import { type HistoryRecord, isTaskLoop, type TaskStatus } from "./vocabulary.ts";
 
 /** Whose work it is, as in "main", "digest" or "task t3". That a task works as a loop is nothing that a person needs to know. */
@@ -43,3 +45,12 @@ export function durationOf({ started_at, ended_at }: Pick<HistoryRecord, "starte
 }
 
 export { costOf } from "./cost.ts";
+/** What follows a todo's text in a list. */
+export function timesOf({ at, every, cron, say }: Todo): string {
+  const facts = [at && `at ${at}`, every && `every ${every}`, cron && `cron ${cron}`, say && "posted with no session"];
+  return facts.some(Boolean) ? ` (${clip(oneLine(facts.filter(Boolean).join(", ")), 120)})` : "";
+}
+
+export function progressLine({ text, done, of }: Progress): string {
+  return [of !== null && `${done} of ${of}`, text].filter(Boolean).join(": ");
+}

@@ -137,6 +137,7 @@ export interface Limits {
   sessionsPerDay: number;
   costPerDay: number;
   costPerMonth: number;
+  costTotal: number;
   tokensPerDay: number;
   stopAt: number | null;
   /** The share of a quota window beyond which the rest is left to the person. */

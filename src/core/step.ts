@@ -17,7 +17,7 @@ import { controlLoop, hookCalled } from "./loops/control.ts";
 import { filesChanged } from "./loops/triggers.ts";
 import { conditionHinted } from "./main/condition.ts";
 import { clearChat, importNotes } from "./memory.ts";
-import { sawProgress } from "./progress.ts";
+import { sawProgress, setProgress } from "./progress.ts";
 import { approve, dismiss, propose, reject, retry, revise } from "./proposals.ts";
 import { answerQuestion } from "./questions.ts";
 import { reconcile } from "./reconcile.ts";
@@ -106,7 +106,8 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "agent.alert": armAlert,
   "agent.received": received,
   "agent.usage": reportUsage,
-  "agent.progress": sawProgress,
+  "agent.ticked": sawProgress,
+  "agent.progress": setProgress,
   "agent.verdict": giveVerdict,
   "agent.job": startJob,
   "agent.propose": propose,

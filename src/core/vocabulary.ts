@@ -176,7 +176,12 @@ export interface Todo {
   id: number;
   text: string;
   done: boolean;
+  /** For one that repeats, its next time. */
   at?: string | null;
+  every?: string | null;
+  cron?: string | null;
+  /** Its text is posted when it is due, with no session. */
+  say?: boolean | null;
   created: string;
 }
 
@@ -247,3 +252,11 @@ export interface Sentence extends Words {
 
 export const HOLD_KINDS = ["paused", "tripped", "limit", "rest", "hours", "place", "budget"] as const;
 export type HoldKind = (typeof HOLD_KINDS)[number];
+
+/** How far the whole job is. `at` is when the agent wrote `text`. */
+export interface Progress {
+  text: string;
+  done: number | null;
+  of: number | null;
+  at: string | null;
+}

@@ -31,6 +31,7 @@ import { queueForPlaces } from "./places.ts";
 import { Server } from "./server.ts";
 import { Sessions } from "./session/session.ts";
 import { watchTasks } from "./tasks/watcher.ts";
+import { moveTodos } from "./todos.ts";
 import { Upgrade } from "./upgrade.ts";
 import { watchCondition, watchTriggers } from "./watch/triggers.ts";
 
@@ -86,6 +87,7 @@ export class Daemon implements Context {
       watchInbox(this),
       watchIndexedFolders(this),
       watchTasks(this),
+      moveTodos(this),
       serveRequestFiles(this),
       notifyDesktop(this),
       new Jobs(this),

@@ -1,5 +1,15 @@
 export { CryoError, type ErrorCode } from "../core/errors.ts";
-export type { Cause, HistoryRecord, Message, Outcome, OutputItem, Phase, Todo, Tokens } from "../core/vocabulary.ts";
+export type {
+  Cause,
+  HistoryRecord,
+  Message,
+  Outcome,
+  OutputItem,
+  Phase,
+  Progress,
+  Todo,
+  Tokens,
+} from "../core/vocabulary.ts";
 export type * from "./changes.ts";
 export { type Client, connect, type Subscription } from "./client.ts";
 export type * from "./events.ts";

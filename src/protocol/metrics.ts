@@ -1,5 +1,5 @@
 import type { Cost } from "../core/cost.ts";
-import type { Tokens } from "../core/vocabulary.ts";
+import type { Progress, Tokens } from "../core/vocabulary.ts";
 
 export interface Totals extends Cost {
   sessions: number;
@@ -16,4 +16,15 @@ export interface Metrics {
   days: (Totals & { day: string })[];
   loops: (Totals & { loop: string })[];
   providers: (Totals & { provider: string | null })[];
+}
+
+export interface Report {
+  /** Markdown. */
+  text: string;
+  metrics: Metrics;
+  progress: Progress | null;
+  /** In the report's period: the sessions that ended well, and the tasks that were done. */
+  finished: { sessions: number; tasks: number };
+  /** How many things wait on a person. */
+  waiting: number;
 }

@@ -6,7 +6,7 @@ import type { DocumentText } from "./documents.ts";
 import { DOCUMENTS } from "./documents.ts";
 import type { KeptWorktree, LoopDetails, LoopInfo } from "./loops.ts";
 import type { ChatMessage } from "./messages.ts";
-import type { Metrics } from "./metrics.ts";
+import type { Metrics, Report } from "./metrics.ts";
 import {
   amount,
   anyText,
@@ -157,7 +157,7 @@ const GROUPS = {
     >(),
     log: row(onPage(READS), { lines: maybeCount }).gives<string[]>(),
     /** `since` is a duration back from now, or a time. */
-    report: row(onPage(READS), { since: maybeText }).gives<{ text: string; metrics: Metrics }>(),
+    report: row(onPage(READS), { since: maybeText }).gives<Report>(),
     metrics: row(onPage(READS), { since: maybeText }).gives<Metrics>(),
   },
 
@@ -282,6 +282,7 @@ const GROUPS = {
       summary: maybeText,
     }).gives<{ wake: string | null }>(),
     note: row(evenUntrusted(IN_SESSION), { text }),
+    progress: row(IN_SESSION, { text, done: maybeCount, of: maybeCount }),
     /** `attach` has paths of files to copy. The text is sent even if some are refused. */
     reply: row(
       { ...evenUntrusted(IN_SESSION), isSlow: ({ attach }) => Array.isArray(attach) && attach.length > 0 },
@@ -301,7 +302,13 @@ const GROUPS = {
   },
 
   todos: {
-    "todo.add": row(ANY_TIME, { text, at: maybeText }).gives<Todo>(),
+    "todo.add": row(ANY_TIME, {
+      text,
+      at: maybeText,
+      every: maybe(text),
+      cron: maybe(text),
+      say: maybeFlag,
+    }).gives<Todo>(),
     "todo.list": row({ ...evenUntrusted(ANY_TIME), reads: true }).gives<Todo[]>(),
     "todo.done": row(ANY_TIME, { todo: count() }),
     "todo.remove": row(ANY_TIME, { todo: count() }),

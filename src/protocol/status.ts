@@ -1,5 +1,5 @@
 import type { Cost } from "../core/cost.ts";
-import type { Cause, HistoryRecord, LoopStatus, Phase, Sentence, TaskStatus } from "../core/vocabulary.ts";
+import type { Cause, HistoryRecord, LoopStatus, Phase, Progress, Sentence, TaskStatus } from "../core/vocabulary.ts";
 import type { CheckInfo, LoopInfo } from "./loops.ts";
 import type { ProposalSummary } from "./proposals.ts";
 
@@ -39,6 +39,8 @@ export interface Status {
   sessions: RunningSession[];
   /** How many tasks have each status. Null where tasks are off. */
   tasks: Record<TaskStatus, number> | null;
+  /** Null until the agent, the tasks or the plan give something to go by. */
+  progress: Progress | null;
   /** When main next runs by the clock, for any reason. */
   next_wake: string | null;
   /** When anything next runs by the clock, loops included. */
@@ -62,7 +64,7 @@ export interface Status {
   /** Only the open ones. */
   proposals: ProposalSummary[];
   channels: ChannelStatus[];
-  spend: { today: Spent; month: Spent; limits: LimitsInfo; cost_limits: CostLimit[] };
+  spend: { today: Spent; month: Spent; total: Cost; limits: LimitsInfo; cost_limits: CostLimit[] };
   /** As the agents' CLIs last reported them, until each resets. */
   quota_windows: QuotaWindowInfo[];
   /** The chamber's. `next_start` is null within them. */
@@ -71,7 +73,7 @@ export interface Status {
   validating: number | null;
   /** Worktrees that stayed after their runs, which `loop.prune` lists. */
   kept_worktrees: number;
-  /** The limit that holds agent sessions now, whether or not one is due. `until` is null for `stop_at`. */
+  /** The limit that holds agent sessions now, whether or not one is due. `until` is null for `stop_at` and `cost_total`. */
   limit: { reason: string; on_page: string; until: string | null; shared: boolean } | null;
   open_todos: number;
   notes: string[];
@@ -171,19 +173,20 @@ export interface LimitsInfo {
   sessions_per_day: number;
   cost_per_day: number;
   cost_per_month: number;
+  cost_total: number;
   tokens_per_day: number;
   quota_share: number;
   stop_at: string | null;
 }
 
 export interface CostLimit {
-  /** `cost_per_day` or `cost_per_month`. */
+  /** `cost_per_day`, `cost_per_month` or `cost_total`, which never resets. */
   key: string;
   scope: "shared" | "chamber" | "loop";
   loop: string | null;
   used_usd: number;
   limit_usd: number;
-  resets_at: string;
+  resets_at: string | null;
 }
 
 export interface QuotaWindowInfo {

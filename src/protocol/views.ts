@@ -1,3 +1,4 @@
+import { costOf } from "../core/cost.ts";
 import { dollars, escapeLine, oneLine } from "../core/text.ts";
 import { isNearLimit } from "../core/usage.ts";
 import type { Message } from "../core/vocabulary.ts";
@@ -104,23 +105,27 @@ interface LimitNote {
 
 export function limitNotes({ spend, quota_windows, active_hours }: Status): LimitNote[] {
   return [
-    ...spend.cost_limits.flatMap(costNote),
+    ...spend.cost_limits.flatMap((limit) => costNote(limit, spend)),
     ...quota_windows.map((window) => windowNote(window, spend.limits.quota_share)),
     ...(active_hours ? [hoursNote(active_hours)] : []),
   ];
 }
 
-/** The chamber's own limits show with its spend, and as `limit` once they are reached. */
-function costNote({ key, scope, loop, used_usd, limit_usd, resets_at }: CostLimit): LimitNote[] {
+/** The chamber's own limits for a day or a month show with its spend, and as `limit` once they are reached. */
+function costNote(
+  { key, scope, loop, used_usd, limit_usd, resets_at }: CostLimit,
+  spend: Status["spend"],
+): LimitNote[] {
   const [isWarning, isReached] = [isNearLimit(used_usd, limit_usd), used_usd >= limit_usd];
-  if (loop === null && (!isWarning || isReached)) return [];
+  if (loop === null && resets_at !== null && (!isWarning || isReached)) return [];
   const [who, file] = {
     shared: ["Your set of chambers", "the shared config.toml"],
     chamber: ["The chamber", "cryo.toml"],
     loop: [`Loop ${loop}`, `loops/${loop}.toml`],
   }[scope];
-  const spent = `${who} has spent ${dollars(used_usd)} of its ${key} (${dollars(limit_usd)}).`;
-  const wait = `${isReached ? "It waits" : "At the limit it waits"} until ${resets_at}.`;
+  const sum = (resets_at === null && costOf(spend.total)) || dollars(used_usd);
+  const spent = `${who} has spent ${sum} of its ${key} (${dollars(limit_usd)}).`;
+  const wait = `${isReached ? "It waits" : "At the limit it waits"} until ${resets_at ?? "you raise it"}.`;
   const way = `To allow more, raise it in ${file}${scope === "shared" ? "" : " and run `cryo reload`"}.`;
   return [{ label: "Cost", text: isWarning ? `${spent} ${wait} ${way}` : spent, isWarning }];
 }

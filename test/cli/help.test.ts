@@ -77,3 +77,14 @@ test.each(AGENT_COMMANDS.filter(({ args }) => args.includes("TEXT")).map(({ name
       await expect(runAgentCli([...name.split(" "), ...before, ...words])).rejects.toThrow(`has no flag ${flag}.`);
   },
 );
+
+test("--help fits one screen, and help --all lists every command", async () => {
+  const [short, all] = [await cryo("--help"), await cryo("help", "--all")];
+  const lines = short.stdout.trimEnd().split("\n");
+  expect(lines.length).toBeLessThan(24);
+  expect(Math.max(...lines.map(({ length }) => length))).toBeLessThan(80);
+  const listedIn = ({ stdout }) =>
+    [...stdout.matchAll(/^ {2}([a-z]+) .* {2}|^ {2}([a-z]+) {2}/gm)].map(([, a, b]) => a ?? b);
+  expect(listedIn(short)).toHaveLength(12);
+  expect(listedIn(all)).toEqual(expect.arrayContaining([...listedIn(short), "undo", "kubernetes", "sandbox"]));
+});

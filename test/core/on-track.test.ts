@@ -29,7 +29,7 @@ describe("stuck", () => {
     ["a quiet watcher", (core) => hourly(core, changed(), { quiet: true })],
     ["a changed file", (core) => hourly(core, changed("memory.md", "a.txt"))],
     ["a commit", (core) => hourly(core, { checkpoint: { ...changed().checkpoint, movedHead: true } })],
-    ["a done todo", (core) => [core.ask("progress"), hourly(core)]],
+    ["a done todo", (core) => [core.ask("ticked"), hourly(core)]],
     ["a new message", (core, { number }) => say(core, `Price ${number}`) && hourly(core)],
     ["a new summary, with no checkpoint", (core) => hourly(core, {})],
     [

@@ -110,7 +110,10 @@ export class Agent {
     const sim = this.#sim;
     const { random, disk, time } = sim;
     const reply = () => this.#ask("reply", { text: `Reply ${sim.serial++}`, subject: "Reply", question: false });
-    const addTodo = () => disk.todos.push({ id: sim.serial++, dueAt: time.now + random.between(1, DAY) - HOUR });
+    const addTodo = () => {
+      const id = sim.serial++;
+      disk.todos.push({ id, text: `Todo ${id}`, say: id % 3 === 0, dueAt: time.now + random.between(1, DAY) - HOUR });
+    };
     const receive = () => {
       const given = disk.inbox.whole();
       this.#ask("received", { given, exchanges: [] }, () => this.session.loop === "main" && this.given.push(...given));

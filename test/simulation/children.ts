@@ -1,6 +1,6 @@
 import { findSession } from "../../src/core/state/state.ts";
 import { isTaskLoop } from "../../src/core/vocabulary.ts";
-import { FAILED, HOUR, MINUTE, SECOND } from "../support/core.ts";
+import { FAILED, HOUR, MINUTE, movedTodos, SECOND } from "../support/core.ts";
 import { Agent, conversationOf } from "./agent.ts";
 import { troubleLanding } from "./backlog.ts";
 import { checkEnded, jobEnded, jobSpawned, mailAcknowledged, sessionEnded, sessionSpawned } from "./events.ts";
@@ -26,6 +26,9 @@ export class Children {
     "session.end": (effect) => this.#end(effect),
     "check.start": ({ check }) => this.#startCheck(check),
     "check.kill": ({ check }) => this.#killCheck(check),
+    "todos.move": ({ moves }) => {
+      this.#sim.disk.todos = movedTodos(this.#sim.disk.todos, moves);
+    },
     "job.spawn": ({ job }) => this.#daemon.report(jobSpawned(job, this.#newProcess())),
     "job.release": ({ job }) => this.#watchJob(job),
   };

@@ -47,6 +47,14 @@ export function hibernateRequest(choice) {
   return { wakeAt: null, idle: false, complete: false, until: null, exitCode: 0, summary: null, ...choice };
 }
 
+/** What the daemon does to todo.json. */
+export function movedTodos(todos, moves) {
+  return todos.flatMap((todo) => {
+    const move = moves.find(({ id, dueAt }) => id === todo.id && dueAt === todo.dueAt);
+    return !move ? todo : move.nextAt === null ? [] : { ...todo, dueAt: move.nextAt };
+  });
+}
+
 export const idles = (core) => core.finish({ idle: true });
 export const crashes = (core) => core.exit({ exitCode: 1 });
 export const succeeds = (core) => core.exit({ exitCode: 0 });
@@ -276,6 +284,7 @@ export class Core {
     for (const effect of decision.effects) {
       if (effect.type === "log") this.log.push(effect.line);
       else this.effects.push(effect);
+      if (effect.type === "todos.move") this.#queue.push(() => (this.todos = movedTodos(this.todos, effect.moves)));
       if (/^(session\.(?!offer)|check\.)/.test(effect.type)) this.#queue.push(() => this.#perform(effect));
     }
     return decision;

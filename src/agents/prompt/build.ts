@@ -17,7 +17,7 @@ import {
   wakeNotices,
 } from "./context.ts";
 import { type HookBody, hookNotice, type Mail, type MailText, mailSection, type Waiting } from "./mail.ts";
-import { changedOpening, loopProtocol, mainProtocol, RESUMED, strangersProtocol } from "./protocol.ts";
+import { changedOpening, loopProtocol, mainProtocol, planSection, RESUMED, strangersProtocol } from "./protocol.ts";
 import type { ReadExchange } from "./recall.ts";
 import { leftoverSection, loopRecall, mainRecall, memorySection, newsOfLoops } from "./recall.ts";
 import { section, tagOf, withoutNul } from "./text.ts";
@@ -27,6 +27,8 @@ const MAX_PROMPT_BYTES = 95 * 1024;
 const MAX_TASK_BYTES = 56 * 1024;
 /** Enough for any one message that is given by its path. */
 const LEAST_MAIL_BYTES = 10_000;
+
+const PLAN = "The plan, as plan.md has it now";
 
 interface Input {
   view: View;
@@ -44,6 +46,7 @@ export interface Prompt {
 }
 
 export interface MainInput<Given extends Mail> extends Input, Waiting<Given> {
+  plan?: string | null;
   todos: Todo[] | null;
   readExchange: ReadExchange;
 }
@@ -71,16 +74,18 @@ export function mainPrompt<Given extends Mail>(input: MainInput<Given>): Prompt 
       instructions: [],
     };
   }
-  const { opening, instructions } = open(input, mainProtocol(view, session, "plan.md" in input.guides, input.sandbox));
+  const rules = mainProtocol(view, session, "plan.md" in input.guides, input.sandbox);
+  const { opening, instructions, isKnown } = open(input, rules);
   const head =
     opening +
+    (isKnown ? "" : planSection(PLAN, input.plan, "plan.md")) +
     memorySection(memory, true) +
     section(
       "Now",
       [time, stuckNotice(view, session), ...requestNotices(view, session), ...mainNotices(view, session)],
       15_000,
     );
-  const todoList = todoSection(todos, session);
+  const todoList = todoSection(view, todos, session);
   const room = roomAfter(head, todoList);
   const share = Math.min(room / 2, room - LEAST_MAIL_BYTES);
   const recall = resumes ? newsOfLoops(view, session, share) : mainRecall(view, session, readExchange, share);
@@ -97,6 +102,7 @@ function strangersPrompt<Given extends Mail>(input: MainInput<Given>, time: stri
   const { view, session, memory, guides } = input;
   const head =
     strangersProtocol(view, session, "plan.md" in guides, input.sandbox) +
+    planSection(PLAN, input.plan, "plan.md") +
     memorySection(memory, false, true) +
     section("Now", [time, ...requestNotices(view, session)], 15_000) +
     leftoverSection(view, session, 0, 6000);

@@ -1,4 +1,5 @@
 import { healthOf, retryOf } from "../../core/health.ts";
+import { timesOf } from "../../core/record-text.ts";
 import { hasWakeCome, usesUpWake } from "../../core/sessions/requests.ts";
 import { accessFor, type LoopSpec } from "../../core/settings.ts";
 import type { Run, Session } from "../../core/state/run.ts";
@@ -95,16 +96,17 @@ export function runNotices(run: Run | undefined, tag: string): string[] {
 }
 
 /** Due todos come first, each short enough that all of them are always shown. */
-export function todoSection(todos: Todo[] | null, { reminders, resumes }: Session): string {
+export function todoSection({ state }: View, todos: Todo[] | null, { reminders, resumes }: Session): string {
   if (todos === null) return section("Todos", ["todo.json is damaged and can't be read. The user has been told."], 200);
   const isDue = ({ id }: Todo): boolean => reminders.some((reminder) => reminder.id === id);
   const open = todos.filter((todo) => !todo.done && (!resumes || isDue(todo)));
+  const wasPosted = ({ id }: Todo): boolean => state.main.postedTodos.some((posted) => posted.id === id);
   const line = (todo: Todo): string =>
-    `- #${todo.id}${isDue(todo) ? " DUE NOW" : ""}: ${clipBytes(oneLine(todo.text), 300)}${todo.at ? ` (at ${clip(todo.at, 35)})` : ""}`;
+    `- #${todo.id}${isDue(todo) ? " DUE NOW" : ""}${wasPosted(todo) ? ", and sent to the user while you were held" : ""}: ${clipBytes(oneLine(todo.text), 300)}${timesOf(todo)}`;
   return section(
     "Open todos (`cryo-agent todo list` has them in full)",
     [...open.filter(isDue), ...open.filter((todo) => !isDue(todo))].map(line),
-    12_000,
+    15_000,
   );
 }
 
@@ -156,12 +158,15 @@ export function allowedLines(
   if (reach) return sandboxLines(reach, session);
   const provider = settings.providers.find(({ name }) => name === session.provider) ?? settings.providers[0];
   const { permissions, tools, paths } = accessFor(settings, provider, spec);
-  if (!session.isKnown || permissions === "full") return "";
+  if (!session.isKnown) return "";
+  if (permissions === "full")
+    return "Nothing holds you in: you may run any command, with the user's own rights. Touch only what the job needs.\n";
   const listed = (items: string[]): string => clipBytes(oneLine(items.join(", ")), 1000);
   return lines([
+    "You may read and edit the files in this folder, and run cryo-agent. Other commands and tools may be denied.",
     tools.length > 0 && `You are also allowed these tools and commands: ${listed(tools)}`,
     paths.length > 0 && `Outside this folder you may use: ${listed(paths)}`,
-    "If a call is denied, don't work around it. Do what you can without it, and say what you need.\n",
+    "If a call is denied, don't work around it: cryo tells the user, who can allow it. Do what you can without it, and say what you need.\n",
   ]);
 }
 

@@ -3,34 +3,35 @@ import { proposalOfStep } from "../../core/loops/specs.ts";
 import { stuckAfter } from "../../core/progress.ts";
 import type { LoopSpec } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
+import { formatDuration } from "../../core/time/duration.ts";
 import type { View } from "../../core/transaction.ts";
 import { allowedLines, type Reach } from "./context.ts";
-import { clipBytes, lines } from "./text.ts";
+import { clipBytes, lines, section, startOf } from "./text.ts";
 
 // Nothing here may change from one session to the next, or the vendor's cache of the prompt's start would miss.
 
 const LONG_TEXT = `For text with several lines, quotes, $ or backticks, pass - and a quoted heredoc:
 
-cryo-agent reply - <<'EOF'
+cryo-agent COMMAND - <<'EOF'
 your text
 EOF`;
 /** Gemini refuses a heredoc with a link or a path in it that a command has printed. */
-const LONG_TEXT_FOR_GEMINI = `Pass any text as one single-quoted argument that starts with a word, never as a heredoc, and give propose a file's name. Write each ' in it as '\\'':
+const LONG_TEXT_FOR_GEMINI = `Pass any text as one single-quoted argument that starts with a word, never as a heredoc. Write each ' in it as '\\'':
 
-cryo-agent reply 'Here it is:
+cryo-agent COMMAND 'Here it is:
 your text'`;
 const ASK =
   "  --question [--choice A --choice B]   when you need an answer\n  --attach FILE   to send a file from this folder";
-const RECALL = `cryo-agent remember "TEXT"   add a line to the memory
+const RECALL = `cryo-agent remember "TEXT"   add a line to the memory, which every later session is given
 cryo-agent note "TEXT"   leave a note for the next few sessions
 cryo-agent search "TEXT"   find it in earlier mail, notes, summaries and transcripts`;
 
 export function mainProtocol(view: View, session: Session, hasPlan: boolean, reach?: Reach | null): string {
-  const { allowAgentCommands, validate, tasks } = view.settings;
+  const { allowAgentCommands, validate, tasks, fallbackAlert, alertGraceMs } = view.settings;
   const isKnown = session.isKnown;
   return lines([
     "You are an agent on a long job, run in sessions by the supervisor cryo. Nobody is watching, and you remember only what is below and in your files.\n",
-    `1. ${hasPlan ? "Read plan.md in this folder, and do the next useful part of it." : "Do what the messages below ask."}`,
+    `1. ${hasPlan ? "Do the next useful part of the plan, which is plan.md in this folder." : "Do what the messages below ask."}`,
     `2. Answer each message with \`cryo-agent reply\`. ${isKnown ? "If you send nothing, your final text is posted as the answer." : "The user sees nothing else that you write."}`,
     "3. End by running one `cryo-agent hibernate` command in your shell, then stop. Without it the session counts as failed.\n",
     "cryo-agent hibernate   keep the earlier wake or condition, or with none wait for mail; use this when you only answered mail",
@@ -42,18 +43,22 @@ export function mainProtocol(view: View, session: Session, hasPlan: boolean, rea
     `cryo-agent hibernate --complete   the whole plan is done for good${validate ? `; it stands only once this passes: ${clipBytes(validate, 1000)}` : ""}`,
     '  --summary "..."   always: what is done and what is next',
     stuckAfter(view.settings, null, session) > 0 && "  --quiet   you looked, and there was nothing to do",
-    "  --exit 2   the work failed",
+    "  --exit 2   this session's work failed; your wake stands, and the user is told if that keeps happening",
     "\nChoose the latest wake that is still in time: when the thing that you wait for should be ready, or the plan's next date. Each session costs money, and mail wakes you anyway. Never wait with sleep or by polling.\n",
     allowedLines(view, session, null, reach),
     'cryo-agent reply "TEXT"   write to the user',
     ASK,
     RECALL,
-    'cryo-agent todo add "TEXT" [--at TIME]   --at also wakes you then; also: todo done ID, todo list',
+    'cryo-agent progress "TEXT" [--done N --of M]   one line for the user on how far the whole job is; set it whenever that changes',
+    'cryo-agent todo add "TEXT" [--at TIME]   --at also wakes you then; also: todo done ID, todo remove ID, todo list',
+    "  --every 1d, or --cron '0 9 * * 1-5'   it comes back until it is removed",
+    "  --say   its text is sent to the user when it is due, and you are not woken; use this for a plain reminder",
     tasks &&
       `cryo-agent task add "TEXT" [--after ID] [--priority high]   hand a change to the repository to another agent, which sees only this text; its first line becomes the commit's title. Don't change the repository yourself`,
     "cryo-agent receive   read mail that came during this session",
-    'cryo-agent alert ACTION TARGET "TEXT"   tell the user if you do not come back on time',
-    'cryo-agent propose -   submit a plan for approval; each "## " heading is a step',
+    fallbackAlert !== "none" &&
+      `cryo-agent alert notify user "TEXT"   send the user this if no session ends well within ${formatDuration(alertGraceMs)} of your next wake; the first two words only label it`,
+    'cryo-agent propose FILE   submit a plan for approval, when asked for one; once it is approved, each "## " heading is run as a step',
     allowAgentCommands &&
       "cryo-agent job 'COMMAND'   start a long job that outlives this session; a message wakes you when it ends",
     longText(session),
@@ -87,6 +92,8 @@ export function loopProtocol(view: View, session: Session, spec: LoopSpec, reach
     : "The user sees only what you send.";
   return lines([
     `You are an agent run by the supervisor cryo, for one run of the loop "${name}". Nobody is watching. Do the task below, then stop. ${seen}\n`,
+    spec.publish &&
+      `Once your work has passed, cryo runs this for you, outside your session, so don't do it yourself: ${clipBytes(spec.publish, 1000)}\n`,
     session.untrusted && UNTRUSTED_RULES,
     allowedLines(view, session, spec, reach),
     "These shell commands are there if you need them:\n",
@@ -103,8 +110,15 @@ export function loopProtocol(view: View, session: Session, spec: LoopSpec, reach
   ]);
 }
 
-export function longText({ agent }: Session): string {
-  return `\n${knownAgentOf(agent) === "gemini" ? LONG_TEXT_FOR_GEMINI : LONG_TEXT}`;
+export function longText({ agent }: Session, command: string = "reply"): string {
+  return `\n${(knownAgentOf(agent) === "gemini" ? LONG_TEXT_FOR_GEMINI : LONG_TEXT).replace("COMMAND", command)}`;
+}
+
+const MAX_PLAN_BYTES = 8 * 1024;
+
+/** With it here, an agent needs no request to read it. */
+export function planSection(title: string, plan: string | null | undefined, path: string): string {
+  return section(title, [plan && startOf(plan, MAX_PLAN_BYTES, path)]);
 }
 
 /** What a resumed conversation's prompt opens with when the rules or the files that instruct the agent have changed. */

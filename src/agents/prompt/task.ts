@@ -8,12 +8,12 @@ import type { View } from "../../core/transaction.ts";
 import type { Prompt } from "./build.ts";
 import type { Reach } from "./context.ts";
 import { allowedLines, requestNotices, timeLine } from "./context.ts";
-import { longText, RESUMED } from "./protocol.ts";
+import { longText, planSection, RESUMED } from "./protocol.ts";
 import { memorySection } from "./recall.ts";
-import { clipBytes, dataBlock, lines, section, tagOf, withoutNul } from "./text.ts";
+import { clipBytes, dataBlock, lines, section, startOf, tagOf, withoutNul } from "./text.ts";
 
 const MAX_TASK_BYTES = 24 * 1024;
-const MAX_PLAN_BYTES = 8 * 1024;
+
 const MAX_DIFF_BYTES = 32 * 1024;
 const MAX_NEWS_BYTES = 32 * 1024;
 
@@ -35,12 +35,10 @@ export interface TaskInput {
 
 export function taskPrompt(input: TaskInput): Prompt {
   const { view, session, spec, task, text, path, plan, planPath, memory, change } = input;
-  const whole = (body: string, maxBytes: number, from: string): string =>
-    Buffer.byteLength(body) <= maxBytes ? body : `${clipBytes(body, maxBytes)}\n\nRead the rest in ${from}.`;
   const orders =
     (change ? reviewRules(input) : workRules(input)) +
-    section("The plan for all tasks", [plan && whole(plan, MAX_PLAN_BYTES, planPath)]) +
-    section(`Task ${task.id}`, [!text.includes(task.title) && task.title, whole(text, MAX_TASK_BYTES, path)]);
+    planSection("The plan for all tasks", plan, planPath) +
+    section(`Task ${task.id}`, [!text.includes(task.title) && task.title, startOf(text, MAX_TASK_BYTES, path)]);
   const instructions = [`:${fnv1a(orders).toString(16)}`];
   const isKnown = session.resumes !== null && session.instructions[0] === instructions[0];
   const lead =
@@ -82,6 +80,7 @@ function reviewRules({ view, session, spec, sandbox }: TaskInput): string {
     "cryo-agent verdict pass",
     'cryo-agent verdict changes "TEXT"   say what is wrong, where, and what would be right; only this reaches the author\n',
     allowedLines(view, session, spec, sandbox),
+    longText(session, "verdict changes"),
   ]);
 }
 

@@ -54,3 +54,7 @@ export function escapeMentions(prompt: string, mentions: Mentions | null): strin
   if (escaped === prompt) return prompt;
   return `${escaped}\nIn the text above, cryo added one backslash ${mentions.where} in places. Leave it out when you use that text.\n`;
 }
+
+export function startOf(text: string, maxBytes: number, path: string): string {
+  return Buffer.byteLength(text) <= maxBytes ? text : `${clipBytes(text, maxBytes)}\n\nRead the rest in ${path}.`;
+}

@@ -1,13 +1,13 @@
 import { recordsFromEnd } from "../../chamber/history.ts";
 import { ownName } from "../../chamber/settings/config.ts";
 import { costCaveat, costOf, sumCosts } from "../../core/cost.ts";
-import { outcomeOf, ownerOf } from "../../core/record-text.ts";
+import { outcomeOf, ownerOf, progressLine } from "../../core/record-text.ts";
 import { clip, oneLine, plural } from "../../core/text.ts";
 import { formatDuration } from "../../core/time/duration.ts";
 import { dayOf, formatOptionalTime } from "../../core/time/format.ts";
 import { addKnown, addTokens, noUsage, totalTokens } from "../../core/usage.ts";
 import { type HistoryRecord, isFailure } from "../../core/vocabulary.ts";
-import type { Metrics, Totals } from "../../protocol/metrics.ts";
+import type { Metrics, Report, Totals } from "../../protocol/metrics.ts";
 import type { Attention } from "../../protocol/status.ts";
 import { limitNotes, withoutRepeats } from "../../protocol/views.ts";
 import type { Chamber } from "../chamber.ts";
@@ -20,11 +20,13 @@ const TASKS = "(tasks)";
 const LISTED = 5;
 
 /** Markdown: what waits on the user first, then sessions, failures and spend. */
-export function composeReport(host: Host, sinceAt: number): { text: string; metrics: Metrics } {
+export function composeReport(host: Host, sinceAt: number): Report {
   const { chamber } = host;
   const status = buildStatus(host);
   const metrics = measure(chamber, sinceAt);
   const { totals, loops } = metrics;
+  const { progress } = status;
+  const waiting = withoutRepeats(status.attention);
   const latest = (isWanted: (record: HistoryRecord) => boolean): string[] => {
     const lines: string[] = [];
     for (const record of recordsFromEnd(chamber.paths, sinceAt)) {
@@ -34,7 +36,8 @@ export function composeReport(host: Host, sinceAt: number): { text: string; metr
   };
   const sections = [
     [`# Report for ${ownName(chamber.paths, chamber.config)}`, `Since ${metrics.since}. ${status.reason}`],
-    ["## Waiting on you", withoutRepeats(status.attention).map(describeAttention).join("\n") || "Nothing."],
+    [progress ? `Progress: ${progressLine(progress)}` : ""],
+    ["## Waiting on you", waiting.map(describeAttention).join("\n") || "Nothing."],
     [
       "## Sessions",
       `${describeTotals(totals)}.`,
@@ -50,7 +53,15 @@ export function composeReport(host: Host, sinceAt: number): { text: string; metr
         .join("\n"),
     ],
   ];
-  return { text: sections.flat().filter(Boolean).join("\n\n"), metrics };
+  const text = sections.flat().filter(Boolean).join("\n\n");
+  return { text, metrics, progress, finished: finishedSince(chamber, sinceAt), waiting: waiting.length };
+}
+
+function finishedSince(chamber: Chamber, sinceAt: number): Report["finished"] {
+  let sessions = 0;
+  for (const { outcome } of recordsFromEnd(chamber.paths, sinceAt)) if (outcome === "ok") sessions += 1;
+  const ended = [...(chamber.world(Date.now()).backlog?.ended.values() ?? [])];
+  return { sessions, tasks: ended.filter(({ end, endedAt }) => end === "done" && (endedAt ?? 0) >= sinceAt).length };
 }
 
 function describeAttention({ text, summaries }: Attention): string {

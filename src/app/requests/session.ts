@@ -45,6 +45,10 @@ export const HANDLERS: Handlers<"session"> = {
     message: host.dispatch({ type: "agent.note", session, text: host.mask(params.text) }),
   }),
 
+  progress: (host, params, session) => ({
+    message: host.dispatch({ type: "agent.progress", session, ...params, text: host.mask(params.text) }),
+  }),
+
   alert: (host, { action, target, message }, session) => ({
     message: host.dispatch({
       type: "agent.alert",

@@ -1,6 +1,8 @@
 import { editTodos } from "../../chamber/edit-todos.ts";
 import { readTodos } from "../../chamber/todos.ts";
 import { CryoError } from "../../core/errors.ts";
+import { nextTime, repeatProblem, repeats } from "../../core/main/reminders.ts";
+import { timesOf } from "../../core/record-text.ts";
 import { findSession } from "../../core/state/state.ts";
 import { oneLine } from "../../core/text.ts";
 import { formatExactTime, formatTime } from "../../core/time/format.ts";
@@ -11,42 +13,48 @@ import type { Handlers } from "./handler.ts";
 export const HANDLERS: Handlers<"todos"> = {
   "todo.add": ({ chamber: { paths, zone, secrets } }, params) => {
     const now = Date.now();
-    const dueAt = params.at === null ? null : parseTime(params.at, now, zone);
+    const { every, cron, say } = params;
+    const problem = repeatProblem(params);
+    if (problem) throw new CryoError("bad_request", problem);
+    const dueAt =
+      params.at === null ? nextTime({ every, cron, dueAt: now }, now, zone) : parseTime(params.at, now, zone);
+    if (say && dueAt === null) throw new CryoError("bad_request", "--say needs a time: give --at, --every or --cron.");
     return editTodos(paths, (todos) => {
       const todo: Todo = {
         id: todos.reduce((highest, { id }) => Math.max(highest, id), 0) + 1,
         text: secrets.maskKeys(params.text),
         done: false,
         ...(dueAt !== null && { at: formatExactTime(dueAt, zone) }),
+        ...(every && { every }),
+        ...(cron && { cron }),
+        ...(say && { say }),
         created: formatTime(now, zone),
       };
       todos.push(todo);
-      return {
-        message: `Added todo #${todo.id}${dueAt === null ? "" : `, which wakes the agent at ${formatTime(dueAt, zone)}`}`,
-        data: todo,
-      };
+      const first =
+        dueAt === null ? "" : `, which ${say ? "is posted" : "wakes the agent"} at ${formatTime(dueAt, zone)}`;
+      return { message: `Added todo #${todo.id}${first}${repeats(todo) ? `. ${endsBy(todo)}` : ""}`, data: todo };
     });
   },
 
   "todo.list": ({ chamber }) => {
     const todos = readTodos(chamber.paths);
-    const lines = todos.map(
-      ({ id, done, text: what, at }) => `${id}. [${done ? "x" : " "}] ${oneLine(what)}${at ? ` (at ${at})` : ""}`,
-    );
+    const lines = todos.map((todo) => `${todo.id}. [${todo.done ? "x" : " "}] ${oneLine(todo.text)}${timesOf(todo)}`);
     return { message: lines.join("\n") || "No todos.", data: todos };
   },
 
   "todo.done": async (host, { todo }, session) => {
-    const wasOpen = await editTodos(host.chamber.paths, (todos) => {
+    const before = await editTodos(host.chamber.paths, (todos) => {
       const found = findTodo(todos, todo);
-      const { done } = found;
-      found.done = true;
-      return !done;
+      const copy = { ...found };
+      found.done ||= !repeats(found);
+      return copy;
     });
+    const running = host.isDaemon ? findSession(host.chamber.state, session) : null;
     // Ticking the same todo again gets the job no further.
-    if (wasOpen && host.isDaemon && findSession(host.chamber.state, session))
-      host.dispatch({ type: "agent.progress", session });
-    return { message: `Marked todo #${todo} as done` };
+    const isNews = repeats(before) ? running?.reminders.some(({ id }) => id === todo) : !before.done;
+    if (running && isNews) host.dispatch({ type: "agent.ticked", session });
+    return { message: repeats(before) ? `Done for this time. ${endsBy(before)}` : `Marked todo #${todo} as done` };
   },
 
   "todo.remove": ({ chamber }, { todo }) =>
@@ -55,6 +63,10 @@ export const HANDLERS: Handlers<"todos"> = {
       return { message: `Removed todo #${todo}` };
     }),
 };
+
+function endsBy({ id }: Todo): string {
+  return `It comes back until \`cryo-agent todo remove ${id}\`.`;
+}
 
 function findTodo(todos: Todo[], id: number): Todo {
   const todo = todos.find((candidate) => candidate.id === id);

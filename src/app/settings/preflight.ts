@@ -116,7 +116,7 @@ function whyNotRunnable([program = ""]: string[], searchPath: string | undefined
 }
 
 function costWarning({ limits }: Settings, { price }: Provider, { agent }: Access, reportsCost: boolean): string[] {
-  if (reportsCost || price || limits.costPerDay + limits.costPerMonth === 0) return [];
+  if (reportsCost || price || limits.costPerDay + limits.costPerMonth + limits.costTotal === 0) return [];
   return [
     `A cost limit is set, but ${agent} reports no cost of its own, so its tokens count at a high list price. ` +
       "Set provider.price = { input = 3, output = 15 } in cryo.toml (with several providers, price in each), " +

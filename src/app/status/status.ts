@@ -2,16 +2,18 @@ import { keptWorktrees } from "../../chamber/git/worktrees.ts";
 import { latestRecord } from "../../chamber/history.ts";
 import { countMessages } from "../../chamber/mail/boxes.ts";
 import { countUnread } from "../../chamber/mail/unmarked.ts";
+import { tryReadPlan } from "../../chamber/plan.ts";
 import { ownName } from "../../chamber/settings/config.ts";
 import { isCancelled } from "../../chamber/state/load.ts";
 import { tryReadTodos } from "../../chamber/todos.ts";
 import type { Hold } from "../../core/claim.ts";
-import { storedCost } from "../../core/cost.ts";
+import { NO_COST, storedCost } from "../../core/cost.ts";
 import { type Outlook, outlook } from "../../core/outlook.ts";
 import { budgets, reachedLimit } from "../../core/policy/limits.ts";
 import { isPastShare, nextProvider, openWindows, quotaShareOf, restOf } from "../../core/policy/providers.ts";
 import { spentIn } from "../../core/policy/spend.ts";
 import { wordHold } from "../../core/presenter.ts";
+import { progressOf } from "../../core/progress.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { accessFor } from "../../core/settings.ts";
 import type { Session } from "../../core/state/run.ts";
@@ -52,6 +54,7 @@ export function buildStatus(host: Host): Status {
   const channels = chamber.ledgers.describe(chamber.config);
   const limit = reachedLimit(view);
   const { condition, mode } = state.main;
+  const progress = progressOf(view, ahead.tasks?.counts ?? null, () => tryReadPlan(paths));
   return {
     name: ownName(paths, chamber.config),
     dir: paths.dir,
@@ -79,6 +82,7 @@ export function buildStatus(host: Host): Status {
     current: session && describeRunning(view, session),
     sessions: running ? sessionsOf(state).map((one) => describeRunning(view, one)) : [],
     tasks: ahead.tasks?.counts ?? null,
+    progress: progress && { ...progress, text: mask(progress.text) },
     next_wake: formatOptionalTime(ahead.nextWakeAt, zone),
     next_run: formatOptionalTime(ahead.nextRunAt, zone),
     next_report: formatOptionalTime(state.report.dueAt, zone),
@@ -158,11 +162,13 @@ function describeSpend(view: View): Status["spend"] {
   return {
     today: spent("day"),
     month: spent("month"),
+    total: storedCost(state.spend.total ?? NO_COST),
     limits: {
       sessions_per_hour: limits.sessionsPerHour,
       sessions_per_day: limits.sessionsPerDay,
       cost_per_day: limits.costPerDay,
       cost_per_month: limits.costPerMonth,
+      cost_total: limits.costTotal,
       tokens_per_day: limits.tokensPerDay,
       quota_share: quotaShareOf(view),
       stop_at: formatOptionalTime(limits.stopAt, zone),
@@ -183,7 +189,7 @@ function describeCostLimits(view: View): CostLimit[] {
         loop: spec?.name ?? null,
         used_usd: used,
         limit_usd: limit,
-        resets_at: formatTime(endsAt, settings.zone),
+        resets_at: formatOptionalTime(endsAt, settings.zone),
       })),
   );
 }

@@ -143,6 +143,7 @@ function limitsOf({ limits, timezone }: SettingsFile, loadedAt: number): Limits 
     sessionsPerDay: limits.sessions_per_day,
     costPerDay: limits.cost_per_day,
     costPerMonth: limits.cost_per_month,
+    costTotal: limits.cost_total,
     tokensPerDay: limits.tokens_per_day,
     stopAt,
     quotaShare: limits.quota_share,

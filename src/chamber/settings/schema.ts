@@ -232,6 +232,10 @@ const LIMITS = {
   tokens_per_day: setting(wholeNumber(), { default: 0, about: "The tokens of all agent sessions in a day." }),
   cost_per_day: setting(amount, { default: 0, about: "Their cost in a day, in USD." }),
   cost_per_month: setting(amount, { default: 0, about: "Their cost in a month, in USD." }),
+  cost_total: setting(amount, {
+    default: 0,
+    about: "Their cost over the whole job, in USD. Only `cryo clean` starts it anew.",
+  }),
   quota_share: setting(share, {
     default: 0,
     about:

@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import * as v from "valibot";
+import type { StoredCost } from "../../core/cost.ts";
+import { addCost, NO_COST } from "../../core/cost.ts";
 import { counterOf, countSession, countUsage } from "../../core/policy/spend.ts";
 import { disownProcesses, initialState, MemorySchema, type State, StateSchema } from "../../core/state/state.ts";
 import { DAY_MS } from "../../core/time/duration.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { folderIdOf, readOwnFile, statOf } from "../../system/files.ts";
-import { highestOf, latestRecord, readHistory } from "../history.ts";
+import { highestOf, latestRecord, readHistory, recordsFromEnd } from "../history.ts";
 import type { Paths } from "../paths.ts";
 import { parseValue } from "../schema.ts";
 import { decodeState } from "./codec.ts";
@@ -25,11 +27,12 @@ export function loadState(paths: Paths, now: number, zone: Zone): State {
   const state = text === null ? rebuildState(paths, now, zone) : decodeState(path, text);
   // cryochamber didn't record since when main has been due.
   state.main.sinceAt ||= now;
+  state.spend.total ??= costOfHistory(paths);
   if (state.folder !== null && state.folder !== folderIdOf(paths.dir)) disownProcesses(state);
   return state;
 }
 
-/** A new schedule that carries on the session numbers and this month's spend, so that no cancel or repair resets a limit. */
+/** A new schedule that carries on the session numbers and the spend, so that no cancel or repair resets a limit. */
 export function rebuildState(paths: Paths, now: number, zone: Zone): State {
   const [fresh, carried] = [initialState(now), readCarried(paths)];
   const state = { ...fresh, ...carried, memory: { ...fresh.memory, ...carried?.memory } };
@@ -41,7 +44,14 @@ export function rebuildState(paths: Paths, now: number, zone: Zone): State {
       countSession(state.spend, counterOf(record.loop, record.trigger, true), Date.parse(record.started_at), zone);
     countUsage(state.spend, record, Date.parse(record.ended_at), zone);
   }
+  state.spend.total = costOfHistory(paths);
   return state;
+}
+
+function costOfHistory(paths: Paths): StoredCost {
+  const sum = { ...NO_COST };
+  for (const record of recordsFromEnd(paths)) addCost(sum, record);
+  return sum;
 }
 
 /** What `cryo cancel` keeps of a state, because history doesn't hold it. */

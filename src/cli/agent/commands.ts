@@ -68,6 +68,18 @@ export const AGENT_COMMANDS: AgentCommand[] = [
     run: async (call, { words }) => call("note", { text: await textOf(words) }),
   },
   {
+    name: "progress",
+    args: "TEXT",
+    flags: [
+      ["--done N", "how many parts are done"],
+      ["--of M", "how many there are"],
+    ],
+    summary: "Say in one line how far the whole job is, for status and the page",
+    example: 'cryo-agent progress "Translating chapter 4" --done 3 --of 12',
+    run: async (call, { words, flags }) =>
+      call("progress", { text: await textOf(words), done: figure(flags.done, "--done"), of: figure(flags.of, "--of") }),
+  },
+  {
     name: "remember",
     args: "TEXT",
     summary: "Add a line to the memory, which every prompt has; - reads stdin",
@@ -141,10 +153,22 @@ export const AGENT_COMMANDS: AgentCommand[] = [
   {
     name: "todo add",
     args: "TEXT",
-    flags: [["--at TIME", "wake for it then"]],
+    flags: [
+      ["--at TIME", "wake for it then; with --every or --cron, its first time"],
+      ["--every DURATION", "it comes back this often, until it is removed"],
+      ["--cron LINE", "it comes back by this cron line, until it is removed"],
+      ["--say", "post its text to the user when it is due, with no session"],
+    ],
     summary: "Add a todo",
     example: 'cryo-agent todo add "Renew the certificate" --at 2027-03-01',
-    run: async (call, { words, flags }) => call("todo.add", { text: await textOf(words), at: flags.at }),
+    run: async (call, { words, flags }) =>
+      call("todo.add", {
+        text: await textOf(words),
+        at: flags.at,
+        every: flags.every,
+        cron: flags.cron,
+        say: "say" in flags,
+      }),
   },
   {
     name: "todo list",

@@ -1,16 +1,16 @@
 import { listChambers } from "../../app/chambers.ts";
 import { costOf, sumCosts } from "../../core/cost.ts";
-import { plural } from "../../core/text.ts";
+import { oneLine, plural } from "../../core/text.ts";
 import { parseSince } from "../../core/time/since.ts";
 import type { ChamberSummary } from "../../protocol/chambers.ts";
-import type { Metrics } from "../../protocol/metrics.ts";
+import type { Metrics, Report } from "../../protocol/metrics.ts";
 import type { Call } from "../../protocol/requests.ts";
 import type { Status } from "../../protocol/status.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, printJson, printStyled } from "../output.ts";
-import { bold, dim, plain } from "../style.ts";
+import { bold, dim, plain, table } from "../style.ts";
 import { renderMetrics, renderPrometheus } from "../views/metrics.ts";
-import { renderChambers, renderStatus } from "../views/status.ts";
+import { progressCell, renderChambers, renderStatus } from "../views/status.ts";
 import { askEach, type ChamberResult, NO_CHAMBERS, reportFailures } from "./each.ts";
 
 export async function statusAll(invocation: Invocation): Promise<void> {
@@ -23,7 +23,18 @@ export async function statusAll(invocation: Invocation): Promise<void> {
 
 export async function reportAll(invocation: Invocation): Promise<void> {
   const since = sinceOf(invocation);
-  show(invocation, await askEach(async (call) => (await call("report", { since })).data), ({ text }) => plain(text));
+  const results = await askEach(async (call) => (await call("report", { since })).data);
+  const heading = ["NAME", "FINISHED", "COST", "WAITING", "PROGRESS"];
+  if (!invocation.flag("json") && results.length > 0) printStyled(`${table(heading, results.map(reportRow))}\n`);
+  show(invocation, results, ({ text }) => plain(text));
+}
+
+function reportRow(result: ChamberResult<Report>): string[] {
+  if (!("value" in result)) return [oneLine(result.name), "?", "?", "1", "It can't be read."];
+  const { progress, finished, metrics, waiting } = result.value;
+  const done = [finished.tasks > 0 && plural(finished.tasks, "task"), plural(finished.sessions, "session")];
+  const cells = [done.filter(Boolean).join(", "), costOf(metrics.totals, "column") || "-", String(waiting || "-")];
+  return [oneLine(result.name), ...cells, progressCell(progress)];
 }
 
 export async function metricsAll(invocation: Invocation): Promise<void> {
@@ -112,6 +123,7 @@ function rowOf({ name, dir, status, problem, attention, next_run, cost_today }: 
     session: status?.session ?? null,
     next_wake: status?.next_wake ?? null,
     next_run,
+    progress: status?.progress ?? null,
     attention,
     cost_today,
     cost_estimated: status?.spend.today.cost_estimated ?? null,

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { quote } from "shlex";
 import { costOf } from "../../core/cost.ts";
-import { durationOf, outcomeOf, ownerOf } from "../../core/record-text.ts";
+import { durationOf, outcomeOf, ownerOf, progressLine } from "../../core/record-text.ts";
 import { clip, clipMiddle, clipStart, dollars, oneLine, plural } from "../../core/text.ts";
 import { formatRelative } from "../../core/time/duration.ts";
 import { spokenTime, withSpokenTimes } from "../../core/time/spoken.ts";
@@ -27,7 +27,7 @@ type Row = [label: string, value: string | false | null | undefined];
 
 /** What waits on the user, then what the chamber is doing, then the figures. */
 export function renderStatus(status: Status, name: string = nameOf(status)): string {
-  const { attention, latest, now } = status;
+  const { attention, latest, now, progress } = status;
   const { reason, wake } = sayWakeOnce(status);
   const waiting = withoutRepeats(attention)
     .map((item) => spokenText(item, now))
@@ -36,7 +36,12 @@ export function renderStatus(status: Status, name: string = nameOf(status)): str
   const blocks = [
     waiting.length > 0 && [yellow("Waiting on you"), ...waiting].join("\n"),
     headline,
-    rows([["Next wake", wake], ...scheduleRows(status), ...setupRows(status)]),
+    rows([
+      ["Progress", progress && progressLine(progress)],
+      ["Next wake", wake],
+      ...scheduleRows(status),
+      ...setupRows(status),
+    ]),
     status.loops.length > 0 && [bold("Loops"), ...loopLines(status)].join("\n"),
     latest
       ? latestBlock(latest, status)
@@ -200,7 +205,8 @@ function describeDaemon({ running, pid, resident_for }: Status): string {
 
 const ITEMS_EACH = 3;
 const ITEM_LENGTH = 240;
-const HEADING = ["NAME", "STATE", "WAITING", "NEXT RUN", "TODAY", "PID", "SESSION", "FOLDER"];
+const HEADING = ["NAME", "STATE", "WAITING", "NEXT RUN", "TODAY", "PID", "SESSION", "FOLDER", "PROGRESS"];
+const PROGRESS_LENGTH = 50;
 
 export async function renderChambers(chambers: ChamberSummary[]): Promise<string> {
   const waiting = chambers.flatMap(waitingLines);
@@ -229,11 +235,16 @@ function cells(chamber: ChamberSummary): string[] {
     String(status?.pid ?? "-"),
     String(status?.session ?? "-"),
     dir.startsWith(`${homedir()}/`) ? `~${dir.slice(homedir().length)}` : dir,
+    progressCell(status?.progress),
   ].map(oneLine);
 }
 
 function costToday(chambers: ChamberSummary[]): string {
   return costOf(costOfChambers(chambers, "today")) || "-";
+}
+
+export function progressCell(progress: Status["progress"] | undefined): string {
+  return progress ? clip(progressLine(progress), PROGRESS_LENGTH) : "-";
 }
 
 function waitingLines({ name, status, attention }: ChamberSummary): string[] {

@@ -1,15 +1,14 @@
-import { forgetNotice, noticeOnce } from "../alerts.ts";
 import type { Claim } from "../claim.ts";
 import type { World } from "../events.ts";
 import { healthHold, retryOf } from "../health.ts";
 import { mainSpec } from "../loops/specs.ts";
 import { backoffMs } from "../settings.ts";
-import type { Main } from "../state/loop.ts";
-import type { Reminder } from "../state/run.ts";
+
 import { runOf } from "../state/state.ts";
-import type { Transaction, View } from "../transaction.ts";
+import type { View } from "../transaction.ts";
 import { ownCount } from "../trust.ts";
 import { MAIN, type Trigger } from "../vocabulary.ts";
+import { remindersForAgent } from "./reminders.ts";
 
 /** Wakes that were already due when chosen are let through twice in a row, and paced after that. */
 const FREE_EAGER_WAKES = 2;
@@ -66,17 +65,6 @@ function personBehind({ state: { main }, settings }: View, { mail }: World, trig
   return trigger === "manual" && main.request?.byPerson ? "request" : null;
 }
 
-/** The reminders that no hibernating session has been shown, earliest first. */
-export function openReminders(main: Main, reminders: Reminder[] | null): Reminder[] {
-  return (reminders ?? [])
-    .filter((reminder) => !main.reminded.some((done) => isSameReminder(done, reminder)))
-    .sort((a, b) => a.dueAt - b.dueAt);
-}
-
-export function isSameReminder(a: Reminder, b: Reminder): boolean {
-  return a.id === b.id && a.dueAt === b.dueAt;
-}
-
 /** How long a wake that is due the moment it is chosen must wait. */
 export function eagerDelayMs({ state: { main }, settings }: View): number {
   return main.eagerWakes < FREE_EAGER_WAKES ? 0 : backoffMs(main.eagerWakes - FREE_EAGER_WAKES + 1, settings.backoff);
@@ -85,7 +73,7 @@ export function eagerDelayMs({ state: { main }, settings }: View): number {
 /** The times that main picked for itself, before any pacing. */
 export function ownWakes({ state: { main } }: View, world: World): Reason[] {
   const wakes: Reason[] = [];
-  const [reminder] = openReminders(main, world.reminders);
+  const [reminder] = remindersForAgent(main, world.reminders);
   if (main.mode === "waiting" && main.condition?.metAt) wakes.push(["condition", main.condition.metAt]);
   if (main.mode === "waiting" && main.wakeAt !== null) wakes.push(["wake", main.wakeAt]);
   if (reminder) wakes.push(["todo", Math.max(reminder.dueAt, main.sinceAt)]);
@@ -117,16 +105,4 @@ function reasons(view: View, world: World): Reason[] {
 function afterSettling({ state, settings }: View, { mail }: World, dueAt: number): number {
   if (mail.settlesAt === null) return dueAt;
   return Math.max(dueAt, Math.min(mail.settlesAt, Math.max(dueAt, state.startedAt) + settings.inboxSettleMs));
-}
-
-export function noticeTodos(tx: Transaction, reminders: Reminder[] | null): void {
-  const { main } = tx.state;
-  const notice = { key: "todos" };
-  if (reminders === null) {
-    const body = "Timed todos can't wake the agent until it is mended. Correct it by hand, or run `cryo doctor --fix`.";
-    noticeOnce(tx, notice, { subject: "todo.json is damaged", body });
-    return;
-  }
-  forgetNotice(tx, notice.key);
-  main.reminded = main.reminded.filter((done) => reminders.some((open) => isSameReminder(done, open)));
 }

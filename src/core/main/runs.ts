@@ -17,7 +17,8 @@ import { log, mustWrite, when } from "../transaction.ts";
 import { ownCount } from "../trust.ts";
 import type { Cause, HistoryRecord } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
-import { mainClaims, openReminders, ownWakes } from "./claims.ts";
+import { mainClaims, ownWakes } from "./claims.ts";
+import { reminderOf, remindersForAgent } from "./reminders.ts";
 
 // What is particular to a run of main: it is given the mail and the due todos, and chooses its own next wake.
 
@@ -44,9 +45,10 @@ export function startMainSession(tx: Transaction, run: Run, claim: Claim, world:
     missedAt: missed && trigger !== "mail" ? missed.dueAt : null,
     mailDigest: mail.digest,
     offeredDigest: mail.digest,
-    reminders: openReminders(main, world.reminders)
+    reminders: remindersForAgent(main, world.reminders)
       .filter(({ dueAt }) => dueAt <= now)
-      .slice(0, REMINDERS_PER_SESSION),
+      .slice(0, REMINDERS_PER_SESSION)
+      .map(reminderOf),
   });
   // A round of rotation is all one turn. If it was mail's, a loop is still owed the next.
   state.mailWentLast =

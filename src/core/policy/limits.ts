@@ -37,7 +37,8 @@ export function limitHold(view: View, source: string, at: number, spec: LoopSpec
   );
   if (reached) {
     const { key, name, endsAt, scope } = reached;
-    return { kind: "limit", scope, name, untilAt: endsAt, notice: { key: `limit:${key}`, quietUntilAt: endsAt } };
+    const notice = endsAt === null ? { key: `limit:${name}` } : { key: `limit:${key}`, quietUntilAt: endsAt };
+    return { kind: "limit", scope, name, untilAt: endsAt, notice };
   }
   if (!isReached(sessionsInHour(spend, source, at, zone), limits.sessionsPerHour)) return reservedHold(view, spec, at);
   const nextHour = hourStart(at, zone) + HOUR_MS;
@@ -68,7 +69,7 @@ type Period = "day" | "month";
 const MOST_SHARES = 4;
 const LEAST_SHARE = 1 / 20;
 
-/** A limit on what is used in a day or a month. */
+/** A limit on what is used in a day, a month or the whole job. */
 export interface Budget {
   key: string;
   setting: string;
@@ -79,7 +80,7 @@ export interface Budget {
   /** Kept back for sessions that are running. */
   reserved: number;
   limit: number;
-  endsAt: number;
+  endsAt: number | null;
   scope: LimitScope;
 }
 
@@ -96,9 +97,10 @@ export function budgets({ state, settings, shared }: View, spec: LoopSpec | null
     string,
     Budget["unit"],
     limit: number,
-    Period,
+    Period | null,
     used: (period: Period) => number | null,
   ][] = [
+    ["chamber", "cost_total", "usd", limits.costTotal, null, () => spend.total?.costUsd ?? null],
     ["shared", "cost_per_month", "usd", shared.limits.costPerMonth, "month", ofAll],
     ["chamber", "cost_per_month", "usd", limits.costPerMonth, "month", (period) => own(period).costUsd],
     ["shared", "cost_per_day", "usd", shared.limits.costPerDay, "day", ofAll],
@@ -126,10 +128,20 @@ export function budgets({ state, settings, shared }: View, spec: LoopSpec | null
     if (limit === 0) return [];
     const whose = { shared: " of all chambers", chamber: "", loop: ` of ${loopOrTask(spec?.name ?? MAIN)}` }[scope];
     const name = `${setting}${whose} (${unit === "usd" ? dollars(limit) : limit})`;
-    const endsAt = periodEnd(period, at, scope === "shared" ? null : zone);
+    const endsAt = period && periodEnd(period, at, scope === "shared" ? null : zone);
     const holders = [...sessionsUnder(state, scope, spec), ...(scope === "shared" ? shared.stakes : [])];
     const reserved = unit === "usd" ? holders.reduce((sum, { reservedUsd }) => sum + reservedUsd, 0) : 0;
-    return { key: setting + whose, setting, name, unit, used: used(period) ?? 0, reserved, limit, endsAt, scope };
+    return {
+      key: setting + whose,
+      setting,
+      name,
+      unit,
+      used: used(period ?? "day") ?? 0,
+      reserved,
+      limit,
+      endsAt,
+      scope,
+    };
   });
 }
 
@@ -203,10 +215,15 @@ export function warnOfCost(tx: Transaction, world: World): void {
     liveBudgets(tx, spec, world.agents),
   )) {
     if (unit !== "usd" || !isNearLimit(used, limit) || used >= limit) continue;
-    const body = `${dollars(used)} of the limit ${name} is spent. At the limit, work waits until ${when(tx, endsAt)}.`;
+    const until = endsAt === null ? "you raise it" : when(tx, endsAt);
+    const body = `${dollars(used)} of the limit ${name} is spent. At the limit, work waits until ${until}.`;
     const notice = scope === "shared" ? `${SHARED_WARNING}${key}:${limit}:${endsAt}` : `warning:${key}:${limit}`;
     if (tx.shared.stakes.some(({ warnings }) => warnings.includes(notice))) continue;
-    noticeOnce(tx, { key: notice, quietUntilAt: endsAt }, { subject: "80% of a cost limit is spent", body });
+    noticeOnce(
+      tx,
+      { key: notice, quietUntilAt: endsAt ?? undefined },
+      { subject: "80% of a cost limit is spent", body },
+    );
   }
 }
 

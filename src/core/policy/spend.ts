@@ -26,6 +26,8 @@ export function countUsage(spend: Spend, record: HistoryRecord, at: number, zone
   const day = dayEntry(spend, at, zone);
   day.tokens = addKnown(day.tokens, totalTokens(tokens));
   addCost(day, record);
+  spend.total ??= { ...NO_COST };
+  addCost(spend.total, record);
   if (!costUsd || loop === MAIN) return;
   const sum = addKnown(costOfLoop(spend, loop, at, zone), costUsd) ?? 0;
   const others = spend.loops.filter((entry) => entry.loop !== loop && entry.day >= day.day);

@@ -97,6 +97,8 @@ export const MainSchema = v.object({
   /** Sessions in a row whose wake was already due when the agent chose it. */
   eagerWakes: zero,
   reminded: list(ReminderSchema),
+  /** Due todos that were posted as they are, since the agent was held. One that repeats is due again at `againAt`. */
+  postedTodos: list(v.object({ ...ReminderSchema.entries, againAt: maybe(number) })),
   /** Mail that was given to a session which never answered it. */
   unanswered: list(text),
   /** The message of the latest `--interrupt`, for which the next prompt makes room. */

@@ -94,6 +94,8 @@ export type Providers = Of<typeof ProvidersSchema>;
 const SpendSchema = v.object({
   hours: list(v.object({ startAt: number, source: text, sessions: count })),
   days: list(v.object({ day: text, sessions: count, tokens: maybe(number), ...cost })),
+  /** Of the whole job. A file that lacks it takes it from the history. */
+  total: maybe(v.object(cost)),
   /** Each loop's cost on the latest day. */
   loops: list(v.object({ loop: text, day: text, costUsd: number })),
 });
@@ -103,6 +105,7 @@ export type DaySpend = Spend["days"][number];
 /** What the next prompt and `cryo status` recall. Each list is bounded. */
 export const MemorySchema = v.object({
   summary: maybe(text),
+  progress: maybe(v.object({ text, done: maybe(count), of: maybe(count), setAt: number })),
   /** Each with how often it was left. */
   notes: list(v.object({ text, count })),
   /** `file` is the inbox file of mail that came in, and `sent` the outbox file of what the agent sent. */

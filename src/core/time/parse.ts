@@ -2,7 +2,7 @@ import { add } from "date-fns/add";
 import { isExists } from "date-fns/isExists";
 import { CryoError } from "../errors.ts";
 import { clip } from "../text.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS, readSpan, SECOND_MS } from "./duration.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS, readSpan, SECOND_MS, type Span } from "./duration.ts";
 import { fromWall, isZoneName, nextTimeOfDay, wallMidnight, type Zone, zoned } from "./zone.ts";
 
 export const TIME_FORMS =
@@ -85,10 +85,12 @@ function readOffset(text: string): number | null {
 function readRelative(text: string, now: number, zone: Zone): number | null {
   if (text === "now") return now;
   const span = readSpan(text.replace(/^(?:\+ ?|in )| from now$/g, "").replace(/^an? /, "1 "));
-  if (span === null) return null;
-  const { months, days } = span;
-  const onCalendar = months + days === 0 ? now : add(zoned(now, zone), { months, days }).getTime();
-  return onCalendar + Math.round(span.ms);
+  return span && addSpan(now, span, zone);
+}
+
+export function addSpan(at: number, { months, days, ms }: Span, zone: Zone): number {
+  const onCalendar = months + days === 0 ? at : add(zoned(at, zone), { months, days }).getTime();
+  return onCalendar + Math.round(ms);
 }
 
 /** A day's name, a time of day, or both in either order. A day alone is its start, as a date is. */

@@ -16,6 +16,7 @@ import { attachmentFile, attachmentsOf } from "../../chamber/mail/attachments.ts
 import { type ReadMessage, readListed } from "../../chamber/mail/read.ts";
 import { readMemory } from "../../chamber/memory.ts";
 import { archiveOf, type Paths } from "../../chamber/paths.ts";
+import { tryReadPlan } from "../../chamber/plan.ts";
 import { sessionFolder } from "../../chamber/sessions/folder.ts";
 import { loopFile } from "../../chamber/settings/loops.ts";
 import { MIB, readStart } from "../../chamber/size-limits.ts";
@@ -68,6 +69,7 @@ export async function writeBrief(
   const urgent = urgentName && inbox.message(urgentName, view.now);
   return mainPrompt({
     ...common,
+    plan: tryReadPlan(paths),
     todos: tryReadTodos(paths),
     readExchange: (exchange) => readExchange(chamber, exchange, hand),
     pathOf: (name) => hand(join(paths.inbox, name)),

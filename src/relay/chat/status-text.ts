@@ -1,4 +1,5 @@
 import { costOf } from "../../core/cost.ts";
+import { progressLine } from "../../core/record-text.ts";
 import { clip, fenced, oneLine, plural } from "../../core/text.ts";
 import type { Status } from "../../protocol/status.ts";
 import { withoutRepeats } from "../../protocol/views.ts";
@@ -7,12 +8,13 @@ const LINE_LENGTH = 400;
 const MAX_LISTED = 8;
 
 /** Short enough for a phone. It quotes the agent, and so is fenced. */
-export function statusText({ phase, reason, attention, latest, inbox, next_run, spend }: Status): string {
+export function statusText({ phase, reason, attention, latest, inbox, next_run, spend, progress }: Status): string {
   const { sessions, cost_usd } = spend.today;
   const waiting = withoutRepeats(attention);
   const unlisted = waiting.length - MAX_LISTED;
   const lines = [
     `${phase}: ${reason}`,
+    progress && `Progress: ${progressLine(progress)}`,
     next_run && `Next run: ${next_run}`,
     inbox > 0 && `Inbox: ${plural(inbox, "message")}`,
     latest && `Session ${latest.session}: ${latest.outcome}. ${latest.summary ?? ""}`,

@@ -35,6 +35,7 @@ export function nothingUnanswered(sim, check) {
   const handlers = new Map();
   const reminded = new Map();
   const forerunners = new Map();
+  const said = new Set();
   /** A session that is asked only to hibernate closes its forerunner's work. */
   const workersOf = ({ number }) => [number, forerunners.get(number)];
   return {
@@ -53,6 +54,10 @@ export function nothingUnanswered(sim, check) {
       for (const file of session.given) handlers.set(keyOf(file), workersOf(session));
     },
     posted({ subject, body, fields }) {
+      for (const text of subject === "Reminder" ? body.split("\n\n") : []) {
+        check(!said.has(text), `${text} was posted twice`);
+        said.add(text);
+      }
       const summed = Number(
         (/^Final of session (\d+)/.exec(body) ?? /^(?:Summary of session|Session) (\d+)/.exec(subject))?.[1],
       );
@@ -73,8 +78,8 @@ export function nothingUnanswered(sim, check) {
           numbers.some((number) => answerers.has(number)),
           `todo ${id} got no answer`,
         );
-      for (const { id, dueAt } of sim.disk.todos)
-        check(dueAt > sim.calmSinceAt || reminded.has(id), `todo ${id} woke nobody`);
+      for (const { id, dueAt, say, text } of sim.disk.todos)
+        check(dueAt > sim.calmSinceAt || (say ? said.has(text) : reminded.has(id)), `todo ${id} woke nobody`);
     },
   };
 }
