@@ -84,6 +84,8 @@ export interface Incoming {
   /** What `--allow` must list to let it in, or null if it is let in. */
   stranger: string | null;
   files?: IncomingFile[];
+  /** The text of our own post that it answers, from its title on, where `fields.quoting` doesn't have that. */
+  answered?(signal: AbortSignal): Promise<string | undefined>;
   /** What it holds that can't be passed on, as a sentence. Its sender is told, and so is the agent if there is more to it. */
   unread?: string;
   /** Set when this is the press of a button. Its `id` is then the press's own, and its `body` is not read. */

@@ -189,7 +189,7 @@ export class Receiver {
           : { text: "You are not allowed to decide this.", isSpent: false };
       await press.answer?.(outcome, signal).catch(() => undefined);
     } else if (stranger === null) {
-      const command = parseCommand(body) ?? this.#commands.replyToTask(post);
+      const command = parseCommand(body) ?? (await this.#commands.replyToTask(post, signal));
       if (command) await this.#commands.command(post, command);
       const isDone = command ? this.#chat.takesCommands && !hasMail(command) : !body && unread;
       if (!isDone || files.length > 0) {

@@ -5,6 +5,8 @@ import { RECORDINGS } from "../agents/recordings.ts";
 import { IDLE_AGENT } from "../support/chamber.ts";
 import { makeBacklog } from "../support/tasks.ts";
 import { until } from "../support/until.ts";
+import { OWNER as GITHUB_OWNER, github, REPO } from "./stand-ins/github.ts";
+import { CHANNEL, OWNER as SLACK_OWNER, slack } from "./stand-ins/slack.ts";
 import { OWNER, STRANGER, TOKEN, telegram } from "./stand-ins/telegram.ts";
 import { OWNER as ZULIP_OWNER, zulip } from "./stand-ins/zulip.ts";
 import { channelChamber, received } from "./support.ts";
@@ -210,3 +212,59 @@ test("a task is answered by a reply, sent back by command, and approved by butto
   expect(chamber.git("show", "cryo/chamber:bed.txt")).toBe("round 2");
   expect(chamber.inbox()).toEqual([]);
 });
+
+const REPLIES = {
+  async slack(chamber) {
+    const server = await slack();
+    chamber.write(".cryo/env", server.env(), 0o600);
+    await chamber.ok("slack", "init", "--channel", CHANNEL, "--allow", SLACK_OWNER, "--endpoint", `${server.url}/api/`);
+    return [() => server.posted()[0], (post, text) => server.say(SLACK_OWNER, text, { thread_ts: post?.ts })];
+  },
+  async github(chamber) {
+    const server = await github();
+    chamber.addProgram("gh", `echo ${server.state.token}`);
+    await chamber.ok("gh", "init", "--repo", REPO, "--endpoint", server.endpoint);
+    await chamber.ok("gh", "sync");
+    return [
+      () => server.state.discussions[0].children[0],
+      (replyTo, text) => server.say(GITHUB_OWNER, text, { replyTo }),
+    ];
+  },
+  async zulip(chamber) {
+    const server = await zulip();
+    chamber.write("bot.rc", server.zuliprc());
+    await chamber.ok(
+      "zulip",
+      "init",
+      "--config",
+      "bot.rc",
+      "--stream",
+      "agents",
+      "--topic",
+      "garden",
+      "--allow",
+      ZULIP_OWNER.email,
+    );
+    await chamber.ok("zulip", "sync");
+    const quote = (post) => (post ? `@_**Bot|1** [said](link):\n\`\`\`\`quote\n${post.content}\n\`\`\`\`\n` : "");
+    return [() => server.posted()[0], (post, text) => server.say(ZULIP_OWNER, quote(post) + text)];
+  },
+};
+
+test.each(Object.keys(REPLIES))(
+  "in %s, a reply to a task's post goes to that task, and any other post to main",
+  async (name) => {
+    const chamber = makeBacklog({
+      agent: `[ -n "$CRYO_TASK" ] || exec cryo-agent hibernate --idle\ngrep -o "Two feet" "$CRYO_PROMPT_FILE" > bed.txt || rm bed.txt`,
+      settings: "zulip_poll_interval = 0.1\ngh_poll_interval = 0.1",
+      backlog: { a_1: "Dig a bed" },
+    });
+    const [firstPost, reply] = await REPLIES[name](chamber);
+    await chamber.start();
+    const post = await until("the task's post", firstPost);
+    reply(undefined, "Good morning");
+    reply(post, "Two feet.");
+    await chamber.untilTasks({ a_1: "done" });
+    expect(received(chamber)).toEqual(["Good morning"]);
+  },
+);

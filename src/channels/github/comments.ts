@@ -11,7 +11,7 @@ const COMMENTS = `query ($id: ID!, $after: String) { node(id: $id) { ... on Disc
 const REPLIES = `query ($id: ID!, $after: String) { node(id: $id) { ... on DiscussionComment {
   page: replies(first: ${PAGE_SIZE}, after: $after) { ${PAGE} nodes { id createdAt } } } } }`;
 const TEXTS = `query ($ids: [ID!]!) { nodes(ids: $ids) { ... on DiscussionComment {
-  id databaseId createdAt body url author { ...who } editor { ...who } replyTo { id url } } } }
+  id databaseId createdAt body url author { ...who } editor { ...who } replyTo { id url body } } } }
   fragment who on Actor { __typename login ... on User { databaseId } }`;
 
 const time = v.pipe(v.string(), v.transform(Date.parse), v.finite());
@@ -32,7 +32,7 @@ const CommentSchema = v.object({
   url: v.string(),
   author: actor,
   editor: actor,
-  replyTo: v.nullable(v.object({ id: v.string(), url: v.string() })),
+  replyTo: v.nullable(v.object({ id: v.string(), url: v.string(), body: v.string() })),
 });
 
 export type Actor = v.InferOutput<typeof actor>;

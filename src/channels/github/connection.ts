@@ -83,6 +83,7 @@ function incoming({ repo, discussion_number }: GithubTarget, allow: string[], co
     subject: `GitHub ${repo}#${discussion_number}`,
     body,
     fields: { url, ...(replyTo && { reply_to: replyTo.url, github_thread: replyTo.id }) },
+    answered: async () => (replyTo?.body.startsWith(OWN_MARK) ? replyTo.body.slice(OWN_MARK.length).trim() : undefined),
     stranger: strangers.length > 0 ? loginOf(strangers[0] ?? null) : null,
   };
 }

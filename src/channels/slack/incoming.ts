@@ -63,8 +63,23 @@ export function incomingPost(target: SlackTarget, account: Account, message: Sla
     body,
     fields: { slack_ts: ts, ...threadOf(message) },
     files: files.map((file) => incomingFile(account, file)),
+    answered: (signal) => ownOpening(target, account, threadOf(message).slack_thread_ts, signal),
     ...((unread.length > 0 || isEmpty) && { unread: unreadable(unread.join(", ") || "it came with no text") }),
   };
+}
+
+/** The text of a thread's first post, if that is ours. */
+async function ownOpening(
+  { channel, self_id }: SlackTarget,
+  account: Account,
+  thread: string | undefined,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (!thread) return undefined;
+  const params = { channel, latest: thread, inclusive: true, limit: 1 };
+  const schema = v.object({ messages: v.array(MessageSchema) });
+  const { messages } = await askSlack(account, { method: "conversations.history", params, signal }, schema);
+  return messages.find(({ ts, user }) => ts === thread && user === self_id)?.text;
 }
 
 /** Null unless a person has changed their words. Slack also calls a new preview or reply a change. */

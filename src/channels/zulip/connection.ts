@@ -15,6 +15,8 @@ const MESSAGE_LENGTH = 10_000;
 const TYPING_MS = 10 * SECOND_MS;
 /** A group, or everyone in the stream or the topic. One person can still be mentioned. */
 const MASS_MENTION = /@(?=\*(?!\*)|\*\*(?:all|everyone|stream|channel|topic)\b)/gi;
+/** As "Quote message" begins a reply. The line before the quote is in the user's language. */
+const QUOTED_TITLE = /^.*\n`{3,}quote\n(.*)/;
 
 export function connect(target: ZulipTarget, { name: chamber, env, keys }: ChannelAccess): TwoWayConnection {
   let known: Account | undefined;
@@ -97,6 +99,7 @@ function incoming({ stream, allow }: ZulipTarget, message: ZulipMessage): Incomi
     subject: `Zulip #${stream}`,
     body: content,
     fields: { topic: subject, zulip_message_id: String(id) },
+    answered: async () => QUOTED_TITLE.exec(content)?.[1],
     stranger: allow?.some((name) => names.includes(name.toLowerCase())) ? null : `${sender_email} (id ${sender_id})`,
   };
 }

@@ -38,12 +38,17 @@ export class Commands {
     });
   }
 
-  /** A reply to a post about an open task is for that task. It is known by the title that it quotes, where a service quotes. */
-  replyToTask({ body, fields, files = [], unread }: Incoming): ChatCommand | null {
-    const [, id = ""] = /^[^:]*: Task (\S+) /.exec(fields.quoting ?? "") ?? [];
-    const isOpen = id !== "" && this.#chat.chamber.state.backlog.tasks.some(({ loop }) => loop === taskLoop(id));
+  /** A reply to a post about an open task is for that task, which is known by that post's title. */
+  async replyToTask(
+    { body, fields, files = [], unread, answered }: Incoming,
+    signal: AbortSignal,
+  ): Promise<ChatCommand | null> {
+    const { chamber, takesCommands } = this.#chat;
     const isPlain = body.trim() !== "" && files.length === 0 && !unread;
-    return isOpen && isPlain && this.#chat.takesCommands ? { name: "task", rest: `send ${id} ${body}` } : null;
+    if (!isPlain || !takesCommands || chamber.state.backlog.tasks.length === 0) return null;
+    const [, id = ""] = /^[^:\n]*: Task ([^\s*]+)[\s*]/.exec(fields.quoting ?? (await answered?.(signal)) ?? "") ?? [];
+    const isOpen = id !== "" && chamber.state.backlog.tasks.some(({ loop }) => loop === taskLoop(id));
+    return isOpen ? { name: "task", rest: `send ${id} ${body}` } : null;
   }
 
   /** Resolves to what the service may show at once. */

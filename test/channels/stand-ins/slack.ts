@@ -96,6 +96,7 @@ export async function slack() {
         state.messages
           .filter(({ ts, thread_ts = ts, subtype }) => thread_ts === ts || subtype === "thread_broadcast")
           .filter(({ ts }) => Number(ts) > Number(form.oldest ?? 0))
+          .filter(({ ts }) => Number(ts) < Number(form.latest ?? Infinity) || (form.inclusive && ts === form.latest))
           .reverse(),
         form,
       ),
