@@ -27,7 +27,6 @@ export function isFinished(view: View, world: World): boolean {
 export function residentFor({ state, settings }: View): string | null {
   const watching = settings.loops.find(({ trigger }) => trigger.kind === "watch");
   if (state.jobs.length > 0) return `job ${state.jobs[0]?.id} is running`;
-  if (settings.tasks) return "it watches the folder of tasks";
   if (watching) return `loop ${watching.name} watches files`;
   return awaitedCondition(state)?.kind === "file" ? "the agent waits for a file" : null;
 }

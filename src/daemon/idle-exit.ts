@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { chamberId } from "../chamber/home.ts";
 import { readSharedConfig, sharedConfigPath } from "../chamber/shared/config.ts";
 import { forgetSleep, recordSleep } from "../chamber/sleep.ts";
+import { tasksFolder } from "../chamber/tasks/folder.ts";
 import { isTwoWay } from "../channels/registry.ts";
 import { messageOf } from "../core/errors.ts";
 import { idleExitAt, residentFor } from "../core/leaving.ts";
@@ -172,8 +173,10 @@ export class IdleExit implements Part {
     this.#alarmAt = at;
     // A file that a person or a script puts in the outbox must go out too.
     const outbox = chamber.ledgers.describe(chamber.config).length > 0 ? [paths.outbox] : [];
-    const order = { id: this.#id, at, inbox: paths.inbox, files: [paths.todos, sharedConfigPath(), ...outbox] };
-    const { socket, readyWhile } = await manager.alarm.set(order);
+    const tasks = chamber.settings.tasks ? [tasksFolder(paths, chamber.settings)] : [];
+    const files = [paths.todos, sharedConfigPath(), ...outbox, ...tasks];
+    const { socket, readyWhile } = await manager.alarm.set({ id: this.#id, at, inbox: paths.inbox, files });
+    chamber.tasks.hint();
     recordSleep(paths, { dir: paths.dir, readyWhile, until: formatTime(at, chamber.zone) }, socket);
     await delay(LAST_CLIENT_MS);
   }

@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { connect } from "../../src/protocol/client.ts";
 import { CRYO, makeChamber } from "../support/chamber.ts";
 import { makeServedChamber } from "../support/service-manager.ts";
+import { makeBacklog } from "../support/tasks.ts";
 import { until } from "../support/until.ts";
 
 const IDLE_EXIT = 'idle_exit = "1s"';
@@ -72,6 +73,20 @@ test("launchd's second job starts the daemon for mail, and one that can't wake d
   await manager.exit();
   chamber.write("timer.json", timer);
   expect((await chamber.cryo("health")).stdout).toContain("dead");
+});
+
+test("a chamber with tasks sleeps too, and a new task file wakes it", async () => {
+  const served = {};
+  const make = (options) => Object.assign(served, makeServedChamber("launchd", options)).chamber;
+  const chamber = makeBacklog({ make, settings: IDLE_EXIT });
+  await chamber.start();
+  await asleep(chamber);
+  chamber.write("tasks/a.md", "Add a");
+  const [program, ...args] = parse(served.manager.alarm()).ProgramArguments;
+  await execa(program, args, { env: chamber.env, extendEnv: false });
+  await chamber.sessions(1);
+  await asleep(chamber);
+  expect(chamber.landed()).toEqual(["a"]);
 });
 
 test("it stays, and says why, for a subscriber and for a manager that refuses", async () => {
