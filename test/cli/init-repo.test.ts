@@ -43,8 +43,8 @@ test("init --repo in the checkout makes a chamber beside it, with the repository
 test.each([
   ['base = "trunk"', "has no local branch trunk"],
   ['land = "push"', "needs a remote named origin"],
-  ["", "can't be used as a git repository"],
-])("with %j, start and doctor say that it %s", async (tasks, problem) => {
+  ["", "There is no git repository at"],
+])("with %j, start and doctor say %j", async (tasks, problem) => {
   const chamber = makeBacklog({ tasks });
   if (!tasks) rmSync(`${chamber.repo}/.git`, { recursive: true });
   expect(await chamber.cryo("start")).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(problem) });

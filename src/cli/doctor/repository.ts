@@ -2,7 +2,7 @@ import { commitOf, lookUp } from "../../chamber/git/repository.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import type { Config } from "../../chamber/settings/config.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";
-import { repositoryFor, targetBranch } from "../../chamber/tasks/places.ts";
+import { repositoryFor, targetBranch, whyNoRepository } from "../../chamber/tasks/places.ts";
 import type { TaskSettings } from "../../core/settings.ts";
 import { statOf } from "../../system/files.ts";
 import { type GitOptions, tryGit } from "../../system/git.ts";
@@ -16,15 +16,14 @@ export async function examineRepository(paths: Paths, config: Config): Promise<F
   const { tasks } = config.settings;
   if (!tasks && config.file.repo === undefined) return [];
   const repo = repositoryFor(paths, config);
-  if (repo === null)
-    return [fault(`Tasks need a git repository, and ${paths.dir} is in none. Name one with \`repo\` in cryo.toml.`)];
-  if (!statOf(`${repo}/.`)) return [fault(`repo: there is no folder ${repo}. Mend the path in cryo.toml.`)];
+  // Worktree loops can do with a folder within a repository.
+  const problem = tasks || !statOf(`${repo}/.`) ? whyNoRepository(repo) : null;
+  if (repo === null || problem !== null) return [fault(problem ?? "")];
   const options = { cwd: repo, env: resolveEnvironment(config, process.env).forProvider("") };
-  const { exitCode, stdout: prefix, stderr } = await tryGit(["rev-parse", "--show-prefix"], options);
+  const { exitCode, stderr } = await tryGit(["rev-parse", "--git-dir"], options);
   if (exitCode === null) return [fault("repo: git could not be run. Install it.")];
   if (exitCode !== 0) return [fault(`repo: ${repo} can't be used as a git repository: ${stderr}`)];
   if (!tasks) return [ok(`${repo} is a git repository.`)];
-  if (prefix) return [fault(`repo: ${repo} is a folder within a repository. Name the top of that in cryo.toml.`)];
   const [, major = 0, minor = 0] = (/(\d+)\.(\d+)/.exec((await tryGit(["version"], options)).stdout) ?? []).map(Number);
   if (major * 1000 + minor < 2038)
     return [fault(`Tasks need git 2.38 or later, and this is ${major}.${minor}. Install a newer git.`)];
