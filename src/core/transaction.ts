@@ -19,6 +19,8 @@ export interface Transaction extends View, Clock {
   /** What the sender of the event is told. */
   answer: string;
   timerAt: number | null;
+  /** How many tasks are queued or on their way. A reconcile counts them before it starts anything. */
+  openTasks?: number;
 }
 
 export function setTimer(tx: Transaction, at: number): void {

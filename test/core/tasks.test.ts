@@ -468,6 +468,17 @@ describe("limits and outages", () => {
     expect([core.starts.map(({ reservedUsd }) => reservedUsd), statuses(core)]).toEqual([[2, 1, 2, 1], "needs_you"]);
   });
 
+  test.each([
+    [{}, 12],
+    [{ a: {} }, 6],
+    [{ a: {}, b: {}, c: {}, d: {}, e: {} }, 3],
+  ])("main leaves a share of a cost limit only to tasks that want one", (files, share) => {
+    const core = backlog({}, { top: "[limits]\ncost_per_day = 12", tasks: "parallel = 3", work: hangs, main: hangs });
+    for (const id of Object.keys(files)) core.taskFiles.set(`task.${id}`, taskFile(id));
+    core.send({ type: "wake", force: true });
+    expect(core.starts[0]).toMatchObject({ loop: "main", reservedUsd: share });
+  });
+
   test("with no place among all chambers, a task asks for one", () => {
     const shared = { limits: { ...NOTHING_SHARED.limits, parallelSessions: 1 }, hasPlace: false };
     const core = backlog({ a: {} }, { shared });

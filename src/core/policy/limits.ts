@@ -162,13 +162,14 @@ export function isUsedUp({ used, reserved, limit }: Budget): boolean {
 }
 
 /** What a session that starts now reserves. */
-export function shareOfBudgets(view: View, spec: LoopSpec | null): number {
+export function shareOfBudgets(view: Transaction, spec: LoopSpec | null): number {
+  const unwanted = Math.max(0, (view.settings.tasks?.parallel ?? 0) - (view.openTasks ?? 0));
   const shares = budgets(view, spec, view.now)
     .filter(({ unit }) => unit === "usd")
     .map(({ scope, used, reserved, limit }) => {
       const free = Math.max(0, addKnown(limit, -used - reserved) ?? 0);
       const chambers = scope === "shared" ? Math.min(view.shared.stakes.length + 1, MOST_SHARES) : 1;
-      const takers = chambers * (scope === "loop" ? 1 : Math.max(1, freeSlots(view)));
+      const takers = chambers * (scope === "loop" ? 1 : Math.max(1, freeSlots(view) - unwanted));
       return Math.min(free, Math.max(free / takers, limit * LEAST_SHARE));
     });
   return shares.length > 0 ? Math.min(...shares) : 0;

@@ -35,6 +35,7 @@ const LISTED = 20;
 export function syncTasks(tx: Transaction, { backlog = NO_BACKLOG }: World): void {
   if (!tx.settings.tasks) return;
   const all = standings(tx, backlog);
+  tx.openTasks = [...all.values()].filter((one) => isUnderWay(tx, one)).length;
   for (const task of tx.state.backlog.tasks) follow(tx, task, all.get(task.loop));
   if (!tx.state.backlog.tasks.some(({ blockedBy }) => blockedBy)) forgetNotice(tx, LANDING_NOTICE);
   if (backlog.settlesAt !== null) {
@@ -171,11 +172,13 @@ function tellOfFiles(tx: Transaction, all: Standing[]): void {
   });
 }
 
+function isUnderWay({ state }: View, { loop, status }: Standing): boolean {
+  return status === "queued" || status === "working" || (status === "waiting" && runOf(state, loop) !== undefined);
+}
+
 function sumUp(tx: Transaction, all: Standing[]): void {
   const { state } = tx;
-  const isUnderWay = ({ loop, status }: Standing): boolean =>
-    status === "queued" || status === "working" || (status === "waiting" && runOf(state, loop) !== undefined);
-  if (all.some(isUnderWay) || state.backlog.tasks.some(({ end }) => end !== null)) return;
+  if (all.some((one) => isUnderWay(tx, one)) || state.backlog.tasks.some(({ end }) => end !== null)) return;
   const { tally } = state.backlog;
   const { done, dropped } = tally;
   const left = (status: string): string[] =>
