@@ -2,7 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import { split } from "shlex";
-import { agentArgv } from "../agents/command.ts";
+import { agentArgv, INTERPRETER } from "../agents/command.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import { accessFor } from "../core/settings.ts";
 import { statOf } from "../system/files.ts";
@@ -10,7 +10,6 @@ import { expandHome, realPathOf } from "../system/folders.ts";
 
 const SCRIPT = /\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|php|lua|awk|r|mk|jar)$/i;
 const DATA = /\.(?:md|txt|csv|tsv|jsonl?|log|html|xml|pdf|png|jpe?g|svg|db|sqlite)$/i;
-const INTERPRETER = /^(?:\.|source|(?:ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|lua|Rscript)$/;
 /** These run none of the files that they are given. */
 const HANDLES_DATA =
   /^(?:\[\[?|test|cat|cp|mv|rm|ls|ln|mkdir|touch|tee|echo|printf|head|tail|wc|sort|diff|cmp|grep|jq|stat|git|gh|rsync|scp|curl|tar|zip)$/;
