@@ -167,6 +167,8 @@ export type TaskOutcome = {
   apart?: string | null;
   /** The subject under which the user is sent the `output`. */
   alert?: string;
+  /** It was found on the target before any work on it began. */
+  isOld?: boolean;
 } & (
   | { kind: "ready" | "empty" | "passed" | "base fails" | "blocked" | "landed" }
   | { kind: "sent back"; by: Round["by"]; error?: string | null }
@@ -247,6 +249,7 @@ export type Event =
   // From a person
   | { type: "start" }
   | { type: "stop" }
+  | { type: "tasks.wake" }
   | { type: "wake"; force: boolean; byAgent?: boolean }
   | { type: "pause"; all?: boolean }
   | { type: "resume"; all?: boolean }

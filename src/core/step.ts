@@ -33,7 +33,7 @@ import type { Settings } from "./settings.ts";
 import { NOTHING_SHARED, type Shared } from "./shared.ts";
 import type { State } from "./state/state.ts";
 import { markedIn, sessionsOf } from "./state/state.ts";
-import { controlTask } from "./tasks/control.ts";
+import { controlTask, wakeTasks } from "./tasks/control.ts";
 import { giveVerdict } from "./tasks/stages.ts";
 import { allowTool, denyTool, revokeTool } from "./tool-decisions.ts";
 import type { Transaction } from "./transaction.ts";
@@ -132,6 +132,7 @@ const RULES: { [Type in Event["type"]]: Rule<Type> } = {
   "tool.deny": denyTool,
   "tool.revoke": revokeTool,
   "task.control": controlTask,
+  "tasks.wake": wakeTasks,
   "job.stop": stopJob,
   "loop.control": controlLoop,
   "hook.called": hookCalled,

@@ -68,3 +68,20 @@ else echo "$CRYO_TASK" > shared.txt; git commit -qam "Mine"; fi`;
     expect(details.flatMap(({ data }) => data.rounds.map(({ by }) => by)).sort()).toEqual(["conflict", "review"]);
   },
 );
+
+test("a script is the chamber's, though the repository has one of its name, and its arguments stay as they are", async () => {
+  const chamber = makeBacklog({ agent: 'echo mine > "$1"', backlog: { a: "Add a" }, files: { "shared.txt": "" } });
+  chamber.commit({ "agent.sh": "exit 1\n" });
+  chamber.write("cryo.toml", chamber.read("cryo.toml").replace(/^agent = .*/m, 'agent = "sh -e agent.sh shared.txt"'));
+  await chamber.ok("tick");
+  expect(chamber.git("show", "cryo/chamber:shared.txt")).toBe("mine");
+});
+
+test("with no plan, a wake starts main only if it has something to read", async () => {
+  const chamber = makeBacklog({ agent: "cryo-agent hibernate --idle" });
+  await chamber.start();
+  expect(await chamber.ok("wake")).toContain("nothing to do");
+  expect(chamber.timer()).toMatchObject({ main: { request: null }, runs: [] });
+  await chamber.ok("wake", "Add a task for the docs.");
+  await until("its session", () => chamber.history().length === 1);
+});

@@ -183,4 +183,10 @@ test("with no login it waits; a close drops a task, a drop closes its pull reque
   await chamber.untilTasks({ a: "done" });
   expect(chamber.git("show", `${branchOf("a")}-unmerged:a.txt`).split("\n")).toHaveLength(3);
   await until("the alert", () => chamber.outbox().join().includes("merged before its latest round"));
+
+  await look("b");
+  await untilOpen("b", 2);
+  Object.assign(hub.pulls[3], { state: "closed", merged_at: "2026-01-01T00:00:00Z" });
+  await chamber.request("task.drop", { task: "b" });
+  await chamber.untilTasks({ b: "done" });
 });

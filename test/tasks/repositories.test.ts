@@ -178,3 +178,56 @@ test("a repository that has gone, is only a folder in one, or has lost its remot
   await untilDone("a");
   expect(chamber.landed("main")).toEqual(["a"]);
 });
+
+test("a push that got through but failed lands nothing twice, whether the task is dropped, retried or written to", async () => {
+  const chamber = makeBacklog({
+    agent: 'echo "$CRYO_SESSION" >> "$CRYO_TASK.txt"',
+    tasks: 'land = "push"',
+  });
+  const { add, retry, untilDone, untilTold } = stepsFor(chamber);
+  const origin = join(chamber.root, "origin.git");
+  chamber.git("clone", "--quiet", "--bare", ".", origin);
+  chamber.git("remote", "add", "origin", origin);
+  // The connection breaks once origin has the commit.
+  chamber.git("config", "remote.origin.receivepack", 'f() { git receive-pack "$@"; exit 1; }; f');
+  const push = async (id) => {
+    await add(id);
+    await until(`${id} is blocked`, async () => (await chamber.rows())[id]?.note?.includes("origin refused"));
+  };
+  await chamber.start();
+
+  await push("a");
+  await chamber.request("task.drop", { task: "a" });
+  await untilDone("a");
+  await untilTold("Task a had landed already");
+
+  await push("b");
+  await chamber.request("task.send", { task: "b", text: "One more line." });
+  await untilTold("Task b landed first");
+
+  await push("c");
+  fs.renameSync(origin, `${origin}.away`);
+  await chamber.request("task.drop", { task: "c" });
+  await until("it is put away", () => chamber.timer().backlog.tasks.length === 0);
+  await chamber.untilTasks({ c: "dropped" });
+  fs.renameSync(`${origin}.away`, origin);
+  await retry("c");
+  await untilDone("c");
+  expect(chamber.git("-C", origin, "log", "--format=%s")).toBe("Add c\nAdd b\nAdd a\nFirst");
+  expect(chamber.history()).toHaveLength(3);
+});
+
+test("with the state lost, what has landed is done, also after a squash, and a new task with an old id is not", async () => {
+  const backlog = { a: "Add a (or [not]?) {1} $5\\", b: "Add b" };
+  const chamber = makeBacklog({ agent: 'echo more >> "$CRYO_TASK.txt"', backlog });
+  await chamber.ok("tick");
+  chamber.git("merge", "--quiet", "--squash", TARGET);
+  chamber.git("commit", "--quiet", "--no-edit");
+  chamber.git("branch", "--delete", "--force", TARGET);
+  for (const name of [".cryo", "timer.json"]) fs.rmSync(chamber.path(name), { recursive: true });
+  chamber.write("tasks/b.md", "Add more to b");
+  await chamber.start();
+  expect(await chamber.untilTasks({ a: "done", b: "done" })).toMatchObject({ a: { sessions: 0 }, b: { sessions: 1 } });
+  expect(chamber.landed(`main..${TARGET}`)).toEqual(["b"]);
+  expect(stepsFor(chamber).told("have landed before")).toHaveLength(1);
+});

@@ -5,6 +5,7 @@ import { newPostmark, postLetter } from "../../chamber/mail/write.ts";
 import { agenda } from "../../core/agenda.ts";
 import { attachmentName, MAX_ATTACHMENTS, TOO_MANY } from "../../core/attachments.ts";
 import { CryoError } from "../../core/errors.ts";
+import { mainClaims } from "../../core/main/claims.ts";
 import { wordHold } from "../../core/presenter.ts";
 import { overSinceSeen, requireSeen } from "../../core/sessions/running.ts";
 import { currentSession } from "../../core/state/state.ts";
@@ -67,6 +68,7 @@ export const HANDLERS: Handlers<"mail"> = {
         subject: "Wake",
         automated: automated || session !== null,
       });
+    else if (!force && isMainOutOfWork(host)) return promising(host, host.dispatch({ type: "tasks.wake" }));
     return wakeMain(host, force ?? false, automated || session !== null);
   },
 
@@ -140,6 +142,15 @@ function interruptFor(host: Host, mail: string): string {
   if (!host.isDaemon || /[/\0]/.test(mail) || !statOf(`${paths.inbox}/${mail}`)?.isFile()) return "";
   inbox.refresh(mail, Date.now());
   return host.dispatch({ type: "interrupt", mail });
+}
+
+/** In a chamber that has only tasks, main is there to read mail. */
+function isMainOutOfWork({ chamber }: Host): boolean {
+  const view = chamber.view();
+  if (!view.settings.tasks || view.settings.hasPlan || view.state.main.mode === "waiting") return false;
+  chamber.inbox.scan(view.now);
+  const world = chamber.world(view.now);
+  return world.mail.count === 0 && world.mail.settlesAt === null && mainClaims(view, world).length === 0;
 }
 
 /** Says so if something keeps the session from starting. */

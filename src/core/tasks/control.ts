@@ -2,6 +2,7 @@
 
 import { CryoError } from "../errors.ts";
 import type { EventOf } from "../events.ts";
+import { liftKeyRests } from "../policy/providers.ts";
 import { runOf } from "../state/state.ts";
 import type { Task } from "../state/task.ts";
 import { log, type Transaction } from "../transaction.ts";
@@ -78,6 +79,13 @@ const VERBS: Record<
     return `Task ${task.id} is dropped.${task.sessions.length > 0 && task.branch ? ` Its work stays on the branch ${task.branch}.` : ""}`;
   },
 };
+
+export function wakeTasks(tx: Transaction): void {
+  liftKeyRests(tx);
+  checkBaseAgain(tx);
+  tx.answer =
+    "With no plan and no mail, main has nothing to do. Tasks start by themselves, and `cryo task list` says why any waits.";
+}
 
 /** It also answers whatever the task has asked. */
 export function tellTask(tx: Transaction, task: Task, text: string): void {

@@ -30,6 +30,7 @@ const CLEANUP_RETRIES = 3;
 const KEPT_ROUNDS = 20;
 const ROUND_LENGTH = 2000;
 const BASE_NOTICE = "tasks:base";
+const OLD_NOTICE = "tasks:old";
 const APART_NOTICE = "tasks:apart";
 export const LANDING_NOTICE = "tasks:landing";
 const OUTAGE_NOTICE = "tasks:outage";
@@ -165,10 +166,20 @@ export function taskCheckEnded(
       { key: APART_NOTICE },
       { subject: "Tasks go on without the latest base", body: outcome.apart, action: "task" },
     );
+  if (outcome?.isOld) {
+    const body = `A commit has the id and title of task ${task.id}, so it counts as done, as does any other such task. \`cryo task list\` shows the commits. To have one done again, give it a new id.`;
+    const notice = { key: OLD_NOTICE, quietUntilAt: tx.now + HOUR_MS };
+    noticeOnce(tx, notice, { subject: "Tasks have landed before", body, action: "task" });
+  }
   if (run.stage === "cleanup") {
     if (!outcome && run.retries++ < CLEANUP_RETRIES) return { step: "stay" };
     if (!outcome) log(tx, `task ${task.id}: its working copy is kept: ${clip(output, 500)}`);
     Object.assign(task, outcome?.work);
+    if (outcome?.kind === "landed") {
+      task.end = "done";
+      const body = "So it is done, and not dropped. To take it back, revert its commit, which `cryo task list` shows.";
+      raiseAlert(tx, { subject: `Task ${task.id} had landed already`, body, action: "task" });
+    }
     forgetTask(tx, task);
     return { step: "stay" };
   }

@@ -21,12 +21,13 @@ import { landsAtOnce } from "../../core/tasks/stages.ts";
 import { clipStart } from "../../core/text.ts";
 import { HOUR_MS, MINUTE_MS } from "../../core/time/duration.ts";
 import { namedByGit } from "../../sandbox/git.ts";
+import { statOf } from "../../system/files.ts";
 import type { CheckRunner } from "../checks/runner.ts";
 import { keepCheck } from "../checks/runner.ts";
 import { cliFilesOf } from "../session/cli-files.ts";
 import { WorkingCopy } from "./copy.ts";
 import { closePullRequest, landByPullRequest } from "./pull-requests.ts";
-import { Blocked, TaskStore } from "./store.ts";
+import { Blocked, type Merge, TaskStore } from "./store.ts";
 import { findTarget, push, type Target } from "./target.ts";
 
 /** A base that failed may have been unlucky, so its check is run again after this long, though it has not moved. */
@@ -113,15 +114,20 @@ export function outcome(task: TaskOutcome, output: string = ""): CheckResult {
 
 async function prepare(stage: Stage): Promise<CheckResult> {
   const { run, task, settings, known, store, copy, branch } = stage;
-  const hasWorked = task.commit !== null || runOf(run.context.chamber.state, task.loop)?.lastSession !== null;
-  const start = task.commit ?? task.base;
-  if (hasWorked && start) {
+  const isFresh = runOf(run.context.chamber.state, task.loop)?.lastSession === null;
+  const start = task.commit ?? (isFresh ? null : task.base);
+  if (start) {
+    const landed = isFresh || (await attemptOf(stage)) ? await hasLanded(stage) : null;
+    if (landed) return landed;
     if (!copy.exists) await restore(stage, start);
     else if (task.needsReset) await copy.reset(start);
     return outcome({ kind: "ready" });
   }
   const target = await findTarget(store, settings, stage.targetBranch);
   const { tip, tree } = target;
+  // With its state lost, a chamber would do its whole backlog again.
+  const earlier = await findByTrailer(stage, tip);
+  if (earlier) return outcome({ kind: "landed", work: { landed: earlier }, isOld: true });
   const mayMend = task.priority === "high";
   if (!mayMend && isKnownToFail(known, tree))
     return outcome({ kind: "base fails", base: { tree, problem: known?.problem ?? null, isNews: false } });
@@ -232,15 +238,11 @@ async function showBranch({ run, task, store, branch }: Stage, commit: string | 
 async function land(stage: Stage): Promise<CheckResult> {
   const { task, settings, store, copy } = stage;
   if (settings.land === "pr" || task.pullRequest) return outcome(...(await landByPullRequest(stage)));
-  const [base, commit] = [task.base ?? "", task.commit ?? ""];
-  // Written before the target moves, so that a try which was cut short is known to have landed.
-  const attempt = `refs/landing/${commit}`;
   for (;;) {
     const target = await findTarget(store, settings, stage.targetBranch);
     const { tip, current, apart } = target;
-    const earlier = await store.find(attempt);
-    if (earlier && (await store.isAncestor(earlier, current || tip)))
-      return outcome({ kind: "landed", work: { landed: earlier } });
+    const earlier = await findLanded(stage, target);
+    if (earlier) return outcome({ kind: "landed", work: { landed: earlier } });
     // Moving it asks again. This only spares a check whose result could not be used.
     if (settings.land === "branch" && settings.validate !== null) await store.requireFree(stage.targetBranch);
     if (task.priority !== "high" && isKnownToFail(stage.known, target.tree) && task.blockedBy)
@@ -249,13 +251,9 @@ async function land(stage: Stage): Promise<CheckResult> {
         task.blockedBy,
       );
 
-    // Only what the task itself changed is merged, even where the user has since rewritten what it started from.
-    const ours = tip === base ? tip : await store.commit(target.tree, [base], "The target");
-    const { tree, conflicts } = await store.merge(ours, commit);
+    const { tree, conflicts } = await mergeOnto(stage, target);
     if (tree === target.tree && conflicts === null)
-      return earlier
-        ? outcome({ kind: "landed", work: { landed: earlier } })
-        : outcome({ kind: "empty", work: { base: tip, commit: null } });
+      return outcome({ kind: "empty", work: { base: tip, commit: null } });
     if (conflicts !== null || (settings.validate !== null && tree !== task.passedTree)) {
       const work = { base: tip, commit: await store.commit(tree, [tip], task.title) };
       const moved = "Other work has landed, and yours is now on top of it.";
@@ -272,7 +270,7 @@ async function land(stage: Stage): Promise<CheckResult> {
     }
 
     const landed = await store.commit(tree, [tip], `${task.title}\n\nCryo-Task: ${task.id}`, "lasts");
-    await store.keep(attempt, landed);
+    await store.keep(attemptRef(task), landed);
     const hasMoved =
       settings.land === "branch"
         ? await store.move(stage.targetBranch, landed, current)
@@ -280,6 +278,43 @@ async function land(stage: Stage): Promise<CheckResult> {
     if (hasMoved)
       return outcome({ kind: "landed", work: { landed }, apart, base: { tree, problem: null, isNews: true } });
   }
+}
+
+/** Only what the task itself changed is merged, even where the user has since rewritten what it started from. */
+async function mergeOnto({ task, store }: Stage, { tip, tree }: Target): Promise<Merge> {
+  const ours = tip === task.base ? tip : await store.commit(tree, [task.base ?? ""], "The target");
+  return store.merge(ours, task.commit ?? "");
+}
+
+/** Written before the target moves, since a try that fails or is cut short may have landed all the same. */
+function attemptRef({ commit }: Task): string {
+  return `refs/landing/${commit}`;
+}
+
+async function attemptOf({ task, store }: Stage): Promise<string | null> {
+  return task.commit && statOf(store.dir) ? store.find(attemptRef(task)) : null;
+}
+
+/** The commit of an earlier try, if the target has it, also by way of a squash. */
+async function findLanded(stage: Stage, target: Target): Promise<string | null> {
+  const attempt = await attemptOf(stage);
+  if (!attempt || (await stage.store.isAncestor(attempt, target.current || target.tip))) return attempt;
+  const { tree, conflicts } = await mergeOnto(stage, target);
+  return tree === target.tree && conflicts === null ? attempt : findByTrailer(stage, target.tip);
+}
+
+/** By its title too, since another backlog may have had its id. A squash indents both, and GitHub adds a number. */
+async function findByTrailer({ task, store }: Stage, tip: string): Promise<string | null> {
+  const [id, title] = [task.id, task.title].map((text) => text.replace(/[$(*+.?[\\^{|)]/g, "\\$&"));
+  const greps = [`--grep=^ *Cryo-Task: ${id}$`, `--grep=^[ *]*${title}( \\(#[0-9]+\\))?$`];
+  return (await store.git("rev-list", "-1", "--since=1.year", "-E", "--all-match", ...greps, tip, "--")) || null;
+}
+
+/** For whatever ends a task, or gives it back to its agent. */
+async function hasLanded(stage: Stage): Promise<CheckResult | null> {
+  const target = await findTarget(stage.store, stage.settings, stage.targetBranch);
+  const landed = (await findLanded(stage, target)) ?? (await findByTrailer(stage, target.tip));
+  return landed === null ? null : outcome({ kind: "landed", work: { landed } });
 }
 
 /** What has landed meanwhile may need a new `setup`, which is run only if the check fails without. */
@@ -299,13 +334,20 @@ async function failureOfBase(stage: Stage, target: Target): Promise<CheckResult 
 
 async function cleanUp(stage: Stage): Promise<CheckResult> {
   const { task, copy } = stage;
-  const isKept = task.end === "dropped";
-  const unclosed = isKept && task.pullRequest ? await closePullRequest(stage, task.pullRequest.url) : "";
+  const ending = task.end === "dropped" ? await giveUp(stage) : null;
+  const isKept = task.end === "dropped" && ending?.task?.kind !== "landed";
   // After a check or a review, the working copy no longer has the agent's own work.
   const hasLeftovers = isKept && copy.exists && task.base !== null && !task.needsReset;
   const commit = (hasLeftovers && (await collect(stage, task.base ?? ""))?.commit) || task.commit;
   if (task.base !== null && (commit || !isKept)) await showBranch(stage, isKept ? commit : null);
   copy.remove();
-  const alert = unclosed && `The pull request of task ${task.id} is still open`;
-  return outcome({ kind: "ready", work: { commit, branch: isKept && commit ? stage.branch : null }, alert }, unclosed);
+  const work = { ...ending?.task?.work, commit, branch: isKept && commit ? stage.branch : null };
+  return outcome({ kind: "ready", ...ending?.task, work }, ending?.output);
+}
+
+/** Where git can't tell now whether it has landed, a retry asks again. */
+async function giveUp(stage: Stage): Promise<CheckResult | null> {
+  const { pullRequest } = stage.task;
+  if (pullRequest) return outcome(...(await closePullRequest(stage, pullRequest.url)));
+  return (await attemptOf(stage)) ? hasLanded(stage).catch(() => null) : null;
 }

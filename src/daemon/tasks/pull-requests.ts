@@ -160,14 +160,16 @@ async function unseen(remarks: Remark[], seen: string[]): Promise<string> {
   return texts.join("\n\n");
 }
 
-/** For a task that was dropped. Returns what the user must do instead, if it can't. */
-export async function closePullRequest({ store }: Stage, url: string): Promise<string> {
+/** For a task that was dropped. Its pull request may have been merged since cryo last looked. */
+export async function closePullRequest(stage: Stage, url: string): Promise<Result> {
   try {
-    const github = await GitHub.ofOrigin(store.inRepo);
+    const github = await GitHub.ofOrigin(stage.store.inRepo);
     const pull = await github.pull(url);
+    if (pull.merged_at) return await merged(stage, pull);
     if (pull.state === "open") await github.close(pull);
-    return "";
+    return [{ kind: "closed" }];
   } catch (error) {
-    return `Close ${url} yourself. ${messageOf(error)}`;
+    const alert = `The pull request of task ${stage.task.id} is still open`;
+    return [{ kind: "closed", alert }, `Close ${url} yourself. ${messageOf(error)}`];
   }
 }
