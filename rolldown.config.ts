@@ -11,6 +11,9 @@ const HOT_CHUNKS = [
   { name: "chamber", test: /src\/app\/(local|requests\/status)\.ts$/, priority: 1 },
 ];
 
+/** Required where they are used. Each is a file of its own, since Node parses all of a file that it loads. */
+const LATE_LIBRARIES = ["croner", "dotenv", "execa", "plist", "write-file-atomic", "yaml"];
+
 /**
  * The programs are CommonJS, which Node starts sooner than modules, and are split so that each command loads only its
  * own code. Every file lies directly in dist/, where src/system/installation.ts expects it.
@@ -19,7 +22,7 @@ function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownO
   return {
     input: Object.fromEntries(names.map((name) => [name, `src/bin/${name}.ts`])),
     platform: "node",
-    external: ["node-notifier"],
+    external: ["node-notifier", ...LATE_LIBRARIES],
     transform: { target: "node20.19" },
     plugins: [finishDist()],
     output: {
@@ -29,6 +32,7 @@ function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownO
       dynamicImportInCjs: false,
       codeSplitting: { groups: hotChunks },
       minify: true,
+      paths: Object.fromEntries(LATE_LIBRARIES.map((name) => [name, `./library~${name}.cjs`])),
       entryFileNames: "[name].cjs",
       chunkFileNames: `${names[0]}~[name]-[hash].cjs`,
     },
@@ -53,6 +57,7 @@ export default defineConfig(
     programs(["guard"]),
     { ...programs(["sandbox"]), external: ["@microsoft/mxc-sdk"], plugins: [finishDist(), sandboxAssets()] },
 
+    ...LATE_LIBRARIES.map((name) => ({ ...programs([name]), input: { [`library~${name}`]: name }, external: [] })),
     TERMINAL_VIEW,
     { input: "src/protocol/index.ts", platform: "node", output: { file: "dist/client.js", format: "esm" } },
     {

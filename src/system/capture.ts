@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { sendSignal } from "./processes.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -23,6 +22,7 @@ export interface Captured {
 /** Runs a program for its answer, with no terminal to prompt on. A timeout ends its helpers too, which would hold the pipes open. */
 export async function capture(program: string, args: string[], options: CaptureOptions): Promise<Captured> {
   const { cwd, env = process.env, timeoutMs = DEFAULT_TIMEOUT_MS, signal = AbortSignal.timeout(timeoutMs) } = options;
+  const { execa } = await import("execa");
   signal.throwIfAborted();
   const child = execa(program, args, { cwd, env, extendEnv: false, detached: true, stdin: "ignore", reject: false });
   const end = (): void => {

@@ -1,4 +1,3 @@
-import { execaSync } from "execa";
 import { type Captured, type CaptureOptions, capture } from "./capture.ts";
 
 export type GitOptions = CaptureOptions;
@@ -34,6 +33,7 @@ export function tryGit(args: string[], options: GitOptions): Promise<Captured> {
 
 /** For a quick question from code that can't wait for a promise. It may use no remote, as a partial clone would for a missing object. */
 export function tryGitSync(args: string[], options: Omit<GitOptions, "signal">): Captured {
+  const { execaSync }: typeof import("execa") = require("execa");
   const { exitCode, stdout, stderr, shortMessage } = execaSync("git", [...SAFE_FLAGS, ...args], {
     cwd: options.cwd,
     env: { ...environmentOf(options), GIT_ALLOW_PROTOCOL: "none" },

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname, uptime } from "node:os";
-import { execa } from "execa";
 import { listDirectory, statOf, unless } from "./files.ts";
 
 export interface ProcessId {
@@ -84,6 +83,7 @@ function readProc(pid: number): ProcessInfo | null {
 
 async function runPs(selection: string[], tags: string[]): Promise<TaggedProcess[]> {
   const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
+  const { execa } = await import("execa");
   const { stdout } = await execa("/bin/ps", [...selection, "-o", columns], {
     env: { LC_ALL: "C", TZ: "UTC" },
     extendEnv: false,
