@@ -146,14 +146,14 @@ function settlingRow(name: string): TaskInfo {
 
 function rowsOf(host: Host): { standing: Standing; row: TaskInfo }[] {
   const { chamber } = host;
-  // A person may just have written a file.
-  chamber.tasks.hint();
-  backlogOf(host);
   const view = chamber.view();
   return taskRows(chamber, view, chamber.world(view.now));
 }
 
 function findTask(host: Host, id: string): { standing: Standing; row: TaskInfo } {
+  // A person may just have written a file.
+  host.chamber.tasks.hint();
+  backlogOf(host);
   const found = rowsOf(host).find(({ standing }) => standing.loop === taskLoop(id));
   if (found) return found;
   if (backlogOf(host).settling.some((name) => taskLoop(name.slice(0, -3)) === taskLoop(id)))

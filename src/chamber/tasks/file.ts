@@ -39,6 +39,9 @@ export function brokenTask(name: string, problem: string): ReadTask {
 
 const KEYS = ["id", "title", "priority", "status", "after", "dependencies"];
 const FIELD = /^["']?([\w-]+)["']?[ \t]*:(.*)/s;
+const WORD = String.raw`(?:\w[\w.-]*|"\w[\w.-]*")`;
+/** Most lists are of bare ids, and YAML's parser would take as long over one as all else that a file needs. */
+const PLAIN_LIST = new RegExp(String.raw`^(?:\[(?:${WORD}(?:, *${WORD})*)?\]|- ${WORD}(?:\n *- ${WORD})*)$`);
 const RULE = /^\s*-{3,}[ \t]*\n/;
 /** Taken for a title, such a line would let a task start too soon, or again. */
 const STRAY_FIELD = /^(priority: *(high|medium|low)|status: *done|(after|dependencies): *(\[.*\]|\S+(, *\S+)*)) *$/i;
@@ -79,6 +82,7 @@ function readValue(key: string, value: string): string[] | null {
   // As typed, where YAML would cut "Fix #12" short and refuse "Fix: login".
   if (key === "title" && !/^(".*"|'.*'|[>|][+-]?\n.*)$/s.test(typed)) return [typed.replace(/\s+/g, " ")];
   if (!/^["'[>|]|^- /.test(typed)) return /^(~|null|#\s.*)$/.test(typed) ? [] : [typed.replace(/\s+#\s.*/, "")];
+  if (PLAIN_LIST.test(typed)) return typed.match(/\w[\w.-]*/g) ?? [];
   // Required here, so that a chamber with no tasks doesn't spend its start on it.
   const { parse }: typeof import("yaml") = require("yaml");
   try {

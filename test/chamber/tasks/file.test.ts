@@ -16,6 +16,7 @@ test.each([
   [withHead("title: 'It''s'\nid: 007"), { title: "It's", id: "007" }],
   [withHead("  Priority:High # soon\n  After: t1, T2"), { priority: "high", after: ["t1", "T2"] }],
   [withHead("after:\n- t1\n- 1.10\nassignee: @ada"), { after: ["t1", "1.10"] }],
+  [withHead('after: [t-1,"t2", 007]\ndependencies: [a b]'), { after: ["t-1", "t2", "007", "a b"] }],
   [withHead("dependencies:\n\t- t1\nafter: [\n  t2\n]"), { after: ["t2", "t1"] }],
   [withHead("after:\ndependencies: []\npriority:"), { after: [], priority: "medium" }],
   [withHead('status: "Done"'), { isDone: true }],
