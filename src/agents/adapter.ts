@@ -1,5 +1,6 @@
+import type { Verdict } from "../core/events.ts";
 import type { Zone } from "../core/time/zone.ts";
-import type { Denial, Failure, OutputItem, Permissions, QuotaWindow, Tokens, Usage } from "../core/vocabulary.ts";
+import type { OutputItem, Permissions, Usage } from "../core/vocabulary.ts";
 import type { Fields } from "./reading/json.ts";
 
 /** All that cryo knows about one agent CLI. Adapters do no I/O: the daemon writes their files and runs their commands. */
@@ -179,31 +180,6 @@ export interface Turns {
   hasEnded(): boolean;
   /** Each is handed over once. An earlier answer that nobody takes becomes part of the final text. */
   takeAcknowledgements(): Acknowledgement[];
-}
-
-export interface Verdict {
-  /** What this process itself used. */
-  usage: Usage;
-  /** From a CLI that counts in what earlier processes used in the same conversation. */
-  totals: Usage | null;
-  /** What a killed process used may or may not be in the next one's totals. */
-  totalsMayLag?: boolean;
-  /** The part of those tokens that came after the CLI last said what they cost. */
-  unpriced?: Tokens;
-  /** The CLI made requests that are in neither figure. */
-  usageIsPartial: boolean;
-  /** The CLI's id for the conversation. */
-  conversation: string | null;
-  /** The size of its latest request, or an estimate. */
-  contextTokens: number | null;
-  /** It was to resume, and ended for no known cause before the model had said anything. */
-  lostConversation: boolean;
-  /** From the CLI's own records only, never from what a tool or the model printed. */
-  failure: Failure | null;
-  denials: Denial[];
-  /** Where the CLI says how much of its quota is used. */
-  windows?: QuotaWindow[];
-  finalText: string | null;
 }
 
 /** A model's provider, as an agent reaches it. */

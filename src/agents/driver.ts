@@ -1,6 +1,7 @@
+import type { Verdict } from "../core/events.ts";
 import type { OutputItem, Usage } from "../core/vocabulary.ts";
 import type { AcpOptions } from "./acp/reader.ts";
-import type { Acknowledgement, Adapter, CliCommand, LaunchRequest, Mask, Verdict } from "./adapter.ts";
+import type { Acknowledgement, Adapter, CliCommand, LaunchRequest, Mask } from "./adapter.ts";
 
 // How the daemon talks to an agent, whatever kind it is. A driver does no I/O: it is given the output, and ways to read and write.
 

@@ -17,6 +17,7 @@ import {
   readJournal,
   readRecord,
 } from "./records.ts";
+import { IGNORED } from "./scan.ts";
 import { findStore } from "./store.ts";
 import { branchLeft } from "./users-repository.ts";
 
@@ -144,7 +145,7 @@ function nothing(reason: string): Difference {
 
 /** Ignored files come last, since they are the many and surprise nobody. */
 function shortened(lines: string[]): string[] {
-  const rank = (line: string): number => Number(line.endsWith("(ignored by git)"));
+  const rank = (line: string): number => Number(line.endsWith(`(${IGNORED})`));
   const kept = lines.sort((a, b) => rank(a) - rank(b)).slice(0, MAX_LEFT_OUT);
   return lines.length > kept.length ? [...kept, `and ${lines.length - kept.length} more`] : kept;
 }

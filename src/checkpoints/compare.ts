@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { FileChange, Held } from "../core/file-change.ts";
 import { gitFields, gitLine, inputOf, isWithin, type Name, type Repository, runGit, shown } from "./git.ts";
+import { IGNORED } from "./scan.ts";
 import type { Modes, Snapshot } from "./snapshot.ts";
 
 /** A file as it is stored. A link has no `mode`, and its blob is where it leads. */
@@ -78,7 +79,7 @@ export async function makeComparable(
   const unseenIn = ({ leftOut }: Snapshot, side: "from" | "to"): Name[] => {
     const names = new Set(leftOut.map(([name]) => name));
     // A file that is always in is seen even inside an ignored folder.
-    const firm = new Set(leftOut.flatMap(([name, why]) => (why === "ignored by git" ? [] : name)));
+    const firm = new Set(leftOut.flatMap(([name, why]) => (why === IGNORED ? [] : name)));
     return all.flatMap((step) =>
       step[side] === null && isWithin(step.name, isWithin(step.name, kept) ? firm : names) ? step.name : [],
     );

@@ -8,6 +8,9 @@ const MAX_FILE_BYTES = 10 * 1024 * 1024;
 /** Git compares times by the second, so it misses a `chmod` that comes this soon after another change. */
 const RECENT_MS = 1100;
 
+/** Checkpoints store it as the reason why a file is left out, so it must not be reworded. */
+export const IGNORED = "ignored by git";
+
 /** A file or folder that a checkpoint does not hold, and why. */
 export type LeftOut = [name: Name, why: string];
 
@@ -50,7 +53,7 @@ export async function scanFolder(repository: Repository, always: Name[], suspect
   const forced = ignored.some((name) => isWithin(name, kept) || holders.has(name))
     ? await gitFields(repository, ["ls-files", "--others", "-z", "--", ...always.map(shown)])
     : [];
-  for (const name of ignored) if (!isWithin(name, kept)) scan.leftOut.push([name, "ignored by git"]);
+  for (const name of ignored) if (!isWithin(name, kept)) scan.leftOut.push([name, IGNORED]);
   for (const name of [...listed("?? "), ...forced.filter((name) => !isCryos(name))]) {
     if (name.endsWith("/")) scan.leftOut.push([name.slice(0, -1), "a nested repository"]);
     else candidates.add(name);

@@ -81,11 +81,9 @@ export interface MailView {
 export type Ending =
   "timeout" | "stalled" | "grace" | "hopeless" | "budget" | "stop" | "abort" | "dismiss" | "interrupt" | "crash";
 
-export interface SessionEnd {
-  exitCode: number | null;
-  signal: string | null;
-  ending: Ending | null;
-  /** What the agent's own records say went wrong. */
+/** What an agent's own records say of its session. */
+export interface Verdict {
+  /** Never from what a tool or the model printed. */
   failure: Failure | null;
   /** This session's own figures. Where the CLI gives only running totals, they are unknown. */
   usage: Usage;
@@ -101,17 +99,24 @@ export interface SessionEnd {
   conversation: string | null;
   /** How large that conversation has grown, where the CLI says. */
   contextTokens?: number | null;
-  /** It was asked to resume a conversation that it no longer has. */
+  /** It was to resume, and ended for no known cause before the model had said anything. */
   lostConversation?: boolean;
+  /** Where the CLI says how much of its quota is used. */
   windows?: QuotaWindow[];
   denials: Denial[];
+  /** The agent's closing words, where its output has any. */
+  finalText: string | null;
+}
+
+export interface SessionEnd extends Verdict {
+  exitCode: number | null;
+  signal: string | null;
+  ending: Ending | null;
   calledTools?: boolean;
   /** The lines that a person had given, and that the session took out of the memory. */
   lostOrders?: string[];
   /** The lines that a person saved in the plan during the session, and that are gone from it. */
   lostPlanLines?: string[];
-  /** The agent's closing words, where its output has any. */
-  finalText: string | null;
   outputTail: string;
   /** The line of its whole output that says what went wrong, if anything did. */
   error?: string | null;

@@ -5,8 +5,8 @@ import type { ProposalSummary } from "./proposals.ts";
 
 /** Every time is ISO 8601 with an offset. */
 export interface Status {
-  /** The `name` setting, or else the folder's. A daemon of version 0.2.0 gives none. */
-  name?: string;
+  /** The `name` setting, or else the folder's. */
+  name: string;
   dir: string;
   now: string;
   /** Whether a daemon serves the chamber. */

@@ -30,10 +30,6 @@ export function tellsOfLimit({ outlook }: Status): boolean {
   return outlook.some(({ kind }) => kind === "limit");
 }
 
-export function nameOf({ name, dir }: Status): string {
-  return name ?? (dir.split("/").at(-1) || dir);
-}
-
 export function buttonsOf({ actions = [] }: Attention): Button[] {
   return actions.filter((action) => "cmd" in action);
 }

@@ -6,7 +6,7 @@ import stringWidth from "string-width";
 import { costOf } from "../core/cost.ts";
 import { ownerOf } from "../core/record-text.ts";
 import type { Status } from "../protocol/status.ts";
-import { nameOf, phaseOf } from "../protocol/views.ts";
+import { phaseOf } from "../protocol/views.ts";
 import type { Store } from "./store.ts";
 import type { Size } from "./terminal.ts";
 import {
@@ -91,7 +91,7 @@ function header({ status, problem }: Store, { width, height }: Size, name?: stri
   const trouble = problem ? firstLines(hang(red("✗ "), prose(problem, status), width), status ? 3 : 8, width) : [];
   if (!status) return [bold(cut(name ?? "cryo", width)), ...(problem ? trouble : [dim("Loading…")])];
   return [
-    title(status, name ?? nameOf(status), width),
+    title(status, name ?? status.name, width),
     ...firstLines(wrap(dim(doing(status)), width), isRoomy ? 2 : 1, width),
     ...trouble,
     ...(status.limit

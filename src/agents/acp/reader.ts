@@ -1,9 +1,10 @@
 import { presentable } from "../../core/clean-text.ts";
+import type { Verdict } from "../../core/events.ts";
 import { clipStart } from "../../core/text.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { addKnown, addTokens, noUsage } from "../../core/usage.ts";
 import type { Denial, Failure, OutputItem, Tokens, Usage } from "../../core/vocabulary.ts";
-import type { Adapter, OutputReader, ReaderOptions, Verdict } from "../adapter.ts";
+import type { Adapter, OutputReader, ReaderOptions } from "../adapter.ts";
 import { diagnoseOutput } from "../diagnose.ts";
 import { failureFrom, sentenceIn } from "../failure/failure.ts";
 import { Findings, knownCost } from "../reading/findings.ts";

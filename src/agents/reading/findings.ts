@@ -1,8 +1,9 @@
 import { presentable } from "../../core/clean-text.ts";
+import type { Verdict } from "../../core/events.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { noUsage } from "../../core/usage.ts";
 import type { Denial, Failure, OutputItem, QuotaWindow, Usage } from "../../core/vocabulary.ts";
-import type { Mask, OutputReader, ReaderOptions, Verdict } from "../adapter.ts";
+import type { Mask, OutputReader, ReaderOptions } from "../adapter.ts";
 import { isConversationId } from "../conversation-id.ts";
 import { briefFailure } from "../failure/failure.ts";
 import { hasFlag } from "../flags.ts";

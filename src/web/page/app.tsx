@@ -2,7 +2,6 @@ import type { FunctionComponent, VNode } from "preact";
 import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { messageOf } from "../../core/errors.ts";
 import type { Attention } from "../../protocol/status.ts";
-import { nameOf } from "../../protocol/views.ts";
 import { IS_ALL, useListedName } from "./data/api.ts";
 import { type Address, linkTo, useAddress, useStored } from "./data/browser.ts";
 import { ChamberContext, useChamber, useLive } from "./data/live.ts";
@@ -29,7 +28,7 @@ export function App({ api }: { api: string }): VNode {
   const view = viewAt(address);
   useShortcuts();
   const { status } = live;
-  const name = useListedName() ?? (status ? nameOf(status) : "");
+  const name = useListedName() ?? (status ? status.name : "");
   useEffect(() => {
     const count = status?.attention.length ? `(${status.attention.length}) ` : "";
     document.title = status ? `${count}${view.title} · ${name} · cryo` : "cryo";
