@@ -1,7 +1,7 @@
 import type { FileChange } from "../core/file-change.ts";
 import { git, tryGit } from "../system/git.ts";
 import type { Repository } from "./git.ts";
-import { bounded, diffArguments, MAX_DIFF_BYTES } from "./patch.ts";
+import { bounded, diffArguments, type PatchOptions, roomFor } from "./patch.ts";
 import { type BranchRecord, readRecord } from "./records.ts";
 import { askingIn } from "./users-repository.ts";
 
@@ -57,7 +57,8 @@ export async function changesBetween(
   }));
 }
 
-export async function branchPatch(dir: string, from: string, to: string, stat: boolean): Promise<string> {
-  const text = await git(["-c", "core.quotePath=false", ...diffArguments(from, to, { stat })], askingIn(dir));
-  return bounded(Buffer.from(text && `${text}\n`), MAX_DIFF_BYTES);
+export async function branchPatch(dir: string, from: string, to: string, options: PatchOptions): Promise<string> {
+  const args = ["--literal-pathspecs", "-c", "core.quotePath=false", ...diffArguments(from, to, options)];
+  const text = await git(args, askingIn(dir));
+  return bounded(Buffer.from(text && `${text}\n`), roomFor(options.only));
 }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Paths } from "../chamber/paths.ts";
-import { messageOf } from "../core/errors.ts";
+import { CryoError, messageOf } from "../core/errors.ts";
 import { type FileChange, named } from "../core/file-change.ts";
 import { heldIn } from "./authorship.ts";
 import { branchPatch, changesBetween, tipOf } from "./branch.ts";
@@ -56,10 +56,16 @@ export async function wasUndone(paths: Paths, number: number): Promise<boolean> 
   }
 }
 
-export async function sessionDifference(paths: Paths, number: number, form: Form): Promise<Difference> {
+/** With `only`, it has just those files and folders. */
+export async function sessionDifference(
+  paths: Paths,
+  number: number,
+  form: Form,
+  only: string[] = [],
+): Promise<Difference> {
   const store = await findStore(paths);
   const record = store && (await readRecord(store, number));
-  return store && record ? describe(store, number, record, form) : nothing(whyNone(number, null));
+  return store && record ? describe(store, number, record, form, only) : nothing(whyNone(number, null));
 }
 
 export function whyNone(number: number, record: CheckpointRecord | null): string {
@@ -95,16 +101,36 @@ export function unrestorableIn(record: EndedRecord, steps: Step[]): FileChange[]
   ];
 }
 
-async function describe(store: Repository, number: number, record: CheckpointRecord, form: Form): Promise<Difference> {
+/** Refuses a path under which nothing changed, as it may be mistyped. */
+function within<Item>(number: number, items: Item[], pathOf: (item: Item) => string, only: string[]): Item[] {
+  const isIn = (item: Item, path: string): boolean => path === "." || `${pathOf(item)}/`.startsWith(`${path}/`);
+  const stray = only.find((path) => !items.some((item) => isIn(item, path)));
+  if (stray !== undefined)
+    throw new CryoError(
+      "not_found",
+      `Session ${number} did not change ${named([stray])}. \`cryo diff ${number} --stat\` names the files.`,
+    );
+  return only.length === 0 ? items : items.filter((item) => only.some((path) => isIn(item, path)));
+}
+
+async function describe(
+  store: Repository,
+  number: number,
+  record: CheckpointRecord,
+  form: Form,
+  only: string[] = [],
+): Promise<Difference> {
   if (record.kind === "branch" && record.after)
-    return describeBranch(resolve(store.dir, record.repo ?? ""), number, record, form);
+    return describeBranch(resolve(store.dir, record.repo ?? ""), number, record, form, only);
   if (!hasEnded(record)) return nothing(whyNone(number, record));
   const { before, after } = record;
   const steps = await stepsBetween(store, before, after);
   const held = await heldIn(store, number, record, steps);
+  const asked = within(number, steps, ({ name }) => shown(name), only);
   return {
-    changes: steps.map((step) => changeOf(step, held.get(step.name))),
-    diff: form === "names" ? "" : await patchOf(store, [before.tree, after.tree], steps, { stat: form === "stat" }),
+    changes: asked.map((step) => changeOf(step, held.get(step.name))),
+    diff:
+      form === "names" ? "" : await patchOf(store, [before.tree, after.tree], asked, { stat: form === "stat", only }),
     leftOut: shortened(
       [...new Map([...before.leftOut, ...after.leftOut])].map(([name, why]) => `${shown(name)} (${why})`),
     ),
@@ -120,21 +146,28 @@ export function noChanges(number: number, { unstored = [] }: EndedRecord): strin
   return `Session ${number} changed only what checkpoints leave out: ${named(unstored.map(({ path }) => path))}.`;
 }
 
-async function describeBranch(dir: string, number: number, record: BranchRecord, form: Form): Promise<Difference> {
+async function describeBranch(
+  dir: string,
+  number: number,
+  record: BranchRecord,
+  form: Form,
+  only: string[],
+): Promise<Difference> {
   const { branch, base, uncommitted = [] } = record;
   try {
     const tip = await tipOf(dir, record);
     const changes = await changesBetween(dir, base, tip);
     const committed = new Set(changes.map(({ path }) => path));
     return {
-      changes,
-      diff: form === "names" ? "" : await branchPatch(dir, base, tip, form === "stat"),
+      changes: within(number, changes, ({ path }) => path, only),
+      diff: form === "names" ? "" : await branchPatch(dir, base, tip, { stat: form === "stat", only }),
       leftOut: shortened(uncommitted.flatMap((path) => (committed.has(path) ? [] : `${path} (not committed)`))),
       unrestorable: [],
       branch,
       reason: inWorktree(number, record),
     };
   } catch (error) {
+    if (error instanceof CryoError && error.code === "not_found") throw error;
     return { ...nothing(`The commits of ${branch} can't be read: ${messageOf(error)}`), branch };
   }
 }

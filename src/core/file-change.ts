@@ -60,3 +60,14 @@ export function named(paths: string[]): string {
   const more = paths.length > MAX_NAMED ? `, and ${paths.length - MAX_NAMED} more` : "";
   return paths.slice(0, MAX_NAMED).map(escapeLine).join(", ") + more;
 }
+
+/** A unified diff's part for each file. A file whose name git had to quote is left out. */
+export function diffsByFile(diff: string): Map<string, string> {
+  const parts = new Map<string, string>();
+  for (const part of diff.split(/(?<=\n)(?=diff --git )/)) {
+    const path = /^diff --git a\/(.+) b\/\1\n/.exec(part)?.[1];
+    // A change of permissions may come as a part of its own.
+    if (path) parts.set(path, (parts.get(path) ?? "") + part);
+  }
+  return parts;
+}

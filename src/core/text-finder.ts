@@ -1,4 +1,5 @@
 import { oneLine } from "./text.ts";
+import type { OutputItem } from "./vocabulary.ts";
 
 const CONTEXT_LENGTH = 60;
 
@@ -16,6 +17,16 @@ export class TextFinder {
     this.isAscii = /^\p{ASCII}*$/u.test(text);
     this.#plain = anyOf(forms);
     this.inJson = anyOf(forms.map((form) => JSON.stringify(form).slice(1, -1)));
+  }
+
+  /** The text in pieces, of which every second one is a match. */
+  split(text: string): string[] {
+    return text.split(new RegExp(`(${this.#plain.source})`, "iu"));
+  }
+
+  /** The same as `excerpt`, in all that an item of a transcript says. */
+  excerptOf(item: OutputItem): string | null {
+    return this.excerpt(item.kind === "tool_call" ? `${item.name} ${item.text}\n${item.input ?? ""}` : item.text);
   }
 
   /** The first match with the words around it, on one line. */

@@ -119,7 +119,8 @@ export interface QuotaWindow {
 
 /** A piece of what an agent did, as read from its output. */
 export type OutputItem =
-  | { kind: "text"; text: string }
+  /** `begun` marks a line that a running script has not ended. What it prints next takes its place. */
+  | { kind: "text"; text: string; begun?: true }
   /** `text` is the argument that says most, and `input` has the others, each as "name: value". */
   | { kind: "tool_call"; name: string; text: string; input?: string }
   | { kind: "tool_result"; text: string; failed: boolean };

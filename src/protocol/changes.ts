@@ -8,6 +8,8 @@ export interface SessionDiff {
   changes: FileChange[];
   /** A unified diff, or with `stat` a line for each file. One that is cut says so in its last line. */
   diff: string;
+  /** It is too long to be given whole. Ask for its files by `paths`. */
+  is_cut: boolean;
   /** What the checkpoints do not hold, each as "path (why)". */
   left_out: string[];
   /** What changed during the session, and no undo brings back. */

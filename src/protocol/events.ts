@@ -7,6 +7,8 @@ import type { Status } from "./status.ts";
 export type EventBody =
   | { event: "session.started"; session: number; loop: string; trigger: string; provider: string | null }
   | ({ event: "session.output"; session: number; loop: string } & OutputItem)
+  /** A line that a script has begun. Each takes the place of the last, and an empty one takes it away. */
+  | { event: "session.progress"; session: number; loop: string; text: string }
   | ({ event: "session.ended" } & HistoryRecord)
   | ({ event: "message.received" | "message.sent" } & ChatMessage)
   | ({ event: "loop.updated" | "loop.tripped" } & LoopInfo)

@@ -139,6 +139,8 @@ const GROUPS = {
   records: {
     /** Oldest first: the latest `limit`, or those before the one named `before`. `all` includes what was cleared. */
     messages: row(onPage(READS), { limit: maybeCount, before: maybeText, all: maybeFlag }).gives<ChatMessage[]>(),
+    /** One message, however long. */
+    message: row(onPage(READS), { direction: oneOf(["inbox", "outbox"] as const), name: text }).gives<ChatMessage>(),
     /** Oldest first: the latest `limit`, or those before session `before`. */
     history: row(onPage(READS), {
       loop: maybeText,
@@ -163,7 +165,7 @@ const GROUPS = {
 
   changes: {
     /** `number` is a session's, by default the latest that has ended. */
-    diff: row(onPage(READS), { number: maybeCount, stat: maybeFlag }).gives<SessionDiff>(),
+    diff: row(onPage(READS), { number: maybeCount, stat: maybeFlag, paths: maybeTexts }).gives<SessionDiff>(),
     /** Takes `number` or `redo`. With `preview` it changes nothing. Conflicts are listed by a preview, and refuse an undo. */
     undo: row(onPage({ ...DECIDES, isSlow: () => true }), {
       number: maybeCount,

@@ -28,7 +28,7 @@ export interface SessionRecord extends Omit<HistoryRecord, "ended_at" | "outcome
 }
 
 export interface SearchHit {
-  kind: "message" | "memory" | "note" | "summary" | "transcript";
+  kind: "message" | "memory" | "note" | "summary" | "error" | "check" | "change" | "transcript";
   /** Null for the memory, and for a message that belongs to no session. */
   session: number | null;
   at: string;

@@ -149,3 +149,8 @@ export const ROUND_TITLES: Record<string, string> = {
   conflict: "It was in conflict",
   comments: "Its pull request had comments",
 };
+
+/** The number that an item of a Markdown list was written with, such as a year. One that repeats the first means "the next". */
+export function writtenNumber(list: { attrGet(name: string): unknown }, item: { info: string }): number | undefined {
+  return item.info === "" || Number(item.info) === Number(list.attrGet("start") ?? 1) ? undefined : Number(item.info);
+}

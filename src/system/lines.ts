@@ -104,6 +104,11 @@ export class FileFollower {
     return lines;
   }
 
+  /** What has been read of a line that has not ended. */
+  get begun(): string {
+    return this.#partial;
+  }
+
   /** Returns the last line if it never ended. */
   close(): string {
     if (this.#fd !== null) closeSync(this.#fd);

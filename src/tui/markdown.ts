@@ -1,5 +1,6 @@
 import markdownIt, { type Token } from "markdown-it";
 import stringWidth from "string-width";
+import { writtenNumber } from "../protocol/views.ts";
 import { bold, cell, cyan, dim, italic, memoize, underline, wrap } from "./text.ts";
 
 /** Measuring styled text is slow, so a longer message is shown as it is. */
@@ -55,7 +56,10 @@ function block({ token, children }: Node, width: number): string[] {
     case "bullet_list_open":
     case "ordered_list_open":
       return children.flatMap((item, index) => {
-        const bullet = token.tag === "ol" ? `${Number(token.attrGet("start") ?? 1) + index}. ` : "• ";
+        const bullet =
+          token.tag === "ol"
+            ? `${writtenNumber(token, item.token) ?? Number(token.attrGet("start") ?? 1) + index}. `
+            : "• ";
         const [first = "", ...rest] = blocks(item.children, width - bullet.length, []);
         return [bullet + first, ...rest.map((line) => " ".repeat(bullet.length) + line)];
       });

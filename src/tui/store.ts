@@ -166,6 +166,10 @@ class Transcripts {
       this.#of(event, event.at);
     } else if (event.event === "session.ended") {
       this.#of(event, event.started_at).record = event;
+    } else if (event.event === "session.progress") {
+      const transcript = this.#of(event, event.at);
+      transcript.items = transcript.items.filter((item) => !(item.kind === "text" && item.begun));
+      if (event.text) transcript.items.push({ kind: "text", text: event.text, begun: true });
     } else if (event.event === "session.output" && (event.text || event.kind !== "text")) {
       const transcript = this.#of(event, event.at);
       const item = { ...event, text: (event.kind === "text" ? clipStart : clip)(event.text, MAX_ITEM_LENGTH) };

@@ -21,7 +21,8 @@ const ITEM_LENGTH = 4000;
 
 /** Of plain output the end is the news, and of a tool call or its result the start. */
 export function shortened(item: OutputItem): OutputItem {
-  return { ...item, text: (item.kind === "text" ? clipStart : clip)(item.text.trimEnd(), ITEM_LENGTH) };
+  const text = (item.kind === "text" ? clipStart : clip)(item.text.trimEnd(), ITEM_LENGTH);
+  return { ...item, text, ...(item.kind === "tool_call" && item.input && { input: clip(item.input, ITEM_LENGTH) }) };
 }
 
 /** The events of `GET /api/events` that the page relies on. The daemon's others pass through under their own names. */
@@ -30,6 +31,7 @@ export interface WebEvents {
   message: ChatMessage;
   log: { line: string };
   "session.output": { session: number } & OutputItem;
+  "session.progress": { session: number; text: string };
   /** What a running session had printed before this stream began. */
   "session.backlog": { session: number; items: OutputItem[] };
   "proposal.updated": unknown;

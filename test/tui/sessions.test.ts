@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect } from "vitest";
+import { RECORDINGS } from "../agents/recordings.ts";
 import { makeChamber } from "../support/chamber.ts";
 import { openTerminal, terminalTest } from "../support/terminal.ts";
 
@@ -153,3 +154,25 @@ terminalTest(
     await terminal.sees(/water +‖ paused/, /Result +failed/, /Error .*no water/, "o last session");
   },
 );
+
+terminalTest("written text is found in its call, and a file beyond the end of a cut diff opens by itself", async () => {
+  const chamber = makeChamber({ settings: 'agent = "pi"', files: { ".gitignore": "prompt.*\n" } });
+  const work = "seq 1 120000 > long.txt; echo two quinces > order.txt; cryo-agent hibernate --idle > /dev/null";
+  chamber.addProgram("pi", `${work}; cat "${RECORDINGS}/pi/edits.stdout"`);
+  const terminal = await openTerminal(await chamber.start(1), "cryo ui timeline", SMALL);
+  await terminal.sees("/ search");
+  await terminal.type("/QUINCES\r");
+  await terminal.sees("t in the transcript");
+  await terminal.press("t");
+  await terminal.sees(/▸ read .*▸ write \S+order.txt\s+content: ten pears\s+two quinces\s+one fig.*▸ edit/s);
+  await terminal.press("Escape");
+  await terminal.sees("enter session");
+  await terminal.press("Enter");
+  await terminal.sees("d diff");
+  await terminal.press("d");
+  await terminal.sees("f one file");
+  await terminal.press("f");
+  await terminal.sees("enter diff");
+  await terminal.press("Down", "Enter");
+  await terminal.sees("+two quinces");
+});

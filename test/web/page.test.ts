@@ -3,6 +3,7 @@ import "./page/basics.ts";
 import "./page/record.ts";
 import "./page/steering.ts";
 import "./page/reading.ts";
+import "./page/everything.ts";
 import "./page/permissions.ts";
 import "./page/conversation.ts";
 import "./page/many.ts";

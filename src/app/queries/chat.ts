@@ -3,6 +3,7 @@ import { askFolder, entryOf } from "../../chamber/mail/folder-index.ts";
 import type { Entry } from "../../chamber/mail/listing.ts";
 import { readListed } from "../../chamber/mail/read.ts";
 import { archiveOf, type Paths } from "../../chamber/paths.ts";
+import { CryoError } from "../../core/errors.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { clip } from "../../core/text.ts";
 import { SECOND_MS } from "../../core/time/duration.ts";
@@ -89,6 +90,16 @@ export function chatMessage(
       ...message,
       body: message.body && clip(message.body, BODY_LENGTH),
       archived: listed.archived,
+      ...((message.body?.length ?? 0) > BODY_LENGTH && { is_cut: true }),
     }
   );
+}
+
+export function wholeMessage({ paths, zone }: Chamber, direction: Direction, name: string): ChatMessage {
+  const box = paths[direction];
+  const folder = /[/\0]/.test(name) ? undefined : [box, archiveOf(box)].find((one) => entryOf(one, name));
+  const message = folder && readListed(box, { name, archived: folder !== box }, zone);
+  if (!message)
+    throw new CryoError("not_found", `There is no message of that name in the ${direction} or its archive.`);
+  return { direction, ...message, archived: folder !== box };
 }

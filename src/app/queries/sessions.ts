@@ -6,7 +6,7 @@ import { readListed, readText } from "../../chamber/mail/read.ts";
 import { readMemory } from "../../chamber/memory.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { archiveOf } from "../../chamber/paths.ts";
-import { readChecks, sessionFolder, sessionsFolder } from "../../chamber/sessions/folder.ts";
+import { CHANGED_FILE, readChecks, sessionFolder, sessionsFolder } from "../../chamber/sessions/folder.ts";
 import {
   readTranscript,
   searchBuffer,
@@ -19,12 +19,13 @@ import { CryoError } from "../../core/errors.ts";
 import { recordStart, recordWork } from "../../core/sessions/end.ts";
 import type { Session } from "../../core/state/run.ts";
 import { sessionsOf } from "../../core/state/state.ts";
+import { plural } from "../../core/text.ts";
 import { TextFinder } from "../../core/text-finder.ts";
 import { formatExactTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { isFromStranger, keepsStrangersApart, markOf } from "../../core/trust.ts";
 import type { HistoryRecord, Message } from "../../core/vocabulary.ts";
-import { isFailure } from "../../core/vocabulary.ts";
+import { CHECK_NAMES, isFailure } from "../../core/vocabulary.ts";
 import type { ActivityMark, SearchHit, SessionRecord } from "../../protocol/sessions.ts";
 import { listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
@@ -133,7 +134,7 @@ type Line = Omit<SessionLine, "running">;
 /** Each step is small, and yields a hit or nothing. */
 type Steps = Generator<SearchHit | undefined, void>;
 
-/** The newest `limit` places that hold the text. A transcript counts once. An agent finds nothing that a stranger wrote, and
+/** The newest `limit` places that hold the text. A transcript, a check and a list of changed files each count once. An agent finds nothing that a stranger wrote, and
  * what untrusted sessions left only with a mark. */
 export async function search(
   chamber: Chamber,
@@ -195,16 +196,38 @@ function* searchSessions(
           };
     const source = line.ended_at === null ? paths.timer : paths.history;
     for (const name of [...(line.messages ?? []), ...line.replies]) if (!owners.has(name)) owners.set(name, session);
+    yield hit("error", source, finder.excerpt(line.error ?? ""));
     yield hit("summary", source, finder.excerpt(line.summary ?? ""));
     for (const note of line.notes?.toReversed() ?? []) yield hit("note", source, finder.excerpt(note));
     if (untrusted || !kept.has(String(session))) continue;
-    for (const name of TRANSCRIPT_FILES.slice(0, line.ended_at === null ? undefined : 1)) {
+    const names = listDirectory(`${folder}/${session}`);
+    for (const name of TRANSCRIPT_FILES.filter((one) => names.includes(one))) {
       const file = `${folder}/${session}/${name}`;
       const found = hit("transcript", file, yield* searchTranscript(file, finder, buffer));
       if (!found) continue;
       yield found;
       break;
     }
+    for (const name of CHECK_NAMES.map((check) => `${check}.log`)) {
+      const file = `${folder}/${session}/${name}`;
+      if (names.includes(name)) yield hit("check", file, finder.excerpt(textOf(file)));
+    }
+    if (!names.includes(CHANGED_FILE)) continue;
+    const file = `${folder}/${session}/${CHANGED_FILE}`;
+    const [first, ...others] = textOf(file)
+      .split("\n")
+      .flatMap((path) => finder.excerpt(path) ?? []);
+    if (first)
+      yield hit("change", file, others.length > 0 ? `${first} and ${plural(others.length, "more file")}` : first);
+  }
+}
+
+/** One file that can't be read must not spoil the search of the others. */
+function textOf(file: string): string {
+  try {
+    return readOwnFile(file) ?? "";
+  } catch {
+    return "";
   }
 }
 

@@ -1,6 +1,7 @@
 import { latestRecord } from "../../chamber/history.ts";
 import { maskDiff } from "../../chamber/settings/secrets.ts";
 import { sessionDifference } from "../../checkpoints/changes.ts";
+import { isCut } from "../../checkpoints/patch.ts";
 import { conflictText, previewUndo, type Undone } from "../../checkpoints/undo.ts";
 import { CryoError } from "../../core/errors.ts";
 import { named, remarksOn } from "../../core/file-change.ts";
@@ -12,16 +13,27 @@ import { carryOutUndo } from "../undo.ts";
 import type { Handlers } from "./handler.ts";
 
 export const HANDLERS: Handlers<"changes"> = {
-  diff: async (host, { number, stat }) => {
+  diff: async (host, { number, stat, paths }) => {
     const session = endedSession(host, number);
-    const found = await sessionDifference(host.chamber.paths, session, stat ? "stat" : "patch");
+    const found = await sessionDifference(host.chamber.paths, session, stat ? "stat" : "patch", paths ?? []);
     const { changes, branch, leftOut, unrestorable } = found;
     const reason = found.reason ?? whyBusy(host);
-    // An agent may have written a key into a file.
-    const diff = maskDiff(host.chamber.paths, host.chamber.config, found.diff);
+    // An agent may have written a key into a file, and only the settings' own diff may tell that it is one.
+    const whole = paths?.length ? (await sessionDifference(host.chamber.paths, session, "patch")).diff : found.diff;
+    const diff = maskDiff(host.chamber.paths, host.chamber.config, found.diff, whole);
     return {
       message: reason ?? `Session ${session} changed ${plural(changes.length, "file")}.`,
-      data: { session, changes, diff, left_out: leftOut, unrestorable, branch, can_undo: reason === null, reason },
+      data: {
+        session,
+        changes,
+        diff,
+        is_cut: isCut(diff),
+        left_out: leftOut,
+        unrestorable,
+        branch,
+        can_undo: reason === null,
+        reason,
+      },
     };
   },
 

@@ -5,7 +5,7 @@ import { DAY_MS } from "../../core/time/duration.ts";
 import { parseSince } from "../../core/time/since.ts";
 import { lastLines } from "../../system/lines.ts";
 import type { Chamber } from "../chamber.ts";
-import { readChat } from "../queries/chat.ts";
+import { readChat, wholeMessage } from "../queries/chat.ts";
 import { composeReport, measure } from "../queries/report.ts";
 import { readActivity, readSession, search } from "../queries/sessions.ts";
 import type { Handlers } from "./handler.ts";
@@ -21,6 +21,11 @@ export const HANDLERS: Handlers<"records"> = {
       sinceAt: all ? null : chamber.state.memory.clearedAt,
     });
     return { message: plural(messages.length, "message"), data: messages };
+  },
+
+  message: ({ chamber }, { direction, name }) => {
+    const data = wholeMessage(chamber, direction, name);
+    return { message: data.subject, data };
   },
 
   log: ({ chamber }, { lines }) => {

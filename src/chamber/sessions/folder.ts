@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { keepEnds } from "../../core/clean-text.ts";
 import type { LoopSpec } from "../../core/settings.ts";
+import { escapeLine } from "../../core/text.ts";
 import { CHECK_NAMES, type CheckName, type CheckRecord } from "../../core/vocabulary.ts";
 import { ensureDirectory, openForAppend, readOwnFile, withFile, writeAll } from "../../system/files.ts";
 import { removeFile } from "../../system/safe-write.ts";
@@ -19,6 +20,15 @@ export function ensureSessionFolder(paths: Paths, number: number): void {
 }
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
+
+/** The names of the files that a session changed, one on each line, so that a search need not ask git about each session. */
+export const CHANGED_FILE = "changed.txt";
+
+export function writeChanged(folder: string, paths: string[]): void {
+  const file = join(folder, CHANGED_FILE);
+  removeFile(file);
+  withFile(openForAppend(file, 0o600), (fd) => writeAll(fd, paths.map((path) => `${escapeLine(path)}\n`).join("")));
+}
 
 export function ensureChecksFolder(paths: Paths, loop: string): string {
   const folder = checksFolder(paths, loop);

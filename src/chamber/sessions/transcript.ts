@@ -3,13 +3,21 @@ import { join } from "node:path";
 import type { TextFinder } from "../../core/text-finder.ts";
 import type { OutputItem } from "../../core/vocabulary.ts";
 import { openForAppend, openRegular, unless, withFile, writeAll } from "../../system/files.ts";
-import { removeFile } from "../../system/safe-write.ts";
+import { removeFile, replaceFile } from "../../system/safe-write.ts";
 
 const MAX_TRANSCRIPT_BYTES = 20_000_000;
 const NEWLINE = 0x0a;
 
-/** An item a line. Until a long session ends, its latest items are in two more files, so that none is ever rewritten. */
-export const TRANSCRIPT_FILES = ["transcript.jsonl", "transcript.older.jsonl", "transcript.newer.jsonl"] as const;
+/**
+ * An item a line. Until a long session ends, its latest items are in two more files, so that none is ever rewritten.
+ * The last file has the line that a running script has begun.
+ */
+export const TRANSCRIPT_FILES = [
+  "transcript.jsonl",
+  "transcript.older.jsonl",
+  "transcript.newer.jsonl",
+  "transcript.begun.jsonl",
+] as const;
 
 /** Writes a transcript from its start, so a daemon that takes over and reads the output again doubles nothing. */
 export class TranscriptWriter {
@@ -49,8 +57,16 @@ export class TranscriptWriter {
     }
   }
 
+  /** Shows a line that has not ended after the items, in place of the last such line. */
+  setBegun(text: string): void {
+    const path = join(this.#folder(), TRANSCRIPT_FILES[3]);
+    removeFile(path);
+    if (text) withFile(openForAppend(path, 0o600), (fd) => writeAll(fd, lineOf({ kind: "text", text, begun: true })));
+  }
+
   /** Leaves the whole in one file. */
   finish(): void {
+    this.setBegun("");
     this.#close();
     if (this.#isInStart) return;
     withFile(openForAppend(this.#start, 0o600), (fd) => {
@@ -110,6 +126,11 @@ export function readTranscript(folder: string, from: number = 0, limit: number =
   return { items: lines.slice(0, -1).map(parseItem), from: first, length };
 }
 
+/** For a session that has ended. */
+export function replaceTranscript(folder: string, items: OutputItem[]): void {
+  replaceFile(join(folder, TRANSCRIPT_FILES[0]), items.map(lineOf).join(""), 0o600);
+}
+
 /** A line that a full disk tore is shown as it is, so that the items keep their numbers. */
 function parseItem(line: string): OutputItem {
   try {
@@ -166,10 +187,7 @@ function firstMatch(lines: string, finder: TextFinder): string | null {
     if (found < 0) return null;
     const start = lines.lastIndexOf("\n", from + found) + 1;
     from = lines.indexOf("\n", from + found) + 1 || lines.length;
-    const item = parseItem(lines.slice(start, from));
-    const excerpt = finder.excerpt(
-      item.kind === "tool_call" ? `${item.name} ${item.text}\n${item.input ?? ""}` : item.text,
-    );
+    const excerpt = finder.excerptOf(parseItem(lines.slice(start, from)));
     if (excerpt !== null) return excerpt;
   }
   return null;

@@ -50,7 +50,16 @@ export class Secrets {
   /** For text that will be worked from, where a missing word would change its sense. */
   readonly maskKeys = (text: string): string => hide(text, this.#keys);
 
-  /** The same for a text file. It leaves its other bytes as they are. */
+  /** For masked text that is still being written: leaves off an end that may turn out to be a secret's start. */
+  withoutStart(text: string): string {
+    let end = text.length;
+    for (const secret of this.#spellings)
+      for (let at = Math.max(0, text.length - secret.length); at < end; at += 1)
+        if (text[at] === secret[0] && secret.startsWith(text.slice(at))) end = at;
+    return text.slice(0, end);
+  }
+
+  /** The same as `maskKeys`, for a text file. It leaves its other bytes as they are. */
   maskBytes(bytes: Buffer): Buffer {
     const found = this.#keys.filter((secret) => bytes.includes(secret));
     if (found.length === 0) return bytes;
@@ -78,10 +87,13 @@ export function knownSecrets(config: Config, inherited: Inherited, more: string[
 
 /**
  * For a diff of the chamber's files, which may hold a key that no load has seen: one that was just added to the env file,
- * or that stands in some version of the settings.
+ * or that stands in some version of the settings. For a part of a diff, `whole` is where the settings may be.
  */
-export function maskDiff({ dir }: Paths, config: Config, diff: string): string {
-  const settings = diff.split(/^(?=diff --git )/m).filter((part) => SETTINGS_DIFF.test(part));
+export function maskDiff({ dir }: Paths, config: Config, diff: string, whole: string = diff): string {
+  const settings = [...new Set([diff, whole])]
+    .join("")
+    .split(/^(?=diff --git )/m)
+    .filter((part) => SETTINGS_DIFF.test(part));
   const unloaded = Object.entries(readEnvFile(textOrNothing(join(dir, ENV_FILE)), process.env));
   const more = [...settings.flatMap(secretsWrittenIn), ...unloaded.flatMap((entry) => secretsInVariable(...entry))];
   return knownSecrets(config, process.env, more).mask(diff);

@@ -14,7 +14,10 @@ const VERBS: Record<FileChange["change"], string> = { added: "put back", changed
 
 export async function diff(invocation: Invocation): Promise<void> {
   const stat = invocation.flag("stat");
-  const { data } = await invocation.call("diff", { number: sessionNamed(invocation), stat });
+  // With no session, the first word is a path.
+  const number = /[^#\d]/.test(invocation.args[0] ?? "") ? null : sessionNamed(invocation);
+  const paths = invocation.args.slice(number === null ? 0 : 1).map((word) => fromChamber(invocation, word));
+  const { data } = await invocation.call("diff", { number, stat, paths });
   if (invocation.flag("json")) return printJson(data);
   // In a file or a pipe, a patch keeps its line ends and is the only thing there.
   const isPatch = !stat && data.diff !== "" && !isatty(1);

@@ -59,7 +59,7 @@ export const LOOK: Definition[] = [
   {
     name: "search",
     args: "<text...>",
-    summary: "Find text in messages, notes, summaries and transcripts, newest first",
+    summary: "Find text in messages, notes, errors, transcripts, checks and changed files' names",
     example: 'cryo search "rate limit" --since 7d',
     options: [
       ["--since <duration|date>", "how far back to look (default: all of history)"],
@@ -106,9 +106,9 @@ export const LOOK: Definition[] = [
 export const CHANGES: Definition[] = [
   {
     name: "diff",
-    args: "[session]",
+    args: "[session] [path...]",
     summary: "Print what a session changed in the files, by default the latest",
-    example: "cryo diff 12 --stat",
+    example: "cryo diff 12 --stat\ncryo diff 12 -- src/app.py",
     options: [["--stat", "one line for each file"]],
     json: true,
     load: async () => (await import("../commands/changes.ts")).diff,

@@ -5,6 +5,7 @@ import { maskRecord } from "../../agents/reading/mask-record.ts";
 import { agentLogHeader } from "../../chamber/logs.ts";
 import { loopChecks, sessionFolder, writeCheck } from "../../chamber/sessions/folder.ts";
 import { TranscriptWriter } from "../../chamber/sessions/transcript.ts";
+import { cleanAndMask } from "../../core/clean-text.ts";
 import { ErrorFinder } from "../../core/error-line.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { SessionEnd } from "../../core/events.ts";
@@ -19,6 +20,9 @@ import type { SessionFiles } from "./files.ts";
 import { sessionFiles, writeFresh } from "./files.ts";
 
 const TAIL_LENGTH = 8000;
+const BEGUN_LENGTH = 2000;
+/** Far more is masked than is shown, so that the cut leaves no half of a secret in sight. */
+const BEGUN_MASKED_LENGTH = 64_000;
 const STREAMS = ["stdout", "stderr"] as const;
 
 type Findings = Omit<SessionEnd, "exitCode" | "signal" | "ending">;
@@ -35,6 +39,7 @@ export class SessionOutput {
   readonly #errors = new ErrorFinder();
   #logFd: number | undefined;
   #tail = "";
+  #begun = "";
   #calledTools = false;
   #hasFailedToRecord = false;
 
@@ -76,7 +81,20 @@ export class SessionOutput {
         if (follower.position < size) await yieldTurn();
       }
     }
+    if (wasHeard && this.#driver.format === "text") this.#showBegun(this.#followers.stdout.begun);
     return wasHeard;
+  }
+
+  /** Dots and progress bars may go for an hour without a newline. */
+  #showBegun(line: string): void {
+    if (!line && !this.#begun) return;
+    const { mask, chamber, emit } = this.#context;
+    const clean = cleanAndMask(line.slice(-BEGUN_MASKED_LENGTH), mask);
+    const text = clipStart(chamber.secrets.withoutStart(clean), BEGUN_LENGTH).trimEnd();
+    if (text === this.#begun) return;
+    this.#begun = text;
+    this.#record(() => this.#transcript.setBegun(text));
+    emit({ event: "session.progress", session: this.#session.number, loop: this.#session.loop, text });
   }
 
   markCopied(): void {
@@ -112,6 +130,7 @@ export class SessionOutput {
   #keep(stream: Stream, items: OutputItem[]): void {
     const { hasSubscribers, emit } = this.#context;
     const { number, loop, isKnown } = this.#session;
+    if (items.length > 0) this.#showBegun("");
     this.#record(() => this.#transcript.add(items));
     this.#calledTools ||= items.some(({ kind }) => kind === "tool_call");
     const readable = items.map((item) => `${item.text}\n`).join("");

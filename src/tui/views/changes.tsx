@@ -2,9 +2,9 @@
 import { heldGroups, named, remarksOn, toggled } from "../../core/file-change.ts";
 import { escapeLine, plural } from "../../core/text.ts";
 import type { FileChange, SessionDiff, UndoResult } from "../../protocol/changes.ts";
-import { bold, cyan, dim, green, hang, memoize, red, type Style, wrap, yellow } from "../text.ts";
+import { bold, cut, cyan, dim, green, hang, memoize, red, type Style, wrap, yellow } from "../text.ts";
 import type { Ui } from "../ui.ts";
-import { control } from "../view.ts";
+import { control, type Pane } from "../view.ts";
 import { Lines, Picker, POINTER_WIDTH, page, type Row, section } from "../widgets.tsx";
 
 const CHANGE_STYLES: Record<FileChange["change"], Style> = { added: green, changed: yellow, removed: red };
@@ -22,7 +22,29 @@ export function changeLines(changes: FileChange[], width: number): string[] {
 export async function openDiff(ui: Ui, number: number): Promise<void> {
   const { data } = await ui.store.call("diff", { number });
   const undo = control("u", "undo", () => ui.load(openUndo(ui, number, false)));
-  ui.open(page((_status, width) => diffLines(data, width), data.can_undo ? [undo] : []));
+  const files = control("f", "one file", () => ui.open(filesPage(ui, data)));
+  const controls = [...(data.can_undo ? [undo] : []), ...(data.changes.length > 1 || data.is_cut ? [files] : [])];
+  ui.open(page((_status, width) => diffLines(data, width), controls));
+}
+
+/** Each file opens by itself, and whole, though the session's diff is cut. */
+function filesPage(ui: Ui, { session: number, changes }: SessionDiff): Pane {
+  const picker = new Picker();
+  const ids = changes.map(({ path }) => path);
+  const open = async (path: string): Promise<void> => {
+    const { data } = await ui.store.call("diff", { number, paths: [path] });
+    ui.open(page((_status, width) => coloured(data.diff, width)));
+  };
+  return {
+    render: (_status, { width, height }) => {
+      const rows = changes.map(({ path, change }) => ({
+        id: path,
+        line: () => cut(CHANGE_STYLES[change](change.padEnd(9)) + escapeLine(path), width - POINTER_WIDTH),
+      }));
+      return <Lines lines={picker.window(rows, height)} />;
+    },
+    controls: () => [picker.control(ids), control("enter", "diff", () => ui.load(open(picker.picked(ids) ?? "")))],
+  };
 }
 
 /** Lists what would change, and lets files be ticked. Only a `y` on that list changes them, and only as listed. */

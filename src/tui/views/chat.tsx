@@ -208,6 +208,7 @@ function messageLines(message: ChatMessage, { status, width }: Layout): string[]
       : (direction === "outbox" && from !== "cryo" ? markdown : wrap)(text, width - 2);
   const isOpen = status.questions.some(({ file }) => file === name);
   const extras = [
+    ...(message.is_cut ? [yellow(`The rest is in messages/${direction}/${archived ? "archive/" : ""}${name}`)] : []),
     ...attachments.map((path) => `${dim("Attached:")} ${path}`),
     ...(choices.length > 0 ? [(isOpen ? yellow : dim)(choices.map((choice) => `[ ${choice} ]`).join(" "))] : []),
   ].flatMap((line) => wrap(line, width - 2));

@@ -156,7 +156,8 @@ export function itemLines(item: OutputItem, width: number, isExpanded: boolean):
   if (item.kind === "text") return wrap(item.text, width);
   if (item.kind === "tool_call") {
     const call = `${cyan(item.name)} ${item.text}`;
-    return isExpanded ? hang(cyan("▸ "), call, width) : [cut(`${cyan("▸")} ${call}`, width)];
+    if (!isExpanded) return [cut(`${cyan("▸")} ${call}`, width)];
+    return [...hang(cyan("▸ "), call, width), ...(item.input ? hang("  ", item.input, width) : [])];
   }
   const style = item.failed ? red : dim;
   const lines = item.text ? wrap(item.text, width - 2) : [];

@@ -1,11 +1,11 @@
 import type { FunctionComponent, VNode } from "preact";
-import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useMemo } from "preact/hooks";
 import { messageOf } from "../../core/errors.ts";
 import type { Attention } from "../../protocol/status.ts";
 import { IS_ALL, useListedName } from "./data/api.ts";
-import { type Address, linkTo, useAddress, useStored } from "./data/browser.ts";
+import { type Address, linkTo, useAddress, useDraftWarning, useStored } from "./data/browser.ts";
 import { ChamberContext, useChamber, useLive } from "./data/live.ts";
-import { useViewScroll } from "./data/scroll.ts";
+import { historyStep, useViewScroll } from "./data/scroll.ts";
 import { Waiting } from "./parts/attention.tsx";
 import { Toasts } from "./parts/controls.tsx";
 import { Empty, Icon, type IconName, Problem, problemOf } from "./parts/layout.tsx";
@@ -29,6 +29,7 @@ export function App({ api }: { api: string }): VNode {
   useShortcuts();
   const { status } = live;
   const name = useListedName() ?? (status ? status.name : "");
+  useDraftWarning(status?.dir);
   useEffect(() => {
     const count = status?.attention.length ? `(${status.attention.length}) ` : "";
     document.title = status ? `${count}${view.title} · ${name} · cryo` : "cryo";
@@ -60,7 +61,9 @@ export function App({ api }: { api: string }): VNode {
 
 /** The files behind a view are open to the agent and to editors, so a view that can't draw them must not take the page along. */
 function Guarded({ view: { id, Content }, address }: { view: View; address: Address }): VNode {
-  useViewScroll(address.id === "" ? id : undefined);
+  // A list has one place. A search or a session has its own only for Back.
+  const step = useMemo(historyStep, [address.options.text, address.options.find]);
+  useViewScroll(address.id === "" && id !== "search" ? id : step);
   const [error, retry] = useErrorBoundary();
   return error ? (
     <Problem text={`This view can't be shown: ${messageOf(error)}`} retry={retry} />

@@ -65,6 +65,19 @@ export function useStored(area: Area, key: string): [string, (value: string) => 
   ];
 }
 
+/** A chamber's drafts, stored as "draft … DIR", end with the tab. So the browser asks first, whichever view is open. */
+export function useDraftWarning(dir: string | undefined): void {
+  useEffect(() => {
+    const isDraft = ([key, text]: [string, string]): boolean =>
+      key.startsWith("draft ") && key.endsWith(` ${dir}`) && text.trim() !== "";
+    const warn = (event: Event): void => {
+      if (attempt(() => Object.entries(sessionStorage).some(isDraft))) event.preventDefault();
+    };
+    addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, [dir]);
+}
+
 export function readStored(area: Area, key: string): string {
   return attempt(() => window[area].getItem(key)) ?? "";
 }

@@ -118,7 +118,8 @@ function follow(api: string, call: Call, show: (live: Live) => void): () => void
   }
   function addOutput(session: number, earlier: NumberedOutput[], items: OutputItem[]): void {
     const numbered = items.map((item) => ({ ...shortened(item), number: outputCount++ }));
-    update({ output: { ...live.output, [session]: [...earlier, ...numbered].slice(-OUTPUT_ITEMS) } });
+    const ended = earlier.filter((item) => !(item.kind === "text" && item.begun));
+    update({ output: { ...live.output, [session]: [...ended, ...numbered].slice(-OUTPUT_ITEMS) } });
   }
   const outdate = (): void => update({ revision: live.revision + 1 });
   /** Some of status changes with no event, as when a settings file is edited. */
@@ -133,6 +134,8 @@ function follow(api: string, call: Call, show: (live: Live) => void): () => void
     {
       status: (status) => update({ status, revision: live.revision + 1 }),
       "session.output": ({ session, ...item }) => addOutput(session, live.output[session] ?? [], [item]),
+      "session.progress": ({ session, text }) =>
+        addOutput(session, live.output[session] ?? [], text ? [{ kind: "text", text, begun: true }] : []),
       "session.backlog": ({ session, items }) => items.length > 0 && addOutput(session, [], items),
       message: outdate,
       log: outdate,

@@ -60,8 +60,10 @@ class Draft {
       this.#report({ file: null, share: 1 });
       const attachments = this.files.flatMap(({ path }) => path ?? []);
       const interrupt = seen !== null;
-      const answer = await call("send", { body: this.text, key: this.#key || null, attachments, interrupt, seen });
-      this.edit({ text: "", files: [] });
+      const body = this.text;
+      const answer = await call("send", { body, key: this.#key || null, attachments, interrupt, seen });
+      // What was typed since is the start of the next message.
+      this.edit({ text: this.text.startsWith(body) ? this.text.slice(body.length) : this.text, files: [] });
       return answer;
     } finally {
       this.#report(null);
@@ -90,10 +92,13 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
   const draft = useDraft();
   const { files, progress, isEmpty } = draft;
   const isBusy = progress !== null;
+  const field = useRef<HTMLTextAreaElement | null>(null);
 
   function send(interrupted: number | null = null): void {
     if (draft.isEmpty || draft.progress) return;
     dismissToast();
+    // The button is about to be disabled, and the next keys would go to the page's shortcuts.
+    field.current?.focus();
     const sent = (answer: Accepted): void => {
       if (interrupted !== null) toastAnswer(answer);
       onSent();
@@ -131,6 +136,7 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
   return (
     <div class="composer">
       <textarea
+        ref={field}
         id="draft"
         aria-label="Message"
         placeholder={
@@ -138,7 +144,7 @@ export function Composer({ onSent }: { onSent: () => void }): VNode {
         }
         rows={2}
         dir="auto"
-        readOnly={isBusy}
+        readOnly={isBusy && files.length > 0}
         value={draft.text}
         onInput={(event) => draft.edit({ text: event.currentTarget.value })}
         onKeyDown={onKeyDown}

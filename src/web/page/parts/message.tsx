@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { attachmentName } from "../../../core/attachments.ts";
 import { printable } from "../../../core/text.ts";
 import type { ChatMessage } from "../../../protocol/messages.ts";
@@ -8,19 +8,30 @@ import { withControlNames } from "../commands.ts";
 import { attachmentAddress, fetchWithToken, passOf } from "../data/api.ts";
 import { linkTo } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
+import { stayAt } from "../data/scroll.ts";
 import { clockTime } from "../format.ts";
 import { Answer, Choices } from "./attention.tsx";
-import { Icon } from "./layout.tsx";
+import { useAction } from "./controls.tsx";
+import { Icon, More } from "./layout.tsx";
 import { Markdown } from "./text.tsx";
 
 export function Message({ message }: { message: ChatMessage }): VNode {
-  const { direction, from, subject, body, timestamp, archived, fields, name, attachments = [], choices = [] } = message;
-  const question = useChamber().status.questions.find(({ file }) => file === name);
+  const { direction, from, subject, body, timestamp, archived, fields, name, choices = [] } = message;
+  const { status, call } = useChamber();
+  const question = status.questions.find(({ file }) => file === name);
+  const article = useRef<HTMLElement | null>(null);
+  const [whole, setWhole] = useState<ChatMessage | null>(null);
+  const [, run] = useAction();
+  async function showRest(): Promise<void> {
+    const { data } = await call("message", { direction, name });
+    stayAt(article.current);
+    setWhole(data);
+  }
   const answered = answeredBy(message);
   const side = from === "cryo" ? "notice" : direction;
   const flag = fields.fallback_action ? "flagged tone-bad" : fields.question ? "flagged tone-warn" : "";
   return (
-    <article class={`message ${side} ${flag}`}>
+    <article class={`message ${side} ${flag}`} data-place={`${direction}/${name}`} ref={article}>
       <header>
         <b>{printable(from)}</b> <time dateTime={timestamp}>{clockTime(timestamp)}</time>
         {fields.question && <span class="toned">asks you</span>}
@@ -29,7 +40,8 @@ export function Message({ message }: { message: ChatMessage }): VNode {
       <div class="bubble">
         {answered && (
           <p class="answered" dir="auto" title={printable(answered)}>
-            Re: {printable(answered)}
+            {/* Set apart, so that the quote's own first letter gives the direction. */}
+            <bdi>Re:</bdi> {printable(answered)}
           </p>
         )}
         {!fields.proposal && !answered && body !== "" && addsToBody(subject, body) && (
@@ -37,10 +49,8 @@ export function Message({ message }: { message: ChatMessage }): VNode {
             {printable(subject)}
           </strong>
         )}
-        <Body message={message} />
-        {attachments.map((path) => (
-          <Attachment key={path} path={path} />
-        ))}
+        <Body message={whole ?? message} />
+        {message.is_cut && !whole && <More label="Show the rest of this message" load={() => run(showRest)} />}
         <Choices question={question} />
         {question && (
           <div class="choices">
@@ -58,7 +68,18 @@ export function Message({ message }: { message: ChatMessage }): VNode {
   );
 }
 
-export function Body({ message: { direction, from, body, name, fields } }: { message: ChatMessage }): VNode {
+export function Body({ message }: { message: ChatMessage }): VNode {
+  return (
+    <>
+      <Words message={message} />
+      {message.attachments?.map((path) => (
+        <Attachment key={path} path={path} />
+      ))}
+    </>
+  );
+}
+
+function Words({ message: { direction, from, body, name, fields } }: { message: ChatMessage }): VNode {
   if (body === null) return <p class="muted">A file, given by its path: {printable(name)}</p>;
   if (from === "cryo" || fields.proposal) return <Markdown text={withControlNames(body)} isNotice />;
   // People type paths, globs and code with no thought of Markdown, which would take characters out of them.

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { ownerOf } from "../../../core/record-text.ts";
 import { clip, oneLine, printable } from "../../../core/text.ts";
 import { MAIN, type OutputItem } from "../../../core/vocabulary.ts";
@@ -6,9 +7,10 @@ import type { CheckInfo } from "../../../protocol/loops.ts";
 import type { RunningSession } from "../../../protocol/status.ts";
 import { sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
-import { useTail } from "../data/scroll.ts";
+import { isAtEnd, useTail } from "../data/scroll.ts";
 import { dayAndTime } from "../format.ts";
 import { AskButton } from "./controls.tsx";
+import { More } from "./layout.tsx";
 import { Marked, Relative } from "./text.tsx";
 
 /** One item of a transcript. A tool's call or result is folded to a line, unless it holds the text to `find`. */
@@ -19,20 +21,27 @@ export function Output({ item, find = "" }: { item: OutputItem; find?: string })
   return (
     <details class={hasFailed ? "tool toned tone-bad" : `tool ${item.kind}`} open={find !== "" || undefined}>
       <summary>
-        <b>{item.kind === "tool_call" ? printable(item.name) : hasFailed ? "↳ failed" : "↳"}</b>{" "}
+        <b>{item.kind === "tool_call" ? <Marked text={item.name} find={find} /> : hasFailed ? "↳ failed" : "↳"}</b>{" "}
         {oneLine(printable(clip(item.text, 300))) || "(nothing)"}
       </summary>
       <pre>{text}</pre>
+      {item.kind === "tool_call" && item.input && (
+        <pre>
+          <Marked text={item.input} find={find} />
+        </pre>
+      )}
     </details>
   );
 }
 
 /** Scrolled to its end, which is where a command says what went wrong. */
-export function CommandOutput({ text }: { text: string }): VNode {
+export function CommandOutput({ text, find = "" }: { text: string; find?: string }): VNode {
   const box = useTail(null);
   return (
     <section class="command-output" ref={box}>
-      <pre>{printable(text.trimEnd()) || "(no output)"}</pre>
+      <pre>
+        <Marked text={text.trimEnd() || "(no output)"} find={find} />
+      </pre>
     </section>
   );
 }
@@ -50,12 +59,14 @@ export function CheckResult({ check: { ok, at, output } }: { check: CheckInfo })
   );
 }
 
-/** A running session's output and tool calls, as they come. */
+/** A running session's output and tool calls, as they come. While the reader is scrolled up, they hold still. */
 export function LiveSession({ running }: { running: RunningSession }): VNode {
   const { output } = useChamber();
   const box = useTail(null);
   const { session, loop, started_at } = running;
-  const items = output[session] ?? [];
+  const newest = output[session] ?? [];
+  const [held, hold] = useState<typeof newest | null>(null);
+  const items = held ?? newest;
   return (
     <section class="live tone-busy" aria-label="Running session">
       <header>
@@ -71,12 +82,13 @@ export function LiveSession({ running }: { running: RunningSession }): VNode {
         </p>
         <CancelSession session={session} isOfTask={running.task !== undefined} />
       </header>
-      <section class="output" ref={box}>
+      <section class="output" ref={box} onScroll={(event) => hold(isAtEnd(event.currentTarget) ? null : items)}>
         {items.length === 0 && <p class="muted">No output yet.</p>}
         {items.map((item) => (
           <Output key={item.number} item={item} />
         ))}
       </section>
+      {held && <More label="Go to the newest" load={() => box.current?.scrollTo(0, box.current.scrollHeight)} />}
     </section>
   );
 }

@@ -2,6 +2,8 @@ import markdownIt, { type Token } from "markdown-it";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import { printable } from "../../../core/text.ts";
+import { TextFinder } from "../../../core/text-finder.ts";
+import { writtenNumber } from "../../../protocol/views.ts";
 import { withControlNames } from "../commands.ts";
 import { IS_ALL } from "../data/api.ts";
 import { sessionLink, useNow } from "../data/browser.ts";
@@ -31,9 +33,8 @@ export function Sentence({ text, hasLinks = true }: { text: string; hasLinks?: b
 /** Text as it is, with each place that holds `find` marked. */
 export function Marked({ text, find }: { text: string; find: string }): VNode {
   const safe = printable(text);
-  if (!find) return <>{safe}</>;
-  const pattern = new RegExp(`(${find.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")})`, "iu");
-  return <>{safe.split(pattern).map((piece, index) => (index % 2 === 1 ? <mark key={index}>{piece}</mark> : piece))}</>;
+  const pieces = useMemo(() => (find ? new TextFinder(find).split(safe) : [safe]), [safe, find]);
+  return <>{pieces.map((piece, index) => (index % 2 === 1 ? <mark key={index}>{piece}</mark> : piece))}</>;
 }
 
 /** `whenPast` stands in for a time that was meant to lie ahead. */
@@ -113,15 +114,15 @@ function draw(tokens: Token[], isNotice: boolean): ComponentChild[] {
       const [opener, siblings] = outer.pop() ?? [token, []];
       // Too deep a tree would overflow the stack when it is drawn.
       if (opener.hidden || outer.length > MAX_DEPTH) siblings.push(...children);
-      else siblings.push(drawElement(opener, children, outer.length === 0));
+      else siblings.push(drawElement(opener, children, outer.at(-1)?.[0]));
       children = siblings;
     }
   }
   return children;
 }
 
-function drawElement(token: Token, children: ComponentChild[], isOutermost: boolean): ComponentChild {
-  const dir = isOutermost && BLOCKS.includes(token.tag) ? "auto" : undefined;
+function drawElement(token: Token, children: ComponentChild[], parent: Token | undefined): ComponentChild {
+  const dir = !parent && BLOCKS.includes(token.tag) ? "auto" : undefined;
   switch (token.type) {
     case "heading_open":
       return h(`h${Math.min(6, Number(token.tag[1]) + 2)}`, { dir }, children);
@@ -133,12 +134,19 @@ function drawElement(token: Token, children: ComponentChild[], isOutermost: bool
           {h("table", null, children)}
         </div>
       );
-    case "ordered_list_open":
+    case "ordered_list_open": {
+      const start = Number(token.attrGet("start") ?? 1);
+      const numbers = children.map((item) => (item as VNode<{ value?: number }> | null)?.props?.value ?? 0);
+      // The numbers hang in the padding, which would cut off a long one.
+      const digits = `${numbers.reduce((most, number) => Math.max(most, number), start) + children.length}`.length;
       return (
-        <ol dir={dir} start={Number(token.attrGet("start") ?? 1)}>
+        <ol dir={dir} start={start} style={{ paddingInlineStart: `${digits + 2}ch` }}>
           {children}
         </ol>
       );
+    }
+    case "list_item_open":
+      return <li value={parent && writtenNumber(parent, token)}>{children}</li>;
     default:
       return h(token.tag, { dir, style: { textAlign: token.attrGet("style")?.replace("text-align:", "") } }, children);
   }

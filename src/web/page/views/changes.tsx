@@ -1,18 +1,21 @@
 import type { VNode } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../core/errors.ts";
-import { heldGroups, named, remarksOn, toggled } from "../../../core/file-change.ts";
+import { diffsByFile, heldGroups, named, remarksOn, toggled } from "../../../core/file-change.ts";
 import { plural, printable } from "../../../core/text.ts";
+import { TextFinder } from "../../../core/text-finder.ts";
 import type { FileChange, SessionDiff, UndoResult } from "../../../protocol/changes.ts";
 import type { Success } from "../../../protocol/requests.ts";
+import { sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
+import { useFirstMark } from "../data/scroll.ts";
 import { AskButton } from "../parts/controls.tsx";
-import { Card, Loaded, More, Problem } from "../parts/layout.tsx";
-import { Badge, Sentence } from "../parts/text.tsx";
+import { Card, Icon, Loaded, More, Problem } from "../parts/layout.tsx";
+import { Badge, Marked, Sentence } from "../parts/text.tsx";
 
-/** What a session did to the files, with the way to take that back. */
-export function Changes({ session }: { session: number }): VNode {
+/** What a session did to the files, with the way to take that back. With `find`, it lists the files that have that in their name. */
+export function Changes({ session, find = "" }: { session: number; find?: string }): VNode {
   const { call, status } = useChamber();
   const query = useQuery(async () => {
     const { data: diff } = await call("diff", { number: session });
@@ -34,13 +37,13 @@ export function Changes({ session }: { session: number }): VNode {
       {isUndone && (
         <p class="toned tone-warn">{diff?.can_undo ? "Some of these" : "These"} changes have been undone.</p>
       )}
-      <Loaded query={query}>{(data) => <Details diff={data.diff} hidesReason={isUndone} />}</Loaded>
+      <Loaded query={query}>{(data) => <Details diff={data.diff} hidesReason={isUndone} find={find} />}</Loaded>
     </Card>
   );
 }
 
-function Details(props: { diff: SessionDiff; hidesReason: boolean }): VNode {
-  const { changes, diff, left_out, unrestorable, branch, reason } = props.diff;
+function Details(props: { diff: SessionDiff; hidesReason: boolean; find: string }): VNode {
+  const { changes, left_out, unrestorable, branch, reason } = props.diff;
   return (
     <div class="stack">
       {branch && (
@@ -53,13 +56,16 @@ function Details(props: { diff: SessionDiff; hidesReason: boolean }): VNode {
           <Sentence text={reason} />
         </p>
       )}
-      {changes.length > 0 ? <ChangeList changes={changes} /> : !reason && <p class="muted">No file was changed.</p>}
+      {changes.length > 0 ? (
+        <ChangeList diff={props.diff} find={props.find} />
+      ) : (
+        !reason && <p class="muted">No file was changed.</p>
+      )}
       {remarksOn(changes, unrestorable).map((remark) => (
         <p key={remark} class="toned tone-warn">
           {remark}
         </p>
       ))}
-      {diff && <Diff text={diff} />}
       {left_out.length > 0 && <p class="muted small">Left out: {printable(left_out.join(", "))}</p>}
     </div>
   );
@@ -69,17 +75,85 @@ const PAGE = 1000;
 const LISTED_FILES = 200;
 const LOOKS: Record<string, string> = { "+": "plus", "-": "minus", "@": "hunk" };
 
-function ChangeList({ changes }: { changes: FileChange[] }): VNode {
+/** Few enough to be opened all at once, each with a request. */
+const OPENED_FILES = 3;
+
+/** Each file opens by itself. A short diff is open from the start. */
+function ChangeList({ diff: { session, changes, diff, is_cut }, find }: { diff: SessionDiff; find: string }): VNode {
+  const parts = useMemo(() => diffsByFile(is_cut ? "" : diff), [diff]);
+  const finder = new TextFinder(find);
+  const listed = find ? changes.filter(({ path }) => finder.excerpt(path) !== null) : changes;
+  const isOpen = (!is_cut && diff.split("\n", PAGE).length < PAGE) || (find !== "" && listed.length <= OPENED_FILES);
+  const box = useFirstMark<HTMLDivElement>();
   return (
-    <ul class="changes">
-      {changes.slice(0, LISTED_FILES).map(({ path, change }) => (
-        <li key={path}>
-          <Badge state={change} /> {printable(path)}
-        </li>
-      ))}
-      {changes.length > LISTED_FILES && <li class="muted">and {plural(changes.length - LISTED_FILES, "more file")}</li>}
-    </ul>
+    <div ref={box}>
+      <Listed changes={listed} look="changed-files">
+        {(change) => (
+          <ChangedFile session={session} file={change} part={parts.get(change.path)} isOpen={isOpen} find={find} />
+        )}
+      </Listed>
+      {find && (
+        <p class="muted small">
+          Found in {listed.length} of {plural(changes.length, "file")}.{" "}
+          <a href={sessionLink(session)}>Show the whole session</a>
+        </p>
+      )}
+    </div>
   );
+}
+
+function Listed(props: { changes: FileChange[]; look: string; children(change: FileChange): VNode }): VNode {
+  const { changes, look, children } = props;
+  const [count, setCount] = useState(LISTED_FILES);
+  return (
+    <>
+      <ul class={look}>
+        {changes.slice(0, count).map((change) => (
+          <li key={change.path}>{children(change)}</li>
+        ))}
+      </ul>
+      {changes.length > count && (
+        <More label={`Show more files (${changes.length - count})`} load={() => setCount(count * 3)} />
+      )}
+    </>
+  );
+}
+
+interface FileProps {
+  session: number;
+  file: FileChange;
+  /** Its diff, if the session's had it. */
+  part: string | undefined;
+  isOpen: boolean;
+  find: string;
+}
+
+function ChangedFile({ session, file: { path, change }, part, isOpen: startsOpen, find }: FileProps): VNode {
+  const [isOpen, setOpen] = useState(startsOpen);
+  return (
+    <details class="folded" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Icon name="chevron" />
+        <Badge state={change} />{" "}
+        <span>
+          <Marked text={path} find={find} />
+        </span>
+      </summary>
+      {isOpen && (part ? <Diff text={withoutNames(part)} /> : <FetchedDiff session={session} path={path} />)}
+    </details>
+  );
+}
+
+function FetchedDiff({ session, path }: { session: number; path: string }): VNode {
+  const { call } = useChamber();
+  const query = useQuery(() => call("diff", { number: session, paths: [path] }), []);
+  return <Loaded query={query}>{({ data }) => <Diff text={withoutNames(data.diff)} />}</Loaded>;
+}
+
+/** A file's name stands above its diff already, and on a phone git's own heading would fill the screen. */
+function withoutNames(diff: string): string {
+  const start = diff.search(/^@@|$(?!.|\n)/m);
+  return diff.slice(0, start).replace(/^(diff --git|index|---|\+\+\+) .*\n/gm, "") + diff.slice(start);
 }
 
 /** A unified diff, as git prints it. */
@@ -170,25 +244,22 @@ function Files({ preview, choose }: { preview: Preview; choose(choice: Choice): 
   const { message, data, listed } = preview;
   const ticked = new Set(data.changes.map(({ path }) => path));
   const list = (changes: FileChange[]): VNode => (
-    <ul class="changes">
-      {changes.slice(0, LISTED_FILES).map(({ path, change }) => (
-        <li key={path}>
-          <label class="tick">
-            <input
-              type="checkbox"
-              checked={ticked.has(path)}
-              onClick={(event) => {
-                // The tick follows the answer, since a database's files go together.
-                event.preventDefault();
-                choose({ paths: toggled(data.changes, path) });
-              }}
-            />
-            <Badge state={change} /> {printable(path)}
-          </label>
-        </li>
-      ))}
-      {changes.length > LISTED_FILES && <li class="muted">and {plural(changes.length - LISTED_FILES, "more file")}</li>}
-    </ul>
+    <Listed changes={changes} look="changes">
+      {({ path, change }) => (
+        <label class="tick">
+          <input
+            type="checkbox"
+            checked={ticked.has(path)}
+            onClick={(event) => {
+              // The tick follows the answer, since a database's files go together.
+              event.preventDefault();
+              choose({ paths: toggled(data.changes, path) });
+            }}
+          />
+          <Badge state={change} /> {printable(path)}
+        </label>
+      )}
+    </Listed>
   );
   return (
     <>

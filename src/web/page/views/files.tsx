@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { CryoError } from "../../../core/errors.ts";
 import { printable } from "../../../core/text.ts";
 import type { DocumentName, DocumentText } from "../../../protocol/documents.ts";
@@ -50,6 +50,7 @@ function Editor({ name, latest, refresh }: EditorProps): VNode {
   // It is never swapped by itself, so the hash that goes with a save is that of what was read.
   const [theirs, setTheirs] = useState<DocumentText | null>(null);
   const [isBusy, run] = useAction();
+  const field = useRef<HTMLTextAreaElement | null>(null);
   const draft: Draft | null = stored ? JSON.parse(stored) : null;
   const { text, base } = draft ?? { text: file.text, base: file };
   useEffect(() => {
@@ -63,6 +64,8 @@ function Editor({ name, latest, refresh }: EditorProps): VNode {
     refresh();
   }
   async function save(): Promise<void> {
+    // The button is about to be disabled, and the next keys would go to the page's shortcuts. A touch keyboard may stay shut.
+    if (!matchMedia("(pointer: coarse)").matches) field.current?.focus();
     try {
       const answer = await call("document.write", { name, text, sha256: (theirs ?? base).sha256 });
       settle(answer.data);
@@ -84,6 +87,7 @@ function Editor({ name, latest, refresh }: EditorProps): VNode {
         <label>
           <span class={theirs ? "muted small" : "unseen"}>Your text</span>
           <textarea
+            ref={field}
             dir="auto"
             spellcheck={false}
             placeholder="The file is empty."

@@ -24,6 +24,8 @@ export function Search({ address }: { address: Address }): VNode {
     event.preventDefault();
     const typed = field.current?.value.trim() ?? "";
     if (typed === text) setSearches(searches + 1);
+    // Each search is a step for Back, and the empty page before the first is none.
+    else if (text) location.hash = linkTo("search", "", { text: typed });
     else replaceAddress(linkTo("search", "", { text: typed }));
   }
   return (
@@ -40,7 +42,7 @@ export function Search({ address }: { address: Address }): VNode {
         <Empty
           icon="search"
           title="Search everything that is kept"
-          hint="Plain text is found in any letter case, in messages, notes, summaries and transcripts."
+          hint="Plain text is found in any letter case, in messages, notes, errors, transcripts, checks and the names of changed files."
         />
       )}
     </>
@@ -71,6 +73,9 @@ function Hits({ text }: { text: string }): VNode {
   );
 }
 
+/** The parts of a session's page that open at the text. */
+const MARKED: SearchHit["kind"][] = ["transcript", "error", "check", "change", "summary", "note"];
+
 function Hit({ hit: { kind, session, at, path, excerpt }, text }: { hit: SearchHit; text: string }): VNode {
   return (
     <li>
@@ -78,9 +83,11 @@ function Hit({ hit: { kind, session, at, path, excerpt }, text }: { hit: SearchH
         {session === null ? (
           printable(path)
         ) : (
-          <a href={linkTo("session", session, { find: kind === "transcript" ? text : "" })}>Session {session}</a>
+          <a href={linkTo("session", session, MARKED.includes(kind) ? { find: text, in: kind } : {})}>
+            Session {session}
+          </a>
         )}{" "}
-        · {kind} · {dayAndTime(at)}
+        · {kind === "change" ? "changed file" : kind} · {dayAndTime(at)}
       </p>
       <p dir="auto">
         <Marked text={excerpt} find={text} />

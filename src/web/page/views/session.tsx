@@ -2,18 +2,19 @@ import type { RefObject, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ownerOf } from "../../../core/record-text.ts";
 import { plural, printable } from "../../../core/text.ts";
+import { TextFinder } from "../../../core/text-finder.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
 import { type Cause, isFailure, MAIN, type OutputItem, type Trigger, WHY } from "../../../core/vocabulary.ts";
-import type { CheckRecord, SessionRecord } from "../../../protocol/sessions.ts";
+import type { CheckRecord, SearchHit, SessionRecord } from "../../../protocol/sessions.ts";
 import { type Address, linkTo, replaceAddress, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
-import { isAtEnd, useTail } from "../data/scroll.ts";
+import { isAtEnd, useFirstMark, useTail } from "../data/scroll.ts";
 import { cost, dayAndTime, tokenDetail } from "../format.ts";
 import { Card, Empty, Facts, Icon, Loaded, More } from "../parts/layout.tsx";
 import { Message } from "../parts/message.tsx";
 import { CancelSession, CommandOutput, Output } from "../parts/output.tsx";
-import { Badge, Sentence } from "../parts/text.tsx";
+import { Badge, Marked, Sentence } from "../parts/text.tsx";
 import { Changes } from "./changes.tsx";
 import { LoopControls, mainAsLoop } from "./loops.tsx";
 
@@ -21,7 +22,8 @@ import { LoopControls, mainAsLoop } from "./loops.tsx";
 export function Session({ address: { id, options } }: { address: Address }): VNode {
   if (id === "") return <Latest loop={options.loop ?? null} />;
   if (!/^\d{1,15}$/.test(id)) return <Empty icon="timeline" title="There is no such session" />;
-  return <Opened number={Number(id)} find={options.find ?? ""} />;
+  const { find = "", in: part = "transcript" } = options;
+  return <Opened key={`${part} ${find}`} number={Number(id)} finds={{ [part]: find }} />;
 }
 
 function Latest({ loop }: { loop: string | null }): VNode {
@@ -41,32 +43,37 @@ function Latest({ loop }: { loop: string | null }): VNode {
   );
 }
 
-function Opened({ number, find }: { number: number; find: string }): VNode {
+/** The text to mark, by the part of the session in which a search found it. */
+type Finds = Partial<Record<SearchHit["kind"], string>>;
+
+function Opened({ number, finds }: { number: number; finds: Finds }): VNode {
   const { call, status, revision } = useChamber();
   // Once it has ended and a later session is in history, its record is final.
   const isRunning = status.sessions.some(({ session }) => session === number);
   const progress = !isRunning && (status.latest?.session ?? 0) > number ? null : revision;
   const query = useQuery(async () => (await call("show", { number, limit: 0 })).data, [progress]);
-  return <Loaded query={query}>{(record) => <Record record={record} find={find} />}</Loaded>;
+  return <Loaded query={query}>{(record) => <Record record={record} finds={finds} />}</Loaded>;
 }
 
-function Record({ record, find }: { record: SessionRecord; find: string }): VNode {
+function Record({ record, finds }: { record: SessionRecord; finds: Finds }): VNode {
   const { session, running, kept, prompt, checks } = record;
   return (
     <>
-      <Heading record={record} />
-      <Failure record={record} />
-      {checks.length > 0 && <Checks checks={checks} />}
-      {!find && <Mail record={record} />}
-      {kept ? (
-        <Transcript key={find} record={record} find={find} />
+      <Heading record={record} finds={finds} />
+      <Failure record={record} find={finds.error} />
+      {checks.length > 0 && <Checks checks={checks} find={finds.check} />}
+      {!finds.transcript && !finds.change && <Mail record={record} />}
+      {kept && finds.transcript ? (
+        <Found session={session} find={finds.transcript} />
+      ) : kept ? (
+        !finds.change && <Transcript record={record} />
       ) : (
         <p class="muted">
           The prompt, transcript and checks of this session are not kept. <code>keep_sessions</code> says how long they
           are.
         </p>
       )}
-      {!running && <Changes session={session} />}
+      {!running && <Changes session={session} find={finds.change} />}
       {prompt && (
         <details class="card folded">
           <summary>
@@ -104,7 +111,7 @@ function Mail({ record: { mail, replies } }: { record: SessionRecord }): VNode |
 }
 
 /** Which session this is, why it woke and what it cost. */
-function Heading({ record }: { record: SessionRecord }): VNode {
+function Heading({ record, finds }: { record: SessionRecord; finds: Finds }): VNode {
   const { status } = useChamber();
   const { session, trigger, started_at, ended_at, tokens, files_changed } = record;
   const took = ended_at && `, for ${formatDuration(Date.parse(ended_at) - Date.parse(started_at))}`;
@@ -138,8 +145,8 @@ function Heading({ record }: { record: SessionRecord }): VNode {
         facts={[
           ["Started", `${dayAndTime(started_at)}${took ?? ""}`],
           ["Why", WHY[trigger as Trigger] ?? trigger],
-          ["Summary", record.summary],
-          ["Notes", record.notes?.join("\n")],
+          ["Summary", marked(record.summary, finds.summary)],
+          ["Notes", marked(record.notes?.join("\n"), finds.note)],
           ["Agent", [record.agent, record.provider].filter(Boolean).join(" · ")],
           ["Cost", spent && record.usage_partial && record.cost_usd === null ? `at least ${spent}` : spent],
           ["Changed", files_changed ? plural(files_changed, "file") : null],
@@ -147,6 +154,14 @@ function Heading({ record }: { record: SessionRecord }): VNode {
       />
     </section>
   );
+}
+
+function marked(text: string | null, find: string = ""): VNode | null {
+  return text ? (
+    <p class="verbatim">
+      <Marked text={text} find={find} />
+    </p>
+  ) : null;
 }
 
 const ADVICE: Record<Cause, string> = {
@@ -167,10 +182,10 @@ const ADVICE: Record<Cause, string> = {
 };
 
 /** What went wrong, and what can be done about it. */
-function Failure({ record }: { record: SessionRecord }): VNode | null {
+function Failure({ record, find = "" }: { record: SessionRecord; find?: string }): VNode | null {
   const { outcome, cause, exit_code, checks } = record;
   const failedCheck = checks.find(({ ok }) => !ok);
-  if (!failedCheck && !(outcome && isFailure(outcome))) return null;
+  if (!failedCheck && !find && !(outcome && isFailure(outcome))) return null;
   const error = record.error ?? failedCheck?.error;
   const advice = ADVICE[cause ?? (failedCheck ? "validation" : "crash")];
   return (
@@ -181,7 +196,11 @@ function Failure({ record }: { record: SessionRecord }): VNode | null {
           {[cause?.replace("_", " "), exit_code && `exit code ${exit_code}`].filter(Boolean).join(" · ")}
         </span>
       </header>
-      {error && <p class="error-line">{printable(error)}</p>}
+      {error && (
+        <p class="error-line">
+          <Marked text={error} find={find} />
+        </p>
+      )}
       {record.kept && advice && (
         <p>
           <Sentence text={advice} />
@@ -218,20 +237,24 @@ function NextStep({ record: { loop: name, session } }: { record: SessionRecord }
   return loop ? <LoopControls loop={loop} /> : null;
 }
 
-function Checks({ checks }: { checks: CheckRecord[] }): VNode {
+function Checks({ checks, find = "" }: { checks: CheckRecord[]; find?: string }): VNode {
+  const box = useFirstMark<HTMLDivElement>();
+  const holds = (output: string): boolean => find !== "" && new TextFinder(find).excerpt(output) !== null;
   return (
     <Card title="Checks">
-      {checks.map(({ name, ok, exit_code, output }) => (
-        <details key={name} class="folded" open={!ok}>
-          <summary>
-            <Icon name="chevron" />
-            <b>{name}</b>
-            <Badge state={ok ? "passed" : "failed"} />
-            {!ok && <span class="muted small">{exit_code === null ? "cut short" : `exit code ${exit_code}`}</span>}
-          </summary>
-          <CommandOutput text={output} />
-        </details>
-      ))}
+      <div ref={box}>
+        {checks.map(({ name, ok, exit_code, output }) => (
+          <details key={name} class="folded" open={!ok || holds(output)}>
+            <summary>
+              <Icon name="chevron" />
+              <b>{name}</b>
+              <Badge state={ok ? "passed" : "failed"} />
+              {!ok && <span class="muted small">{exit_code === null ? "cut short" : `exit code ${exit_code}`}</span>}
+            </summary>
+            <CommandOutput text={output} find={find} />
+          </details>
+        ))}
+      </div>
     </Card>
   );
 }
@@ -243,28 +266,23 @@ interface Stretch {
   earlier: number;
 }
 
-/** Opens at its end, where a failure is, and follows a running session. With `find`, it has only what holds that text. */
-export function Transcript({ record: { session, running }, find }: { record: SessionRecord; find: string }): VNode {
+/** Opens at its end, where a failure is, and follows a running session. */
+function Transcript({ record: { session, running } }: { record: SessionRecord }): VNode {
   const { call, output } = useChamber();
   const [count, setCount] = useState(PAGE);
   const last = useRef({ count: 0, from: 0 }).current;
   const query = useQuery(async (): Promise<Stretch> => {
     // New output must not push out what is being read.
     const isReading: boolean = last.count === count && box.current !== null && !isAtEnd(box.current);
-    const from = find ? 0 : isReading ? last.from : -count;
+    const from = isReading ? last.from : -count;
     const { transcript, transcript_from } = (await call("show", { number: session, from })).data;
     Object.assign(last, { count, from: transcript_from });
     const numbered = transcript.map((item, index) => ({ ...item, number: transcript_from + index }));
-    if (!find) return { items: numbered, earlier: transcript_from };
-    const found = numbered.filter(({ text }) => text.toLowerCase().includes(find.toLowerCase()));
-    return { items: found.slice(-count), earlier: Math.max(0, found.length - count) };
-  }, [count, running && !find && (output[session]?.at(-1)?.number ?? -1)]);
+    return { items: numbered, earlier: transcript_from };
+  }, [count, running && (output[session]?.at(-1)?.number ?? -1)]);
   const box: RefObject<HTMLElement | null> = useTail(query.data?.earlier);
   return (
-    <Card
-      title={find ? "Found in the transcript" : "Transcript"}
-      aside={find && <a href={sessionLink(session)}>Show the whole session</a>}
-    >
+    <Card title="Transcript">
       <section class="output transcript" ref={box}>
         <Loaded query={query}>
           {({ items, earlier }) => (
@@ -274,8 +292,71 @@ export function Transcript({ record: { session, running }, find }: { record: Ses
               )}
               {items.length === 0 && <p class="muted">{running ? "No output yet." : "There is no output."}</p>}
               {items.map((item) => (
-                <Output key={item.number} item={item} find={find} />
+                <Output key={item.number} item={item} />
               ))}
+            </>
+          )}
+        </Loaded>
+      </section>
+    </Card>
+  );
+}
+
+const NEIGHBOURS = 2;
+const MATCHES = 50;
+const MORE_NEIGHBOURS = 20;
+
+/** The items that hold a text, from the first, each open among its neighbours. What lies between is a click away. */
+function Found({ session, find }: { session: number; find: string }): VNode {
+  const { call } = useChamber();
+  const [count, setCount] = useState(MATCHES);
+  const [asked, setAsked] = useState<[from: number, to: number][]>([]);
+  const query = useQuery(async () => {
+    const { transcript } = (await call("show", { number: session })).data;
+    const finder = new TextFinder(find);
+    return { transcript, matches: transcript.flatMap((item, at) => (finder.excerptOf(item) === null ? [] : at)) };
+  }, []);
+  const box = useFirstMark<HTMLElement>();
+
+  function draw(transcript: OutputItem[], matches: number[]): VNode[] {
+    const marked = new Set(matches);
+    const stretches = [...matches.slice(0, count).map((at) => [at - NEIGHBOURS, at + NEIGHBOURS + 1]), ...asked];
+    const isShown = transcript.map(() => false);
+    for (const [from = 0, to] of stretches) isShown.fill(true, Math.max(0, from), to);
+    return transcript.flatMap((item, at) => {
+      if (isShown[at]) return <Output key={at} item={item} find={marked.has(at) ? find : ""} />;
+      if (at > 0 && !isShown[at - 1]) return [];
+      const end = isShown.indexOf(true, at) + 1 || transcript.length + 1;
+      const left = end - 1 - at;
+      // Before the first match, it is the nearest that are wanted.
+      const from = at === 0 ? left - MORE_NEIGHBOURS : at;
+      const label =
+        left > MORE_NEIGHBOURS
+          ? `Show ${MORE_NEIGHBOURS} of ${left} other items`
+          : `Show ${plural(left, "other item")}`;
+      return (
+        <More
+          key={`gap ${at}`}
+          label={label}
+          load={() => setAsked([...asked, [from, from + Math.min(MORE_NEIGHBOURS, end - 1 - from)]])}
+        />
+      );
+    });
+  }
+  return (
+    <Card title="Found in the transcript" aside={<a href={sessionLink(session)}>Show the whole session</a>}>
+      <section class="output transcript found" ref={box}>
+        <Loaded query={query}>
+          {({ transcript, matches }) => (
+            <>
+              {matches.length === 0 ? (
+                <p class="muted">The transcript does not have that text.</p>
+              ) : (
+                draw(transcript, matches)
+              )}
+              {matches.length > count && (
+                <More label={`Show more matches (${matches.length - count})`} load={() => setCount(count * 3)} />
+              )}
             </>
           )}
         </Loaded>

@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { dollars, plural } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
 import { totalTokens } from "../../../core/usage.ts";
 import type { Metrics, Totals } from "../../../protocol/metrics.ts";
 import type { CostLimit, Status } from "../../../protocol/status.ts";
 import { limitNotes } from "../../../protocol/views.ts";
-import { useChamber } from "../data/live.ts";
+import { useChamber, useKeptState } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { chamberDay, compact, cost } from "../format.ts";
 import { Allowance, Card, Choice, Empty, Loaded } from "../parts/layout.tsx";
@@ -30,7 +29,7 @@ const MEASURES: Measure[] = [
 
 export function Spend(): VNode {
   const { status, call } = useChamber();
-  const [days, setDays] = useState(7);
+  const [days, setDays] = useKeptState("days of spend", 7);
   const since = chamberDay(status, days - 1);
   const query = useQuery(
     async () => ({ days, metrics: (await call("metrics", { since })).data }),
@@ -82,7 +81,7 @@ export function Spend(): VNode {
 
 function Daily(props: { status: Status; metrics: Metrics; days: number; setDays: (days: number) => void }): VNode {
   const { status, metrics, days, setDays } = props;
-  const [chosen, choose] = useState<Measure | null>(null);
+  const [chosen, choose] = useKeptState<Measure | null>("measure of spend", null);
   const measure = chosen ?? MEASURES.find(({ of }) => of(metrics.totals) !== null) ?? COST;
   const total = measure.of(metrics.totals);
   const bars = Array.from({ length: days }, (_, index) => {
