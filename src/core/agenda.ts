@@ -1,5 +1,7 @@
 import type { Claim, Hold } from "./claim.ts";
 import type { World } from "./events.ts";
+import { healthHold, healthOf } from "./health.ts";
+import { findSpec } from "./loops/specs.ts";
 import { loopClaims, nextStage } from "./loops/triggers.ts";
 import { mainClaims } from "./main/claims.ts";
 import { hoursHold, limitHold } from "./policy/limits.ts";
@@ -32,6 +34,25 @@ export function agenda(view: View, world: World): AgendaEntry[] {
 export function soonest(entries: AgendaEntry[]): AgendaEntry | undefined {
   const never = Number.MAX_SAFE_INTEGER;
   return entries.toSorted((a, b) => (a.startAt ?? never) - (b.startAt ?? never))[0];
+}
+
+/** What keeps the work of a loop, or with none of the whole chamber, from starting now. */
+export function holdOnWork(view: View, world: World, loop: string | null): Hold | null {
+  const waiting = agenda(view, world).filter(
+    ({ spec, dueAt, trigger, hold }) =>
+      (loop === null ? hold?.kind !== "paused" && hold?.kind !== "tripped" : spec.name === loop) &&
+      (dueAt <= view.now || trigger === "manual" || (hold?.kind === "paused" && hold.loop === null)),
+  );
+  if (waiting.length === 0) return view.state.paused ? PAUSED : null;
+  return waiting.every(({ hold }) => hold) ? (soonest(waiting)?.hold ?? null) : null;
+}
+
+/** The same for work that has no claim yet, such as mail that the inbox has still to take in. */
+export function holdToCome(view: View, loop: string, why: Pick<Claim, "trigger" | "byPerson">): Hold | null {
+  const [spec, health] = [findSpec(view, loop), healthOf(view.state, loop)];
+  if (!spec) return null;
+  const hold = health ? healthHold(loop, health) : null;
+  return holdOn(view, { spec, ...why, dueAt: view.now, rank: "turn", force: false, hold });
 }
 
 /** Where one hold ends inside another, the later says when work goes on. */

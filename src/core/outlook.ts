@@ -6,7 +6,7 @@ import { isFinished } from "./leaving.ts";
 import { awaitedCondition } from "./main/condition.ts";
 import { openReminders } from "./main/reminders.ts";
 import { reachedLimit } from "./policy/limits.ts";
-import { wordHold } from "./presenter.ts";
+import { DAEMON_DIED, wordHold } from "./presenter.ts";
 import { describeCounts, loopOrTask, ownerOf, titleOfLoop } from "./record-text.ts";
 import { takesFolder } from "./runs/slots.ts";
 import type { Check, Session } from "./state/run.ts";
@@ -88,8 +88,8 @@ function whileStopped(view: View, world: World): Verdict {
       `${plan}No daemon is running. The next \`cryo tick\` runs what is due; the last was at ${last}.`,
     ];
   }
-  const died = pid === null ? "The daemon is not running" : "The daemon died";
-  return ["stopped", `${plan}${died}, so nothing wakes the agent. Run \`cryo start\`.`];
+  const stopped = "The daemon is not running, so nothing wakes the agent. Run `cryo start`.";
+  return ["stopped", plan + (pid === null ? stopped : DAEMON_DIED)];
 }
 
 function whileRunning(view: View, world: World, entries: AgendaEntry[], main: AgendaEntry | undefined): Verdict {

@@ -28,6 +28,8 @@ export const PROVIDER_FAULTS: Partial<Record<Cause, { subject: string; advice: s
   sandbox: { subject: "has no sandbox", advice: "can't start, since its sandbox can't be made. Mend the cause" },
 };
 
+export const DAEMON_DIED = "The daemon died, so nothing wakes the agent. Run `cryo start`.";
+
 /** Why the work waits, with the way out. */
 export function wordHold(view: View, hold: Hold): Words {
   const until = hold.untilAt === null ? "" : when(view, hold.untilAt);
@@ -36,7 +38,10 @@ export function wordHold(view: View, hold: Hold): Words {
       const { who, resume } = wordsFor(hold.loop ?? MAIN);
       const why = hold.isStuck ? ", because it makes no progress" : "";
       const matter = hold.loop === null ? "Paused." : `${who} is paused${why}.`;
-      return { text: `${matter} Run ${resume} to go on.`, on_page: matter };
+      return {
+        text: `${matter} Run ${resume} to go on.`,
+        on_page: hold.loop === null ? "The chamber is paused." : matter,
+      };
     }
     case "tripped": {
       const { tripped, unit, resume } = wordsFor(hold.loop);
@@ -73,6 +78,12 @@ export function wordHold(view: View, hold: Hold): Words {
       return { text: `It waits its turn, since all chambers together run ${agents} at a time (parallel_sessions).` };
     }
   }
+}
+
+/** The answer to a request whose work is held. */
+export function wordHeld(view: View, answer: string, hold: Hold): Required<Words> {
+  const { text, on_page = text } = wordHold(view, hold);
+  return { text: `${answer} But it must wait. ${text}`, on_page: `${answer} But it must wait. ${on_page}` };
 }
 
 export function wordsFor(loop: string): Record<"who" | "tripped" | "unit" | "resume", string> {

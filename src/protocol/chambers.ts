@@ -1,5 +1,7 @@
 import { type Cost, sumCosts } from "../core/cost.ts";
+import { plural } from "../core/text.ts";
 import type { Attention, Status } from "./status.ts";
+import { isCalm, pausedWork } from "./views.ts";
 
 /** One of a user's chambers, in the list of them all. */
 export interface ChamberSummary {
@@ -38,4 +40,13 @@ export function comingRun({ status, next_run }: ChamberSummary): string | null {
 /** One that a limit of all chambers holds. A list tells of that limit once, for them all. */
 export function heldBySharedLimit(chambers: ChamberSummary[]): Status | undefined {
   return chambers.flatMap(({ status }) => status ?? []).find(({ limit }) => limit?.shared);
+}
+
+/** What a list says when no item waits. Between two ticks nothing runs, and that is as it should be. */
+export function verdictOn(chambers: ChamberSummary[]): { text: string; isWell: boolean } {
+  const { length } = chambers.filter(
+    ({ status }) => status && (pausedWork(status).length > 0 || !(isCalm(status) || status.last_tick)),
+  );
+  const text = length > 0 ? `Work is stopped or held in ${plural(length, "chamber")}.` : "Nothing waits on you.";
+  return { text, isWell: length === 0 };
 }

@@ -1,7 +1,7 @@
 import { costOf } from "../core/cost.ts";
 import { dollars, escapeLine, oneLine } from "../core/text.ts";
 import { isNearLimit } from "../core/usage.ts";
-import type { Message } from "../core/vocabulary.ts";
+import { MAIN, type Message } from "../core/vocabulary.ts";
 import type { LoopInfo } from "./loops.ts";
 import type { Call, Success } from "./requests.ts";
 import type { Attention, Button, CostLimit, QuotaWindowInfo, Status } from "./status.ts";
@@ -32,6 +32,41 @@ export function tellsOfLimit({ outlook }: Status): boolean {
 
 export function buttonsOf({ actions = [] }: Attention): Button[] {
   return actions.filter((action) => "cmd" in action);
+}
+
+/** The loops and plans that a person has paused, each with the button that takes that back. They wait on nobody else. */
+export function pausedWork({ main_status, loops, proposals }: Status): { text: string; resume: Button }[] {
+  const paused = loops.filter((loop) => loop.paused && !loop.tripped && loop.status !== "complete");
+  return [...(main_status === "paused" ? [{ name: MAIN, proposal: null }] : []), ...paused].map(
+    ({ name, proposal }) => {
+      const plan = proposals.find(({ id }) => id === proposal);
+      const who = plan ? `Plan ${plan.id}, "${plan.title}",` : name === MAIN ? "The agent" : `Loop ${name}`;
+      return { text: `${who} is paused.`, resume: resumeButton(name) };
+    },
+  );
+}
+
+export function resumeButton(name: string): Button {
+  return { name: "resume", label: "Resume", cmd: "loop.resume", params: { name }, question: `Resume ${name}?` };
+}
+
+/** Whether it goes on by itself as planned, so that a view may say that all is well. */
+export function isCalm({ phase }: Status): boolean {
+  return phase === "running" || phase === "hibernating" || phase === "complete";
+}
+
+/** A message's text, without a call for a decision that has been made since. */
+export function currentBody({ body, fields }: Pick<Message, "body" | "fields">, status: Status): string | null {
+  const { tool_request: request, proposal } = fields;
+  if (body === null) return null;
+  const isOpen = (id: string): boolean =>
+    status.attention.some((item) => (item.denial ?? item.id) === id && item.actions);
+  if (request && !isOpen(request)) return body.replace(/Run `cryo allow .*\s*$/, "This request has been decided.");
+  if (proposal && !status.proposals.some(({ id, status }) => id === proposal && status === "pending"))
+    return body.replace(/ and waits for you\.\n\nRead it with .*\s*$/, ". It has been decided.");
+  return body.replace(/^To dismiss it: `cryo deny (d\d+)`$/gm, (way, id) =>
+    isOpen(id) ? way : "It has been dealt with.",
+  );
 }
 
 /** `text` is what was typed into the button's form. */

@@ -6,10 +6,10 @@ import stringWidth from "string-width";
 import { costOf } from "../core/cost.ts";
 import { messageOf } from "../core/errors.ts";
 import { plural } from "../core/text.ts";
-import { type ChamberSummary, comingRun, costOfChambers } from "../protocol/chambers.ts";
+import { type ChamberSummary, comingRun, costOfChambers, verdictOn } from "../protocol/chambers.ts";
 import type { Attention } from "../protocol/status.ts";
-import { phaseOf } from "../protocol/views.ts";
-import { keyHints, MARGINS, refuseSize } from "./frame.tsx";
+import { pausedWork, phaseOf } from "../protocol/views.ts";
+import { keyHints, MARGINS, progressBar, refuseSize } from "./frame.tsx";
 import { chamberScreen } from "./run.tsx";
 import type { Source } from "./store.ts";
 import { type Key, type Screen, type Size, showScreen, type Terminal } from "./terminal.ts";
@@ -246,13 +246,25 @@ function rowsOf(entries: Entry[], width: number): Row[] {
     return cut(`${cell(name, nameWidth)}  ${yellow(gist)}`, width);
   };
   const waiting = entries.flatMap(({ id, chamber, item }) => (item ? { id, line: () => itemLine(chamber, item) } : []));
+  const allClear = verdictOn(entries.map(({ chamber }) => chamber)).text;
   return [
-    { line: () => (waiting.length > 0 ? bold(`Waiting on you (${waiting.length})`) : dim("Nothing waits on you.")) },
+    { line: () => (waiting.length > 0 ? bold(`Waiting on you (${waiting.length})`) : dim(allClear)) },
     ...waiting,
     { line: () => "" },
     { line: () => columns(bold("Chambers"), "", dim("waiting"), dim("next run"), dim("today")) },
-    ...entries.flatMap(({ id, chamber, item }) => (item ? [] : { id, line: () => chamberLine(chamber) })),
+    ...entries.flatMap(({ id, chamber, item }) =>
+      item ? [] : [{ id, line: () => chamberLine(chamber) }, ...linesUnder(chamber, width)],
+    ),
   ];
+}
+
+/** How far a job is, and what of it is paused. */
+function linesUnder({ status }: ChamberSummary, width: number): Row[] {
+  const paused = status ? pausedWork(status).map(({ text }) => text) : [];
+  return [
+    status?.progress && progressBar(status.progress, width - 2),
+    paused.length > 0 && cut(yellow(paused.join(" ")), width - 2),
+  ].flatMap((text) => (text ? { line: () => `  ${text}` } : []));
 }
 
 const POLL_MS = 2000;

@@ -4,7 +4,8 @@ import { Box } from "ink";
 import type { ReactNode } from "react";
 import stringWidth from "string-width";
 import { costOf } from "../core/cost.ts";
-import { ownerOf } from "../core/record-text.ts";
+import { ownerOf, progressLine } from "../core/record-text.ts";
+import type { Progress } from "../core/vocabulary.ts";
 import type { Status } from "../protocol/status.ts";
 import { phaseOf } from "../protocol/views.ts";
 import type { Store } from "./store.ts";
@@ -92,9 +93,10 @@ function header({ status, problem }: Store, { width, height }: Size, name?: stri
   if (!status) return [bold(cut(name ?? "cryo", width)), ...(problem ? trouble : [dim("Loading…")])];
   return [
     title(status, name ?? status.name, width),
+    ...(status.progress && isRoomy ? [progressBar(status.progress, width)] : []),
     ...firstLines(wrap(dim(doing(status)), width), isRoomy ? 2 : 1, width),
     ...trouble,
-    ...(status.limit
+    ...(status.limit && !status.attention.some(({ kind }) => kind === "held")
       ? firstLines(hang(yellow("◐ "), yellow(prose(status.limit.reason, status)), width), isRoomy ? 2 : 1, width)
       : []),
     ...waiting(status, isRoomy ? 3 : 1, width),
@@ -138,6 +140,16 @@ function title(status: Status, name: string, width: number): string {
   ].filter(Boolean);
   while (facts.length > 0 && stringWidth(`${left}  ${facts.join(" · ")}`) > width) facts.shift();
   return spread(left, facts.join(dim(" · ")), width);
+}
+
+const BAR_LENGTH = 10;
+
+/** How far the job is, as one line. */
+export function progressBar(progress: Progress, width: number): string {
+  const { done, of } = progress;
+  const filled = of ? Math.floor(Math.min(1, (done ?? 0) / of) * BAR_LENGTH) : null;
+  const bar = filled === null ? "" : `${cyan("━".repeat(filled))}${dim("─".repeat(BAR_LENGTH - filled))} `;
+  return cut(bar + progressLine(progress), width);
 }
 
 function doing(status: Status): string {

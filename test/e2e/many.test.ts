@@ -58,7 +58,7 @@ test("a frozen and a damaged chamber stop neither ps nor --all, and the exit cod
     { name: "frozen", phase: "unknown", cost_today: 0.25, reason: expect.stringContaining("did not answer") },
   ]);
   await soon(async () => (await outside(asks, ["ps"])).stdout).toMatch(
-    /^\(total\) +3 +\$0\.75$.*! asks: .*Which pear\?.*`cryo -C asks answer q1 /ms,
+    /^\(total\) +3 +at least \$0\.75$.*! asks: .*Which pear\?.*`cryo -C asks answer q1 /ms,
   );
   await soon(() => outside(asks, ["status", "--all"])).toMatchObject({
     exitCode: 1,

@@ -137,7 +137,7 @@ test("a wait of over a day shows in status, with the check's last output", async
     {
       kind: "long_wait",
       text: expect.stringMatching(/no deadline.*cryo send.*\n.*still queued$/),
-      actions: [{ label: "Write to it", view: "chat" }],
+      actions: [expect.objectContaining({ label: "Write to it", cmd: "send" })],
     },
   ]);
 });

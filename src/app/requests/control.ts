@@ -21,7 +21,11 @@ export const HANDLERS: Handlers<"control"> = {
     message: host.dispatch({ type: "pause", all: all === true }),
   }),
   resume: (host, { all }) => {
-    const answer = promising(host, host.dispatch({ type: "resume", all: all === true }));
+    const answer = promising(
+      host,
+      host.dispatch({ type: "resume", all: all === true }),
+      all ? undefined : { loop: null },
+    );
     return host.chamber.state.loops.some(({ tripped }) => tripped) ? { held_by: "tripped", ...answer } : answer;
   },
   abort: (host, { seen }) => {
@@ -59,6 +63,6 @@ function control(verb: LoopVerb): (host: Host, params: { name: string }, session
     if (hold)
       throw new CryoError("not_allowed", `Only a person may run it now. ${wordHold(host.chamber.view(), hold).text}`);
     const answer = host.dispatch({ type: "loop.control", name, verb, byAgent: session !== null });
-    return verb === "stop" || verb === "pause" ? { message: answer } : promising(host, answer);
+    return verb === "stop" || verb === "pause" ? { message: answer } : promising(host, answer, { loop: name });
   };
 }

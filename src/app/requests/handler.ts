@@ -1,4 +1,9 @@
+import { holdOnWork, holdToCome } from "../../core/agenda.ts";
+import type { Claim } from "../../core/claim.ts";
 import { CryoError } from "../../core/errors.ts";
+import { wordHeld } from "../../core/presenter.ts";
+import { sessionOf } from "../../core/state/state.ts";
+import { MAIN } from "../../core/vocabulary.ts";
 import type { Accepted, Call, CheckedParams, Command, CommandsOf, Data, Group } from "../../protocol/requests.ts";
 import type { Host } from "../host.ts";
 
@@ -26,8 +31,25 @@ export function refuseSecrets({ chamber }: Host, what: string, given: string | n
   );
 }
 
-/** The answer to a request for work, which a stopped chamber can't act on yet. */
-export function promising({ isDaemon }: Host, message: string): Accepted {
-  if (isDaemon) return { message };
-  return { message: `${message} The daemon is not running, so it waits for \`cryo start\`.`, held_by: "stopped" };
+/** Whose work a request has asked for, where null is anyone's. With a `trigger`, its claim is still to come. */
+type Work = { loop: string | null } | ({ loop: string; endsSession?: boolean } & Pick<Claim, "trigger" | "byPerson">);
+
+export const PERSONS_MAIL = { loop: MAIN, trigger: "mail", byPerson: "mail" } as const;
+export const OTHER_MAIL = { loop: MAIN, trigger: "mail", byPerson: null } as const;
+
+/** The answer to a request for work, with whatever keeps that from starting. */
+export function promising({ isDaemon, chamber }: Host, message: string, work?: Work): Accepted {
+  if (!isDaemon)
+    return { message: `${message} The daemon is not running, so it waits for \`cryo start\`.`, held_by: "stopped" };
+  if (!work) return { message };
+  const view = chamber.view();
+  // The running session may get to it.
+  if ("trigger" in work && !work.endsSession && sessionOf(view.state, work.loop)) return { message };
+  const hold =
+    "trigger" in work ? holdToCome(view, work.loop, work) : holdOnWork(view, chamber.world(view.now), work.loop);
+  if (!hold) return { message };
+  // The daemon has only now begun to ask for a place, so it can't yet know whether one is free.
+  if (hold.kind === "place") return { message: `${message} It starts as soon as parallel_sessions leaves room.` };
+  const { text, on_page } = wordHeld(view, message, hold);
+  return { message: text, on_page, held_by: hold.kind };
 }

@@ -2,11 +2,9 @@ import { attachmentFile } from "../../chamber/mail/attachments.ts";
 import { subjectOf } from "../../chamber/mail/format.ts";
 import { findKeyed, idOfKey } from "../../chamber/mail/keyed.ts";
 import { newPostmark, postLetter } from "../../chamber/mail/write.ts";
-import { agenda } from "../../core/agenda.ts";
 import { attachmentName, MAX_ATTACHMENTS, TOO_MANY } from "../../core/attachments.ts";
 import { CryoError } from "../../core/errors.ts";
 import { mainClaims } from "../../core/main/claims.ts";
-import { wordHold } from "../../core/presenter.ts";
 import { overSinceSeen, requireSeen } from "../../core/sessions/running.ts";
 import { currentSession } from "../../core/state/state.ts";
 import { clip, oneLine } from "../../core/text.ts";
@@ -15,8 +13,7 @@ import type { Accepted } from "../../protocol/requests.ts";
 import { statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Host } from "../host.ts";
-import type { Handlers } from "./handler.ts";
-import { promising } from "./handler.ts";
+import { type Handlers, OTHER_MAIL, PERSONS_MAIL, promising } from "./handler.ts";
 
 export const NO_INTERRUPT = "Only a person may interrupt a session, so nothing was sent. Send it without --interrupt.";
 
@@ -41,21 +38,30 @@ export const HANDLERS: Handlers<"mail"> = {
     const name = sendMail(host.chamber, { ...params, body, attachments, automated }, id);
     // With no daemon this request doesn't own the chamber, and so can't store a wake.
     if (params.wake && host.isDaemon) host.dispatch({ type: "wake", force: false, byAgent: automated });
+    const work = { ...(automated ? OTHER_MAIL : PERSONS_MAIL), endsSession: params.interrupt === true };
     return {
-      ...promising(host, `Message saved as messages/inbox/${name}. ${interrupt(name)}`.trim()),
+      ...promising(host, `Message saved as messages/inbox/${name}. ${interrupt(name)}`.trim(), work),
       data: { name },
     };
   },
 
   interrupt: (host, { mail, seen }) => {
     requireSeen(host.chamber.state, seen);
-    return { message: interruptFor(host, mail) || "There was no session to interrupt." };
+    const answer = interruptFor(host, mail);
+    return answer
+      ? promising(host, answer, { ...PERSONS_MAIL, endsSession: true })
+      : { message: "There was no session to interrupt." };
   },
 
   answer: (host, params) => {
     const id = clip(oneLine(params.question), 40).replace(/^[#q]?(?=\d+$)/i, "q");
     const from = params.from?.trim() || "human";
-    return promising(host, host.dispatch({ type: "answer", id, text: params.text, from }));
+    const task = host.chamber.state.memory.questions.find((question) => question.id === id)?.task;
+    return promising(
+      host,
+      host.dispatch({ type: "answer", id, text: params.text, from }),
+      task ? { loop: task } : PERSONS_MAIL,
+    );
   },
 
   wake: (host, { message, force, automated }, session) => {
@@ -156,20 +162,9 @@ function isMainOutOfWork({ chamber }: Host): boolean {
 /** Says so if something keeps the session from starting. */
 function wakeMain(host: Host, force: boolean, byAgent: boolean): Accepted {
   host.dispatch({ type: "wake", force, byAgent });
-  const view = host.chamber.view();
-  const hold = agenda(view, host.chamber.world(view.now)).find(
-    ({ spec, trigger }) => spec.name === MAIN && trigger === "manual",
-  )?.hold;
-  // The daemon has only now begun to ask for a place, so it can't yet know whether one is free.
-  if (hold?.kind === "place") return { message: "Wake requested. It starts as soon as parallel_sessions leaves room." };
-  if (hold) {
-    const { text, on_page = text } = wordHold(view, hold);
-    const lead = "Wake requested, but it must wait.";
-    return { message: `${lead} ${text}`, on_page: `${lead} ${on_page}`, held_by: hold.kind };
-  }
-  const session = currentSession(view.state);
-  return promising(
-    host,
-    `Wake requested.${host.isDaemon && session ? ` It follows session ${session.number}, which is running.` : ""}`,
-  );
+  const answer = promising(host, "Wake requested.", { loop: MAIN });
+  const session = currentSession(host.chamber.state);
+  return session && !answer.held_by
+    ? { message: `${answer.message} It follows session ${session.number}, which is running.` }
+    : answer;
 }

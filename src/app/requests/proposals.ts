@@ -4,6 +4,7 @@ import { readListed } from "../../chamber/mail/read.ts";
 import { nextProposalId, parseProposal, proposalPath, readProposal } from "../../chamber/proposals.ts";
 import { keepApproval } from "../../chamber/settings/kept.ts";
 import { CryoError } from "../../core/errors.ts";
+import { stepName } from "../../core/loops/specs.ts";
 import { findProposal, isBeingRevised, revisionRequest, undecided } from "../../core/proposals.ts";
 import { runningSession } from "../../core/sessions/running.ts";
 import { oneLine, plural } from "../../core/text.ts";
@@ -12,8 +13,7 @@ import { hashOf } from "../../system/hash.ts";
 import { createFile, removeFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
 import { describeProposal, textOfProposal } from "../status/loops.ts";
-import type { Handlers } from "./handler.ts";
-import { promising, refuseSecrets } from "./handler.ts";
+import { type Handlers, OTHER_MAIL, promising, refuseSecrets } from "./handler.ts";
 
 /** A step, with the proposal's introduction, must fit in a prompt. */
 const MAX_PROPOSAL_BYTES = 48 * 1024;
@@ -81,7 +81,11 @@ export const HANDLERS: Handlers<"proposals"> = {
     }
     keepApproval(chamber.paths, { ...parseProposal(id, current), hash: params.sha256 });
     chamber.rereadApprovals();
-    return promising(host, host.dispatch({ type: "proposal.approve", id, approval: params.sha256 }));
+    return promising(
+      host,
+      host.dispatch({ type: "proposal.approve", id, approval: params.sha256 }),
+      stepOf(chamber, id),
+    );
   },
 
   "proposal.reject": (host, { proposal, reason }) => ({
@@ -94,14 +98,20 @@ export const HANDLERS: Handlers<"proposals"> = {
       awaitsFeedback(host.chamber, proposal, host.mask(feedback))
         ? "The agent has been sent that feedback already."
         : host.dispatch({ type: "proposal.revise", id: proposal, feedback }),
+      OTHER_MAIL,
     ),
 
-  "proposal.retry": (host, { proposal }) => promising(host, host.dispatch({ type: "proposal.retry", id: proposal })),
+  "proposal.retry": (host, { proposal }) =>
+    promising(host, host.dispatch({ type: "proposal.retry", id: proposal }), stepOf(host.chamber, proposal)),
 
   "proposal.dismiss": (host, { proposal }) => ({
     message: host.dispatch({ type: "proposal.dismiss", id: proposal }),
   }),
 };
+
+function stepOf({ state }: Chamber, id: string): { loop: string } {
+  return { loop: stepName(id, findProposal(state, id).stepsDone) };
+}
 
 /** Whether this very feedback is in the inbox, unanswered, as when a request is repeated because its answer was lost. */
 function awaitsFeedback({ state, paths, zone }: Chamber, id: string, feedback: string): boolean {

@@ -162,9 +162,10 @@ function findTask(host: Host, id: string): { standing: Standing; row: TaskInfo }
 }
 
 function control(host: Host, id: string, fields: Pick<EventOf<"task.control">, "verb" | "text" | "commit">): Accepted {
-  const { file, task } = findTask(host, id).standing;
+  const { file, task, loop } = findTask(host, id).standing;
   return promising(
     host,
     host.dispatch({ type: "task.control", id, file, ended: task?.end ? task : undefined, ...fields }),
+    fields.verb === "drop" ? undefined : { loop },
   );
 }

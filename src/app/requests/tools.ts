@@ -1,5 +1,6 @@
 import { findLeftGrants } from "../../chamber/settings/grants.ts";
 import { CryoError } from "../../core/errors.ts";
+import { healthOf } from "../../core/health.ts";
 import { plural } from "../../core/text.ts";
 import { granteeOf, undecidedRequest } from "../../core/tool-decisions.ts";
 import { openRequests } from "../../core/tool-requests.ts";
@@ -43,7 +44,11 @@ export const HANDLERS: Handlers<"tools"> = {
       { id, rule, onceFor: params.once ? granteeOf(chamber.view(Date.now()), request) : null },
     ]);
     try {
-      return promising(host, host.dispatch({ type: "tool.allow", id }));
+      const answer = host.dispatch({ type: "tool.allow", id });
+      const loop = granteeOf(chamber.view(), request);
+      // A run that has been asked for has its claim, and that may go past a trip.
+      const isQueued = Boolean(healthOf(chamber.state, loop)?.request);
+      return promising(host, answer, isQueued ? { loop } : { loop, trigger: "manual", byPerson: "request" });
     } catch (error) {
       dropGrant(chamber, id);
       throw error;

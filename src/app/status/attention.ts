@@ -4,14 +4,15 @@ import { blockedFolders } from "../../chamber/mail/boxes.ts";
 import { readMemory } from "../../chamber/memory.ts";
 import { asideFile, waitingChanges } from "../../chamber/settings/set-aside.ts";
 import { changedFiles, readSources } from "../../chamber/settings/sources.ts";
+import { soonest } from "../../core/agenda.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { World } from "../../core/events.ts";
-import { failuresOfMain, healthHold } from "../../core/health.ts";
+import { failuresOfMain, healthHold, retryOf } from "../../core/health.ts";
 import { describeBug } from "../../core/lifecycle.ts";
 import { awaitedCondition, describeLongWait } from "../../core/main/condition.ts";
 import { WHOLE_BYTES } from "../../core/memory.ts";
 import type { Outlook } from "../../core/outlook.ts";
-import { describeRest, gistOf, PROVIDER_FAULTS, wordHold } from "../../core/presenter.ts";
+import { DAEMON_DIED, describeRest, gistOf, PROVIDER_FAULTS, wordHold } from "../../core/presenter.ts";
 import { describeStuck, isStuck, stuckSummaries } from "../../core/progress.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { loopOrTask, titleOfLoop } from "../../core/record-text.ts";
@@ -29,7 +30,7 @@ import type { Words } from "../../core/vocabulary.ts";
 import { MAIN, NETWORK } from "../../core/vocabulary.ts";
 import type { Command, Params } from "../../protocol/requests.ts";
 import type { Attention, Button, ChannelStatus, Link } from "../../protocol/status.ts";
-import { exhibitLine, taskButtons } from "../../protocol/views.ts";
+import { exhibitLine, resumeButton, taskButtons } from "../../protocol/views.ts";
 import type { Chamber } from "../chamber.ts";
 import type { Fault } from "../host.ts";
 import { OVERDUE_MS } from "./health.ts";
@@ -44,14 +45,27 @@ export interface Situation {
   ahead: Outlook;
   channels: ChannelStatus[];
   fault: Fault | null;
+  hasDied: boolean;
 }
 
 type Found = Omit<Attention, "kind">;
 type Finder = (situation: Situation) => (string | Found)[];
 
-const TO_CHAT: Link = { label: "Write to it", view: "chat" };
 const TO_TASKS: Link = { label: "See tasks", view: "tasks" };
 const TO_LOOPS: Link = { label: "See loops", view: "loops" };
+const TRY_NOW = { ...button("Try now", "wake", {}, "Start a session now?"), name: "wake" };
+const WRITE: Button = {
+  ...button("Write to it", "send", {}, "Your message:"),
+  name: "message",
+  form: {
+    title: "Write to the agent",
+    detail: "It gets this as mail.",
+    confirm: "Send it",
+    label: "Your message",
+    param: "body",
+    required: true,
+  },
+};
 
 /** A row for each kind, in order of urgency: when it waits, its words and its actions. Every view paints these. */
 const FINDERS: Record<Attention["kind"], Finder> = {
@@ -69,6 +83,8 @@ const FINDERS: Record<Attention["kind"], Finder> = {
       ? [`${chamber.paths.todos} is damaged, so timed todos can't wake the agent. Run \`cryo doctor --fix\`.`]
       : []),
   ],
+
+  dead: ({ hasDied }) => (hasDied ? [DAEMON_DIED] : []),
 
   question: ({ view, world }) =>
     openQuestions(view.state.memory, world.mail).map(({ id, text, choices, task }) => {
@@ -101,21 +117,28 @@ const FINDERS: Record<Attention["kind"], Finder> = {
   provider: ({ view }) =>
     view.state.providers.rests
       .filter(({ cause, untilAt }) => cause in PROVIDER_FAULTS && untilAt > view.now)
-      .map((rest) => describeRest(view, rest)),
+      .map((rest) => ({ text: describeRest(view, rest), actions: [TRY_NOW] })),
+  held: findHeldMail,
 
-  failing: ({ view: { state, settings }, chamber }) => {
-    const failures = failuresOfMain(state);
-    return !state.main.tripped && failures >= Math.max(1, settings.maxRetries)
-      ? [withLastError(chamber, MAIN, { text: `${plural(failures, "session")} in a row failed.` })]
-      : [];
-  },
+  failing: ({ view, chamber }) =>
+    isFailing(view) && !view.state.main.tripped
+      ? [withLastError(chamber, MAIN, describeFailures(view), [TRY_NOW])]
+      : [],
+  // A check that sends the agent back to work is no crash.
+  retrying: ({ view, chamber }) =>
+    retryOf(view.state)?.feedback === null &&
+    failuresOfMain(view.state) > 0 &&
+    !isFailing(view) &&
+    !view.state.main.tripped
+      ? [withLastError(chamber, MAIN, describeFailures(view), [TRY_NOW])]
+      : [],
 
   stuck: ({ view }) => findStuck(view),
 
   long_wait: ({ view }) => findLongWait(view),
 
-  overdue: ({ view: { now }, ahead: { nextRunAt, phase } }) =>
-    nextRunAt && phase !== "running" && now - nextRunAt > OVERDUE_MS
+  overdue: ({ view: { now }, ahead: { nextRunAt, phase }, hasDied }) =>
+    !hasDied && nextRunAt && phase !== "running" && now - nextRunAt > OVERDUE_MS
       ? [
           `A session has been due for ${formatDuration(now - nextRunAt)}. ${phase === "stopped" ? "Run `cryo start`." : "Run `cryo doctor`."}`,
         ]
@@ -214,10 +237,6 @@ function button<Name extends Command>(label: string, cmd: Name, params: Params<N
   return { name: label.toLowerCase(), label, cmd, params, question };
 }
 
-function resumeButton(name: string): Button {
-  return button("Resume", "loop.resume", { name }, `Resume ${name}?`);
-}
-
 function toolRequest({ id, tool, command, rule, loop, untrusted }: ToolRequest): Found {
   const mark = markOf({ untrusted });
   const isHost = tool === NETWORK;
@@ -303,6 +322,25 @@ function needyTasks({ state }: View, all: Standing[]): Found[] {
   return rest > 0 ? [...listed, { ...more, actions: [TO_TASKS] }] : listed;
 }
 
+function isFailing({ state, settings }: View): boolean {
+  return failuresOfMain(state) >= Math.max(1, settings.maxRetries);
+}
+
+function describeFailures({ state }: View): Words {
+  const failures = failuresOfMain(state);
+  return { text: failures === 1 ? "The last session failed." : `${failures} sessions in a row failed.` };
+}
+
+/** Other work may as well wait for a limit, but someone waits for the answer to mail. */
+function findHeldMail({ view, world: { mail }, ahead: { entries, phase } }: Situation): Found[] {
+  const hold = soonest(entries.filter(({ spec, byPerson }) => spec.name === MAIN && byPerson === "mail"))?.hold;
+  if (hold?.kind !== "limit" || "problem" in hold || phase === "stopped") return [];
+  const lead = `${plural(mail.count, "message")} ${mail.count === 1 ? "waits" : "wait"} for the agent.`;
+  const { text, on_page = text } = wordHold(view, hold);
+  const force = button("Run one session anyway", "wake", { force: true }, "Run one session past the limit?");
+  return [{ text: `${lead} ${text}`, matter: `${lead} ${on_page}`, actions: [{ ...force, name: "force" }] }];
+}
+
 function findStuck(view: View): Found[] {
   const { main, loops } = view.state;
   return [{ ...main, name: MAIN, complete: main.mode === "complete" }, ...loops]
@@ -310,7 +348,7 @@ function findStuck(view: View): Found[] {
     .map((loop) => {
       const [id, summaries] = [loop.name, stuckSummaries(loop)];
       const said = (form: keyof Words): string => [describeStuck(view, id, loop, form), ...summaries].join("\n");
-      const actions = [id === MAIN ? TO_CHAT : TO_LOOPS, ...(loop.pausedBy ? [resumeButton(id)] : [])];
+      const actions = [id === MAIN ? WRITE : TO_LOOPS, ...(loop.pausedBy ? [resumeButton(id)] : [])];
       return { id, summaries, actions, matter: said("on_page"), text: said("text") };
     });
 }
@@ -319,7 +357,7 @@ function findLongWait(view: View): Found[] {
   const condition = awaitedCondition(view.state);
   if (!condition?.isLong) return [];
   const said = condition.check?.output && `\nThe last check said: ${clipStart(oneLine(condition.check.output), 300)}`;
-  return [{ text: describeLongWait(view, condition) + (said ?? ""), actions: [TO_CHAT] }];
+  return [{ text: describeLongWait(view, condition) + (said ?? ""), actions: [WRITE] }];
 }
 
 function withLastError({ state }: Chamber, id: string, { text, on_page = text }: Words, buttons: Button[] = []): Found {

@@ -53,6 +53,7 @@ export function buildStatus(host: Host): Status {
   const provider = settings.providers.find(({ name }) => name === session?.provider) ?? nextProvider(view, null);
   const channels = chamber.ledgers.describe(chamber.config);
   const limit = reachedLimit(view);
+  const hasDied = ahead.phase === "stopped" && !cancelled && state.pid !== null && !state.byTick;
   const { condition, mode } = state.main;
   const progress = progressOf(view, ahead.tasks?.counts ?? null, () => tryReadPlan(paths));
   return {
@@ -69,7 +70,7 @@ export function buildStatus(host: Host): Status {
     cancelled,
     reason: mask(ahead.reason),
     outlook: ahead.sentences.map((one) => maskSentence(one, mask)),
-    attention: gatherAttention({ chamber, view, world, ahead, channels, fault: host.fault() }),
+    attention: gatherAttention({ chamber, view, world, ahead, channels, fault: host.fault(), hasDied }),
     questions: openQuestions(state.memory, world.mail).map(({ id, text, choices, askedAt, file, task }) => ({
       id,
       ...(task && { task: taskOf(state, task)?.id }),

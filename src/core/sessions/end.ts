@@ -176,7 +176,11 @@ export function logEnd(tx: Transaction, session: Session, end: SessionEnd, resul
   if (result.failure && end.ending === null) {
     if (result.quickExit && session.loop === MAIN)
       say(`quick exit detected (${(durationMs / 1000).toFixed(1)}s without hibernate)`);
-    for (const line of end.outputTail.split("\n").filter(Boolean).slice(-8)) say(`output: ${clip(line, 300)}`);
+    const tail = end.outputTail.split("\n").filter(Boolean).slice(-8);
+    // A stack trace pushes the error out of the last lines.
+    const { error } = end;
+    if (error && !tail.some((line) => line.includes(error))) say(`error: ${clip(error, 300)}`);
+    for (const line of tail) say(`output: ${clip(line, 300)}`);
     if (result.quickExit && session.agent !== null && !end.failure) say(`likely causes: ${likelyCauses(end)}`);
     if (session.loop === MAIN) say("agent exited without hibernate");
   }

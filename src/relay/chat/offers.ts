@@ -133,8 +133,8 @@ async function question({ chamber, call }: Chat, id: string): Promise<Matter> {
     closing: `${text}\n\n${choices.map((choice) => `- ${oneLine(choice)}`).join("\n")}`,
     choices: choices.map((choice) => [choice, choice]),
     decide: async (choice, { from }) => {
-      await call("answer", { question: id, text: choice, from });
-      return { message: `Answered ${id}: ${choice}` };
+      const { message, held_by } = await call("answer", { question: id, text: choice, from });
+      return { message: `Answered ${id}: ${choice}${held_by ? `\n\n${message}` : ""}` };
     },
   };
 }

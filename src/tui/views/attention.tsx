@@ -2,7 +2,7 @@
 
 import { oneLine } from "../../core/text.ts";
 import type { Attention, OpenQuestion, Status } from "../../protocol/status.ts";
-import { buttonsOf, exhibitLine } from "../../protocol/views.ts";
+import { buttonsOf, exhibitLine, isCalm } from "../../protocol/views.ts";
 import { markdown } from "../markdown.ts";
 import { bold, cut, dim, firstLines, prose, wrap, yellow } from "../text.ts";
 import type { Ui } from "../ui.ts";
@@ -21,7 +21,13 @@ const WAYS: Partial<Record<Attention["kind"], string>> = {
 export function attentionPage(ui: Ui): Pane {
   return page(
     (status, width) => [
-      bold(status.attention.length > 0 ? "Waiting on you" : "Nothing waits on you."),
+      bold(
+        status.attention.length > 0
+          ? "Waiting on you"
+          : isCalm(status)
+            ? "Nothing waits on you."
+            : "Nothing is left to decide.",
+      ),
       ...status.attention.flatMap((item) => [
         "",
         ...attentionLines(item, status, width - 2).map((line, index) => (index === 0 ? yellow("! ") : "  ") + line),

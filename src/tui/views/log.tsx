@@ -10,7 +10,7 @@ import { Empty, Lines, Scroller } from "../widgets.tsx";
 
 const PAGE = 300;
 const BAD_NEWS =
-  /ALERT|INTERRUPTED|^Daemon: .*(failed|tripped|error)|^\[[\d:]+\] (agent exited without|quick exit|session (timeout|failed))/;
+  /ALERT|INTERRUPTED|^Daemon: .*(failed|tripped|error)|^\[[\d:]+\] (error: |agent exited without|quick exit|session (timeout|failed))/;
 
 export class LogView implements View {
   readonly title = "Log";

@@ -76,6 +76,7 @@ test("on the page for all, a card that appears takes no tap, nor does the one th
   const { page } = await openPage(first, "", { ...STILL_PHONE, server: await startWeb(first, "--all") });
   const changes = await recordChanges(page);
   await see(page, "Feed them?");
+  await page.getByRole("button", { name: /^Waiting on you/ }).click();
   await pass(page, 5000);
   await first.start(1);
   const [allow, yes] = [button(page, "Allow"), button(page, "Yes")];

@@ -49,6 +49,13 @@ export async function uploadFile(api: string, file: File, report: (share: number
     request.onloadend = resolve;
     request.send(file);
   });
+  // The browser gives up in the same way on a file that it can't read as on a server that is away.
+  if (!request.response && !(await file.arrayBuffer().catch(() => null))) {
+    const why = "it is a folder, or it has changed since it was attached";
+    throw new Error(
+      `Nothing was sent. ${printable(file.name)} can't be read: ${why}. Remove it, and attach the file again.`,
+    );
+  }
   return (successOf(request.response).data as { path: string }).path;
 }
 

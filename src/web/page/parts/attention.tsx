@@ -1,12 +1,13 @@
-import { Fragment, type VNode } from "preact";
+import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import type { Success } from "../../../protocol/requests.ts";
 import type { Attention, Button, OpenQuestion } from "../../../protocol/status.ts";
-import { buttonsOf, pressButton } from "../../../protocol/views.ts";
+import { buttonsOf, isCalm, pressButton } from "../../../protocol/views.ts";
 import { linkTo } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
 import { ActionButton, AskButton } from "./controls.tsx";
 import { Icon, type IconName } from "./layout.tsx";
+import { Power } from "./status-bar.tsx";
 import { Markdown, Sentence, withoutMarks } from "./text.tsx";
 
 const ICONS: Partial<Record<Attention["kind"], IconName>> = {
@@ -21,11 +22,11 @@ function asks(question: OpenQuestion | undefined): string {
 
 /** What waits on the user. It heads every view, folded to one line where it isn't `isOpen`. */
 export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
-  const { attention, running, questions } = useChamber().status;
+  const { status } = useChamber();
+  const { attention, running, questions } = status;
   const [first] = attention;
-  const question = questions.find(({ id }) => id === first?.id);
   if (!first) {
-    return isOpen && running ? (
+    return isOpen && running && isCalm(status) ? (
       <p class="all-clear tone-good">
         <Icon name="check" /> Nothing waits on you.
       </p>
@@ -38,13 +39,7 @@ export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
         <strong>Waiting on you</strong>
         <b class="count">{attention.length}</b>
         <span class="gist">
-          {first.kind === "question" ? (
-            <>
-              {asks(question)} <bdi>{withoutMarks(question?.text ?? "")}</bdi>
-            </>
-          ) : (
-            <Sentence text={first.matter ?? first.text} hasLinks={false} />
-          )}
+          <Gist item={first} questions={questions} />
         </span>
       </summary>
       <ul>
@@ -59,14 +54,36 @@ export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
   );
 }
 
+/** An item as one line. */
+export function Gist({ item, questions }: { item: Attention; questions: OpenQuestion[] }): VNode {
+  const question = questions.find(({ id }) => item.kind === "question" && id === item.id);
+  return question ? (
+    <>
+      {asks(question)} <bdi>{withoutMarks(question.text)}</bdi>
+    </>
+  ) : (
+    <Sentence text={item.matter ?? item.text} hasLinks={false} />
+  );
+}
+
 /** What is the matter, and the ways to deal with it. `whose` names the chamber among several. */
-export function Entry({ item, whose }: { item: Attention; whose?: string }): VNode {
-  const { page } = useChamber();
+export function Entry({
+  item,
+  whose,
+  children,
+}: {
+  item: Attention;
+  whose?: string;
+  children?: ComponentChildren;
+}): VNode {
+  const { page, api } = useChamber();
   const [question, buttons] = [useQuestion(item), buttonsOf(item)];
   return (
     <>
       <Matter item={item} />
       <div class="actions">
+        {children}
+        {item.kind === "dead" && whose && <Power api={api} name={whose} isRunning={false} />}
         <Answer question={question} whose={whose} />
         {item.actions?.map((action) =>
           "cmd" in action ? (
@@ -86,7 +103,7 @@ export function Entry({ item, whose }: { item: Attention; whose?: string }): VNo
   );
 }
 
-export function Matter({ item }: { item: Attention }): VNode {
+function Matter({ item }: { item: Attention }): VNode {
   const question = useQuestion(item);
   return question ? (
     <div class="matter">

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import { isFailure, MAIN } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { tellsOfLimit } from "../../../protocol/views.ts";
+import { isCalm, tellsOfLimit } from "../../../protocol/views.ts";
 import { IS_ALL, post } from "../data/api.ts";
 import { linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
@@ -19,7 +19,7 @@ export function StatusBar({ name }: { name: string }): VNode {
   const isMainOnly = isMainHeld && phase === "paused";
   const state = connection !== "open" ? "offline" : isMainOnly ? main_status : phase;
   return (
-    <section class="status-bar" aria-label="Status">
+    <section class={`status-bar ${isCalm(status) ? "calm" : ""}`} aria-label="Status">
       <Badge state={state} label={state === main_status && isMainOnly ? `${MAIN} ${state}` : state} />
       <div class="reasons">
         <p class="reason">

@@ -12,7 +12,8 @@ import { useAction } from "../parts/controls.tsx";
 import { Empty, Loaded, More } from "../parts/layout.tsx";
 
 const PAGE = 300;
-const TROUBLE = /^(ALERT|--- CRYO INTERRUPTED|agent exited without|quick exit|session timeout)|retries failed|tripped/;
+const TROUBLE =
+  /^(ALERT|error: |--- CRYO INTERRUPTED|agent exited without|quick exit|session timeout)|retries failed|tripped/;
 
 interface Stretch {
   lines: string[];
@@ -62,7 +63,7 @@ export function Log(): VNode {
           {(data) => {
             const stretch = held ?? data;
             const lines = readLogLines(stretch.lines, Date.now());
-            const shown = lines.filter(({ text }) => text.toLowerCase().includes(filter.toLowerCase()));
+            const shown = lines.filter((line) => asShown(line).join("").toLowerCase().includes(filter.toLowerCase()));
             return (
               <>
                 {stretch.hasOlder && <More label="Show earlier lines" load={() => showEarlier(stretch)} />}
@@ -100,18 +101,27 @@ async function withEarlier(call: Call, { lines }: Stretch): Promise<Stretch> {
   }
 }
 
-function Line({ line: { text, at, session } }: { line: LogLine }): VNode {
-  if (session !== null && at !== null) {
+/** What a line reads as, which is what the filter looks in. */
+function asShown({ text, at, session }: LogLine): [lead: string, rest: string] {
+  if (session !== null && at !== null) return [`Session ${session}`, ` · ${dayAndTime(at)}`];
+  const rest = printable(/^(Daemon|hibernate):/.test(text) ? withLocalTimes(text) : text);
+  return [at === null ? "" : `[${exactClockTime(at)}] `, rest];
+}
+
+function Line({ line }: { line: LogLine }): VNode {
+  const [{ text, session }, [lead, rest]] = [line, asShown(line)];
+  if (session !== null) {
     return (
       <p class="line opening">
-        <a href={sessionLink(session)}>Session {session}</a> · {dayAndTime(at)}
+        <a href={sessionLink(session)}>{lead}</a>
+        {rest}
       </p>
     );
   }
   return (
     <p class={`line ${TROUBLE.test(text) ? "toned tone-bad" : text.startsWith("--- ") ? "muted" : ""}`}>
-      {at !== null && <span class="muted">[{exactClockTime(at)}] </span>}
-      {printable(/^(Daemon|hibernate):/.test(text) ? withLocalTimes(text) : text)}
+      {lead && <span class="muted">{lead}</span>}
+      {rest}
     </p>
   );
 }

@@ -13,6 +13,7 @@ import { chamberDay, compact, cost, dayAndTime, UNKNOWN } from "../format.ts";
 import { Activity, upcoming } from "../parts/activity.tsx";
 import { Card, Empty, Loaded, Tile } from "../parts/layout.tsx";
 import { Body } from "../parts/message.tsx";
+import { HowFar } from "../parts/progress.tsx";
 import { Relative, toneOf } from "../parts/text.tsx";
 import { Limits } from "./spend.tsx";
 
@@ -43,6 +44,20 @@ export function Overview(): VNode {
     <Loaded query={week}>
       {({ totals, records }) => (
         <>
+          {status.progress && (
+            <Card
+              title="Progress"
+              aside={
+                status.progress.at && (
+                  <span class="muted small">
+                    <Relative time={status.progress.at} />
+                  </span>
+                )
+              }
+            >
+              <HowFar progress={status.progress} />
+            </Card>
+          )}
           <Figures totals={totals} />
           <Limits onlyWarnings />
           {records.length === 0 ? (

@@ -203,7 +203,7 @@ function Task({ task }: { task: TaskDetails }): VNode {
 }
 
 /** The approval goes with the commit of the diff on the screen, and its dialog closes if that changes. */
-function Work({ task }: { task: TaskDetails }): VNode {
+export function Work({ task }: { task: TaskDetails }): VNode {
   const { call } = useChamber();
   const work = useQuery(async () => (await call("task.diff", { task: task.id })).data, [task.commit]);
   const shown = work.data?.commit;

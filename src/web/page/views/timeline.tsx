@@ -28,13 +28,13 @@ export function Timeline({ address: { options } }: { address: Address }): VNode 
   const { loop = "", failed = "", period = "7d" } = options;
   const choose = (change: Address["options"]): void =>
     replaceAddress(linkTo("timeline", "", { ...options, ...change }));
-  const filter = { loop: loop || null, failed: failed !== "" };
+  const filter = { loop: loop || null, failed: failed !== "", since: period === "all" ? null : period };
   const pages = usePages<HistoryRecord>(
     PAGE,
     ({ session }) => session,
     async (before) => (await call("history", { ...filter, limit: PAGE, before: before?.session })).data,
     [status.latest?.session],
-    `history ${loop} ${failed}`,
+    `history ${loop} ${failed} ${period}`,
   );
   const loops = new Set([MAIN, ...status.loops.map(({ name }) => name), loop || MAIN]);
   const filters = (
@@ -54,7 +54,7 @@ export function Timeline({ address: { options } }: { address: Address }): VNode 
     <>
       {status.latest && (
         <Activity
-          filter={{ ...filter, since: period === "all" ? null : period }}
+          filter={filter}
           aside={
             <Choice label="Period" options={PERIODS} value={period} choose={(value) => choose({ period: value })} />
           }
@@ -68,7 +68,7 @@ export function Timeline({ address: { options } }: { address: Address }): VNode 
               {items.length === 0 && (
                 <Empty
                   icon="timeline"
-                  title={failed ? "No session has failed" : "No session has ended yet"}
+                  title={`No session has ${failed ? "failed" : "ended"}${!status.latest ? " yet" : filter.since ? " in this period" : ""}`}
                   hint="Each will be listed here, with its summary and cost."
                 />
               )}
