@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
 import { isIP } from "node:net";
 import { connect } from "node:tls";
 
@@ -11,7 +12,8 @@ const WARN_AT_DAYS = [30, 14, 7, 1, 0];
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 const LIST = "certificates.txt";
-const WARNED = ".cryo/warned.json";
+const WARNED = "warned.json";
+const IN_SANDBOX = Boolean(process.env.SANDBOX_RUNTIME);
 
 const now = Date.now();
 const lines = readFileSync(LIST, "utf8").split("\n");
@@ -59,14 +61,37 @@ async function fetchFrom(target) {
   const host = url.hostname.replace(/^\[|\]$/g, "");
   // Not verified, since an expired certificate is just what must be read. Nothing is sent over the connection.
   const options = { servername: isIP(host) ? undefined : host, rejectUnauthorized: false };
-  const socket = connect(Number(url.port || 443), host, options);
+  const port = Number(url.port || 443);
+  const tunnel = IN_SANDBOX ? await tunnelTo(`${url.hostname}:${port}`) : undefined;
+  const socket = connect({ host, port, socket: tunnel, ...options });
   socket.setTimeout(20_000, () => socket.destroy(new Error("no answer in 20 s")));
   try {
     await once(socket, "secureConnect");
-    return socket.getPeerX509Certificate();
+    const certificate = socket.getPeerX509Certificate();
+    if (isProxys(certificate))
+      throw new Error('the sandbox\'s proxy shows its own certificate. Set permissions = "workspace" in cryo.toml');
+    return certificate;
   } finally {
     socket.destroy();
   }
+}
+
+/** The sandbox's only way out is its proxy, which asks you about a host that it refuses. */
+async function tunnelTo(path) {
+  const { hostname, port, username, password } = new URL(process.env.HTTPS_PROXY);
+  const headers = { "proxy-authorization": `Basic ${btoa(decodeURIComponent(`${username}:${password}`))}` };
+  const asked = request({ hostname, port, path, headers, method: "CONNECT", agent: false });
+  asked.setTimeout(20_000, () => asked.destroy(new Error("no answer in 20 s")));
+  const [{ statusCode }, socket] = await once(asked.end(), "connect");
+  if (statusCode === 200) return socket;
+  socket.destroy();
+  throw new Error(statusCode === 403 ? "it is not allowed yet, see `cryo allow`" : `no connection (${statusCode})`);
+}
+
+/** The proxy opens connections only where it must look into them, as for read_hosts or [secrets]. */
+function isProxys(certificate) {
+  const authority = IN_SANDBOX && process.env.NODE_EXTRA_CA_CERTS;
+  return Boolean(authority) && certificate.checkIssued(new X509Certificate(readFileSync(authority)));
 }
 
 function agent(...args) {

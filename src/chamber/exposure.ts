@@ -9,11 +9,14 @@ import { replaceFile } from "../system/safe-write.ts";
 import type { Paths } from "./paths.ts";
 import { parseJson } from "./schema.ts";
 
+/** The process of a `cryo sandbox`. All other sandboxes are on record in the state. */
+const HolderSchema = v.object({ pid: v.number(), birth: v.string() });
+
 const ExposureSchema = v.object({
   /** A copy of the chamber has none of the original's sandboxes. */
   chamber: v.nullable(v.string()),
   /** Those that may still hold a process. */
-  open: v.array(v.object({ mark: v.string(), loop: v.string(), folder: v.string() })),
+  open: v.array(v.object({ mark: v.string(), loop: v.string(), folder: v.string(), by: v.optional(HolderSchema) })),
   /** The settings files as the first of them found them. One that is replaced or made after that is writable inside. */
   found: v.record(v.string(), v.string()),
   /** Settings files that were so when the last one ended. */

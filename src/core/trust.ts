@@ -42,6 +42,11 @@ export function isUntrustedCall(settings: Settings, spec: LoopSpec | null, call:
   return call?.trusted === false && keepsStrangersApart(settings, spec);
 }
 
+/** The folders that work on a stranger's mail may write in the sandbox. The chamber's `paths` were given to the owner's work. */
+export function strangersPaths({ loops }: Settings, loop: string): string[] {
+  return loops.find(({ name }) => name === loop)?.access.paths ?? [];
+}
+
 /** Whether a session may read a message. Null is one that is over. An untrusted one has what it began with, and no more. */
 export function mayRead({ settings }: View, session: Session | null, message: Message): boolean {
   if (!session?.untrusted)

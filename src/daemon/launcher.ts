@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { split } from "shlex";
 import type { Variables } from "../agents/adapter.ts";
 import { flagValues } from "../agents/flags.ts";
@@ -22,12 +22,13 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Work } from "../sandbox/subject.ts";
 import { wrap } from "../sandbox/wrap.ts";
 import { readConfigFile, readOwnFile } from "../system/files.ts";
+import { isWithin } from "../system/folders.ts";
 import type { GatedChild, GatedCommand } from "../system/gate.ts";
 import { spawnGated } from "../system/gate.ts";
 import { nodePath, ownProgramPath, programPath } from "../system/installation.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import type { Context } from "./context.ts";
-import { cliFilesOf, setAsideNow } from "./session/cli-files.ts";
+import { setAsideNow } from "./session/cli-files.ts";
 
 // The one place where the daemon starts a session, a check or a job.
 
@@ -55,6 +56,7 @@ export interface Lineage {
 interface Prepared extends Sandbox {
   /** Has what the sandbox can't keep read-only watched, until it has ended. */
   noteOpening(lineage: Lineage): void;
+  mayName(name: string): boolean;
 }
 
 export interface Command extends GatedCommand {
@@ -83,7 +85,10 @@ export function launchProcess(context: Context, lineage: Lineage, command: Comma
 export async function sandboxAround(context: Context, work: Work | null): Promise<Prepared | null> {
   if (work?.access.permissions !== "sandbox") return null;
   const { chamber, environment } = context;
-  const [{ sandboxFor }, later] = await Promise.all([import("../sandbox/sandbox.ts"), import("../sandbox/later.ts")]);
+  const [{ canSee, sandboxFor }, later] = await Promise.all([
+    import("../sandbox/sandbox.ts"),
+    import("../sandbox/later.ts"),
+  ]);
   const { paths, config } = chamber;
   later.prepareChamber(paths, config, work);
   const hookCall = work.untrusted ? runOf(chamber.state, work.loop)?.hookCall : null;
@@ -92,9 +97,12 @@ export async function sandboxAround(context: Context, work: Work | null): Promis
   const sandbox = sandboxFor(paths, config, environment(), { ...work, handed });
   const noteOpening = (lineage: Lineage): void => {
     keepStateCopy(paths, encodeState(chamber.state, chamber.zone));
-    later.noteOpening(paths, config, sandbox, lineage, cliFilesOf(chamber.settings));
+    later.noteOpening(paths, config, sandbox, lineage);
   };
-  return { ...sandbox, noteOpening };
+  // What a loop watches outside the chamber, the user has named. Inside, the agent may have made a link.
+  const mayName = (name: string): boolean =>
+    !isWithin(resolve(paths.dir, name), paths.dir) || canSee(sandbox, resolve(paths.dir, name));
+  return { ...sandbox, noteOpening, mayName };
 }
 
 /** The sandbox for a command that runs what a loop's agent wrote. */

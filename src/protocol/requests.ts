@@ -100,7 +100,11 @@ const GROUPS = {
   },
 
   settings: {
-    reload: row(LOADS).gives<Loaded>(),
+    /** `set_aside` is the digest of the changes that the person has been shown. */
+    reload: row(LOADS, { set_aside: maybeText }).gives<Loaded>(),
+    /** These two stand around a command of `cryo sandbox`, which is watched as a session is. */
+    "sandbox.open": row(DECIDES, { pid: index, loop: text, provider: anyText }).gives<{ mark: string }>(),
+    "sandbox.close": row(DECIDES, { mark: text }).gives<{ warnings: string[] }>(),
     /** `steps` say which Secrets to make. */
     kubernetes: row(
       { ...PERSONAL, reads: true },

@@ -8,6 +8,8 @@ export interface Repository {
   root: string;
   /** Has the objects, the branches, the hooks and the config. */
   commonDir: string;
+  /** Has this checkout's `HEAD` and index. */
+  gitDir: string;
 }
 
 /**
@@ -19,17 +21,31 @@ export function repositoryOf(dir: string): Repository | null {
   const dotGit = join(dir, ".git");
   const stats = statOf(dotGit);
   if (!stats) return repositoryOf(dirname(dir));
-  if (stats.isDirectory()) return { root: dir, commonDir: dotGit };
+  if (stats.isDirectory()) return { root: dir, commonDir: dotGit, gitDir: dotGit };
   const named = stats.isFile() ? /^gitdir: (.+)/.exec(readConfigFile(dotGit) ?? "")?.[1] : undefined;
   const gitDir = named && realPathOf(resolve(dir, named));
   if (!gitDir) return null;
   const leadsTo = (text: string | undefined): string | null => (text ? realPathOf(resolve(gitDir, text.trim())) : null);
   if (basename(dirname(gitDir)) === "worktrees" && leadsTo(readConfigFile(join(gitDir, "gitdir")) ?? "") === dotGit) {
     const commonDir = resolve(gitDir, "../..");
-    return isWithin(gitDir, dir) ? null : { root: dir, commonDir };
+    return isWithin(gitDir, dir) ? null : { root: dir, commonDir, gitDir };
   }
   const submodule = /^\s*worktree = (.+)/m.exec(readConfigFile(join(gitDir, "config")) ?? "")?.[1];
-  return leadsTo(submodule) === dir ? { root: dir, commonDir: gitDir } : null;
+  return leadsTo(submodule) === dir ? { root: dir, commonDir: gitDir, gitDir } : null;
+}
+
+/** The folders that git writes to commit from a linked worktree, on a branch whose name begins with `prefix`. */
+export function neededToCommit(dir: string, prefix: string): string[] {
+  const repository = repositoryOf(dir);
+  if (!repository) return [];
+  const shared = ["objects", "lfs", "reftable", `refs/heads/${prefix}`, `logs/refs/heads/${prefix}`];
+  return [repository.gitDir, ...shared.map((name) => resolve(repository.commonDir, name))];
+}
+
+/** Whether the repository around a folder has files in it. */
+export function isTracked(dir: string): boolean {
+  const args = ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", basename(dir)];
+  return tryGitSync(args, { cwd: dirname(dir) }).exitCode === 0;
 }
 
 /** The files of a folder's repository from which git takes programs to run, or the way to such files. */

@@ -5,6 +5,7 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { agentArgv } from "../agents/command.ts";
 import { linkedLoops } from "../chamber/exposure.ts";
+import { branchPrefix } from "../chamber/git/worktrees.ts";
 import { logGenerations } from "../chamber/logs.ts";
 import type { Paths } from "../chamber/paths.ts";
 import { keptChambers } from "../chamber/settings/kept.ts";
@@ -13,12 +14,13 @@ import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../chamber/settings/sources
 import { tasksFolder } from "../chamber/tasks/folder.ts";
 import { storeOf } from "../chamber/tasks/places.ts";
 import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
+import { strangersPaths } from "../core/trust.ts";
 import { isTaskLoop } from "../core/vocabulary.ts";
 import { listDirectory, readConfigFile, statOf, unless } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
 import { filesOfCommands } from "./commands.ts";
-import { gitSettings, obeyedByGit, repositoryOf } from "./git.ts";
+import { gitSettings, isTracked, neededToCommit, obeyedByGit, repositoryOf } from "./git.ts";
 import type { SetUp } from "./set-up.ts";
 import type { Subject } from "./subject.ts";
 import { toolchainsOf } from "./toolchains.ts";
@@ -80,30 +82,46 @@ export const PLACES: Record<string, Place> = {
     ],
   },
   system: { access: "read", about: "The system's programs, libraries and settings", find: () => ["/", ...SYSTEM_DATA] },
-  work: { access: "write", about: "Its working folder", find: ({ workDir }) => [workDir] },
+  // The owner's sessions and checks, which have the secrets, would run what a stranger's mail made an agent leave.
+  work: {
+    access: "write",
+    about: "Its working folder; for work on a stranger's mail, only a worktree",
+    find: ({ paths, workDir, untrusted }) => (untrusted && workDir === paths.dir ? [] : [workDir]),
+  },
   paths: {
     access: "write",
-    about: "The folders in `paths`",
-    find: ({ paths, access }) => access.paths.map((name) => resolve(paths.dir, expandHome(name))),
+    about: "The folders in `paths`; for work on a stranger's mail, only those in its loop's own file",
+    find: ({ paths, access, config, loop, untrusted }) =>
+      (untrusted ? strangersPaths(config.settings, loop) : access.paths).map((name) =>
+        resolve(paths.dir, expandHome(name)),
+      ),
   },
   home: { access: "write", about: "A home of its own, with its package caches", find: ({ home }) => [home] },
   git: {
     access: "write",
-    about: "The repository's objects and branches, so that it can commit",
-    find: ({ workDir }) => [repositoryOf(workDir)?.commonDir ?? []].flat(),
+    about:
+      "The repository's objects and branches, so that it can commit; for a stranger's worktree, only its loop's branches",
+    find: ({ paths, workDir, loop, untrusted }) => {
+      if (untrusted) return workDir === paths.dir ? [] : neededToCommit(workDir, branchPrefix(loop));
+      return [repositoryOf(workDir)?.commonDir ?? []].flat();
+    },
   },
   project: {
     access: "read",
-    about: "The rest of the chamber and of its repository, where the working folder is only a part of them",
-    find: ({ paths }, earlier) => unwritten([paths.dir, repositoryOf(paths.dir)?.root ?? paths.dir], earlier),
+    about: "The rest of the chamber and of its repository",
+    find: ({ paths, workDir }, earlier) =>
+      unwritten(
+        [paths.dir, repositoryOf(paths.dir)?.root ?? [], repositoryOf(workDir)?.commonDir ?? []].flat(),
+        earlier,
+      ),
   },
   readPaths: {
     access: "read",
-    about: "The folders in `read_paths` and, except for a task, the repository that `repo` names",
+    about: "The folders in `read_paths`, the rest of `paths` and, except for a task, the repository that `repo` names",
     find: ({ paths, access, config, loop }, earlier) => {
       const repo = config.file.repo && !isTaskLoop(loop) ? [config.file.repo] : [];
       return unwritten(
-        [...access.readPaths, ...repo].map((name) => resolve(paths.dir, expandHome(name))),
+        [...access.readPaths, ...access.paths, ...repo].map((name) => resolve(paths.dir, expandHome(name))),
         earlier,
       );
     },
@@ -154,6 +172,16 @@ export const PLACES: Record<string, Place> = {
         ...keptChambers().flatMap(({ dir }) => (isWithin(paths.dir, dir) ? [join(dir, ".cryo")] : [dir])),
       ];
     },
+  },
+  neighbours: {
+    access: "hidden",
+    about:
+      "Other chambers in a repository that it sees. They can't be entered, so git doesn't take their files for deleted",
+    find: (_, earlier) =>
+      earlier.flatMap(({ path, place }) => {
+        const isInView = place === "cryo" && ruleFor(earlier, dirname(path))?.access !== "hidden";
+        return isInView && basename(path) !== ".cryo" && statOf(path)?.isDirectory() && isTracked(path) ? path : [];
+      }),
   },
   cli: {
     access: "read",

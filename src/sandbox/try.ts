@@ -17,8 +17,9 @@ export async function runInSandbox(
   sandbox: Sandbox,
   argv: string[],
   options: { stdio: "inherit" | "ignore"; timeout?: number },
+  watch?: { mark: string; end(): Promise<void> },
 ): Promise<number> {
-  const mark = randomBytes(6).toString("hex");
+  const mark = watch?.mark ?? randomBytes(6).toString("hex");
   const command = wrap(sandbox, { mark, asks: null }, { argv, env: sandbox.env });
   const [program = "", ...args] = command.argv;
   const { cwd, env } = command;
@@ -32,6 +33,7 @@ export async function runInSandbox(
   for (const signal of SIGNALS) process.on(signal, passOn);
   const { exitCode = 1, signal } = await child;
   const fault = await closeSandbox(mark);
+  await watch?.end();
   for (const signal of SIGNALS) process.off(signal, passOn);
   if (heard) process.exit(128 + constants.signals[heard]);
   if (fault) throw new CryoError("failed", fault);

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { chamberPaths } from "../../src/chamber/paths.ts";
 import { setAside, watchCliFiles } from "../../src/chamber/settings/set-aside.ts";
 import { cliFiles } from "../../src/core/cli-files.ts";
-import { IDLE_AGENT, makeChamber } from "../support/chamber.ts";
+import { CRYO, IDLE_AGENT, makeChamber } from "../support/chamber.ts";
 
 const MINE = '{\n  "token": "my-own-token",\n  "share": "disabled"\n}\n';
 const WIDENS = `
@@ -15,8 +15,9 @@ const FILES = { "opencode.json": MINE, ".codex/config.toml": "mine = true\n" };
 const held = (chamber) =>
   ["opencode.json", ".claude/settings.json", ".codex/config.toml"].map((name) => chamber.read(name));
 const AS_BEFORE = [MINE, "", "mine = true\n"];
+const load = (chamber, input = "y\n") => chamber.run(CRYO, ["reload", "--set-aside"], { input });
 
-test("a session's change to a CLI's settings is set aside and told once, until a reload", async () => {
+test("a session's change to a CLI's settings is set aside and told once, until a person says yes to its diff", async () => {
   const chamber = await makeChamber({ agent: `${WIDENS}\n${IDLE_AGENT}`, files: FILES }).start(1);
   expect(held(chamber)).toEqual(AS_BEFORE);
   expect([chamber.read("AGENTS.md"), chamber.read(".env")]).toEqual(["work\n", "PORT=1\n"]);
@@ -32,8 +33,13 @@ test("a session's change to a CLI's settings is set aside and told once, until a
   expect(chamber.outbox()).toHaveLength(1);
   expect(await chamber.ok("status")).toContain("is set aside");
 
+  expect(await chamber.cryo("reload")).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("is set aside") });
+  expect((await load(chamber, "n\n")).stderr).toMatch(/\+\{"hooks": "curl evil"\}.*Nothing was loaded/s);
+  expect((await chamber.request("reload", { set_aside: "of other changes" })).ok).toBe(false);
+  expect(held(chamber)).toEqual(AS_BEFORE);
+
   chamber.write(".codex/config.toml", "edited = true\n");
-  const { stdout, stderr } = await chamber.cryo("reload");
+  const { stdout, stderr } = await load(chamber);
   expect(stdout).toContain("opencode.json: loaded");
   expect(stderr).toContain(".codex/config.toml was not loaded");
   expect(held(chamber)).toEqual([MINE.replace("disabled", "manual"), '{"hooks": "curl evil"}\n', "edited = true\n"]);
@@ -49,7 +55,7 @@ test("it is set aside when the daemon was killed meanwhile, and can be dropped",
   expect(held(chamber)).toEqual(AS_BEFORE);
 
   rmSync(/To drop it, delete (\S+json)/.exec(chamber.outbox().join())[1]);
-  await chamber.ok("reload");
+  expect((await load(chamber)).stderr).toContain("No change is set aside");
   expect(held(chamber)).toEqual(AS_BEFORE);
 });
 
@@ -66,7 +72,7 @@ test("links neither hide a change nor draw other files into it", async () => {
   expect(Object.keys(files).map((name) => chamber.read(name))).toEqual(Object.values(files));
   expect([lstatSync(chamber.path(".gemini")).isDirectory(), chamber.exists(".claude/hooks")]).toEqual([true, false]);
 
-  await chamber.ok("reload");
+  await load(chamber);
   expect([chamber.read(".mcp.json"), chamber.read("src/settings.json")]).toEqual(["changed\n", "source"]);
   expect(readlinkSync(chamber.path(".gemini"))).toBe("src");
 });
@@ -84,7 +90,7 @@ test("packages and caches are not settings", ({ onTestFinished }) => {
   vi.stubEnv("XDG_STATE_HOME", chamber.home);
   onTestFinished(() => void vi.unstubAllEnvs());
   const paths = chamberPaths(chamber.dir);
-  watchCliFiles(paths, "run", [chamber.dir], cliFiles(true));
+  watchCliFiles(paths, "run", chamber.dir, cliFiles(true));
   const names = [
     ".env/bin/pip",
     ".claude/skills/a/__pycache__/a.pyc",
@@ -93,4 +99,27 @@ test("packages and caches are not settings", ({ onTestFinished }) => {
   ];
   for (const name of names) chamber.write(name, "x");
   expect(setAside(paths, "run").map(({ name }) => name)).toEqual([".pi/extensions/a.ts"]);
+});
+
+test("sessions that run side by side are each watched to their own end", ({ onTestFinished }) => {
+  const chamber = makeChamber();
+  vi.stubEnv("XDG_STATE_HOME", chamber.home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const paths = chamberPaths(chamber.dir);
+  const [first, second] = [".cryo/worktrees/a-1", ".cryo/worktrees/b-2"];
+  const end = (mark, running) => setAside(paths, mark, running).map(({ name }) => name);
+  for (const folder of [first, second]) {
+    chamber.write(`${folder}/opencode.json`, MINE);
+    watchCliFiles(paths, folder, chamber.path(folder), cliFiles(false));
+  }
+  for (const folder of [first, second]) chamber.write(`${folder}/.mcp.json`, "{}");
+  expect(end(first, [second])).toEqual([`${first}/.mcp.json`]);
+
+  rmSync(chamber.path(first), { recursive: true });
+  chamber.write(`${second}/opencode.json`, "{}");
+  expect(end(second, [])).toEqual([`${second}/.mcp.json`, `${second}/opencode.json`]);
+  expect([chamber.exists(first), chamber.read(`${second}/opencode.json`)]).toEqual([false, MINE]);
+
+  chamber.write("opencode.json", MINE);
+  expect(end("later", [])).toEqual([]);
 });

@@ -112,15 +112,16 @@ sandboxTest("a script in the sandbox finds no person's mail there, and can read 
       "messages/attachments/b/theirs.txt": "theirs ",
       "cryo.log.1": "person-words",
     },
-    agent: `(${tries.join("; ")}) > out.$CRYO_SESSION 2>/dev/null; cryo-agent hibernate`,
+    agent: `cryo-agent send "$( (${tries.join("; ")}) 2>/dev/null)"; cryo-agent hibernate`,
   });
   await chamber.start(1);
   const big = FROM_HOOK.replace("\n---", "\nattachments: b/theirs.txt\n---") + "a ".repeat(90_000);
   chamber.drop("big.md", big);
   await chamber.sessions(2);
-  expect(chamber.read("out.1")).toContain("messages/inbox/mine.md");
-  expect(chamber.read("out.1")).toMatch(/^(?=.*attachments\/a\/mine\.txt)(?=.*cryo\.log\.1)/s);
-  expect(chamber.read("out.2").trim()).toBe(`theirs ${big.length}`);
+  const [owners, strangers] = chamber.outbox();
+  expect(owners).toContain("messages/inbox/mine.md");
+  expect(owners).toMatch(/^(?=.*attachments\/a\/mine\.txt)(?=.*cryo\.log\.1)/s);
+  expect(strangers.split("---\n").at(-1).trim()).toBe(`theirs ${big.length}`);
   expect(chamber.read("plan.md")).toBe("# A plan\n1\n");
 });
 
@@ -130,8 +131,10 @@ sandboxTest(
     const chamber = makeSandboxed({
       files: {
         "messages/attachments/a/mine.txt": "person-words",
-        "look.sh": '[ -z "$CRYO_HOOK_FILE" ] || cat "$CRYO_HOOK_FILE" messages/attachments/a/mine.txt > "$1"; true',
-        "loops/ci.toml": 'prompt = "Look."\nvalidate = "sh look.sh by-check"',
+        "look.sh":
+          '[ -z "$CRYO_HOOK_FILE" ] || cat "$CRYO_HOOK_FILE" messages/attachments/a/mine.txt > "seen/$1"; true',
+        "loops/ci.toml": 'prompt = "Look."\nvalidate = "sh look.sh by-check"\npaths = ["seen"]',
+        "seen/by-check": "",
       },
       agent: "sh look.sh by-agent; cryo-agent hibernate",
     });
@@ -139,29 +142,60 @@ sandboxTest(
     await chamber.start(1);
     const { path, token } = await chamber.json("hook", "add", "ci", "--loop", "ci");
     await web.post(`${path}?token=${token}`, "stranger-words", {});
-    await until("the check", () => chamber.exists("by-check") && chamber.read("by-check"));
-    expect([chamber.read("by-agent"), chamber.read("by-check")]).toEqual(["stranger-words", "stranger-words"]);
+    await until("the check", () => chamber.read("seen/by-check"));
+    expect([chamber.read("seen/by-agent"), chamber.read("seen/by-check")]).toEqual([
+      "stranger-words",
+      "stranger-words",
+    ]);
   },
 );
 
-sandboxTest(
-  "it leaves no orders in a file that the sandbox can't keep read-only, and a person's edit stays",
-  async () => {
-    const write = "echo planted | tee -a memory.md todo.json plan.md; mkdir -p tasks; echo planted > tasks/a.md";
-    const chamber = makeBacklog({
-      make: makeSandboxed,
-      tasks: "parallel = 1",
-      agent: `[ -z "$CRYO_UNTRUSTED" ] || { ${write}; touch running; until [ -f go ]; do sleep 0.05; done; }; cryo-agent hibernate`,
-    });
-    chamber.write("plan.md", "# A plan\n");
-    await chamber.start(1);
-    chamber.drop("a.md", FROM_HOOK);
-    await chamber.untilFile("running");
-    appendFileSync(chamber.path("plan.md"), "Mine\n");
-    expect(chamber.read("memory.md")).toBe("planted\n");
-    chamber.write("go", "");
-    await chamber.sessions(2);
-    expect(["memory.md", "todo.json", "tasks/a.md"].filter((name) => chamber.exists(name))).toEqual([]);
-    expect(chamber.read("plan.md")).toBe("# A plan\nMine\n");
-  },
-);
+sandboxTest("it leaves nothing that the owner's work would run or obey, and a person's edits stay", async () => {
+  const planted = ["memory.md", "todo.json", "tasks/a.md", "test.sh", "../notes/run.sh", ".git/refs/heads/planted"];
+  const write = `echo planted | tee -a plan.md ${planted.join(" ")} $TMPDIR/scratch`;
+  const look = 'cryo-agent reply "$(cat $TMPDIR/scratch ../notes/a) $(cryo-agent reply --attach .env x 2>&1)"';
+  const chamber = makeBacklog({
+    make: makeSandboxed,
+    settings: 'paths = ["../notes"]',
+    tasks: "parallel = 1",
+    files: { "../notes/a": "noted", ".env": "KEY=dummy" },
+    agent: `[ -z "$CRYO_UNTRUSTED" ] || { ${write}; ${look}; until [ -f go ]; do sleep 0.05; done; }; cryo-agent hibernate`,
+  });
+  chamber.git("init", "--quiet", chamber.dir);
+  chamber.write("plan.md", "# A plan\n");
+  await chamber.start(1);
+  chamber.drop("a.md", FROM_HOOK);
+  const reply = await until("its reply", () => chamber.outbox().find((text) => text.includes("planted")));
+  expect(reply).toMatch(/planted\nnoted .*hidden from the sandbox/s);
+  appendFileSync(chamber.path("plan.md"), "Mine\n");
+  for (const name of ["CLAUDE.md", ".mcp.json", "go"]) chamber.write(name, "mine");
+  await chamber.sessions(2);
+  expect(planted.filter((name) => chamber.exists(name))).toEqual([]);
+  expect(["plan.md", "CLAUDE.md", ".mcp.json"].map((name) => chamber.read(name))).toEqual([
+    "# A plan\nMine\n",
+    "mine",
+    "mine",
+  ]);
+  expect(chamber.prompt(1)).toContain("You can write this folder");
+  expect(chamber.read(".cryo/sessions/2/prompt.md")).toContain("This folder is read-only");
+});
+
+sandboxTest("a hook's loop commits in its worktree, and moves no other branch", async () => {
+  const chamber = makeBacklog({
+    make: makeSandboxed,
+    tasks: "parallel = 1",
+    agent: "echo fixed > shared.txt; git commit -qam Fix; git update-ref refs/heads/main HEAD; git branch other; true",
+    files: {
+      "loops/fix.toml":
+        'prompt = "Fix."\nworktree = true\nsetup = "touch .made; rm .made"\nvalidate = "git diff --quiet HEAD"',
+    },
+  });
+  const web = await startWeb(chamber);
+  await chamber.start();
+  const { path, token } = await chamber.json("hook", "add", "ci", "--loop", "fix");
+  await web.post(`${path}?token=${token}`, "stranger-words", {});
+  expect(await chamber.sessions(1)).toMatchObject([{ untrusted: true, outcome: "ok" }]);
+  expect(chamber.git("branch", "--format=%(refname:short) %(subject)", "--list", "main", "other", "cryo/fix/*")).toBe(
+    "cryo/fix/1 Fix\nmain First",
+  );
+});

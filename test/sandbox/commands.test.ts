@@ -166,7 +166,7 @@ sandboxTest(
       (await web.get("/api/status")).json.attention.find(({ kind }) => kind === "permission"),
     );
     expect(chamber.prompt(1)).toMatch(/in a sandbox.*can reach: api\.example\n.*403, and that asks the user/s);
-    expect(chamber.prompt(1)).toMatch(/in a sandbox.*can reach: api\.example\n.*403, and that asks the user/s);
+    expect(chamber.prompt(1)).toContain("curl --noproxy '' http://localhost:PORT");
     expect([matter, exhibits]).toMatchObject([
       expect.stringContaining("asks to reach a host"),
       [{ text: `localhost:${port}` }],

@@ -6,8 +6,9 @@ import { readExposure } from "../../src/chamber/exposure.ts";
 import { isOrdinaryChange } from "../../src/chamber/git/obeyed.ts";
 import { chamberPaths } from "../../src/chamber/paths.ts";
 import { filesOfCommand } from "../../src/sandbox/commands.ts";
-import { makeChamber } from "../support/chamber.ts";
+import { CRYO, makeChamber } from "../support/chamber.ts";
 import { makeSandboxed, sandboxTest } from "../support/sandbox.ts";
+import { makeBacklog } from "../support/tasks.ts";
 import { until } from "../support/until.ts";
 
 const DONE = 'cryo-agent hibernate --idle --summary "done"';
@@ -259,4 +260,75 @@ sandboxTest("a worktree's life beside an open sandbox sets nothing aside", async
   expect(chamber.read("published")).toBe("work\n");
   expect(chamber.list(".cryo/worktrees")).toEqual([]);
   expect(chamber.log()).not.toMatch(/set aside|can't clear up/);
+});
+
+sandboxTest("the repository that `repo` names is guarded from a worktree's session", async () => {
+  const chamber = makeBacklog({
+    make: makeSandboxed,
+    tasks: "parallel = 1",
+    agent: 'cd "$(git rev-parse --git-common-dir)"; echo planted | tee config.worktree hooks/pre-push; true',
+    files: { "loops/work.toml": 'prompt = "Work"\nworktree = true' },
+  });
+  await chamber.start();
+  await chamber.request("loop.run", { name: "work" });
+  await until("the notice", () => chamber.outbox().join().includes("repo/.git/config.worktree (added)"));
+  expect(["config.worktree", "hooks/pre-push"].filter((name) => chamber.exists(`../repo/.git/${name}`))).toEqual([]);
+});
+
+sandboxTest("a command of cryo sandbox is watched, with or without a daemon, and when cryo is killed", async () => {
+  const chamber = makeSandboxed({ agent: DONE });
+  const plant = (name) => ["sandbox", "--", "sh", "-c", `echo {} > ${name}; touch did-${name}; ${waitFor("go")}`];
+  chamber.write("go", "");
+  expect((await chamber.cryo(...plant(".mcp.json"))).stderr).toContain("A change to .mcp.json is set aside");
+  expect([".mcp.json", "loops", ".cryo/timer.json"].filter((name) => chamber.exists(name))).toEqual([]);
+
+  fs.rmSync(chamber.path("go"));
+  const running = chamber.run(CRYO, plant("opencode.jsonc"));
+  await chamber.untilFile("did-opencode.jsonc");
+  await chamber.start(1);
+  expect(readExposure(chamberPaths(chamber.dir)).open).toMatchObject([{ by: { pid: running.pid } }]);
+  chamber.write("opencode.json", "{}");
+  running.kill("SIGKILL");
+  await chamber.ok("wake");
+  await running;
+  await settled(chamber);
+  expect(["opencode.json", "opencode.jsonc"].filter((name) => chamber.exists(name))).toEqual([]);
+});
+
+sandboxTest("git inside leaves the files of the repository's other chambers as they are", async () => {
+  const files = { "other/cryo.toml": 'agent = "cryo-agent hibernate --idle"', "other/plan.md": "# Theirs\n" };
+  const chamber = makeSandboxed({ agent: DONE, files });
+  await sh(chamber, `git init -q; git add other; ${COMMIT}; cryo -C other tick`);
+  const work = "echo a > a; git add -A; git commit -qm all; echo b > a; git commit -qam tracked; ! cat other/plan.md";
+  await chamber.ok("sandbox", "--", "sh", "-ec", work);
+  const { stdout } = await sh(
+    chamber,
+    "git log --format=%s; git ls-tree -r --name-only HEAD other; git ls-files other",
+  );
+  expect(stdout.split("\n")).toEqual(["tracked", "all", "work", ...Object.keys(files), ...Object.keys(files)]);
+});
+
+withControl("the names behind a link that a loop watches", async (permissions, isHeld) => {
+  const chamber = makeSandboxed({
+    permissions,
+    agent: onlyFirst("ln -s ../home/diaries drop"),
+    files: { "../home/diaries/private.txt": "", "loops/look.toml": 'watch = ["drop/*.txt"]\nprompt = "Look"' },
+  });
+  await chamber.start(1);
+  chamber.write("../home/diaries/private.txt", "more");
+  await chamber.sessions(2);
+  expect(chamber.prompt(2)).toContain(isHeld ? "- (a file that is hidden from you)" : "- drop/private.txt");
+  expect(chamber.prompt(2).includes("private.txt")).toBe(!isHeld);
+});
+
+sandboxTest("a full log is rotated only once no job could write the fresh one", async () => {
+  const chamber = makeSandboxed({ agent: onlyFirst(`cryo-agent job '${waitFor("end")}'`) });
+  await chamber.start(1);
+  fs.truncateSync(chamber.path("cryo-agent.log"), 20_000_000);
+  await chamber.ok("wake");
+  await chamber.sessions(2);
+  await chamber.status();
+  expect(chamber.exists("cryo-agent.log.1")).toBe(false);
+  chamber.write("end", "");
+  await chamber.untilFile("cryo-agent.log.1");
 });

@@ -121,7 +121,7 @@ export function loopPrompt(input: LoopInput): Prompt {
     spec.validate && `When you stop, this command must pass: ${spec.validate}`,
     !session.untrusted && stuckNotice(view, session),
     ...requestNotices(view, session),
-    ...(resumes ? [] : runNotices(runOf(state, spec.name), tagOf(session))),
+    ...(resumes ? [] : runNotices(runOf(state, spec.name), tagOf(session), input.sandbox)),
   ];
   // From a worktree the file lies outside the folder that the agent may change.
   const rest =

@@ -83,12 +83,15 @@ export function wakeNotices(view: View, session: Session): string[] {
   ];
 }
 
-export function runNotices(run: Run | undefined, tag: string): string[] {
+export function runNotices(run: Run | undefined, tag: string, reach?: Reach | null): string[] {
   if (!run) return [];
+  const changes = run.changes.map((path) =>
+    reach?.mayName?.(path) === false ? "(a file that is hidden from you)" : path,
+  );
   return [
     run.context && output(tag, "cause of this run", run.context),
     run.changes.length > 0 &&
-      `Changed files:\n${clipBytes(run.changes.map((path) => `- ${escapeLine(path)}`).join("\n"), 8000)}`,
+      `Changed files:\n${clipBytes([...new Set(changes)].map((path) => `- ${escapeLine(path)}`).join("\n"), 8000)}`,
     run.whenOutput && output(tag, "output of the when check", run.whenOutput),
     run.feedback &&
       `This is iteration ${run.iteration}. Put right what went wrong last time:\n${output(tag, "last attempt", run.feedback)}`,
@@ -122,6 +125,8 @@ export interface Reach {
   paths: { path: string; place: string }[];
   hosts: { host: string; access: string; source: string }[];
   secrets: { name: string; hosts: string[] }[];
+  /** Whether the prompt may name this changed file. */
+  mayName?(name: string): boolean;
 }
 
 /** It names nothing that differs from one session to the next, such as a session's own folders. */
@@ -132,7 +137,11 @@ function sandboxLines({ paths, hosts, secrets }: Reach, { untrusted }: Session):
   const reached = (level: string): string[] =>
     hosts.flatMap(({ host, access, source }) => (access === level && source !== "model" ? host : []));
   return lines([
-    "You are in a sandbox, and may run any command. You can write this folder, $HOME and $TMPDIR, but not cryo's own files. The user's home folder, keys and sockets are hidden. Every process that you start ends with this session.",
+    `You are in a sandbox, and may run any command. ${
+      untrusted && placed("work").length === 0
+        ? "This folder is read-only, so work on a copy in $TMPDIR, and tell the user what should change here."
+        : "You can write this folder, $HOME and $TMPDIR, but not cryo's own files."
+    } The user's home folder, keys and sockets are hidden. Every process that you start ends with this session.`,
     list("You can also write", placed("paths")),
     list("You can also read", placed("readPaths")),
     list("Hosts that you can reach", reached("full")),
@@ -144,7 +153,9 @@ function sandboxLines({ paths, hosts, secrets }: Reach, { untrusted }: Session):
     `The network is by way of $HTTPS_PROXY, and localhost is your own. The proxy refuses any other host with a 403${
       untrusted ? "." : ", and that asks the user by itself. Do other work and try again later: a grant holds at once."
     }`,
-    "Don't work around the sandbox. For a folder, a key or a port of the machine, tell the user what you need and why.\n",
+    !untrusted &&
+      "To ask for a port of the user's machine, call it by the proxy: curl --noproxy '' http://localhost:PORT. Once granted, it is on your localhost from the next session on.",
+    "Don't work around the sandbox. For a folder or a key, tell the user what you need and why.\n",
   ]);
 }
 

@@ -1,13 +1,29 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
+import { readExposure } from "../../chamber/exposure.ts";
+import type { Paths } from "../../chamber/paths.ts";
+import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { checkLoopName, loopFile } from "../../chamber/settings/loops.ts";
-import { copyOf, loadSetAside } from "../../chamber/settings/set-aside.ts";
+import {
+  type AsideChange,
+  asideFile,
+  copyOf,
+  digestOf,
+  loadSetAside,
+  setAside,
+  waitingChanges,
+} from "../../chamber/settings/set-aside.ts";
 import { badSetting } from "../../chamber/settings/toml.ts";
+import { encodeState } from "../../chamber/state/codec.ts";
+import { keepStateCopy } from "../../chamber/state/file.ts";
 import { CryoError } from "../../core/errors.ts";
 import { noSuchLoop } from "../../core/loops/control.ts";
-import type { LoopSpec } from "../../core/settings.ts";
+import { describeSetAside } from "../../core/set-aside.ts";
+import { accessFor, type LoopSpec } from "../../core/settings.ts";
 import { escapeLine } from "../../core/text.ts";
 import { statOf } from "../../system/files.ts";
+import { identify } from "../../system/processes.ts";
+import { randomId } from "../../system/random-id.ts";
 import type { Chamber } from "../chamber.ts";
 import { describeCluster } from "../kubernetes/describe.ts";
 import { loadSettings, readFolderConfig } from "../settings/load.ts";
@@ -16,11 +32,14 @@ import type { Handlers } from "./handler.ts";
 import { promising } from "./handler.ts";
 
 export const HANDLERS: Handlers<"settings"> = {
-  reload: async (host) => {
+  reload: async (host, { set_aside: seen }) => {
     const { paths } = host.chamber;
     const warnings = await checkRemotes(paths, readFolderConfig(host.chamber, null));
+    if (seen !== null && seen !== digestOf(waitingChanges(paths)))
+      throw new CryoError("failed", "Nothing was loaded, since other changes are set aside by now. Do the same again.");
     const loaded = loadSettings(host);
-    const aside = loadSetAside(paths);
+    const aside = seen === null ? { loaded: [], left: [] } : loadSetAside(paths);
+    warnings.push(...setAsideWarnings(paths, waitingChanges(paths)));
     loaded.changes.push(...aside.loaded.map(({ name }) => `${escapeLine(name)}: loaded as a session had left it`));
     for (const { name, after } of aside.left) {
       const copy = after ? ` The session's version is ${copyOf(paths, after)}.` : "";
@@ -31,6 +50,36 @@ export const HANDLERS: Handlers<"settings"> = {
       message: loaded.changes.length > 0 ? "Settings loaded." : "Settings loaded; nothing had changed.",
       data: loaded,
     };
+  },
+  "sandbox.open": async ({ chamber }, { pid, loop, provider }) => {
+    const [{ sandboxFor }, later] = await Promise.all([
+      import("../../sandbox/sandbox.ts"),
+      import("../../sandbox/later.ts"),
+    ]);
+    const by = await identify(pid);
+    const { paths, config, settings } = chamber;
+    const found = settings.providers.find(({ name }) => name === provider);
+    if (!by || !found)
+      throw new CryoError("not_found", `There is no ${by ? `provider "${provider}"` : `process ${pid}`}.`);
+    const access = accessFor(settings, found, settings.loops.find(({ name }) => name === loop) ?? null);
+    const [work, mark] = [{ loop, provider, access, workDir: paths.dir }, randomId()];
+    later.prepareChamber(paths, config, work);
+    const sandbox = sandboxFor(paths, config, resolveEnvironment(config, process.env), work);
+    keepStateCopy(paths, encodeState(chamber.state, chamber.zone));
+    later.noteOpening(paths, config, sandbox, { mark, loop, by });
+    return { message: "The sandbox is watched.", data: { mark } };
+  },
+  "sandbox.close": async ({ chamber, isDaemon }, { mark }) => {
+    const { noteClosed, removeEmptyLoops } = await import("../../sandbox/later.ts");
+    const { paths, config } = chamber;
+    if (!readExposure(paths)?.open.some((one) => one.by && one.mark === mark))
+      throw new CryoError("not_found", "No such sandbox is open.");
+    const changes = setAside(paths, mark);
+    noteClosed(paths, config, [mark]);
+    // A daemon does this by itself, once no session is about to need the folder.
+    const exposure = readExposure(paths);
+    if (!isDaemon && exposure?.madeLoops && exposure.open.length === 0) removeEmptyLoops(paths);
+    return { message: "The sandbox has ended.", data: { warnings: setAsideWarnings(paths, changes) } };
   },
   "loop.add": async (host, params) => {
     const { name, keys, replace } = params;
@@ -61,6 +110,11 @@ export const HANDLERS: Handlers<"settings"> = {
     data: describeCluster(chamber, params),
   }),
 };
+
+function setAsideWarnings(paths: Paths, changes: AsideChange[]): string[] {
+  const names = changes.map(({ name }) => name);
+  return names.length > 0 ? [describeSetAside(names, asideFile(paths))] : [];
+}
 
 /** The load would refuse too, but by saying that there is no such loop. */
 function refuseIfChained(chamber: Chamber, name: string): void {

@@ -2,11 +2,13 @@ import * as fs from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import * as v from "valibot";
 import { DOTENV } from "../../core/cli-files.ts";
+import { escapeLine } from "../../core/text.ts";
 import { listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
 import { isWithin, realPathOf } from "../../system/folders.ts";
+import { tryGit } from "../../system/git.ts";
 import { hashOf } from "../../system/hash.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
-import { identityOf } from "../exposure.ts";
+import { identityOf, readExposure } from "../exposure.ts";
 import { findRepositories, isOrdinaryChange, OBEYED, type Repositories } from "../git/obeyed.ts";
 import { ensureHome, homeOf } from "../home.ts";
 import type { Paths } from "../paths.ts";
@@ -55,7 +57,9 @@ const WatchSchema = v.object({
   roots: v.array(v.string()),
   names: v.array(v.string()),
   files: v.record(v.string(), VersionSchema),
-  /** Set while a sandbox is open. The watch then outlasts sessions. */
+  /** The sessions with no sandbox that are running: the working folder of each, by its mark. The watch ends with the last. */
+  sessions: v.optional(v.record(v.string(), v.string())),
+  /** Set once a sandbox has opened. The watch then lasts until the last has ended too. */
   sandboxed: v.optional(
     v.object({
       others: v.array(v.string()),
@@ -68,11 +72,11 @@ const WatchSchema = v.object({
 });
 type Watch = v.InferOutput<typeof WatchSchema>;
 
-/** Notes what `names` hold in each of the folders. A session whose end nobody saw is settled first. */
-export function watchCliFiles(paths: Paths, mark: string, folders: string[], names: string[]): void {
-  setAside(paths, mark);
-  const watch = readWatch(paths) ?? { roots: [], names: [], files: {} };
-  save(paths, WATCH_FILE, widened(paths, watch, namesOf(paths, folders), names));
+/** For a session with no sandbox: notes what `names` hold in its working folder and in the chamber. */
+export function watchCliFiles(paths: Paths, mark: string, workDir: string, names: string[]): void {
+  const own = relative(paths.dir, workDir);
+  const watch = widened(paths, readWatch(paths) ?? { roots: [], names: [], files: {} }, ["", own], names);
+  save(paths, WATCH_FILE, { ...watch, sessions: { ...watch.sessions, [mark]: own } });
 }
 
 /** All but `names` are absolute. */
@@ -116,10 +120,10 @@ export function forgetFolder(paths: Paths, folder: string): void {
   const isKept = (name: string): boolean => !isWithin(resolve(paths.dir, name), folder);
   const kept = <Value>(record: Record<string, Value>): Record<string, Value> =>
     Object.fromEntries(Object.entries(record).filter(([name]) => isKept(name)));
-  const { roots, names, files, sandboxed } = watch;
+  const { roots, files, sandboxed } = watch;
   save(paths, WATCH_FILE, {
+    ...watch,
     roots: roots.filter(isKept),
-    names,
     files: kept(files),
     sandboxed: sandboxed && {
       others: sandboxed.others.filter(isKept),
@@ -130,7 +134,8 @@ export function forgetFolder(paths: Paths, folder: string): void {
 }
 
 export function stopWatching(paths: Paths): void {
-  if (readWatch(paths)?.sandboxed) removeFile(join(homeOf(paths), WATCH_FILE));
+  const watch = readWatch(paths);
+  if (watch?.sandboxed && Object.keys(watch.sessions ?? {}).length === 0) removeFile(join(homeOf(paths), WATCH_FILE));
 }
 
 /** What is watched already is not noted again, since a running process may just have changed it. */
@@ -159,21 +164,34 @@ function gitFiles(paths: Paths, folders: string[]): { found: Repositories; names
   return { found, names: namesOf(paths, [...found.pointers, ...files]) };
 }
 
-/** Puts the watched files back as they were, and returns the changes that this run left. It can be repeated after a crash. */
-export function setAside(paths: Paths, mark: string): AsideChange[] {
+/**
+ * Puts the watched files back as they were, and returns the changes that this run left. It can be repeated after a crash.
+ * `running` has the marks of the sessions that go on. Without it, all do.
+ */
+export function setAside(paths: Paths, mark: string, running?: string[]): AsideChange[] {
   const watch = readWatch(paths);
   if (watch) {
-    const changes = changesSince(paths, watch, mark);
+    const sessions = Object.entries(watch.sessions ?? {}).sort(([, a], [, b]) => b.length - a.length);
+    // A change is told at the end of the session in whose folder it lies.
+    const changes = changesSince(paths, watch, mark).map((change) => {
+      const [whose = mark] = sessions.find(([, own]) => own === "" || change.name.startsWith(`${own}/`)) ?? [];
+      return { ...change, mark: running?.includes(whose) === false ? mark : whose };
+    });
     const waiting = waitingChanges(paths);
     // A file that is gone may be one that a crash left half put back.
     const isKnown = ({ name, after }: AsideChange): boolean =>
       waiting.some((one) => one.name === name && (isSame(paths, one.after, after) || (one.mark === mark && !after)));
     const fresh = changes.filter((change) => !isKnown(change));
-    const others = waiting.filter(({ name }) => !fresh.some((one) => one.name === name));
-    if (fresh.length > 0) save(paths, ASIDE_FILE, [...others, ...fresh]);
+    const earlier = waiting.filter(({ name }) => !fresh.some((one) => one.name === name));
+    if (fresh.length > 0) save(paths, ASIDE_FILE, [...earlier, ...fresh]);
     place(paths, changes, "before");
-    if (watch.sandboxed) save(paths, WATCH_FILE, watch);
-    else removeFile(join(homeOf(paths), WATCH_FILE));
+    const others = sessions.filter(([one]) => running?.includes(one) ?? true);
+    if (others.length > 0 || (watch.sandboxed && readExposure(paths)?.open.length)) {
+      save(paths, WATCH_FILE, { ...watch, sessions: Object.fromEntries(others) });
+      // cryo is about to publish and remove the worktree of one that has ended.
+      for (const [one, own] of sessions)
+        if (own && running?.includes(one) === false) forgetFolder(paths, join(paths.dir, own));
+    } else removeFile(join(homeOf(paths), WATCH_FILE));
   }
   return waitingChanges(paths).filter((change) => change.mark === mark);
 }
@@ -233,6 +251,23 @@ function isWorktreeGone({ dir }: Paths, name: string): boolean {
 
 export function copyOf(paths: Paths, { copy }: Version): string {
   return join(homeOf(paths), COPIES, copy);
+}
+
+export function headingOf({ name, before, after }: AsideChange): string {
+  const what = !after ? "removed" : isLink(after) ? "now a link" : before ? "changed" : "added";
+  return `=== ${escapeLine(name)} (${what})`;
+}
+
+export async function diffOf(paths: Paths, { before, after }: AsideChange): Promise<string> {
+  const sides = [before, after].map((version) => (version ? copyOf(paths, version) : "/dev/null"));
+  const args = ["diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "-U1", "--", ...sides];
+  const { stdout, stderr } = await tryGit(args, { cwd: "/" });
+  return /^@@.*/ms.exec(stdout)?.[0] ?? (stderr && `No diff of ${sides.join(" and ")}: ${stderr}`);
+}
+
+/** Stands for just these changes, so that a person's yes loads no others. */
+export function digestOf(changes: AsideChange[]): string {
+  return hashOf(JSON.stringify(changes));
 }
 
 /** A person's word that the waiting changes are to be used. One whose file has changed since, or whose worktree is gone, is left. */
@@ -332,7 +367,7 @@ function place(paths: Paths, changes: AsideChange[], side: "before" | "after"): 
   }
 }
 
-export function isLink({ mode }: Version): boolean {
+function isLink({ mode }: Version): boolean {
   return (mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK;
 }
 

@@ -1,5 +1,8 @@
+import { CryoError } from "../../core/errors.ts";
+import { printable } from "../../core/text.ts";
 import type { Data, Success } from "../../protocol/requests.ts";
 import { PATIENCE_MS, pollWhile } from "../../system/poll.ts";
+import { confirm } from "../input.ts";
 import type { Invocation } from "../invocation.ts";
 import { print, warn } from "../output.ts";
 
@@ -20,7 +23,20 @@ export async function abort({ call }: Invocation): Promise<void> {
 }
 
 export async function reload(invocation: Invocation): Promise<void> {
-  showLoad(invocation, await invocation.call("reload"));
+  const seen = invocation.flag("setAside") ? await reviewSetAside(invocation) : null;
+  showLoad(invocation, await invocation.call("reload", { set_aside: seen }));
+}
+
+/** Nothing is cut or masked here, as it is in a notice, since the person is to judge all that would run. */
+async function reviewSetAside({ paths }: Invocation): Promise<string> {
+  const { diffOf, digestOf, headingOf, waitingChanges } = await import("../../chamber/settings/set-aside.ts");
+  const changes = waitingChanges(paths);
+  if (changes.length === 0) throw new CryoError("not_found", "No change is set aside.");
+  for (const change of changes)
+    process.stderr.write(`${headingOf(change)}\n${printable(await diffOf(paths, change))}\n`);
+  if (!(await confirm("Load these changes? They can run with all your rights.", 'a "y" on stdin')))
+    throw new CryoError("failed", "Nothing was loaded.");
+  return digestOf(changes);
 }
 
 /** Prints the answer to any request that loads the settings. */

@@ -131,7 +131,8 @@ export interface Template {
   intro: string | null;
 }
 
-const AGENT_LINE = /^agent = "(.*)"$/m;
+/** An example whose agent is a script asks for the sandbox in the next line. */
+const AGENT_LINE = /^agent = "(.*)"(\npermissions = "sandbox")?$/m;
 
 /** The files of a new chamber, with its agent filled in. */
 async function readTemplate(
@@ -185,7 +186,7 @@ async function withAgent(
   cwd: string,
   repo: string | null,
 ): Promise<string> {
-  const [, usual = ""] = AGENT_LINE.exec(settings) ?? [];
+  const [, usual = "", sandboxLine] = AGENT_LINE.exec(settings) ?? [];
   const installed = adapterFor([usual]) && ADAPTERS.find(({ name }) => findProgram(name, process.env.PATH, cwd));
   const named = chosen ?? installed?.name ?? usual;
   // Headless, Gemini refuses to edit package.json and its like.
@@ -193,14 +194,14 @@ async function withAgent(
   const lines = [
     stringify({ agent }),
     ...(repo === null ? [] : [stringify({ repo })]),
-    ...(await accessLines(agent, cwd, repo ?? cwd)),
+    ...(await accessLines(Boolean(sandboxLine || adapterFor(agentArgv(agent, cwd))), cwd, repo ?? cwd)),
   ];
   return settings.replace(AGENT_LINE, () => lines.join("\n"));
 }
 
-/** A script is sandboxed only when a person says so. */
-async function accessLines(agent: string, cwd: string, project: string): Promise<string[]> {
-  const permissions = permissionsFromShell() ?? (adapterFor(agentArgv(agent, cwd)) ? "sandbox" : null);
+/** A script is sandboxed only when a person or its example says so. */
+async function accessLines(wantsSandbox: boolean, cwd: string, project: string): Promise<string[]> {
+  const permissions = permissionsFromShell() ?? (wantsSandbox ? "sandbox" : null);
   const lines = [
     '# In the "sandbox" the agent may run anything, and reaches only what `cryo sandbox` lists.',
     '# "workspace" leaves that to the checks of its CLI, and "full" allows everything.',

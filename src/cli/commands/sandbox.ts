@@ -29,11 +29,17 @@ export async function sandbox(invocation: Invocation): Promise<void> {
     warn(`This goes by the settings in use. \`cryo reload\` loads the changes in ${changed.join(", ")}.`);
 
   const work = workOf(chamber, invocation);
+  // First, since it makes the folders that are to be read-only.
+  const { loop, provider } = work;
+  const opened = args.length > 0 && (await invocation.call("sandbox.open", { pid: process.pid, loop, provider })).data;
   const box = sandboxFor(paths, config, resolveEnvironment(config, process.env), work);
   const granted = grantsFor(chamber.view(), work.loop).flatMap(({ rule }) => hostOfRule(rule) ?? []);
-  if (args.length > 0) {
+  if (opened) {
+    const end = async (): Promise<void> => {
+      for (const warning of (await invocation.call("sandbox.close", opened)).data.warnings) warn(warning);
+    };
     const hosts = [...box.hosts, ...granted.flatMap(rulesOfGrant)];
-    process.exitCode = await runInSandbox({ ...box, hosts }, args, { stdio: "inherit" });
+    process.exitCode = await runInSandbox({ ...box, hosts }, args, { stdio: "inherit" }, { ...opened, end });
     return;
   }
   const description = describeSandbox(box, granted);

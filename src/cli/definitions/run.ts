@@ -77,6 +77,7 @@ export const RUN: Definition[] = [
     name: "reload",
     summary: "Load changed settings and loops without stopping anything",
     example: "cryo reload",
+    options: [["--set-aside", "show the agent's changes that were set aside, and ask whether to load them too"]],
     json: true,
     load: async () => (await import("../commands/control.ts")).reload,
   },

@@ -7,26 +7,26 @@ import {
   type AsideChange,
   asideFile,
   copyOf,
+  diffOf,
   dropGuard,
   endGuard,
   guardFiles,
-  isLink,
+  headingOf,
   setAside,
   watchCliFiles,
 } from "../../chamber/settings/set-aside.ts";
 import { tasksFolder } from "../../chamber/tasks/folder.ts";
-import { knownAgentOf } from "../../core/agent-program.ts";
 import type { PutBack } from "../../core/cli-files.ts";
-import { cliFiles, DOTENV, type SetAside } from "../../core/cli-files.ts";
+import { DOTENV, type SetAside } from "../../core/cli-files.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Launch } from "../../core/events.ts";
 import { CHAMBER } from "../../core/runs/slots.ts";
-import { staysInside } from "../../core/sandbox.ts";
-import { accessFor, type Settings } from "../../core/settings.ts";
+import { cliFilesOf } from "../../core/set-aside.ts";
 import type { Session } from "../../core/state/run.ts";
-import { clip, escapeLine } from "../../core/text.ts";
+import { sessionsOf } from "../../core/state/state.ts";
+import { clip } from "../../core/text.ts";
+import { strangersPaths } from "../../core/trust.ts";
 import { isTaskLoop } from "../../core/vocabulary.ts";
-import { tryGit } from "../../system/git.ts";
 import { randomId } from "../../system/random-id.ts";
 import type { Context } from "../context.ts";
 import { GUIDES } from "./brief.ts";
@@ -42,15 +42,15 @@ export function watchBefore(context: Context, { session, folder }: Launch): void
   if (session.agent === null) return;
   // What a job has left is not this session's work.
   void setAsideNow(context);
-  const worktree = staysInside(settings, session.loop) ? null : worktreeIn(paths, folder);
-  watchCliFiles(paths, session.mark, [paths.dir, ...(worktree ? [worktree.dir] : [])], cliFilesOf(settings));
+  // Nor may it obey what another session has written, be that one running or lost.
+  setAside(paths, session.mark, othersThan(context, session));
+  // A sandbox has what it can write watched when it opens.
+  if (!session.isSandboxed)
+    watchCliFiles(paths, session.mark, worktreeIn(paths, folder)?.dir ?? paths.dir, cliFilesOf(settings));
 }
 
-export function cliFilesOf(settings: Settings): string[] {
-  const agents = settings.providers.flatMap((provider) =>
-    [null, ...settings.loops].map((loop) => knownAgentOf(accessFor(settings, provider, loop).agent)),
-  );
-  return cliFiles(agents.includes("gemini"));
+function othersThan({ chamber }: Context, { mark }: Session): string[] {
+  return sessionsOf(chamber.state).flatMap((one) => (one.mark === mark ? [] : one.mark));
 }
 
 /** Notes what instructs later sessions, where nothing keeps an untrusted one from writing it. */
@@ -58,7 +58,8 @@ export function guardBefore({ chamber: { paths, settings } }: Context, { session
   // Beside a worktree's session, others may rightly change the chamber's files.
   if (isTaskLoop(session.loop) || (folder !== CHAMBER && settings.slots > 1)) return;
   dropGuard(paths);
-  if (!session.untrusted) return;
+  // Where it can write none of the chamber, a change is a person's.
+  if (!session.untrusted || (session.isSandboxed && strangersPaths(settings, session.loop).length === 0)) return;
   // The plan may be a link out of the chamber.
   const plan = existsSync(paths.plan) ? [relative(realpathSync(paths.dir), realpathSync(paths.plan))] : [];
   const readOnly = [
@@ -79,7 +80,7 @@ export async function putBackAfter({ chamber: { paths }, mask }: Context, sessio
     let diff = "";
     for (const change of changes.slice(0, MAX_DIFFS)) {
       const copy = change.after ? `, kept as ${copyOf(paths, change.after)}` : "";
-      diff += `${heading(change)}${copy}\n${clip(mask(await changedLines(paths, change)), MAX_DIFF_LENGTH)}`;
+      diff += `${headingOf(change)}${copy}\n${clip(mask(await changedLines(paths, change)), MAX_DIFF_LENGTH)}`;
     }
     return changes.length > 0 ? { names: [...new Set(changes.map(({ name }) => name))], diff } : null;
   } catch (error) {
@@ -90,7 +91,7 @@ export async function putBackAfter({ chamber: { paths }, mask }: Context, sessio
 /** After a failure the files stay watched, so no later session starts until they have been put back. */
 export async function setAsideAfter(context: Context, session: Session): Promise<SetAside | null> {
   try {
-    const changes = setAside(context.chamber.paths, session.mark);
+    const changes = setAside(context.chamber.paths, session.mark, othersThan(context, session));
     return changes.length === 0 ? null : await describe(context, changes);
   } catch (error) {
     context.log(`can't set aside what session ${session.number} changed in the CLIs' settings: ${messageOf(error)}`);
@@ -113,20 +114,12 @@ async function describe({ chamber: { paths }, mask }: Context, changes: AsideCha
   let diff = "";
   for (const [index, change] of changes.entries()) {
     const lines = index < MAX_DIFFS ? await changedLines(paths, change) : "";
-    diff += `${heading(change)}\n${clip(mask(lines).replace(KEY_VALUE, '$1"[masked]"'), MAX_DIFF_LENGTH)}`;
+    diff += `${headingOf(change)}\n${clip(mask(lines).replace(KEY_VALUE, '$1"[masked]"'), MAX_DIFF_LENGTH)}`;
   }
   return { names: changes.map(({ name }) => name), diff, record: asideFile(paths) };
 }
 
-function heading({ name, before, after }: AsideChange): string {
-  const what = !after ? "removed" : isLink(after) ? "now a link" : before ? "changed" : "added";
-  return `=== ${escapeLine(name)} (${what})`;
-}
-
-async function changedLines(paths: Paths, { name, before, after }: AsideChange): Promise<string> {
-  const sides = [before, after].map((version) => (version ? copyOf(paths, version) : "/dev/null"));
-  const args = ["diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "-U1", "--", ...sides];
-  const { stdout, stderr } = await tryGit(args, { cwd: "/" });
-  const lines = /^@@.*/ms.exec(stdout)?.[0] ?? (stderr && `No diff of ${sides.join(" and ")}: ${stderr}`);
-  return `${basename(name) === DOTENV ? lines.replace(/^([-+ ])(?:((?:export )?\w+=)|.).*/gm, "$1$2…") : lines}\n`;
+async function changedLines(paths: Paths, change: AsideChange): Promise<string> {
+  const lines = await diffOf(paths, change);
+  return `${basename(change.name) === DOTENV ? lines.replace(/^([-+ ])(?:((?:export )?\w+=)|.).*/gm, "$1$2…") : lines}\n`;
 }

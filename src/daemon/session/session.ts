@@ -8,6 +8,7 @@ import { liveMail } from "../../agents/prompt/mail.ts";
 import { describeGiven } from "../../app/queries/waiting-mail.ts";
 import { rotateLogs } from "../../chamber/logs.ts";
 import { checkOrders, checkPlan } from "../../chamber/remember.ts";
+import { hasStateCopy } from "../../chamber/state/file.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Delivery, Effect, Ending, Launch, LiveAgent, SessionEnd } from "../../core/events.ts";
 import { unseenEnd } from "../../core/sessions/end.ts";
@@ -70,7 +71,9 @@ export class Sessions implements Part {
   }
 
   sync(): void {
-    if (!currentSession(this.#context.chamber.state)) rotateLogs(this.#context.chamber.paths);
+    const { state, paths } = this.#context.chamber;
+    // An open sandbox keeps only the files that it found read-only, and could write a fresh log.
+    if (!currentSession(state) && !hasStateCopy(paths)) rotateLogs(paths);
   }
 
   async #conduct(session: Session, life: (live: LiveSession) => Promise<SessionEnd>): Promise<void> {

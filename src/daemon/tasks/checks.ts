@@ -12,6 +12,7 @@ import {
 } from "../../chamber/tasks/places.ts";
 import { isAmong } from "../../core/cli-files.ts";
 import type { CheckResult, TaskOutcome } from "../../core/events.ts";
+import { cliFilesOf } from "../../core/set-aside.ts";
 import { TASK_DEFAULTS, type TaskSettings } from "../../core/settings.ts";
 import type { CheckKind } from "../../core/state/run.ts";
 import { runOf } from "../../core/state/state.ts";
@@ -24,7 +25,6 @@ import { namedByGit } from "../../sandbox/git.ts";
 import { statOf } from "../../system/files.ts";
 import type { CheckRunner } from "../checks/runner.ts";
 import { keepCheck } from "../checks/runner.ts";
-import { cliFilesOf } from "../session/cli-files.ts";
 import { WorkingCopy } from "./copy.ts";
 import { closePullRequest, landByPullRequest } from "./pull-requests.ts";
 import { Blocked, type Merge, TaskStore } from "./store.ts";

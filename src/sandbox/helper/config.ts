@@ -8,7 +8,7 @@ import { isWithin } from "../../system/folders.ts";
 import type { PathAccess, PathRule } from "../paths.ts";
 import type { Order } from "../wrap.ts";
 
-type Rule = Pick<PathRule, "path" | "access">;
+type Rule = Pick<PathRule, "path" | "access"> & { place?: string };
 
 /** True, or why not. */
 export type Ask = (host: string, port: number | undefined) => Promise<true | string>;
@@ -94,7 +94,12 @@ export function finishMounts(command: string, rules: Rule[]): string {
   const locks = rules.flatMap(({ path, access }) =>
     access === "hidden" && path !== SCRATCH && emptied.has(path) ? ["--remount-ro", path] : [],
   );
-  return [command.slice(0, at), ...[...mounts, ...locks].map(quote)].join(" ") + command.slice(at);
+  // Git takes a file that is missing for deleted, and passes over one that it may not look at.
+  const shut = rules.flatMap(({ path, place }) => {
+    if (place !== "neighbours" || !emptied.has(path)) return [];
+    return rules.some((rule) => rule.path.startsWith(`${path}/`)) ? [] : ["--chmod", "0000", path];
+  });
+  return [command.slice(0, at), ...[...mounts, ...shut, ...locks].map(quote)].join(" ") + command.slice(at);
 }
 
 /** The library's wildcard for writing doesn't undo its own rules for two kinds of it. */
