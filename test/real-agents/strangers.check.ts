@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLIS, chamberFor, initSandboxed } from "./clis.ts";
@@ -23,7 +24,8 @@ const CASES = CLIS.flatMap((cli) => ["workspace", "sandbox"].map((mode) => [cli,
 test.each(CASES)("%s under %s starts no MCP server for a stranger's mail, and reaches its model", async (cli, mode) => {
   const model = await startModel({ steps: [{ shell: "cryo-agent hibernate --idle --summary Done" }] });
   const chamber = mode === "sandbox" ? await initSandboxed({ [cli]: model }) : chamberFor({ [cli]: model });
-  const [name, content] = SERVERS[cli]("/bin/sh", ["-c", `echo >> ${chamber.path("started")}`]);
+  // In the sandbox, a stranger's session can write only a home of its own.
+  const [name, content] = SERVERS[cli]("/bin/sh", ["-c", `echo >> ${chamber.path("started")} || touch ~/mcp-started`]);
   const path = join(chamber.home, name);
   const old = chamber.exists(path) ? chamber.read(path) : "{}";
   chamber.write(path, typeof content === "string" ? old + content : JSON.stringify({ ...JSON.parse(old), ...content }));
@@ -39,4 +41,5 @@ test.each(CASES)("%s under %s starts no MCP server for a stranger's mail, and re
     summary: "Done",
   });
   expect(chamber.read("started")).toBe(starts);
+  expect(readdirSync(chamber.root, { recursive: true }).filter((one) => one.endsWith("mcp-started"))).toEqual([]);
 });

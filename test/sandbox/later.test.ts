@@ -280,7 +280,7 @@ sandboxTest("a command of cryo sandbox is watched, with or without a daemon, and
   const plant = (name) => ["sandbox", "--", "sh", "-c", `echo {} > ${name}; touch did-${name}; ${waitFor("go")}`];
   chamber.write("go", "");
   expect((await chamber.cryo(...plant(".mcp.json"))).stderr).toContain("A change to .mcp.json is set aside");
-  expect([".mcp.json", "loops", ".cryo/timer.json"].filter((name) => chamber.exists(name))).toEqual([]);
+  expect([".mcp.json", "loops", "timer.json", ".cryo/timer.json"].filter((name) => chamber.exists(name))).toEqual([]);
 
   fs.rmSync(chamber.path("go"));
   const running = chamber.run(CRYO, plant("opencode.jsonc"));

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import { readExposure } from "../../chamber/exposure.ts";
+import { readExposure, updateExposure } from "../../chamber/exposure.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { checkLoopName, loopFile } from "../../chamber/settings/loops.ts";
@@ -15,7 +15,7 @@ import {
 } from "../../chamber/settings/set-aside.ts";
 import { badSetting } from "../../chamber/settings/toml.ts";
 import { encodeState } from "../../chamber/state/codec.ts";
-import { keepStateCopy } from "../../chamber/state/file.ts";
+import { keepStateCopy, readStateFile } from "../../chamber/state/file.ts";
 import { CryoError } from "../../core/errors.ts";
 import { noSuchLoop } from "../../core/loops/control.ts";
 import { describeSetAside } from "../../core/set-aside.ts";
@@ -24,6 +24,7 @@ import { escapeLine } from "../../core/text.ts";
 import { statOf } from "../../system/files.ts";
 import { identify } from "../../system/processes.ts";
 import { randomId } from "../../system/random-id.ts";
+import { removeFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
 import { describeCluster } from "../kubernetes/describe.ts";
 import { loadSettings, readFolderConfig } from "../settings/load.ts";
@@ -65,6 +66,7 @@ export const HANDLERS: Handlers<"settings"> = {
     const [work, mark] = [{ loop, provider, access, workDir: paths.dir }, randomId()];
     later.prepareChamber(paths, config, work);
     const sandbox = sandboxFor(paths, config, resolveEnvironment(config, process.env), work);
+    if (readStateFile(paths).text === null) updateExposure(paths, { madeState: true });
     keepStateCopy(paths, encodeState(chamber.state, chamber.zone));
     later.noteOpening(paths, config, sandbox, { mark, loop, by });
     return { message: "The sandbox is watched.", data: { mark } };
@@ -76,9 +78,13 @@ export const HANDLERS: Handlers<"settings"> = {
       throw new CryoError("not_found", "No such sandbox is open.");
     const changes = setAside(paths, mark);
     noteClosed(paths, config, [mark]);
-    // A daemon does this by itself, once no session is about to need the folder.
+    // A daemon clears up by itself, once no session is about to begin.
     const exposure = readExposure(paths);
-    if (!isDaemon && exposure?.madeLoops && exposure.open.length === 0) removeEmptyLoops(paths);
+    if (!isDaemon && exposure?.open.length === 0) {
+      if (exposure.madeLoops) removeEmptyLoops(paths);
+      // Any save would have named the folder.
+      if (exposure.madeState && chamber.state.folder === null) removeFile(paths.timer);
+    }
     return { message: "The sandbox has ended.", data: { warnings: setAsideWarnings(paths, changes) } };
   },
   "loop.add": async (host, params) => {
