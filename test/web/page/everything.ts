@@ -156,6 +156,12 @@ test("a table's long words, a list's years, a quote's direction, a very long rep
   expect(await page.locator("ol").evaluate(roomLeft)).toBeGreaterThanOrEqual(0);
   expect(await page.locator(".answered").evaluate((quote) => getComputedStyle(quote).direction)).toBe("rtl");
   await expectToFit(page);
+
+  await tap(page, "Search", "link");
+  await search(page, "picked");
+  await tap(page, "Read the message");
+  await see(page.getByRole("table"), hash);
+  await expectToFit(page);
 });
 
 test("Back finds the place again in a chat with pictures, in a search and in Spend", async () => {

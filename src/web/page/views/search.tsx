@@ -7,6 +7,7 @@ import { useChamber, useKeptState } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { dayAndTime } from "../format.ts";
 import { Card, Empty, Loaded, More } from "../parts/layout.tsx";
+import { Message } from "../parts/message.tsx";
 import { Marked } from "../parts/text.tsx";
 
 const PAGE = 50;
@@ -77,10 +78,13 @@ function Hits({ text }: { text: string }): VNode {
 const MARKED: SearchHit["kind"][] = ["transcript", "error", "check", "change", "summary", "note"];
 
 function Hit({ hit: { kind, session, at, path, excerpt }, text }: { hit: SearchHit; text: string }): VNode {
+  const [isOpen, setOpen] = useState(false);
   return (
     <li>
       <p class="muted small">
-        {session === null ? (
+        {kind === "memory" ? (
+          <a href={linkTo("files", "memory")}>{printable(path)}</a>
+        ) : session === null ? (
           printable(path)
         ) : (
           <a href={linkTo("session", session, MARKED.includes(kind) ? { find: text, in: kind } : {})}>
@@ -92,6 +96,17 @@ function Hit({ hit: { kind, session, at, path, excerpt }, text }: { hit: SearchH
       <p dir="auto">
         <Marked text={excerpt} find={text} />
       </p>
+      {kind === "message" &&
+        session === null &&
+        (isOpen ? <WholeMessage path={path} /> : <More label="Read the message" load={() => setOpen(true)} />)}
     </li>
   );
+}
+
+/** One that belongs to no session has no page of its own. `path` is "messages/BOX/…/NAME". */
+function WholeMessage({ path }: { path: string }): VNode {
+  const { call } = useChamber();
+  const direction = path.startsWith("messages/inbox/") ? "inbox" : "outbox";
+  const query = useQuery(() => call("message", { direction, name: path.slice(path.lastIndexOf("/") + 1) }), []);
+  return <Loaded query={query}>{({ data }) => <Message message={data} />}</Loaded>;
 }
