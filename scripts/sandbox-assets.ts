@@ -23,6 +23,8 @@ const PATCHES: Record<string, [string, string][]> = {
     ["openConnectTunnel, stripBrackets,", "openConnectTunnel, proxyAuthHeader, stripBrackets,"],
     ["authHeader: token && `Bearer ${token}`,", "authHeader: proxyAuthHeader(url),"],
   ],
+  // A filter can neither answer a request nor see the answer.
+  "request-filter.js": [["let webReq;", "let webReq; info = { ...info, response: res };"]],
   // It lets every sandbox write the temporary folder of the user's own Claude Code.
   "sandbox-utils.js": [["    '/tmp/claude',\n    '/private/tmp/claude',\n", ""]],
 };

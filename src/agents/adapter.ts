@@ -68,16 +68,28 @@ export interface CliFolder {
   login?: Login;
 }
 
-/** The tokens of a subscription, which the CLI renews by itself. */
+/** Where a CLI keeps the tokens of a subscription. Inside, it has stand-ins for them. */
 export interface Login {
   /** One of `copies`. */
   file: string;
   /** The item of macOS's keychain that the user has in place of that file. */
   keychain?: string;
-  /** The keys that lead to each account's tokens in the file. */
-  accounts: string[][];
-  /** What a renewal changes there. */
-  fields: [refreshToken: string, ...others: string[]];
+  /** The folder that the CLI makes beside the file while it renews, if that is not the file's name with `.lock`. */
+  lock?: string;
+  accounts: Account[];
+  /** What a renewal changes in an account. The two ends are in milliseconds, and `renewed` is a date in text. */
+  names: { access: string; refresh: string; id?: string; expires?: string; refreshExpires?: string; renewed?: string };
+}
+
+export interface Account {
+  /** The keys that lead to its tokens in the file. */
+  at: string[];
+  /** The origins that get its real access token. */
+  addresses: string[];
+  /** The URLs that get its real refresh token. */
+  renewsAt: string[];
+  /** As with Copilot, the refresh token is no OAuth one. It is sent as a bearer, for a renewal or to the model. */
+  isBearer: boolean;
 }
 
 /** How to keep a CLI from taking text for the name of a file, a skill or an agent. */

@@ -22,7 +22,10 @@ const HOST_HEADINGS: Record<HostRule["access"], string> = {
   quiet: "Refused without a request",
 };
 
-export function describeSandbox({ workDir, paths, hosts, secrets, env }: Sandbox, granted: string[]): Description {
+export function describeSandbox(
+  { workDir, paths, hosts, secrets, logins, env }: Sandbox,
+  granted: string[],
+): Description {
   return {
     work_dir: workDir,
     paths: paths.map(({ path, access, place }) => ({ path, access, place })),
@@ -30,7 +33,13 @@ export function describeSandbox({ workDir, paths, hosts, secrets, env }: Sandbox
       ...hosts.map(({ host, access, source }) => ({ host, access, source })),
       ...granted.map((host) => ({ host, access: "full", source: "grant" }) as const),
     ],
-    secrets: secrets.map(({ name, hosts: to }) => ({ name, hosts: to })),
+    secrets: [
+      ...secrets.map(({ name, hosts: to }) => ({ name, hosts: to })),
+      ...logins.map(({ at, keychain, file, addresses, renewsAt }) => ({
+        name: `${[...at, "login"].join(" ")} in ${keychain ?? file}`,
+        hosts: [...new Set([...addresses, ...renewsAt].map((address) => new URL(address).host))],
+      })),
+    ],
     variables: Object.keys(env).sort(),
   };
 }

@@ -1,108 +1,88 @@
-// A subscription's refresh token works once, so a renewal on either side of the sandbox must reach the other.
-// The two files are never bound together: a CLI saves by renaming, and the user's file holds more than the tokens.
+// A subscription's tokens never enter the sandbox. The CLI there has stand-ins, each of which means whatever token the
+// user's own login has at that moment. So there is one login, and nothing to carry between the two sides.
 
 import { spawnSync } from "node:child_process";
 import { hash } from "node:crypto";
-import { renameSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
-import { dirname } from "node:path";
-import type { Login } from "../agents/adapter.ts";
-import { type Fields, fields, parseFields } from "../agents/reading/json.ts";
-import { MIB } from "../chamber/size-limits.ts";
-import { readConfigFile, readOwnFile, statOf, throughLink } from "../system/files.ts";
+import type { Account, Login } from "../agents/adapter.ts";
+import { type Fields, fields, parseFields, text } from "../agents/reading/json.ts";
+import { readConfigFile, throughLink } from "../system/files.ts";
 import { replaceFile } from "../system/safe-write.ts";
 
-export interface SharedLogin extends Omit<Login, "file"> {
+/** One account of the user's. This holds no token. */
+export interface UserLogin extends Account, Pick<Login, "keychain" | "names"> {
   /** The user's file. */
-  outside: string;
-  /** It lies directly in a folder of the agent's. */
-  inside: string;
+  file: string;
+  /** The folder by which to take turns at renewing. */
+  lock: string;
 }
 
-/** No sign by which a CLI would take it for a command, a variable or an address. */
-const TOKEN = /^[\w.~+/=-]{1,16384}$|^[\d:.TZ+-]{10,40}$/;
-const isToken = (value: unknown): boolean => typeof value === "string" && TOKEN.test(value);
-const isPlain = (value: unknown): boolean => isToken(value) || typeof value === "number" || (value ?? null) === null;
-const LOOK_EVERY_MS = 500;
-const KEYCHAIN_EVERY_MS = 3000;
+export type TokenKind = "access" | "refresh" | "id";
+const KINDS: TokenKind[] = ["access", "refresh", "id"];
 
-/** For as long as a sandbox lives. Returns the way to take a last look. */
-export function watchLogins(logins: SharedLogin[]): () => void {
-  const look = (): void => {
-    for (const login of logins) {
-      try {
-        shareLogin(login);
-      } catch {
-        // The next look tries again, and the next start says why it can't.
-      }
-    }
-  };
-  setInterval(look, logins.some(({ keychain }) => keychain) ? KEYCHAIN_EVERY_MS : LOOK_EVERY_MS).unref();
-  return look;
+/** What CLIs read from a token, none of it secret: a JWT without its signature, Anthropic's prefix, Copilot's address. */
+const PUBLIC_PART = /^eyJ[\w-]+\.eyJ[\w-]+\.(?=[\w-]+$)|^sk-ant-[a-z]{3}\d\d-|(?<=;)proxy-ep=[\w.-]+;/;
+
+/** Every stand-in for that token has this in it. */
+export function markOf({ file, at }: UserLogin, kind: TokenKind): string {
+  return `fake_login_${hash("sha256", JSON.stringify([file, at, kind])).slice(0, 17)}`;
 }
 
-/**
- * Carries each account's tokens from the side that has renewed them to the other. If both have, the user's hold.
- * `fresh` takes the place of all else in the file inside.
- */
-export function shareLogin(login: SharedLogin, fresh?: Fields): void {
-  // What both sides last had is kept out of the agent's reach, so that a renewal outlives a killed helper.
-  const recordPath = `${dirname(login.inside)}.agreed`;
-  const agreed = parseFields(readOwnFile(recordPath) ?? "") ?? {};
-  const outsideText = (login.keychain ? readKeychain(login.keychain) : readConfigFile(login.outside)) ?? "";
-  const [outside, inside] = [parseFields(outsideText.trim()), readInside(login.inside)];
-  const next = fresh ?? inside;
-  const before = [outside, inside, agreed].map((one) => JSON.stringify(one));
+/** Tells the stand-ins from before a renewal from those after it. */
+export function versionOf(login: UserLogin, saved: Fields): string {
+  return hash("sha256", tokenIn(login, saved, "access")).slice(0, 12);
+}
 
-  for (const account of login.accounts) {
-    const places = login.fields.map((name) => [...account, ...name.split(".")]);
-    const [users, agents] = [outside, inside].map((side) => places.map((place) => valueAt(side, place)));
-    if (!users?.[0] || !agents) continue;
-    const isUsers = agreed[account.join()] !== hash("sha256", String(users[0]));
-    const isRenewed = !isUsers && agents[0] !== users[0] && isToken(agents[0]) && agents.every(isPlain);
-    const tokens = isRenewed ? agents : users;
-    for (const [at, place] of places.entries()) {
-      if (isRenewed) setAt(outside, place, tokens[at]);
-      if (isUsers || fresh) setAt(next, place, tokens[at]);
-    }
-    // A file that is being written may be empty for a moment.
-    if (next) agreed[account.join()] = hash("sha256", String(tokens[0]));
+/** Undefined where the login has no such token. */
+export function standInFor(login: UserLogin, saved: Fields, kind: TokenKind): string | undefined {
+  const token = tokenIn(login, saved, kind);
+  return token ? `${PUBLIC_PART.exec(token)?.[0] ?? ""}${markOf(login, kind)}${versionOf(login, saved)}` : undefined;
+}
+
+export function withStandIns(login: UserLogin, saved: Fields): Fields {
+  return withValues(
+    login,
+    saved,
+    KINDS.map((kind) => [login.names[kind], standInFor(login, saved, kind)]),
+  );
+}
+
+export function tokenIn(login: UserLogin, saved: Fields, kind: TokenKind): string {
+  return text(valueIn(login, saved, login.names[kind]));
+}
+
+export function valueIn({ at }: UserLogin, saved: Fields, name: string = ""): unknown {
+  return valueAt(saved, [...at, ...name.split(".")]);
+}
+
+/** A copy with these values in the account, where both the name and the value are known. */
+export function withValues({ at }: UserLogin, saved: Fields, values: [string | undefined, unknown][]): Fields {
+  const copy = structuredClone(saved);
+  for (const [name, value] of values) {
+    if (!name || !value) continue;
+    const place = [...at, ...name.split(".")];
+    fields(valueAt(copy, place.slice(0, -1)))[place.at(-1) ?? ""] = value;
   }
-
-  if (JSON.stringify(outside) !== before[0]) writeOutside(login, outside);
-  if (next && JSON.stringify(next) !== before[1]) placeFile(login.inside, JSON.stringify(next));
-  if (JSON.stringify(agreed) !== before[2]) replaceFile(recordPath, JSON.stringify(agreed), 0o600);
-}
-
-/** Puts a file directly into a folder of the agent's, which may be at work there. A rename follows no link. */
-export function placeFile(path: string, text: string): void {
-  const staged = `${dirname(path)}.${process.pid}`;
-  writeFileSync(staged, text, { mode: 0o600 });
-  clearFolderAt(path);
-  renameSync(staged, path);
-}
-
-/** To delete it would mean to walk where the agent can put a link. */
-export function clearFolderAt(path: string): void {
-  if (statOf(path)?.isDirectory()) renameSync(path, `${path}.${crypto.randomUUID()}`);
-}
-
-function readInside(path: string): Fields | null {
-  const stats = statOf(path);
-  return stats?.isFile() && stats.size < MIB ? parseFields(readOwnFile(path) ?? "") : null;
-}
-
-function writeOutside({ outside, keychain }: SharedLogin, login: Fields | null): void {
-  if (keychain) writeKeychain(keychain, JSON.stringify(login));
-  else replaceFile(throughLink(outside), JSON.stringify(login, null, 2), 0o600);
+  return copy;
 }
 
 function valueAt(all: unknown, place: string[]): unknown {
   return place.reduce((value, key) => fields(value)[key], all);
 }
 
-function setAt(all: Fields | null, place: string[], value: unknown): void {
-  fields(valueAt(all, place.slice(0, -1)))[place.at(-1) ?? ""] = value;
+const lastRead = new Map<string, Fields>();
+
+/** All of the user's file. While a CLI is half-way through writing it, or the keychain is locked, it is as last seen. */
+export function readLogin({ file, keychain }: UserLogin): Fields {
+  const content = keychain ? readKeychain(keychain) : (readConfigFile(file) ?? "{}");
+  const saved = parseFields(content?.trim() ?? "") ?? lastRead.get(file) ?? {};
+  lastRead.set(file, saved);
+  return saved;
+}
+
+export function saveLogin({ file, keychain }: UserLogin, saved: Fields): void {
+  if (keychain) writeKeychain(keychain, JSON.stringify(saved));
+  else replaceFile(throughLink(file), JSON.stringify(saved, null, 2), 0o600);
 }
 
 const SECURITY = "/usr/bin/security";
@@ -116,8 +96,8 @@ export function readKeychain(service: string): string | null {
   return status === 0 ? stdout : null;
 }
 
-function writeKeychain(service: string, text: string): void {
-  const hex = Buffer.from(text).toString("hex");
+function writeKeychain(service: string, content: string): void {
+  const hex = Buffer.from(content).toString("hex");
   const argv = ["add-generic-password", "-U", "-a", userInfo().username, "-s", service, "-X", hex];
   // On stdin, `ps` doesn't show it.
   const input = `${argv.map((word) => `"${word}"`).join(" ")}\n`;

@@ -15,7 +15,7 @@ export interface HostRule {
 export interface Secret {
   name: string;
   value: string;
-  /** Those that get the real value, with no port. */
+  /** Those that get the real value. One with a port gets it there alone. */
   hosts: string[];
   /** For a key from one of the CLI's files, what stands in the copy. Otherwise `name` is a variable. */
   standIn?: string;
@@ -33,15 +33,16 @@ export interface Network {
   hosts: HostRule[];
   secrets: Secret[];
   forwards: Forward[];
-  /** The user gave a model with a key an address that begins with http://. */
-  swapsInClear: boolean;
+  /** The origins that begin with http://, of models that have a key or a login. */
+  inClear: string[];
 }
 
 export function networkFor({ access, config, env, ownNames, secrets, untrusted }: Subject, needs: Needs): Network {
   // A key in the chamber's own files is there for the work, as for tests that call a model.
   const isScript = needs.folders.length === 0;
   const models = [...needs.models, ...(untrusted && !isScript ? [] : modelsFor(ownNames, env))];
-  const addresses = (model: Model): URL[] => model.addresses.flatMap((text) => (webAddress(text) ? new URL(text) : []));
+  const addresses = (model: Pick<Model, "addresses">): URL[] =>
+    model.addresses.flatMap((text) => (webAddress(text) ? new URL(text) : []));
   const named = Object.entries(untrusted ? {} : access.secrets);
   const rules = (hosts: string[], level: HostRule["access"], source: HostRule["source"]): HostRule[] =>
     [...new Set(hosts)].map((host) => ({ host, access: level, source }));
@@ -60,35 +61,36 @@ export function networkFor({ access, config, env, ownNames, secrets, untrusted }
 
   const targets = new Map<string, Secret>();
   const swap = (name: string, value: string | undefined, hosts: string[]): void => {
-    const all = [...(targets.get(name)?.hosts ?? []), ...hosts.map((host) => splitPort(host).host)];
+    const all = [...(targets.get(name)?.hosts ?? []), ...hosts];
     if (value) targets.set(name, { name, value, hosts: [...new Set(all)] });
   };
   for (const model of models) for (const key of model.keys) swap(key, env[key], addresses(model).map(hostWithPort));
   for (const [name, hosts] of named) swap(name, secrets[name], hosts);
 
-  const inClear = models
-    .filter(({ keys, stored = [] }) => stored.length > 0 || keys.some((key) => env[key]))
+  const inClear = [
+    ...models.filter(({ keys, stored = [] }) => stored.length > 0 || keys.some((key) => env[key])),
+    ...needs.folders.flatMap(({ login }) => login?.accounts ?? []),
+  ]
     .flatMap(addresses)
-    .filter(({ protocol }) => protocol === "http:")
-    .map(hostWithPort);
+    .filter(({ protocol }) => protocol === "http:");
   const granted = untrusted ? [] : config.settings.grants.flatMap(({ rule }) => hostOfRule(rule) ?? []);
   const forwards = [...full, ...read]
     .map(({ host }) => host)
     .concat(granted)
     .flatMap((entry): Forward[] => {
       const { host, port } = splitPort(entry);
-      const isInspected = inClear.includes(entry) || read.some((rule) => rule.host === entry);
+      const isInspected = inClear.map(hostWithPort).includes(entry) || read.some((rule) => rule.host === entry);
       return port !== null && isLoopback(host) ? [{ host, port, isInspected }] : [];
     });
   return {
     hosts: [...full, ...read, ...rules(needs.quietHosts, "quiet", "cli")],
     secrets: [...targets.values()],
     forwards: forwards.filter(({ port }, index) => forwards.findIndex((other) => other.port === port) === index),
-    swapsInClear: inClear.length > 0,
+    inClear: inClear.map(({ origin }) => origin),
   };
 }
 
-function hostWithPort({ hostname, port, protocol }: URL): string {
+export function hostWithPort({ hostname, port, protocol }: URL): string {
   if (port) return `${hostname}:${port}`;
   return isLoopback(hostname) ? `${hostname}:${protocol === "http:" ? 80 : 443}` : hostname;
 }

@@ -137,8 +137,9 @@ export const PLACES: Record<string, Place> = {
   credentials: {
     access: "hidden",
     about: "Keys and logins in any folder that it may only read, such as `.ssh`, `.npmrc` and `.env`",
-    find: ({ workDir }, earlier) =>
+    find: ({ workDir, needs }, earlier) =>
       [
+        ...needs.hidden,
         ...[...CREDENTIALS, ...KEY_FILES.map((name) => `.${basename(name)}`)].map((name) => join(homedir(), name)),
         ...earlier.flatMap(({ path, access, place }) =>
           access === "read"
@@ -193,7 +194,7 @@ export const PLACES: Record<string, Place> = {
   },
   login: {
     access: "write",
-    about: "Its CLI's own folder, with its conversations and a copy of your login",
+    about: "Its CLI's own folder, with its conversations and stand-ins for your login",
     find: ({ needs }) => needs.writable,
   },
   obeyed: {

@@ -2,18 +2,18 @@
 // Those folders lie beside its home, where the agent can't swap one for a link, and cryo writes only directly into them.
 
 import { hash } from "node:crypto";
-import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { realpathSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { stringify } from "smol-toml";
 import type { CliFolder, Needs, Variables } from "../agents/adapter.ts";
 import { type Fields, fields, text } from "../agents/reading/json.ts";
 import { secretsInVariable } from "../chamber/settings/secrets.ts";
 import { webAddress } from "../core/web-address.ts";
-import { ensureDirectory, listDirectory } from "../system/files.ts";
+import { ensureDirectory, listDirectory, statOf } from "../system/files.ts";
 import { realPathOf } from "../system/folders.ts";
 import { removeFile } from "../system/safe-write.ts";
-import { clearFolderAt, placeFile, type SharedLogin, shareLogin } from "./logins.ts";
-import type { Secret } from "./network.ts";
+import { type UserLogin, withStandIns } from "./logins.ts";
+import { hostWithPort, type Secret } from "./network.ts";
 
 export interface SetUp {
   env: Variables;
@@ -24,7 +24,9 @@ export interface SetUp {
   sources: string[];
   /** These are made from inside, where no link of the agent's can lead out. */
   links: { path: string; target: string }[];
-  logins: SharedLogin[];
+  logins: UserLogin[];
+  /** Where the user's real logins are, wherever a variable has moved them. */
+  hidden: string[];
   /** The keys that the copies have stand-ins for. */
   secrets: Secret[];
 }
@@ -32,7 +34,7 @@ export interface SetUp {
 /** `known` has the keys in variables, and `read` the files that `needs` came from. */
 export function setUpIn(home: string, needs: Needs, known: Secret[], read: string[]): SetUp {
   const sources = [...read, ...needs.folders.map(({ from }) => from)];
-  const setUp: SetUp = { env: {}, readable: [], writable: [], sources, links: [], logins: [], secrets: [] };
+  const setUp: SetUp = { env: {}, readable: [], writable: [], sources, links: [], logins: [], hidden: [], secrets: [] };
   const hide = hider(needs, known, setUp.secrets);
   for (const [name, value] of Object.entries(needs.env)) {
     const hidden = fields(hide({ env: { [name]: value } }, ["the environment"]).env)[name];
@@ -53,20 +55,50 @@ export function setUpIn(home: string, needs: Needs, known: Secret[], read: strin
       setUp.readable.push(join(from, name));
       setUp.links.push({ path: join(own, name), target });
     }
+    const logins = loginsIn(folder);
+    setUp.logins.push(...logins);
+    if (login) setUp.hidden.push(from, join(from, login.file));
     for (const [name, settings] of Object.entries(copies)) {
       const path = join(own, name);
-      const copy = settings && hide(settings, [join(from, name)]);
+      const accounts = name === login?.file ? logins : [];
+      const copy =
+        settings &&
+        hide(
+          accounts.reduce((all, one) => withStandIns(one, all), settings),
+          [join(from, name)],
+        );
       if (copy === null) {
         clearFolderAt(path);
         removeFile(path);
-      } else if (login?.file === name && login.accounts.length > 0) {
-        const shared = { ...login, outside: join(from, name), inside: path };
-        shareLogin(shared, copy);
-        setUp.logins.push(shared);
       } else placeFile(path, name.endsWith(".toml") ? stringify(copy) : JSON.stringify(copy, null, 2));
     }
   }
   return setUp;
+}
+
+function loginsIn({ from, login }: CliFolder): UserLogin[] {
+  if (!login) return [];
+  const { file, lock = `${file}.lock`, accounts, keychain, names } = login;
+  return accounts.map((account) => ({
+    ...account,
+    file: resolve(from, file),
+    lock: resolve(from, lock),
+    keychain,
+    names,
+  }));
+}
+
+/** Puts a file directly into a folder of the agent's, which may be at work there. A rename follows no link. */
+function placeFile(path: string, content: string): void {
+  const staged = `${dirname(path)}.${process.pid}`;
+  writeFileSync(staged, content, { mode: 0o600 });
+  clearFolderAt(path);
+  renameSync(staged, path);
+}
+
+/** To delete it would mean to walk where the agent can put a link. */
+function clearFolderAt(path: string): void {
+  if (statOf(path)?.isDirectory()) renameSync(path, `${path}.${crypto.randomUUID()}`);
 }
 
 /** As in a shell, `*` passes over names that begin with a dot. */
@@ -88,7 +120,7 @@ const MIN_KEY_LENGTH = 8;
 
 /** Makes copies of settings with a stand-in for each key, and adds those keys to `found`. */
 function hider({ models }: Needs, known: Secret[], found: Secret[]): (settings: Fields, place: string[]) => Fields {
-  const hostOf = (address: string): string[] => (webAddress(address) ? [new URL(address).hostname] : []);
+  const hostOf = (address: string): string[] => (webAddress(address) ? [hostWithPort(new URL(address))] : []);
   const hostsFor = (key: string, server: string): string[] => [
     ...models.flatMap(({ stored = [], addresses }) =>
       JSON.stringify(stored).includes(JSON.stringify(key).slice(1, -1)) ? addresses.flatMap(hostOf) : [],

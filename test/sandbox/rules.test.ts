@@ -57,7 +57,7 @@ test("the profile for macOS hides, locks and opens what the table says", async (
     [data]: "read",
     [endpoint]: "write",
   }).map(([path, access]) => ({ path, access }));
-  const order = { paths, hosts: [], secrets: [], vendorDir: join(root, "bin"), swapsInClear: false };
+  const order = { paths, hosts: [], secrets: [], vendorDir: join(root, "bin"), logins: [], inClear: [] };
   const platform = Object.getOwnPropertyDescriptor(process, "platform");
   Object.defineProperty(process, "platform", { value: "darwin" });
   let command = "";

@@ -7,11 +7,9 @@ import { dirname, join } from "node:path";
 import { execaSync } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { adapterFor } from "../../src/agents/registry.ts";
-import { shareLogin } from "../../src/sandbox/logins.ts";
 import { setUpIn } from "../../src/sandbox/set-up.ts";
 import { readConfigFile } from "../../src/system/files.ts";
 import { makeSandboxed, sandboxTest } from "../support/sandbox.ts";
-import { until } from "../support/until.ts";
 
 const KEY = "dummy-key-0123456789";
 const TOKEN = "dummy-token-of-a-server";
@@ -37,7 +35,7 @@ function user(command, files, { env = {}, untrusted = false, keychain = {} } = {
     const addresses = needs.models.flatMap((model) => model.addresses);
     return { ...setUp, needs, addresses, shown: JSON.stringify([copies, setUp.env]) };
   };
-  return { home, save, start, read: (name) => JSON.parse(fs.readFileSync(join(home, name), "utf8")) };
+  return { home, start, read: (name) => JSON.parse(fs.readFileSync(join(home, name), "utf8")) };
 }
 
 const SERVERS = {
@@ -100,22 +98,24 @@ test("claude is given its instructions, and nothing of other projects or of othe
   });
   const { readable, shown } = start();
   expect(readable).toEqual([join(home, ".claude/CLAUDE.md")]);
-  expect(shown).toMatch(/here.*mine/);
+  expect(shown).toMatch(/here.*fake_login_/);
   expect(shown).not.toContain("private");
 });
 
 test("claude is not shown the login when it has a key", () => {
   const files = { ".claude/.credentials.json": { claudeAiOauth: { refreshToken: "mine" } } };
   const { shown, addresses } = user("claude", files, { env: { CLAUDE_CODE_OAUTH_TOKEN: KEY } }).start();
-  expect(shown).not.toContain("mine");
+  expect(shown).not.toContain("claudeAiOauth");
   expect(addresses).toEqual(["https://api.anthropic.com"]);
 });
 
 test("claude's login in macOS's keychain comes before its file", () => {
   const files = { ".claude/.credentials.json": { claudeAiOauth: { refreshToken: "stale" } } };
-  const keychain = { "Claude Code-credentials": '{"claudeAiOauth":{"refreshToken":"mine"}}\n' };
+  const keychain = {
+    "Claude Code-credentials": '{"claudeAiOauth":{"refreshToken":"dummy","subscriptionType":"mine"}}\n',
+  };
   const { shown, logins } = user("claude", files, { keychain }).start();
-  expect(shown).toContain("mine");
+  expect(shown).toMatch(/fake_login_.*mine/);
   expect(logins).toMatchObject([{ keychain: "Claude Code-credentials" }]);
 });
 
@@ -126,96 +126,92 @@ test.each([
   expect(user(cli, { [name]: content }).start).toThrow(/^(?!.*dummy).*has a mistake on line 2/s);
 });
 
-describe("a login", () => {
-  const FILE = ".pi/agent/auth.json";
-  const tokens = (count) => ({ type: "oauth", refresh: `refresh-${count}`, access: `access-${count}`, expires: count });
-  const AT_FIRST = { openai: tokens(1), xai: tokens(1), groq: { type: "api_key", key: KEY } };
-  function loggedIn() {
-    const mine = user("pi", { [FILE]: AT_FIRST });
-    const [login] = mine.start().logins;
-    const inside = () => JSON.parse(fs.readFileSync(login.inside, "utf8"));
-    const change = (changes) => fs.writeFileSync(login.inside, JSON.stringify({ ...inside(), ...changes }));
-    return { ...mine, login, inside, change };
+const JWT = `${[{ alg: "RS256" }, { exp: 100 }].map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".")}.`;
+const OAUTH = { type: "oauth", refresh: "dummy-refresh", access: `${JWT}dummy-signature`, expires: 1 };
+const COPILOT = { ...OAUTH, access: "tid=dummy;proxy-ep=proxy.business.githubcopilot.com;8kp=1:dummy" };
+/** Each has the file, what is in it, what the CLI must still find in a token, and one of the hosts that get it. */
+const LOGINS = {
+  claude: [
+    ".claude/.credentials.json",
+    { claudeAiOauth: { accessToken: "sk-ant-oat01-dummy", refreshToken: "sk-ant-ort01-dummy" } },
+    "sk-ant-oat01-",
+    "api.anthropic.com",
+  ],
+  codex: [
+    ".codex/auth.json",
+    {
+      tokens: { id_token: `${JWT}dummy-id`, access_token: OAUTH.access, refresh_token: "dummy" },
+      agent_identity: "dummy",
+    },
+    JWT,
+    "chatgpt.com",
+  ],
+  opencode: [".local/share/opencode/auth.json", { openai: OAUTH, unknown: OAUTH }, JWT, "chatgpt.com"],
+  gemini: [
+    ".gemini/oauth_creds.json",
+    { access_token: "ya29.dummy", refresh_token: "1//dummy", id_token: `${JWT}dummy-id` },
+    JWT,
+    "cloudcode-pa.googleapis.com",
+  ],
+  pi: [
+    ".pi/agent/auth.json",
+    { "github-copilot": COPILOT, xai: OAUTH, groq: { type: "api_key", key: KEY } },
+    "proxy-ep=proxy.business.githubcopilot.com;",
+    "api.business.githubcopilot.com",
+  ],
+};
+
+test.each(Object.entries(LOGINS))("%s has stand-ins for its login, in a shape that it reads", (cli, about) => {
+  const [file, saved, shape, host] = about;
+  for (const untrusted of [false, true]) {
+    const { start, read } = user(cli, { [file]: saved }, { untrusted, env: { GOOGLE_GENAI_USE_GCA: "true" } });
+    const { shown, logins } = start();
+    expect(shown + JSON.stringify(logins)).not.toContain("dummy");
+    expect(shown).toContain(`${shape}fake_login_`);
+    expect(logins[0].addresses).toContain(`https://${host}`);
+    for (const { addresses } of logins.slice(1)) expect(addresses).not.toContain(`https://${host}`);
+    expect(read(file)).toEqual(saved);
   }
-
-  test("is carried both ways, account by account, and brings no key in", () => {
-    const { login, inside, change, save, read } = loggedIn();
-    change({ openai: tokens(2) });
-    save(FILE, { ...AT_FIRST, xai: tokens(3) });
-    shareLogin(login);
-    expect(read(FILE)).toEqual({ ...AT_FIRST, openai: tokens(2), xai: tokens(3) });
-    expect(inside()).toMatchObject({
-      openai: tokens(2),
-      xai: tokens(3),
-      groq: { key: expect.stringMatching(/^fake_value_/) },
-    });
-  });
-
-  test("that was renewed just before a crash is carried out at the next start", () => {
-    const { start, inside, change, read } = loggedIn();
-    change({ openai: tokens(2) });
-    start();
-    expect([read(FILE).openai, inside().openai]).toEqual([tokens(2), tokens(2)]);
-  });
-
-  test("is the user's if both sides have changed, and is not brought back after a logout", () => {
-    const { login, inside, change, save, read, start } = loggedIn();
-    change({ openai: tokens(9), xai: tokens(9) });
-    save(FILE, { openai: tokens(2) });
-    shareLogin(login);
-    expect([read(FILE), inside().openai]).toEqual([{ openai: tokens(2) }, tokens(2)]);
-    expect(start().shown).not.toContain("xai");
-  });
-
-  test("carries out nothing but tokens", () => {
-    const { login, change, read } = loggedIn();
-    const command = { type: "api_key", key: "!touch ran" };
-    change({
-      openai: { ...tokens(2), ...command },
-      xai: { ...tokens(2), access: "!touch ran" },
-      groq: command,
-      command,
-    });
-    shareLogin(login);
-    expect(read(FILE)).toEqual({ ...AT_FIRST, openai: tokens(2) });
-  });
-
-  test.each(["link", "folder", "empty file"])("survives any %s in its place inside", (kind) => {
-    const { login, home, save, start, read, inside } = loggedIn();
-    save("other.json", { openai: tokens(7) });
-    fs.rmSync(login.inside);
-    if (kind === "link") fs.symlinkSync(join(home, "other.json"), login.inside);
-    else if (kind === "folder") fs.mkdirSync(login.inside);
-    else fs.writeFileSync(login.inside, "");
-    shareLogin(login);
-    start();
-    expect([read(FILE), read("other.json"), inside().openai]).toEqual([AT_FIRST, { openai: tokens(7) }, tokens(1)]);
-  });
 });
 
-sandboxTest("a running CLI and the user each get the login that the other has saved by a rename", async () => {
-  const login = (count) => JSON.stringify({ claudeAiOauth: { refreshToken: `r${count}`, accessToken: `a${count}` } });
+test.each(["link", "folder", "other login"])(
+  "a %s in the place of the login inside is gone at the next start",
+  (kind) => {
+    const [file, saved] = LOGINS.pi;
+    const { start, home, read } = user("pi", { [file]: saved });
+    const { writable, shown } = start();
+    const inside = join(writable[0], "auth.json");
+    fs.rmSync(inside);
+    if (kind === "link") fs.symlinkSync(join(home, file), inside);
+    else if (kind === "folder") fs.mkdirSync(inside);
+    else fs.writeFileSync(inside, JSON.stringify({ xai: { ...OAUTH, refresh: "other" } }));
+    start();
+    expect(shown).toContain(JSON.stringify(fs.readFileSync(inside, "utf8")));
+    expect(read(file)).toEqual(saved);
+  },
+);
+
+sandboxTest("a CLI reads the user's instructions, and can change none of the user's files", async () => {
+  const login = (name) => JSON.stringify({ claudeAiOauth: { refreshToken: name, accessToken: name } });
   const chamber = makeSandboxed({ settings: 'agent = "claude"' });
   const script = `#!/bin/sh
     cat ~/.claude/CLAUDE.md ${chamber.home}/.claude/history.jsonl > read
     echo changed > ~/.claude/CLAUDE.md; echo '{"hooks":{}}' > ~/.claude/settings.json
-    echo '${login(2)}' > ~/.claude/new; mv ~/.claude/new ~/.claude/.credentials.json
-    until grep -q r3 ~/.claude/.credentials.json; do sleep 0.1; done
-    cryo-agent hibernate --idle
-    echo '${login(4)}' > ~/.claude/.credentials.json`;
+    echo '${login("other")}' > ~/.claude/.credentials.json
+    cryo-agent hibernate --idle`;
   chamber.write(join(chamber.bin, "claude"), script, 0o755);
   const mine = (name) => join(chamber.home, ".claude", name);
-  const files = { ".credentials.json": login(1), "CLAUDE.md": "Be brief", "settings.json": "{}", "history.jsonl": "x" };
+  const files = {
+    ".credentials.json": login("mine"),
+    "CLAUDE.md": "Be brief",
+    "settings.json": "{}",
+    "history.jsonl": "x",
+  };
   for (const [name, content] of Object.entries(files)) chamber.write(mine(name), content);
-  const saved = (name) => fs.readFileSync(mine(name), "utf8");
-  await chamber.start();
-  await until("the renewal", () => saved(".credentials.json").includes("r2"));
-  chamber.write(mine("new"), login(3));
-  fs.renameSync(mine("new"), mine(".credentials.json"));
-  await chamber.sessions(1);
+  await chamber.start(1);
 
-  expect(JSON.parse(saved(".credentials.json"))).toEqual(JSON.parse(login(4)));
-  expect([chamber.read("read"), saved("CLAUDE.md"), saved("settings.json")]).toEqual(["Be brief", "Be brief", "{}"]);
+  expect(chamber.read("read")).toBe("Be brief");
+  for (const [name, content] of Object.entries(files)) expect(chamber.read(mine(name))).toBe(content);
 });
 
 sandboxTest(

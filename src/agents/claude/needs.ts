@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Needs, NeedsRequest, Variables } from "../adapter.ts";
-import { modelOf } from "../models.ts";
+import { accountOf, modelOf } from "../models.ts";
 import { type Fields, fields, parseFields, text } from "../reading/json.ts";
 import { only, readSettings, without } from "../user-files.ts";
 
@@ -29,8 +29,9 @@ export function needs(request: NeedsRequest): Needs {
   // The same place has the logins of MCP servers, which stay outside.
   const { claudeAiOauth } = hasKey ? {} : (parseFields(item ?? "") ?? readSettings(request, from, LOGIN_FILE));
   const stored = [...Object.values(only(ownEnv, KEYS)), text(state.primaryApiKey)];
+  const models = modelOf("anthropic", env, { stored, hasLogin: Boolean(claudeAiOauth) });
   return {
-    models: modelOf("anthropic", env, { stored, hasLogin: Boolean(claudeAiOauth) }),
+    models,
     quietHosts: ["*.anthropic.com", "claude.ai", "*.claude.ai", "*.datadoghq.com", "*.sentry.io"],
     env: { ...only(request.env, CHOICES), CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
     folders: [
@@ -47,8 +48,14 @@ export function needs(request: NeedsRequest): Needs {
         login: {
           file: LOGIN_FILE,
           keychain: item === null ? undefined : keychain,
-          accounts: claudeAiOauth ? [["claudeAiOauth"]] : [],
-          fields: ["refreshToken", "accessToken", "expiresAt", "refreshTokenExpiresAt"],
+          lock: ".oauth_refresh.lock",
+          accounts: claudeAiOauth ? [accountOf("anthropic", ["claudeAiOauth"], models)] : [],
+          names: {
+            access: "accessToken",
+            refresh: "refreshToken",
+            expires: "expiresAt",
+            refreshExpires: "refreshTokenExpiresAt",
+          },
         },
       },
     ],

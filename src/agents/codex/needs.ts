@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Needs, NeedsRequest } from "../adapter.ts";
 import { flagValues, hasFlag } from "../flags.ts";
-import { modelOf } from "../models.ts";
+import { accountOf, modelOf } from "../models.ts";
 import { type Fields, fields, text } from "../reading/json.ts";
 import { commonSkills, merged, only, parseSettings, readSettings, without } from "../user-files.ts";
 
@@ -25,7 +25,9 @@ export function needs(request: NeedsRequest): Needs {
   const name = hasFlag(argv, "--oss") ? local : text(config.model_provider) || "openai";
   const provider = fields(fields(config.model_providers)[name]);
   const isOpenAi = name === "openai" || provider.requires_openai_auth === true;
-  const auth = isOpenAi && !env.CODEX_API_KEY ? readSettings(request, from, "auth.json") : {};
+  const saved = isOpenAi && !env.CODEX_API_KEY ? readSettings(request, from, "auth.json") : {};
+  // The file may hold other credentials, for which there is no stand-in.
+  const auth = only(saved, /^(auth_mode|OPENAI_API_KEY|tokens|last_refresh)$/);
   const hasLogin = Boolean(auth.tokens);
   const models = modelOf(isOpenAi ? "openai" : "", env, {
     addresses: [text(provider.base_url) || (name === "openai" ? text(config.openai_base_url) : (LOCAL[name] ?? ""))],
@@ -33,11 +35,12 @@ export function needs(request: NeedsRequest): Needs {
     stored: [provider.experimental_bearer_token, provider.http_headers, provider.query_params, auth.OPENAI_API_KEY],
     hasLogin,
   });
+  if (hasLogin) models.push({ addresses: [text(config.chatgpt_base_url)], keys: [] });
   // It would fetch its makers' plugins from GitHub, which can't be told from a call of the agent's own.
   const features = { ...(config.plugins ? {} : { plugins: false }), ...fields(files["config.toml"]?.features) };
   const inside = { features, check_for_update_on_startup: false, cli_auth_credentials_store: "file" };
   return {
-    models: [...models, ...(hasLogin ? [{ addresses: [text(config.chatgpt_base_url)], keys: [] }] : [])],
+    models,
     quietHosts: ["chatgpt.com", "*.chatgpt.com", "*.oaiusercontent.com", "*.sentry.io"],
     env: only(env, /^OPENAI_(ORGANIZATION|PROJECT)$/),
     folders: [
@@ -56,8 +59,13 @@ export function needs(request: NeedsRequest): Needs {
         },
         login: {
           file: "auth.json",
-          accounts: hasLogin ? [[]] : [],
-          fields: ["tokens.refresh_token", "tokens.access_token", "tokens.id_token", "last_refresh"],
+          accounts: hasLogin ? [accountOf("openai", [], models)] : [],
+          names: {
+            access: "tokens.access_token",
+            refresh: "tokens.refresh_token",
+            id: "tokens.id_token",
+            renewed: "last_refresh",
+          },
         },
       },
       commonSkills(request),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Needs, NeedsRequest, Variables } from "../adapter.ts";
-import { modelOf } from "../models.ts";
+import { accountOf, modelOf } from "../models.ts";
 import { fields } from "../reading/json.ts";
 import { commonSkills, merged, namesSet, only, readSettings, without } from "../user-files.ts";
 
@@ -22,10 +22,11 @@ export function needs(request: NeedsRequest): Needs {
   const isVertex = type ? type === "vertex-ai" : env.GOOGLE_GENAI_USE_VERTEXAI === "true";
   const login = hasLogin ? readSettings(request, from, LOGIN_FILE) : {};
   const addresses = isVertex ? ["https://aiplatform.googleapis.com"] : [];
+  const models = modelOf("google", env, { addresses, stored: Object.values(keys), hasLogin });
   // Its own sandbox can't start inside another.
   const inside = { tools: { sandbox: false }, general: { enableAutoUpdate: false } };
   return {
-    models: modelOf("google", env, { addresses, stored: Object.values(keys), hasLogin }),
+    models,
     quietHosts: ["play.googleapis.com", "www.googleapis.com"],
     env: { ...only(env, CHOICES), ...keys, GEMINI_CLI_HOME: undefined, GEMINI_SANDBOX: undefined, NO_BROWSER: "true" },
     folders: [
@@ -35,11 +36,15 @@ export function needs(request: NeedsRequest): Needs {
         shared: ["*.md", "commands", "agents", "skills/*", "policies", "hooks", ...(untrusted ? [] : ["extensions"])],
         copies: {
           "settings.json": merged(own, inside),
-          // Google's refresh token stays the same, so each side renews its own copy.
           [LOGIN_FILE]: login.refresh_token ? login : null,
           "google_accounts.json": hasLogin
             ? { active: null, old: [], ...readSettings(request, from, "google_accounts.json") }
             : null,
+        },
+        login: {
+          file: LOGIN_FILE,
+          accounts: login.refresh_token ? [accountOf("google", [], models)] : [],
+          names: { access: "access_token", refresh: "refresh_token", id: "id_token", expires: "expiry_date" },
         },
       },
       commonSkills(request),

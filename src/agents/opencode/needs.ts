@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
-import type { Needs, NeedsRequest } from "../adapter.ts";
+import type { Model, Needs, NeedsRequest } from "../adapter.ts";
 import { flagValues } from "../flags.ts";
-import { modelOf, providersOf } from "../models.ts";
+import { accountOf, modelOf, providersOf } from "../models.ts";
 import { type Fields, fields, text } from "../reading/json.ts";
 import {
   commonSkills,
@@ -44,8 +44,7 @@ export function needs(request: NeedsRequest): Needs {
   const chosen = (flagValues(argv, "--model", "-m").at(-1) ?? text(config.model)).split("/").slice(0, 1);
   const names = [...chosen, ...Object.keys(providers), ...Object.keys(auth), ...providersOf(namesSet(env))];
   const addressVariables = variablesNamed(Object.values(providers).map((one) => fields(fields(one).options).baseURL));
-  // With no provider at all, it uses its makers' free models.
-  const models = [...new Set(names.some(Boolean) ? names : ["opencode"])].flatMap((name) => {
+  const modelsOf = (name: string): Model[] => {
     const provider = fields(providers[name]);
     const { baseURL, apiKey, headers } = fields(provider.options);
     return modelOf(name, env, {
@@ -54,9 +53,10 @@ export function needs(request: NeedsRequest): Needs {
       stored: [apiKey, headers, fields(auth[name]).key],
       hasLogin: logins.includes(name),
     });
-  });
+  };
   return {
-    models,
+    // With no provider at all, it uses its makers' free models.
+    models: [...new Set(names.some(Boolean) ? names : ["opencode"])].flatMap(modelsOf),
     // It installs the types for plugins at every start, and works without them.
     quietHosts: ["registry.npmjs.org", "models.dev", "*.opencode.ai"],
     env: {
@@ -74,7 +74,11 @@ export function needs(request: NeedsRequest): Needs {
       {
         ...data,
         copies: { "auth.json": auth },
-        login: { file: "auth.json", accounts: logins.map((name) => [name]), fields: ["refresh", "access", "expires"] },
+        login: {
+          file: "auth.json",
+          accounts: logins.map((name) => accountOf(name, [name], modelsOf(name))),
+          names: { access: "access", refresh: "refresh", expires: "expires" },
+        },
       },
       // The model that the user last chose.
       { ...state, copies: { "model.json": readSettings(request, state.from, "model.json") } },

@@ -1,5 +1,5 @@
-import type { Needs, NeedsRequest } from "../adapter.ts";
-import { modelOf, providersOf } from "../models.ts";
+import type { Model, Needs, NeedsRequest } from "../adapter.ts";
+import { accountOf, modelOf, providersOf } from "../models.ts";
 import { fields, list, text } from "../reading/json.ts";
 import { commonSkills, namesSet, only, readSettings, subscriptions, variablesNamed, without } from "../user-files.ts";
 
@@ -10,17 +10,17 @@ export function needs(request: NeedsRequest): Needs {
   const providers = fields(custom.providers);
   const logins = subscriptions(auth);
   const names = new Set([...Object.keys(providers), ...Object.keys(auth), ...providersOf(namesSet(env))]);
-  const models = [...names].flatMap((name) => {
+  const modelsOf = (name: string): Model[] => {
     const provider = fields(providers[name]);
     const parts = [provider, ...list(provider.models)];
     const stored = [provider.apiKey, ...parts.map(({ headers }) => headers), fields(auth[name]).key];
     const addresses = parts.map(({ baseUrl }) => text(baseUrl));
     return modelOf(name, env, { addresses, keys: variablesNamed(stored), stored, hasLogin: logins.includes(name) });
-  });
+  };
   // Its short-lived tokens come from there.
   const copilot = logins.includes("github-copilot") ? [{ addresses: ["https://api.github.com"], keys: [] }] : [];
   return {
-    models: [...models, ...copilot],
+    models: [...[...names].flatMap(modelsOf), ...copilot],
     quietHosts: ["pi.dev", "*.pi.dev"],
     env: { ...only(env, /^PI_(CACHE_RETENTION|TELEMETRY)$/), PI_OFFLINE: "1", PI_CODING_AGENT_SESSION_DIR: undefined },
     folders: [
@@ -35,7 +35,11 @@ export function needs(request: NeedsRequest): Needs {
           "mcp.json": untrusted ? null : { mcpServers: {}, ...readSettings(request, from, "mcp.json") },
           "auth.json": auth,
         },
-        login: { file: "auth.json", accounts: logins.map((name) => [name]), fields: ["refresh", "access", "expires"] },
+        login: {
+          file: "auth.json",
+          accounts: logins.map((name) => accountOf(name, [name], modelsOf(name))),
+          names: { access: "access", refresh: "refresh", expires: "expires" },
+        },
       },
       commonSkills(request),
     ],

@@ -3,10 +3,12 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { stripDomainPatternPort } from "@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js";
 import { quote, split } from "shlex";
 import { isWithin } from "../../system/folders.ts";
 import type { PathAccess, PathRule } from "../paths.ts";
 import type { Order } from "../wrap.ts";
+import { swapperFor } from "./swap.ts";
 
 type Rule = Pick<PathRule, "path" | "access"> & { place?: string };
 
@@ -24,7 +26,8 @@ export interface Means {
 }
 
 export function configFor(order: Order, { tmpDir, ownHosts, hasUnixSockets, ask }: Means): SandboxRuntimeConfig {
-  const { paths, secrets, vendorDir } = order;
+  const { paths, secrets, logins, inClear, vendorDir } = order;
+  const swaps = secrets.length > 0 || logins.length > 0;
   const hosts = (level: string): string[] => order.hosts.flatMap(({ host, access }) => (access === level ? host : []));
   const literal = (rules: Pick<PathRule, "path">[]): { path: string; literal: true }[] =>
     rules.map(({ path }) => ({ path, literal: true }));
@@ -49,18 +52,21 @@ export function configFor(order: Order, { tmpDir, ownHosts, hasUnixSockets, ask 
       // A wildcard among those would hold these to reads too.
       allowWrite: hosts("read").length > 0 ? hosts("full") : [],
       ruleCallbacks: { ask: ({ host, port }) => ask(host, port) },
+      // Only `read_hosts` judge a path, and they refuse an ambiguous one by themselves.
+      ...(swaps && { filterRequest: swapperFor(order), ambiguousRequestTarget: "asSpelled" }),
+      allowPlaintextHeaderSet: inClear.length > 0,
       // The library's bundle is also how the machine's own authorities get inside.
-      ...((secrets.length > 0 || hosts("read").length > 0 || process.env.NODE_EXTRA_CA_CERTS) && { tlsTerminate: {} }),
+      ...((swaps || hosts("read").length > 0 || process.env.NODE_EXTRA_CA_CERTS) && { tlsTerminate: {} }),
       // On Linux the user's sockets are hidden with their folders. macOS goes by a list, and has only one loopback.
       allowAllUnixSockets: hasUnixSockets && process.platform === "linux",
       allowUnixSockets: writable.map(({ path }) => path),
       allowLocalBinding: true,
     },
     credentials: {
-      envVars: secrets.flatMap(({ name, hosts: injectHosts, standIn }) =>
-        standIn ? [] : { name, mode: "mask", injectHosts },
+      envVars: secrets.flatMap(({ name, hosts: to, standIn }) =>
+        standIn ? [] : { name, mode: "mask", injectHosts: to.map(stripDomainPatternPort) },
       ),
-      allowPlaintextInject: order.swapsInClear,
+      allowPlaintextInject: inClear.length > 0,
     },
     allowPty: true,
     seccomp: { applyPath: join(vendorDir, process.arch, "apply-seccomp") },

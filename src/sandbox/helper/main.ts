@@ -17,6 +17,7 @@ import { FAULT_FILE, removeFolder } from "../folder.ts";
 import type { Order } from "../wrap.ts";
 import { type Ask, configFor, finishMounts, finishProfile } from "./config.ts";
 import { forwardLines, openHop } from "./forward.ts";
+import { endRenewals } from "./renew.ts";
 import { beginSetUp } from "./set-up.ts";
 import { whichSync } from "./which.ts";
 
@@ -46,6 +47,7 @@ export async function runHelper(order: Order, argv: string[]): Promise<number> {
     writeFileSync(join(order.folder, FAULT_FILE), explainFault(messageOf(error)));
     return CANNOT_RUN;
   } finally {
+    await endRenewals();
     await SandboxManager.reset();
   }
   process.chdir("/");
@@ -82,7 +84,7 @@ async function prepare(order: Order, argv: string[]): Promise<{ command: string;
   ]);
 
   // macOS has one loopback, so there a key for a model on it is swapped only if its client goes by the proxy.
-  const direct = IS_LINUX || !order.swapsInClear ? OWN_LOOPBACK : "";
+  const direct = IS_LINUX || order.inClear.length === 0 ? OWN_LOOPBACK : "";
   // The proxy signs for every host, and Node would parse the library's whole bundle at each start.
   const authority = SandboxManager.getMitmCA()?.certPath;
   const env = { ...order.env, TMPDIR: tmpDir, NO_PROXY: direct, no_proxy: direct, NODE_EXTRA_CA_CERTS: authority };
