@@ -22,7 +22,7 @@ const LONG = [
   "test/channels/{chat,delivery,github,slack,telegram,telegram-chat,zulip}.test.ts",
   // Real terminals, servers and a browser.
   "test/tui/!(chat|presses|widgets).test.ts",
-  "test/web/{all,command,hooks,page}.test.ts",
+  "test/web/{all,command,hooks,page,settings}.test.ts",
   // Months of simulated faults.
   "test/simulation/*.test.ts",
 ];

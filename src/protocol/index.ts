@@ -19,5 +19,6 @@ export type * from "./metrics.ts";
 export type * from "./proposals.ts";
 export type { Call, Command, Data, MAX_LINE_BYTES, Params, Refusal, Reply, Requests, Success } from "./requests.ts";
 export type * from "./sessions.ts";
+export type * from "./settings.ts";
 export type * from "./status.ts";
 export type * from "./tools.ts";

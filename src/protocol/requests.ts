@@ -32,6 +32,7 @@ import {
 } from "./params.ts";
 import type { ProposalInfo, ProposalPreview } from "./proposals.ts";
 import type { ActivityMark, SearchHit, SessionRecord } from "./sessions.ts";
+import type { SettingsForm } from "./settings.ts";
 import type { Status } from "./status.ts";
 import type { TaskDetails, TaskDiff, TaskInfo } from "./tasks.ts";
 import type { GrantInfo, ToolRequestInfo } from "./tools.ts";
@@ -117,6 +118,15 @@ const GROUPS = {
       replace: maybeFlag,
     }).gives<Loaded>(),
     "loop.remove": row(LOADS, { name: text }).gives<Loaded>(),
+    "settings.show": row(onPage({ ...PERSONAL, reads: true })).gives<SettingsForm>(),
+    /** These take only the keys that `settings.show` gives, and load only their own change. */
+    "settings.set": row(onPage(DECIDES), { values: table('an object, such as {"model": "sonnet"}') }).gives<Loaded>(),
+    "loop.save": row(onPage(DECIDES), {
+      name: text,
+      values: table('an object, such as {"prompt": "Any news?", "every": "6h"}'),
+      is_new: maybeFlag,
+    }).gives<Loaded>(),
+    "loop.delete": row(onPage(DECIDES), { name: text }).gives<Loaded>(),
   },
 
   mail: {

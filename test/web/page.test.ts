@@ -9,3 +9,4 @@ import "./page/conversation.ts";
 import "./page/many.ts";
 import "./page/presses.ts";
 import "./page/tasks.ts";
+import "./page/settings.ts";

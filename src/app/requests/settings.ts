@@ -27,7 +27,8 @@ import { randomId } from "../../system/random-id.ts";
 import { removeFile } from "../../system/safe-write.ts";
 import type { Chamber } from "../chamber.ts";
 import { describeCluster } from "../kubernetes/describe.ts";
-import { loadSettings, readFolderConfig } from "../settings/load.ts";
+import { settingsForm } from "../settings/form.ts";
+import { type Loaded, loadSettings, readFolderConfig } from "../settings/load.ts";
 import { checkRemotes } from "../settings/preflight.ts";
 import type { Handlers } from "./handler.ts";
 import { promising } from "./handler.ts";
@@ -107,10 +108,27 @@ export const HANDLERS: Handlers<"settings"> = {
     // A file with a wrong name or content never loads, and can be removed all the same.
     const hasFile = !/[/\0]/.test(name) && statOf(join(paths.dir, file)) !== undefined;
     if (!hasFile && !settings.loops.some((loop) => loop.name === name)) throw noSuchLoop(settings.loops, name);
-    refuseIfChained(host.chamber, name);
+    refuseIfChained(loopsInFolder(host.chamber), name);
     const data = loadSettings(host, null, { file, text: null });
     return { message: `Loop ${name} removed, with ${file}. Its history stays.`, data };
   },
+
+  "settings.show": (host) => ({ message: "The settings in force.", data: settingsForm(host) }),
+  "settings.set": async (host, { values }) => {
+    const data = (await editor()).changeSettings(host, values);
+    return saved(data.changes.length > 0 ? "Saved. The next session goes by it." : "Nothing had changed.", data);
+  },
+  "loop.save": async (host, { name, values, is_new }) => {
+    const data = (await editor()).saveLoop(host, name, values, is_new === true);
+    const answer = promising(host, `Loop ${name} ${is_new ? "added" : "changed"}.`);
+    return { ...answer, ...saved(answer.message, data) };
+  },
+  "loop.delete": async (host, { name }) => {
+    const { deleteLoop } = await editor();
+    refuseIfChained(host.chamber.settings.loops, name);
+    return saved(`Loop ${name} removed. Its history stays.`, deleteLoop(host, name));
+  },
+
   kubernetes: ({ chamber }, params) => ({
     message: "The manifests are ready.",
     data: describeCluster(chamber, params),
@@ -122,11 +140,18 @@ function setAsideWarnings(paths: Paths, changes: AsideChange[]): string[] {
   return names.length > 0 ? [describeSetAside(names, asideFile(paths))] : [];
 }
 
+/** It brings a second TOML library, which a reload can do without. */
+function editor(): Promise<typeof import("../settings/edit.ts")> {
+  return import("../settings/edit.ts");
+}
+
+function saved(message: string, data: Loaded): { message: string; data: Loaded } {
+  return { message: [message, ...data.warnings].join(" "), data };
+}
+
 /** The load would refuse too, but by saying that there is no such loop. */
-function refuseIfChained(chamber: Chamber, name: string): void {
-  const chained = loopsInFolder(chamber).find(
-    (loop) => loop.name !== name && (loop.onSuccess === name || loop.onFailure === name),
-  );
+function refuseIfChained(loops: LoopSpec[], name: string): void {
+  const chained = loops.find((loop) => loop.name !== name && (loop.onSuccess === name || loop.onFailure === name));
   if (!chained) return;
   throw badSetting(
     loopFile(chained.name),

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import * as v from "valibot";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Shared } from "../../core/shared.ts";
 import { readOwnFile } from "../../system/files.ts";
-import { xdgFolder } from "../../system/folders.ts";
+import { expandHome, xdgFolder } from "../../system/folders.ts";
 import { replaceFile } from "../../system/safe-write.ts";
-import { amount, duration, wholeNumber } from "../schema.ts";
+import { amount, duration, readBy, wholeNumber } from "../schema.ts";
 import type { Remarks } from "../settings/remarks.ts";
 import { type SettingsFile, SettingsSchema } from "../settings/schema.ts";
 import { readSettingsText } from "../settings/sources.ts";
@@ -30,6 +30,12 @@ const LIMITS = {
   }),
 };
 
+/** A relative path would depend on where the web server was started. */
+const wholePath = readBy('a folder that begins with / or ~/, such as "~/jobs"', (input) => {
+  const path = typeof input === "string" && !input.includes("\0") ? expandHome(input.trim()) : "";
+  return isAbsolute(path) ? resolve(path) : null;
+});
+
 export const SharedSchema = v.object({
   limits: v.optional(v.object(LIMITS, "a [limits] table"), {}),
   notify: setting(SettingsSchema.entries.notify.wrapped, {
@@ -37,11 +43,17 @@ export const SharedSchema = v.object({
       "A table with the keys of [`[notify]`](#notify), for chambers that have no such table. Each chamber fills in `${NAME}` from its own keys.",
   }),
   idle_exit: setting(duration(), { default: 0, about: "As in a chamber, for those that don't set it." }),
+  chambers_folder: setting(wholePath, {
+    about:
+      "Where the page for all chambers [makes new jobs](../web-all.md#a-new-job). Without it, the page makes none.",
+    example: '"~/jobs"',
+  }),
 });
 
 export interface SharedConfig {
   limits: Shared["limits"];
   idleExitMs: number;
+  chambersFolder: string | null;
   notify: SettingsFile["notify"] | undefined;
   /** What is wrong with the file. After a mistake, the rest is from the last version that had none. */
   problems: string[];
@@ -90,7 +102,12 @@ function limitKeysIn(text: string): string[] {
 
 function parseShared(path: string, text: string, isLastGood: boolean = false): SharedConfig {
   const remarks: Remarks = { warnings: [], misplaced: [], unknown: [] };
-  const { idle_exit, limits, notify } = checkTable(path, parseTable(path, text), SharedSchema, remarks);
+  const { chambers_folder, idle_exit, limits, notify } = checkTable(
+    path,
+    parseTable(path, text),
+    SharedSchema,
+    remarks,
+  );
   // A limit that is misspelt or in the wrong table was meant to hold.
   const lost = remarks.unknown.find(({ key }) => /limit|cost|quota|parallel/i.test(key));
   if (lost && !isLastGood) throw new CryoError("bad_settings", lost.refusal);
@@ -102,6 +119,7 @@ function parseShared(path: string, text: string, isLastGood: boolean = false): S
       parallelSessions: limits.parallel_sessions,
     },
     idleExitMs: idle_exit,
+    chambersFolder: chambers_folder ?? null,
     notify,
     problems: remarks.warnings,
     unreadable: null,

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { Chamber } from "../../app/chamber.ts";
 import { type KnownChamber, listedChambers, presentPaths } from "../../app/chambers.ts";
+import { withOwnedChamber } from "../../app/ownership.ts";
 import { preflight } from "../../app/settings/preflight.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { forgetStopped, noteStopped, readStopped, type WayToRun } from "../../chamber/stopped.ts";
@@ -58,12 +59,14 @@ export async function restartAll(invocation: Invocation): Promise<void> {
   printLines(await inEach(await listedChambers(), restart, availableParallelism()), "No chamber is running.");
 }
 
-/** Starts one chamber on its kept settings: the way that it last ran, if that is known, and else as `cryo start` would. */
+/** Starts one chamber on its kept settings, and reopens a complete plan: the way that it last ran, if that is known, and else as `cryo start` would. */
 export async function startAsKept(paths: Paths): Promise<string> {
   if (readSleep(paths.dir) || (await currentOwner(paths.hidden))?.role === "daemon") return "already running";
   const known = readStopped(paths) ?? (await wayItRuns(paths));
   const manager = known || declinesService() ? null : await availableManager();
-  return (await prepare(paths, known ?? (manager ? { service: { manager: manager.name } } : DETACHED)))();
+  const start = await prepare(paths, known ?? (manager ? { service: { manager: manager.name } } : DETACHED));
+  await withOwnedChamber(paths, (host) => host.dispatch({ type: "start" }));
+  return start();
 }
 
 function chosen(way: WayToRun, invocation: Invocation): WayToRun {

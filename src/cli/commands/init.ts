@@ -56,9 +56,7 @@ export async function init(invocation: Invocation): Promise<void> {
   // A chamber of loops alone would start an agent if it were given a plan.
   const files = !isNew && listDirectory(paths.loops).length > 0 ? [] : template.files;
   const hadMessages = statOf(paths.inbox) !== undefined;
-  ensureLayout(paths);
-  if (isNew) await dropStaleSettings(paths);
-  const written = files.filter((file) => place(paths, file)).map(({ name }) => name);
+  const written = await writeFiles(paths, files, isNew);
   const kept = files.map(({ name }) => name).filter((name) => !written.includes(name));
 
   print(`${isNew ? "Made a chamber in" : "There is already a chamber in"} ${paths.dir}`);
@@ -70,6 +68,29 @@ export async function init(invocation: Invocation): Promise<void> {
   if (example !== undefined && kept.length > 0)
     warn(`The example expects its own ${kept.join(", ")}. Compare yours with those in ${template.folder}.`);
   await printGuidance(paths, { isNew, wrotePlan: written.includes("plan.md"), intro: template.intro });
+}
+
+/** What `cryo init` writes into an empty folder, with nothing printed. `plan` takes the place of the template's. */
+export async function initFolder(folder: string, example: string | undefined, plan: string | null): Promise<Paths> {
+  const { files } = await readTemplate(example, undefined, folder, null);
+  const paths = makeFolder(folder);
+  const planned = files.map(({ name, text }) => ({ name, text: name === "plan.md" ? (plan ?? text) : text }));
+  await writeFiles(paths, planned, true);
+  await excludeFromGit(paths);
+  return paths;
+}
+
+/** Returns the names of those that were not there already. */
+async function writeFiles(paths: Paths, files: TemplateFile[], isNew: boolean): Promise<string[]> {
+  ensureLayout(paths);
+  if (isNew) await dropStaleSettings(paths);
+  return files.filter((file) => place(paths, file)).map(({ name }) => name);
+}
+
+export function examples(): { name: string; intro: string }[] {
+  return listDirectory(packagePath("examples"))
+    .sort()
+    .map((name) => ({ name, intro: introOf(name) }));
 }
 
 /** The top of the checkout that `--repo` names, or lies in. */

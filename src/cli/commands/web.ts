@@ -25,6 +25,7 @@ import {
   type Site,
   serverProcess,
 } from "../../web/server/site.ts";
+import { jobChoices, makeJob } from "../all/new-job.ts";
 import { startAsKept } from "../all/start.ts";
 import type { Invocation } from "../invocation.ts";
 import { detach } from "../lifecycle/detach.ts";
@@ -242,4 +243,7 @@ const LIFECYCLE: Lifecycle = {
     const wasRunning = await stopOne(chamber);
     return `${printable(chamber.name)} ${wasRunning ? "is stopped, and its schedule is kept" : "was not running"}.`;
   },
+
+  choices: jobChoices,
+  make: makeJob,
 };

@@ -11,6 +11,7 @@ import type { Connection } from "./data/live.ts";
 import { ChamberCard } from "./parts/chamber-card.tsx";
 import { Toasts } from "./parts/controls.tsx";
 import { Allowance, Empty, Icon, Problem, problemOf, Tile } from "./parts/layout.tsx";
+import { NewJob } from "./parts/new-job.tsx";
 import { Sentence } from "./parts/text.tsx";
 
 /** What `cryo web --all` opens on. */
@@ -28,6 +29,7 @@ export function AllChambers(): VNode {
         <header class="toolbar">
           <img src="/icon.svg" alt="" width="30" height="30" />
           <h1>All chambers</h1>
+          <NewJob changed={refresh} />
           <ThemeSwitch />
         </header>
         {[...(problem ? [problem] : []), ...(data?.budget.problems ?? [])].map((text) => (
@@ -36,7 +38,7 @@ export function AllChambers(): VNode {
         {!data ? (
           !problem && <Empty icon="snow" title="Connecting…" />
         ) : data.chambers.length === 0 ? (
-          <Empty icon="snow" title="No chambers yet" hint="`cryo init` and `cryo start` make one." />
+          <Empty icon="snow" title="No chambers yet" hint="Press New job, or make one with `cryo init`." />
         ) : (
           <>
             <Totals {...data} />

@@ -18,6 +18,7 @@ import { Overview } from "./views/overview.tsx";
 import { Proposals } from "./views/proposals.tsx";
 import { Search } from "./views/search.tsx";
 import { Session } from "./views/session.tsx";
+import { Settings } from "./views/settings.tsx";
 import { Spend } from "./views/spend.tsx";
 import { Tasks } from "./views/tasks.tsx";
 import { Timeline } from "./views/timeline.tsx";
@@ -101,6 +102,7 @@ const TASKS: ListedView = { id: "tasks", title: "Tasks", Content: Tasks, waiting
 
 function viewAt({ view, id }: Address): View {
   if (view === TASKS.id) return TASKS;
+  if (view === "settings") return { id: view, title: "Settings", Content: Settings };
   if (view === "session") return { id: view, title: `Session ${id}`.trim(), Content: Session, under: "timeline" };
   return VIEWS.find((listed) => listed.id === view) ?? VIEWS[0];
 }
@@ -149,6 +151,10 @@ function Navigation({ current, name }: { current: View; name: string }): VNode {
           <strong title={status.dir}>{name}</strong>
           <span>{[status.agent.split(" ")[0]?.split("/").at(-1), status.provider].filter(Boolean).join(" · ")}</span>
         </div>
+        <a class="button quiet to-settings" href={linkTo("settings")} aria-label="Settings">
+          <Icon name="settings" />
+          <span>Settings</span>
+        </a>
         <ThemeSwitch />
       </header>
       <nav aria-label="Views">

@@ -57,9 +57,9 @@ export function chamberRoutes(pathsOf: (context: Context) => Paths | Promise<Pat
   return app;
 }
 
-async function paramsOf({ req }: Context): Promise<object> {
+export async function paramsOf({ req }: Context): Promise<Record<string, unknown>> {
   const params: unknown = (await req.text()).trim() ? await req.json().catch(() => null) : {};
-  if (typeof params === "object" && params !== null && !Array.isArray(params)) return params;
+  if (typeof params === "object" && params !== null && !Array.isArray(params)) return { ...params };
   throw new CryoError("bad_request", 'The body must be a JSON object, such as {"body": "Hello"} for /api/send.');
 }
 

@@ -9,9 +9,12 @@ import { readSharedConfig } from "../../chamber/shared/config.ts";
 import { readSharedSpend } from "../../chamber/shared/spend.ts";
 import { CryoError, type ErrorCode, messageOf } from "../../core/errors.ts";
 import { totalCost } from "../../protocol/chambers.ts";
+import { anyText, checkParams, maybeFlag, maybeText, row } from "../../protocol/params.ts";
+import type { Accepted } from "../../protocol/requests.ts";
+import type { JobChoices, NewJob } from "../../protocol/settings.ts";
 import { packagePath } from "../../system/installation.ts";
 import type { SharedBudget } from "../wire.ts";
-import { chamberRoutes } from "./chamber-routes.ts";
+import { chamberRoutes, paramsOf } from "./chamber-routes.ts";
 import { type Access, guards, MANIFEST, refuse } from "./guards.ts";
 import { hookRoutes } from "./hooks.ts";
 import { ALL, type Site } from "./site.ts";
@@ -45,14 +48,29 @@ export function createApp(site: Site, access: Access, lifecycle: Lifecycle): Hon
   return app;
 }
 
-/** Starting and stopping a daemon is the commands' work, so they hand it in. Each resolves to a sentence. */
-export type Lifecycle = Record<"start" | "stop", (chamber: KnownChamber) => Promise<string>>;
+/** Making a chamber, and starting and stopping its daemon, is the commands' work, so they hand it in. */
+export interface Lifecycle extends Record<"start" | "stop", (chamber: KnownChamber) => Promise<string>> {
+  choices(): JobChoices;
+  make(job: NewJob): Promise<Accepted & { id: string }>;
+}
+
+const NEW_JOB = row(
+  { from: "person", needs: "nothing" },
+  { name: anyText, plan: maybeText, example: maybeText, start: maybeFlag },
+);
 
 /** The API of the page for all chambers. */
 function allRoutes(lifecycle: Lifecycle): Hono {
   const app = new Hono();
   const changing = new Set<string>();
   app.get("/chambers", async (context) => context.json(await listChambers()));
+  app.get("/new", (context) => context.json(lifecycle.choices()));
+  app.post("/chambers", async (context) => {
+    const { id, ...answer } = await lifecycle.make(
+      checkParams("A new job", NEW_JOB, await paramsOf(context)) as NewJob,
+    );
+    return context.json({ ok: true, ...answer, data: { id } });
+  });
   app.get("/budget", (context) => context.json(sharedBudget(Date.now())));
   app.get("/chambers/:id", async (context) => {
     const { id, name, dir } = await chamberOf(context);

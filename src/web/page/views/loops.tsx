@@ -34,7 +34,7 @@ export function Loops(): VNode {
           <Empty
             icon="loops"
             title="No other loops"
-            hint="A loop runs a prompt or a command by the clock, or when files change. `cryo loop add` makes one."
+            hint="A loop runs a prompt or a command by the clock, or when files change. Add one under Settings, or with `cryo loop add`."
           />
         )}
       </Card>
