@@ -55,6 +55,7 @@ export default defineConfig(
     // Built on its own, so that all that it needs to reach the daemon is one small file.
     programs(["cryo-agent"]),
     programs(["guard"]),
+    programs(["job-log"]),
     { ...programs(["sandbox"]), external: ["@microsoft/mxc-sdk"], plugins: [finishDist(), sandboxAssets()] },
 
     ...LATE_LIBRARIES.map((name) => ({ ...programs([name]), input: { [`library~${name}`]: name }, external: [] })),

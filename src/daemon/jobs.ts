@@ -9,6 +9,7 @@ import { MAIN } from "../core/vocabulary.ts";
 import { closeSandbox } from "../sandbox/folder.ts";
 import { ensureDirectory, listDirectory, readOwnFile, statOf, withFile } from "../system/files.ts";
 import type { GatedChild } from "../system/gate.ts";
+import { nodePath, ownProgramPath } from "../system/installation.ts";
 import { lastBytes } from "../system/lines.ts";
 import { endTree, runTree } from "../system/process-tree.ts";
 import { isAlive } from "../system/processes.ts";
@@ -19,15 +20,20 @@ import { launchProcess, sandboxForCommand } from "./launcher.ts";
 import type { Part } from "./part.ts";
 import { openFresh } from "./session/files.ts";
 
-/** Only a parent learns an exit code, and the daemon may be gone by then. So a shell stays behind to write it down. */
-const KEEPER = 'file=$1; shift; "$@"; code=$?; { echo "$code" >"$file"; } 2>/dev/null; exit "$code"';
+/**
+ * The daemon may be gone when a job prints or ends, so a shell stays behind and pipes both to `bin/job-log.ts`. The
+ * secrets come on stdin, and so are neither on disk nor in the job's variables.
+ */
+const KEEPER = `exec 3<&0 </dev/null
+{ shift 3; "$@" 2>&1 3<&-; printf '\\000cryo-job-ended %d\\n' "$?"; } |
+  { unset NODE_OPTIONS NODE_EXTRA_CA_CERTS NODE_USE_ENV_PROXY; exec "$1" "$2" "$3"; }`;
 const TAIL_BYTES = 64 * 1024;
 const CANNOT_RUN = 126;
 
-/** Starts jobs, and notices the end of each: from its exit if it is our child, and else from the file that it leaves. */
+/** Starts jobs, and notices the end of each: from the file that it leaves, or from its keeper's exit if that is our child. */
 export class Jobs implements Part {
   readonly #context: Context;
-  /** By id, those that this daemon spawned or is concluding. The others in the state are an earlier daemon's. */
+  /** By id, those that this daemon spawned, or with null is spawning or concluding. The others in the state are an earlier daemon's. */
   readonly #attended = new Map<string, GatedChild | null>();
   readonly #work = new Set<Promise<void>>();
   readonly #watcher: FolderWatcher;
@@ -43,15 +49,15 @@ export class Jobs implements Part {
 
   perform(effect: Effect): void {
     if (effect.type === "job.spawn") this.#track(this.#spawn(effect.job));
-    else if (effect.type === "job.release") this.#attended.get(effect.job.id)?.release();
+    else if (effect.type === "job.release") this.#release(effect.job);
     else if (effect.type === "job.kill") this.#track(this.#kill(effect.job));
   }
 
   sync(): void {
-    const inherited = this.#context.chamber.state.jobs.filter(({ id }) => !this.#attended.has(id));
-    if (inherited.length > 0) this.#watcher.sync();
+    const { jobs } = this.#context.chamber.state;
+    if (jobs.length > 0) this.#watcher.sync();
     else void this.#watcher.close();
-    const survey = Promise.all(inherited.map((job) => this.#check(job))).then(() => undefined);
+    const survey = Promise.all(jobs.map((job) => this.#check(job))).then(() => undefined);
     // Tracked work ends in a reconcile, and each of those brings a survey. So only the first can be waited for.
     if (this.#hasSurveyed) survey.catch((error) => this.#context.log(`error: ${messageOf(error)}`));
     else this.#track(survey);
@@ -80,23 +86,35 @@ export class Jobs implements Part {
     }
     this.#attended.set(job.id, child);
     const spawned = { ...job, process: child.process };
-    void child.exited.then(({ exitCode }) => this.#track(this.#conclude(spawned, exitCode)));
+    void child.exited.then(({ exitCode }) => {
+      if (this.#attended.get(job.id) === child) this.#track(this.#conclude(spawned, exitCode));
+    });
     await engine.report({ type: "job.spawned", id: job.id, process: child.process });
     // Stopped meanwhile, it would wait at its gate for as long as the daemon lives.
     if (!chamber.state.jobs.some(({ id }) => id === job.id)) await this.#kill(spawned);
   }
 
+  #release({ id }: Job): void {
+    const child = this.#attended.get(id);
+    child?.release();
+    child?.input.end(JSON.stringify(this.#context.chamber.secrets.values));
+  }
+
+  /** A keeper outlives its job for as long as something in the background holds the pipe. */
   async #check(job: Job): Promise<void> {
+    const { paths } = this.#context.chamber;
+    const child = this.#attended.get(job.id);
+    if (child === null) return;
     // Asked first: a job writes its code and then exits, so the other order could take an ended job for a lost one.
-    const isRunning = job.process !== null && (await isAlive(job.process));
-    const exitCode = readExitCode(this.#context.chamber.paths, job);
-    if ((isRunning && exitCode === null) || this.#attended.has(job.id)) return;
-    this.#attended.set(job.id, null);
+    const isRunning = child !== undefined || (job.process !== null && (await isAlive(job.process)));
+    const exitCode = readExitCode(paths, job);
+    if ((isRunning && exitCode === null) || this.#attended.get(job.id) !== child) return;
     this.#track(this.#conclude(job, exitCode));
   }
 
   async #conclude(job: Job, exitCode: number | null): Promise<void> {
     const { chamber, engine, environment } = this.#context;
+    this.#attended.set(job.id, null);
     // With its keeper killed, nobody would ever hear of what is left.
     if (exitCode === null) await this.#kill(job);
     const logPath = jobFile(chamber.paths, job, "log");
@@ -135,7 +153,7 @@ async function spawnJob(context: Context, job: Job): Promise<GatedChild> {
   removeFile(exitPath);
 
   const [keeper, argv] = [
-    ["/bin/sh", "-c", KEEPER, "cryo-job", exitPath],
+    ["/bin/sh", "-c", KEEPER, "cryo-job", nodePath(), ownProgramPath("job-log"), exitPath],
     ["/bin/sh", "-c", job.command],
   ];
   const sandbox = await sandboxForCommand(context, MAIN, paths.dir);
@@ -143,7 +161,7 @@ async function spawnJob(context: Context, job: Job): Promise<GatedChild> {
     launchProcess(
       context,
       { mark: job.mark, loop: MAIN },
-      { keeper, argv, sandbox, cwd: paths.dir, env: {}, stdoutFd: fd, stderrFd: fd },
+      { keeper, argv, sandbox, cwd: paths.dir, env: {}, inputPath: null, stdoutFd: fd, stderrFd: fd },
     ),
   );
 }

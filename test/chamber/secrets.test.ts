@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { chamberPaths } from "../../src/chamber/paths.ts";
 import { parseConfig } from "../../src/chamber/settings/config.ts";
-import { knownSecrets, maskDiff } from "../../src/chamber/settings/secrets.ts";
+import { knownSecrets, maskDiff, Secrets } from "../../src/chamber/settings/secrets.ts";
 import { NO_OVERRIDES } from "../../src/core/state/state.ts";
 import { makeChamber } from "../support/chamber.ts";
 
@@ -66,10 +66,24 @@ test("a diff hides keys that were never loaded, and leaves code alone", () => {
     '+E_KEY = "dummy-0004',
     '+notify.webhook = "https://a.example/dummy"',
     '+command = "curl -d @- https://a.example/dummy-too"',
+    "diff --git a/web/.env.local b/web/.env.local",
+    "+F_KEY=dummy-0005",
     "+# dummy-unloaded\n",
   ].join("\n");
   const masked = maskDiff(chamberPaths(dir), configOf({}), code + settings);
   expect(masked).not.toContain("dummy");
   expect(masked).toContain(code);
   expect(masked).toContain("{A_REFERENCE}");
+});
+
+test("output is masked alike wherever it is cut into pieces", () => {
+  const secrets = new Secrets(["abab-dummy-ab", "abab-dummy-ab-longer", "schlüssel-0123", ":pw@"]);
+  const text = "ababab-dummy-ab abab-dummy-ab-longer, schlüssel-0123 a:pw@b abab-dum";
+  const bytes = Buffer.from(text);
+  for (let size = 1; size <= bytes.length; size++) {
+    const [masked, pieces] = [secrets.stream(), []];
+    for (let at = 0; at < bytes.length; at += size)
+      pieces.push(masked(bytes.subarray(at, at + size), at + size >= bytes.length));
+    expect(Buffer.concat(pieces).toString()).toBe("ab[masked] [masked], [masked] a:[masked]@b abab-dum");
+  }
 });

@@ -22,16 +22,18 @@ const RANDOM_PART = /(?<=\/)(?=[\w-]*\d)(?=[\w-]*[a-z])(?:[\w-]*[a-z\d]{20}[\w-]
 const WORD = /^[a-z]{1,12}$/;
 const SETTING =
   /(?<![\w-])([\w-]+)["']?[ \t]*=[ \t]*(?:"""([\s\S]*?)"""|'''([\s\S]*?)'''|"([^"\n]*)|'([^'\n]*)|(\S+))/g;
-const SETTINGS_DIFF = /^.*\/(cryo|loops\/[^/\n]+)\.toml"?\n/;
+const SETTINGS_DIFF = /^.*(\/(cryo|loops\/[^/\n]+)\.toml|\.env|\/\.env\.[\w.]+)"?\n/;
 
 /** The values that must not be stored, shown or posted, in each way that they may be spelled. */
 export class Secrets {
+  readonly values: string[];
   /** Longest first, so that a part of one never hides the whole. */
   readonly #spellings: string[];
   /** Those that are more than a word. */
   readonly #keys: string[];
 
   constructor(values: string[]) {
+    this.values = values;
     // Output is copied a line at a time, and a CLI's records spell a secret as JSON does.
     const spellings = values.flatMap((value) => [
       value,
@@ -67,6 +69,18 @@ export class Secrets {
     return Buffer.from(hide(bytes.toString("latin1"), asBytes), "latin1");
   }
 
+  /** For output that comes in pieces. It holds back only an end that may be the start of a secret. */
+  stream(): (piece: Buffer, isLast: boolean) => Buffer {
+    const secrets = this.#spellings.map((secret) => Buffer.from(secret).toString("latin1"));
+    let held = "";
+    return (piece, isLast) => {
+      const text = held + piece.toString("latin1");
+      const cut = isLast ? text.length : safeCut(text, secrets);
+      held = text.slice(cut);
+      return Buffer.from(hide(text.slice(0, cut), secrets), "latin1");
+    };
+  }
+
   /** Grounds for refusing what can't be masked. A mere word is none. */
   areIn(content: string | Buffer): boolean {
     const bytes = typeof content === "string" ? Buffer.from(content) : content;
@@ -87,7 +101,7 @@ export function knownSecrets(config: Config, inherited: Inherited, more: string[
 
 /**
  * For a diff of the chamber's files, which may hold a key that no load has seen: one that was just added to the env file,
- * or that stands in some version of the settings. For a part of a diff, `whole` is where the settings may be.
+ * or that stands in some version of the settings or of a `.env`. For a part of a diff, `whole` is where those may be.
  */
 export function maskDiff({ dir }: Paths, config: Config, diff: string, whole: string = diff): string {
   const settings = [...new Set([diff, whole])]
@@ -176,6 +190,17 @@ function secretsInAddress([address = "", rest = ""]: string[]): string[] {
 /** A weak password counts only where it stands in an address. */
 function isLogin(secret: string): boolean {
   return /^:.+@$/.test(secret);
+}
+
+/** The last place that is inside no secret, whatever follows the text. */
+function safeCut(text: string, secrets: string[]): number {
+  let cut = text.length;
+  for (let at = cut - 1; at > cut - (secrets[0]?.length ?? 0) && at >= 0; at -= 1) {
+    const spansCut = (secret: string): boolean =>
+      at + secret.length > cut && secret[0] === text[at] && secret.startsWith(text.slice(at, at + secret.length));
+    if (secrets.some(spansCut)) cut = at;
+  }
+  return cut;
 }
 
 function hide(text: string, secrets: string[]): string {

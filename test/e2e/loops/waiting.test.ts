@@ -107,7 +107,8 @@ test("under tick, a job is left running, stopped, found ended, or found lost", a
   );
   expect((await chamber.json("tick")).jobs.map(({ id }) => id)).toEqual(["j1", "j2"]);
   chamber.write("../go", "");
-  await until("only j2 to be left", async () => (await chamber.processes()).length === 2);
+  // Its command, two shells, and what writes its log.
+  await until("only j2 to be left", async () => (await chamber.processes()).length === 4);
   // As a reboot would: its shell first, which so writes nothing down.
   for (const pid of [chamber.timer().jobs[1].process.pid, ...(await chamber.processes())]) sendSignal(pid, "SIGKILL");
   await until("j2 to die", async () => (await chamber.processes()).length === 0);
