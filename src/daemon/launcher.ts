@@ -49,6 +49,8 @@ export interface Lineage {
   provider?: string;
   agent?: string | null;
   untrusted?: boolean;
+  /** Of a check: it is cryo's or the user's own command, and runs nothing that an agent wrote. */
+  isOwn?: boolean;
   /** It is cryo's own reset of its folder, so what it changes there is no agent's change. */
   resets?: boolean;
 }
@@ -137,6 +139,8 @@ function variablesOf(context: Context, lineage: Lineage): Variables {
   const needed = neededVariables(chamber.config, environment(), {
     loop,
     provider,
+    // A session with no agent is a loop's command.
+    isOwn: lineage.isOwn || lineage.agent === null,
     ...keysOfAgents(chamber.settings, agent),
   });
   return lineage.untrusted ? withoutSecrets(context, lineage, needed) : needed;

@@ -1,4 +1,6 @@
-import { CHANNELS } from "../../channels/registry.ts";
+import { CLOUD_TOKENS, SERVER_TOKENS } from "../../channels/github/target.ts";
+import { CHANNELS, channelNamed } from "../../channels/registry.ts";
+import { accessFor } from "../../core/settings.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { webAddress } from "../../core/web-address.ts";
 import type { Config } from "./config.ts";
@@ -75,31 +77,48 @@ export interface Consumer {
   keys: string[] | null;
   /** Those of all the chamber's agents. */
   allKeys: string[];
+  /** It is cryo's own git or gh, or a command of the user's such as `publish`, and no agent's work. */
+  isOwn?: boolean;
 }
 
 /** Leaves out what only cryo or another provider uses, unless the user's own settings for this work name it. */
 export function neededVariables(
   config: Config,
   environment: Environment,
-  { loop, provider, keys, allKeys }: Consumer,
+  { loop, provider, keys, allKeys, isOwn }: Consumer,
 ): Inherited {
   const all = environment.forProvider(provider);
   const ownSettings = loop === MAIN ? config.settings.validate : config.sources.files[loopFile(loop)];
   const needed = [...(keys ?? []), ...environment.setBy(provider), ...variablesIn(ownSettings ?? "")];
-  const withheld = [...othersVariables(config, all, provider), ...(keys ? allKeys : [])].filter(
+  const github = isOwn || mayRunGh(config, loop, provider) ? [] : githubTokens(config);
+  const withheld = [...othersVariables(config, all, provider), ...github, ...(keys ? allKeys : [])].filter(
     (name) => !needed.includes(name),
   );
   return Object.fromEntries(Object.entries(all).filter(([name]) => !withheld.includes(name)));
 }
 
+/** Those with which cryo itself reaches GitHub. */
+function githubTokens({ targets, settings }: Config): string[] {
+  if (settings.tasks?.land === "pr") return [...CLOUD_TOKENS, ...SERVER_TOKENS];
+  const channel = channelNamed("gh");
+  return targets.gh ? channel.tokenVariables(targets.gh).flat() : [];
+}
+
+/** A check or a job has no provider, and goes by the first. */
+function mayRunGh({ settings }: Config, loop: string, provider: string): boolean {
+  const one = settings.providers.find(({ name }) => name === provider) ?? settings.providers[0];
+  const spec = settings.loops.find(({ name }) => name === loop) ?? null;
+  return one !== undefined && accessFor(settings, one, spec).tools.some((tool) => /^gh( |$)/.test(tool));
+}
+
 /** The variables that are there for cryo's own posts, or for another provider than this one. */
-export function othersVariables({ file, targets }: Config, env: Inherited, provider: string): string[] {
+function othersVariables({ file, targets }: Config, env: Inherited, provider: string): string[] {
   const { webhook = "", heartbeat_url = "", command = "" } = file.notify;
   const holdsSecret = (name: string): boolean => isSecret(name, env[name] ?? "");
   const isAddress = (name: string): boolean => webAddress(env[name] ?? "") !== null;
   const inAddresses = variablesIn([webhook, heartbeat_url, ...(command.match(/https?:\/\/\S+/g) ?? [])].join(" "));
   const inCommand = variablesIn(command).filter((name) => holdsSecret(name) || isAddress(name));
-  // Only a bot serves cryo alone. An agent needs the token for GitHub in its own work.
+  // Only a bot serves cryo alone. GitHub's token also serves commands such as `publish`.
   const bots = CHANNELS.flatMap((channel) => {
     const target = targets[channel.name];
     return target && channel.identity ? channel.tokenVariables(target).flat() : [];

@@ -66,7 +66,7 @@ export class CheckRunner {
   async within<Value>(timeoutMs: number, work: (options: Required<Timed>) => Promise<Value>): Promise<Value> {
     this.#doomed.throwIfAborted();
     const { mark } = this.check;
-    const env = environmentFor(this.context, this.check);
+    const env = environmentFor(this.context, { ...this.check, isOwn: true });
     const stop = new AbortController();
     const { signal } = stop;
     const doom = (): void => stop.abort(new Error("It was stopped."));
@@ -98,7 +98,7 @@ export class CheckRunner {
     let hasStarted = false;
     try {
       const exitCode = await this.within(timeoutMs, async ({ signal }) => {
-        const lineage = { ...this.check, resets };
+        const lineage = { ...this.check, resets, isOwn: !isAgents };
         const child = await launchProcess(this.context, lineage, {
           argv: ["/bin/sh", "-c", command],
           cwd,
