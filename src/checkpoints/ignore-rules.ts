@@ -1,10 +1,14 @@
 import { existsSync, realpathSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import ignore from "ignore";
+import { homeOf } from "../chamber/home.ts";
 import { chamberPaths } from "../chamber/paths.ts";
+import { keptChamberIn } from "../chamber/settings/kept.ts";
+import { keyFilesNamedIn, SETTINGS_FILE } from "../chamber/settings/sources.ts";
 import { isOwnFile } from "../chamber/watch/own-files.ts";
-import { repositoryRoot, stateHome } from "../system/folders.ts";
+import { readConfigFile } from "../system/files.ts";
+import { expandHome, realPathOf, repositoryRoot, stateHome } from "../system/folders.ts";
 import { isWithin, type Name, nameOf, parentsOf, type Repository, shown } from "./git.ts";
 import { excludeFiles } from "./users-repository.ts";
 
@@ -22,6 +26,20 @@ export function cryosIn(dir: string): (name: Name) => boolean {
     const inner = innerChamberOf(name);
     return inner !== null && isOwnFile({ ...paths, dir: `${dir}/${shown(inner)}` }, path);
   };
+}
+
+/** The files of keys, as they are loaded or as the folder names them now, by where their links lead. */
+export function keyFilesIn(dir: string): Name[] {
+  const texts = [
+    keptChamberIn(homeOf(chamberPaths(dir)))?.files[SETTINGS_FILE],
+    readConfigFile(join(dir, SETTINGS_FILE)),
+  ];
+  return texts
+    .flatMap((text) => keyFilesNamedIn(text ?? ""))
+    .flatMap((name) => {
+      const real = realPathOf(resolve(dir, expandHome(name)));
+      return real?.startsWith(`${dir}/`) ? nameOf(relative(dir, real)) : [];
+    });
 }
 
 /** Finds the chamber below `dir` that a file is in. A cryo.toml that was never used, as in an example, makes none. */

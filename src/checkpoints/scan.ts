@@ -2,7 +2,7 @@ import { constants } from "node:fs";
 import { access } from "node:fs/promises";
 import { forEach, statOrNull } from "./disk.ts";
 import { fieldsOf, gitFields, isWithin, type Name, parentsOf, pathOf, type Repository, runGit, shown } from "./git.ts";
-import { cryosIn } from "./ignore-rules.ts";
+import { cryosIn, keyFilesIn } from "./ignore-rules.ts";
 
 const MAX_FILE_BYTES = 10 * 1024 * 1024;
 /** Git compares times by the second, so it misses a `chmod` that comes this soon after another change. */
@@ -60,6 +60,16 @@ export async function scanFolder(repository: Repository, always: Name[], suspect
   }
   for (const [, name = ""] of status.stderr.matchAll(/could not open directory '(.*?)\/?': /gs))
     scan.leftOut.push([name, "not readable"]);
+
+  // Whatever git says of them, and also if one was stored before the settings named it.
+  const ignoredNames = new Set(ignored);
+  for (const name of new Set(keyFilesIn(dir))) {
+    if (isCryos(name) || isWithin(name, kept)) continue;
+    candidates.delete(name);
+    if (isWithin(name, ignoredNames)) continue;
+    scan.gone.push(name);
+    scan.leftOut.push([name, "a file of keys"]);
+  }
 
   await forEach([...candidates], async (name) => {
     signal?.throwIfAborted();

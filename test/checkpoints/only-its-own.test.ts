@@ -1,5 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
+import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { toolCall } from "../../src/agents/reading/items.ts";
 import { Calls } from "../../src/checkpoints/calls.ts";
@@ -246,6 +248,16 @@ test.each([
   const folder = makeFolder({ ".env": "KEY=dummy\n" });
   folder.sh(setUp);
   expect((await folder.session(1, "echo PORT=1 >> .env; echo 1 > a")).paths).toEqual(["a"]);
+});
+
+test("files of keys are not stored, whatever git ignores, and the store is the user's alone", async () => {
+  const folder = makeFolder({ "keys.env": "KEY=dummy\n", linked: "KEY=dummy\n", ".gitignore": "!*.env\n" });
+  await folder.session(1, "true");
+  folder.sh(`printf '[[providers]]\\nname = "a"\\nenv_file = "keys.env"\\n' > cryo.toml; ln -s ../linked .cryo/env`);
+  expect((await folder.session(2, "echo B_KEY=new | tee -a keys.env linked; echo 1 > a")).paths).toEqual(["a"]);
+  const { gitDir } = await findStore(folder.paths);
+  expect(statSync(gitDir).mode & 0o777).toBe(0o700);
+  expect(execFileSync("git", ["--git-dir", gitDir, "ls-files"], { encoding: "utf8" })).not.toMatch(/keys|linked/);
 });
 
 test("work is seen in a nested repository, an ignored folder and another folder of the agent's", async () => {

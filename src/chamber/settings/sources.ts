@@ -2,7 +2,7 @@ import { existsSync, openSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { syncFile } from "../../channels/channel.ts";
-import { CHANNELS, SYNC_FILES } from "../../channels/registry.ts";
+import { CHANNELS, KEY_FILES, SYNC_FILES } from "../../channels/registry.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import type { Overrides } from "../../core/state/state.ts";
 import { clip, escapeLine } from "../../core/text.ts";
@@ -163,6 +163,11 @@ function readEnvText(path: string): string {
   const text = readSettingsText(path, MAX_ENV_BYTES);
   if (text.replace(/\n$/, "").split("\n").length <= MAX_ENV_LINES) return text;
   throw new Error(`it is longer than the limit of ${MAX_ENV_LINES} lines`);
+}
+
+/** Every file that may hold keys under these settings. */
+export function keyFilesNamedIn(settingsText: string): string[] {
+  return [ENV_FILE, ...KEY_FILES, ...envFilesIn(settingsText)];
 }
 
 /** Mistakes in the file are reported when it is parsed in full. */
