@@ -135,6 +135,7 @@ async function finishFolder(
   return {
     filesChanged: steps.length,
     paths: steps.map(({ name }) => shown(name)),
+    byOthers: held.flatMap(([name, why]) => (why === "yours" ? shown(name) : [])),
     movedHead,
     settingsDiff,
     settings: settings.map((step) => changeOf(step, reasons.get(step.name))),

@@ -133,6 +133,8 @@ export type CheckpointResult =
       filesChanged: number;
       /** The first of them, at least two. */
       paths: string[];
+      /** Those that the session's tool calls don't account for. */
+      byOthers?: string[];
       /** Git's `HEAD` is at another commit than before. */
       movedHead: boolean;
       /** The changes to `plan.md`, `cryo.toml` and `loops/`, if there are any. */

@@ -90,6 +90,21 @@ describe("watch", () => {
     expect(core.starts.map(({ run }) => run.changes)).toEqual([["docs/a.md"], ["docs/own.md", "docs/b.md"]]);
   });
 
+  test.each([
+    ["docs/mine.md", [["docs/a.md"], ["docs/mine.md"]]],
+    ["not-watched.md", [["docs/a.md"]]],
+  ])("after someone else's edit of %s in each session, its runs are for %j", (path, runs) => {
+    const checkpoint = { filesChanged: 1, paths: [path], byOthers: [path], movedHead: false, settingsDiff: null };
+    const agent = (core) => {
+      change(core, "docs/mine.md");
+      core.exit({ exitCode: 0, checkpoint });
+    };
+    const core = looping('watch = "docs/**"', { agent });
+    change(core, "docs/a.md");
+    core.advance(HOUR);
+    expect(core.starts.map(({ run }) => run.changes)).toEqual(runs);
+  });
+
   test("makes one run of changes that wait, even if the clock is set back meanwhile", () => {
     const core = looping('watch = "docs/**"');
     core.send({ type: "pause" });

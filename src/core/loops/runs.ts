@@ -19,7 +19,15 @@ import type { Transaction } from "../transaction.ts";
 import { log } from "../transaction.ts";
 import { isUntrustedCall, keepLeftover, UNTRUSTED_MARK } from "../trust.ts";
 import { findSpec, proposalOfStep } from "./specs.ts";
-import { followingSlot, loopState, mergePaths, nextStage, nextTrigger, runRequest } from "./triggers.ts";
+import {
+  followingSlot,
+  followOthersEdits,
+  loopState,
+  mergePaths,
+  nextStage,
+  nextTrigger,
+  runRequest,
+} from "./triggers.ts";
 
 // What is particular to a run of a declared loop or of a proposal's step.
 
@@ -50,11 +58,11 @@ export function startLoopSession(tx: Transaction, run: Run, spec: LoopSpec): voi
 }
 
 export function loopSessionEnded(
-  { state }: Transaction,
+  tx: Transaction,
   run: Run,
   { session, end, result, record, setback }: EndedSession,
 ): Next {
-  const loop = loopOf(state, run.loop);
+  const loop = loopOf(tx.state, run.loop);
   const { failure, summary } = result;
   run.summary = summary ?? clipStart(end.outputTail.trim(), OUTPUT_LENGTH);
   run.summaryIsChat = session.agent !== null && !session.hibernate?.summary;
@@ -65,6 +73,8 @@ export function loopSessionEnded(
   if (end.ending === "abort" || end.ending === "dismiss")
     return { step: "end", result: { outcome: "dropped", cause: null, detail: "Its session was ended." } };
   if (result.outcome === "ok") {
+    if (loop && end.checkpoint && "byOthers" in end.checkpoint && findSpec(tx, loop.name)?.trigger.kind === "watch")
+      followOthersEdits(tx, loop, run, end.checkpoint.byOthers ?? []);
     run.endsLoop = session.hibernate?.mode === "complete";
     return { step: "pass" };
   }

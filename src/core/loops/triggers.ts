@@ -5,7 +5,7 @@ import { healthHold } from "../health.ts";
 import { isWorking } from "../runs/slots.ts";
 import type { LoopSpec } from "../settings.ts";
 import { blankLoop, type Loop } from "../state/loop.ts";
-import type { Check } from "../state/run.ts";
+import type { Check, Run } from "../state/run.ts";
 import { type RunRequest, STAGES, type Stage } from "../state/run.ts";
 import type { State } from "../state/state.ts";
 import { loopOf, runOf } from "../state/state.ts";
@@ -147,6 +147,14 @@ export function filesChanged({ state, now }: Transaction, { loop: name, paths }:
   if (!loop || paths.length === 0) return;
   loop.changes = mergePaths(loop.changes, paths);
   if (!runOf(state, name)) loop.request ??= runRequest(now, "watch");
+}
+
+const EDITED_MEANWHILE = "Someone else seems to have changed watched files during the last run.";
+
+/** A script that the session ran looks like someone else too, so the run that this starts never starts another. */
+export function followOthersEdits({ now }: View, loop: Loop, run: Run, byOthers: string[]): void {
+  if (run.context !== EDITED_MEANWHILE && byOthers.some((path) => loop.changes.includes(path)))
+    loop.request ??= runRequest(now, "watch", EDITED_MEANWHILE);
 }
 
 export function pollGit(tx: Transaction): void {

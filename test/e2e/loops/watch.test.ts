@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { changesIn, KEEP_PROMPT, loopChamber, untilRuns } from "../../support/loops.ts";
+import { makeChamber } from "../../support/chamber.ts";
+import { changesIn, KEEP_PROMPT, loopChamber, untilRuns, waitFor } from "../../support/loops.ts";
 import { addOldMail, COUNTING_READS, oldReads } from "../../support/old-files.ts";
 import { until } from "../../support/until.ts";
 
@@ -121,5 +122,29 @@ test("one change in a large tree is taken without a look at the rest, and is rem
 
   await chamber.ok("stop");
   await chamber.ok("tick");
+  expect(chamber.history()).toHaveLength(2);
+});
+
+test("a person's edit during a session starts one more run, and the agent's own starts none", async () => {
+  const call = { type: "tool_use", id: "1", name: "Bash", input: { command: "echo 1 >> docs/own.md" } };
+  const records = [
+    { type: "assistant", message: { content: [call] } },
+    { type: "result", subtype: "success", result: "Done" },
+  ];
+  const chamber = makeChamber({
+    settings: 'agent = "claude"',
+    files: { "loops/docs.toml": 'watch = "docs/**"\nprompt = "Check"', "docs/own.md": "" },
+  });
+  rmSync(chamber.path("plan.md"));
+  const printed = records.map((record) => `echo '${JSON.stringify(record)}'`).join("; ");
+  chamber.addProgram("claude", `echo 1 >> docs/own.md; touch ../began; ${waitFor("go")}; ${printed}`);
+  await chamber.start();
+  chamber.write("docs/a.md", "a");
+  await chamber.untilFile("../began");
+  chamber.write("docs/mine.md", "mine");
+  chamber.write("../go", "");
+  await untilRuns(chamber, "docs", 2);
+  expect(chamber.read(".cryo/sessions/2/prompt.md")).toContain("docs/mine.md");
+  expect(chamber.timer().loops[0].request ?? null).toBeNull();
   expect(chamber.history()).toHaveLength(2);
 });
