@@ -1,9 +1,9 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { identify, isAlive, sendSignal } from "../../src/system/processes.ts";
-import { CRYO, makeChamber } from "../support/chamber.ts";
+import { CRYO, makeChamber, ROOT } from "../support/chamber.ts";
 import { until } from "../support/until.ts";
 
 const WITH_KEYS = `
@@ -55,6 +55,7 @@ test("the manifests name every key and print none", async () => {
   const { stdout, stderr } = await chamber.cryo("kubernetes", "--image", "cryo:1");
   expect(stdout + stderr).not.toContain("hidden");
   for (const name of ["SHARED_KEY", "PROVIDERS_ONE_A_KEY", "NOTIFY_WEBHOOK", "one.env"]) expect(stderr).toContain(name);
+  expect(stderr).toContain("kubectl apply --server-side");
   const manifests = parseAllDocuments(stdout).map((one) => one.toJS());
   expect(manifests.map(({ kind }) => kind)).toEqual(["ConfigMap", "PersistentVolumeClaim", "StatefulSet"]);
   expect(stdout).toContain('A_MODEL = "small"');
@@ -134,6 +135,12 @@ test("the Secrets have each key as cryo reads it, and are refused to a session",
   });
   const inSession = await chamber.run(CRYO, ["kubernetes", "--secret"], { env: { CRYO_SESSION: "1" } });
   expect(inSession).toMatchObject({ stdout: "", stderr: expect.stringContaining("refused inside a session") });
+});
+
+test("the image's user has the writable HOME also in /etc/passwd, where ssh looks", () => {
+  const dockerfile = readFileSync(`${ROOT}/Dockerfile`, "utf8");
+  const homes = [/\bHOME=(\S+)/, /usermod --home (\S+) node/].map((pattern) => pattern.exec(dockerfile)?.[1]);
+  expect(homes).toEqual(["/data/home", "/data/home"]);
 });
 
 test("Codex needs full permissions in a pod, and a CronJob gets its zone's canonical name", async () => {
