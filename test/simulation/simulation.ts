@@ -187,6 +187,7 @@ class Simulation {
       sessionsPerDay: 0,
       costPerDay: 0,
       costPerMonth: 0,
+      costTotal: 0,
       tokensPerDay: 0,
       stopAt: null,
     };

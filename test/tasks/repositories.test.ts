@@ -231,3 +231,23 @@ test("with the state lost, what has landed is done, also after a squash, and a n
   expect(chamber.landed(`main..${TARGET}`)).toEqual(["b"]);
   expect(stepsFor(chamber).told("have landed before")).toHaveLength(1);
 });
+
+test("a repository that a task makes in its working copy needs the user, and its files are kept", async () => {
+  const chamber = makeBacklog({
+    agent: `if [ -d "new app" ]; then rm -rf "new app/.git"; git rm -rqf --cached --ignore-unmatch "new app"; exit; fi
+      [ $CRYO_TASK != c ] || exit 0
+      git init -q "new app"; cd "new app"; ${WRITES_OWN_FILE}
+      [ $CRYO_TASK = a ] || { git add .; git -c user.name=A -c user.email=a@example.com commit -qm New; cd ..; git add .; }`,
+    tasks: "parallel = 3",
+    backlog: { a: "Add a", b: "Add b", c: "Do nothing" },
+  });
+  await chamber.start();
+  const rows = await chamber.untilTasks({ a: "needs_you", b: "needs_you", c: "needs_you" });
+  expect(rows.c).toMatchObject({ stage: "work", note: "It changed nothing." });
+  for (const task of ["a", "b"]) {
+    expect(rows[task].note).toContain("repository of its own in new app,");
+    await chamber.request("task.send", { task, text: "Make it a folder." });
+  }
+  await chamber.untilTasks({ a: "done", b: "done" });
+  expect(stepsFor(chamber).files(`${TARGET}:new app`)).toEqual(["a.txt", "b.txt"]);
+});

@@ -33,11 +33,12 @@ export function taskRows(
   return [...standings(view, world.backlog ?? NO_BACKLOG).values()].map((standing) => {
     const { loop, id, title, status, note, task } = standing;
     const hold = held.get(loop);
+    const stage = runOf(view.state, loop)?.stage ?? "cleanup";
     const row: TaskInfo = {
       id,
       title,
       status,
-      stage: STAGE_NAMES[runOf(view.state, loop)?.stage ?? "cleanup"] ?? null,
+      stage: STAGE_NAMES[stage === "prepare" && task?.needsReset ? "session" : stage] ?? null,
       note: hold && !(hold.kind === "paused" && hold.loop) ? wordHold(view, hold).text : note,
       branch: task?.landed ? landsOn : (task?.commit && task.branch) || null,
       commit: task?.landed ?? task?.commit ?? null,

@@ -36,7 +36,15 @@ const WITHOUT_LFS = '[filter "lfs"]\n\tprocess =\n\tsmudge =\n\tclean =\n\trequi
 const IGNORE_LEFTOVERS = `git reset --quiet --hard
 git -c core.quotePath=false ls-files --others --exclude-standard --directory | sed 's/[][*?\\\\]/\\\\&/g; s,^,/,' >>.git/info/exclude`;
 
+/** Of a repository within the copy, git would commit only the name of a commit, and its files would go with the copy. */
+const STOP_AT_NESTED = `nested=$({
+  git -c core.quotePath=false ls-files --others --exclude-standard | sed -n 's,/$,,p'
+  git -c core.quotePath=false diff-index --cached --diff-filter=AT "$CRYO_COMMIT" | sed -n 's/^:[0-7]* 160000 [^\t]*\t//p'
+} | while IFS= read -r dir; do grep -qsxF "\tpath = $dir" .gitmodules || echo "nested: $dir"; done)
+[ -z "$nested" ] || { echo "$nested"; exit; }`;
+
 const COLLECT = `rm -f ${BUNDLE}
+${STOP_AT_NESTED}
 git add --all
 if [ -f .git/MERGE_HEAD ] || ! git diff --cached --quiet; then git commit --quiet --message "$CRYO_TITLE"; fi
 [ -z "$(git rev-list -n 1 HEAD "^$CRYO_COMMIT")" ] || git bundle create --quiet ${BUNDLE} HEAD "^$CRYO_COMMIT"`;
@@ -136,7 +144,11 @@ export class WorkingCopy {
       throw new Blocked(
         `It changed the submodule ${changed.join(", ")}, and a task lands in one repository only. Take what you want from ${this.dir}, and tell its agent to undo that part.`,
       );
-    await this.#script(COLLECT, { CRYO_COMMIT: base, CRYO_TITLE: title });
+    const nested = (await this.#script(COLLECT, { CRYO_COMMIT: base, CRYO_TITLE: title })).match(/(?<=^nested: ).*/gm);
+    if (nested)
+      throw new Blocked(
+        `It made a git repository of its own in ${nested.join(", ")}, whose files would not land. Tell its agent to make that an ordinary folder, or to remove it.`,
+      );
     const bundle = join(this.dir, BUNDLE);
     if (!this.exists || !statOf(bundle)?.isFile()) return null;
     return /^[\da-f]+/.exec(await this.#store.git("bundle", "unbundle", bundle))?.[0] ?? null;
