@@ -307,7 +307,7 @@ function needyTasks({ state }: View, all: Standing[]): Found[] {
     const actions = [link, ...buttons.filter(({ name }) => !fileProblem || name === "drop")];
     if (isApproval) {
       const way = `${run("diff")} shows it, and ${run("approve")} lands it.`;
-      return { id, actions, ...worded(`${name} waits for your approval.`, way) };
+      return { id, actions, ...worded(`${name} ${note?.replace(/^It /, "")}`, way) };
     }
     const way = fileProblem
       ? `${run("drop")} drops it.`
