@@ -10,6 +10,7 @@ const LONG = [
   // The commands around the real sandbox.
   "test/sandbox/commands.test.ts",
   "test/sandbox/later.test.ts",
+  "test/sandbox/logins.test.ts",
   "test/sandbox/table.test.ts",
   "test/sandbox/tasks.test.ts",
   // An agent that misbehaves in every way.
