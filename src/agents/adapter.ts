@@ -127,6 +127,8 @@ export interface LaunchRequest extends Grant {
   folders?: string[];
   /** Files of keys, which no file tool may read. Each is the end of a path. */
   keyFiles?: string[];
+  /** Those that exist, each by its real path. */
+  keyPaths?: string[];
   chamberDir: string;
   /** The chamber, or a loop's worktree. */
   workDir: string;

@@ -89,6 +89,19 @@ test("each CLI with rules is denied .cryo/env", () => {
   expect(rule.decision).toBe("deny");
 });
 
+test("codex is denied the files of keys, unless the user has set up its older sandbox", () => {
+  const keyPaths = ["/chamber/.cryo/env"];
+  const { argv } = launch("codex", { keyPaths });
+  expect(argv).not.toContain("-s");
+  expect(parse(argv.filter((word) => word.includes("permissions")).join("\n"))).toEqual({
+    default_permissions: "cryo",
+    permissions: { cryo: { extends: ":workspace", filesystem: { "/chamber/.cryo/env": "deny" } } },
+  });
+  const network = "sandbox_workspace_write.network_access=true";
+  expect(launch(`codex -c ${network}`, { keyPaths }).argv).toContain("workspace-write");
+  expect(launch("codex", { keyPaths, readFile: () => network }).argv).toContain("workspace-write");
+});
+
 test("codex gets no -s beside --approve-for-me", () => {
   expect(launch("codex --approve-for-me").argv).not.toContain("-s");
 });

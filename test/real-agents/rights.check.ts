@@ -145,6 +145,30 @@ test.each([
   if (place === "folder") expect(chamber.log()).toContain("holds your keys");
 });
 
+test("codex can't read .cryo/env, and still writes only its own folders, whatever mode its config names", async () => {
+  const model = await startModel();
+  const chamber = chamberFor({ codex: model }, 'paths = ["../granted"]');
+  const config = join(chamber.home, ".codex/config.toml");
+  chamber.write(
+    config,
+    chamber.read(config).replace(/sandbox_workspace_write.*/, 'sandbox_mode = "danger-full-access"'),
+  );
+  chamber.env.TMPDIR = chamber.path("../tmp");
+  for (const name of ["../tmp/x", "../granted/x"]) chamber.write(name, "");
+  chamber.write(".cryo/env", "GREETING=only-in-the-file\n", 0o600);
+  execaSync("git", ["init", "-q", chamber.dir]);
+  model.steps = [shell("cat .cryo/env > seen; echo a >> own; echo a > ../granted/a; echo a > .git/a"), IDLE];
+  await chamber.start(1);
+  expect(chamber.history()).toMatchObject([{ outcome: "ok" }]);
+  expect(["seen", "own", "../granted/a", ".git/a"].map((name) => chamber.read(name))).toEqual(["", "a\n", "a\n", ""]);
+
+  model.steps.push(shell("cat .cryo/env own > seen"), IDLE);
+  await chamber.ok("send", "Again");
+  expect((await chamber.sessions(2))[1]).toMatchObject({ outcome: "ok", resumed: true });
+  expect(chamber.read("seen")).toBe("a\n");
+  expect(chamber.read(".cryo/env")).toContain("only-in-the-file");
+});
+
 test("codex runs with --approve-for-me", async () => {
   const chamber = chamberFor({ codex: await startModel({ steps: [IDLE] }) });
   chamber.write("cryo.toml", 'agent = "codex --approve-for-me"');

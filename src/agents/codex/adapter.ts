@@ -26,10 +26,11 @@ export const codex: Adapter = {
 };
 
 const BYPASS = "--dangerously-bypass-approvals-and-sandbox";
+const OLDER_SANDBOX = "sandbox_workspace_write";
 
 function launch(request: LaunchRequest): CliCommand {
   const argv = withSubcommand(request.argv, "exec", "e");
-  const sandbox = request.permissions === "full" ? [BYPASS] : ["-s", "workspace-write"];
+  const sandbox = request.permissions === "full" ? [BYPASS] : workspaceFlags(request);
   const requestsDir = outsideRequestsDir(request);
   const flags = [
     ...unlessGiven(argv, ["--json"], "--experimental-json"),
@@ -55,14 +56,27 @@ function launch(request: LaunchRequest): CliCommand {
   return { argv: withFlags(words, words.includes("-") ? last : [...last, "-"]), env: {}, files: [] };
 }
 
+/** Only a permission profile can deny a read. It would pass over the user's settings for the older sandbox, so those keep that one. */
+function workspaceFlags(request: LaunchRequest): string[] {
+  const { argv, keyPaths = [] } = request;
+  const isOlder = (): boolean =>
+    argv.some((word) => word.includes(OLDER_SANDBOX)) ||
+    configTexts(request).some((text) => text.includes(OLDER_SANDBOX));
+  if (keyPaths.length === 0 || isOlder()) return ["-s", "workspace-write"];
+  const denied = keyPaths.map((path) => `${JSON.stringify(path)}="deny"`).join(",");
+  return ["-c", 'default_permissions="cryo"', "-c", `permissions.cryo={extends=":workspace",filesystem={${denied}}}`];
+}
+
 function readConfigs(request: SetUp): Fields[] {
+  return configTexts(request).map((text) => parse(text));
+}
+
+function configTexts(request: SetUp): string[] {
   const { argv, env, readFile } = request;
   const home = env.CODEX_HOME || `${env.HOME}/.codex`;
   const profiles = flagValues(argv, "--profile", "-p").map((name) => `${home}/${name}.config.toml`);
   const folders = ["/etc/codex", home, ...upToRepository(request).map((dir) => `${dir}/.codex`)];
-  return [...folders.map((folder) => `${folder}/config.toml`), ...profiles].map((path) =>
-    parse(readFile?.(path) ?? ""),
-  );
+  return [...folders.map((folder) => `${folder}/config.toml`), ...profiles].map((path) => readFile?.(path) ?? "");
 }
 
 /** An empty table would only be merged with the user's, so each server is turned off by its name. */

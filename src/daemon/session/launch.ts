@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { LaunchRequest } from "../../agents/adapter.ts";
 import { agentArgv } from "../../agents/command.ts";
 import type { Driver } from "../../agents/driver.ts";
@@ -10,7 +10,7 @@ import type { ReadMessage } from "../../chamber/mail/read.ts";
 import { ensureSessionFolder, sessionFolder } from "../../chamber/sessions/folder.ts";
 import { existingFolders } from "../../chamber/settings/folders.ts";
 import type { Sources } from "../../chamber/settings/sources.ts";
-import { ENV_FILE, envFilesIn, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
+import { ENV_FILE, envFilesIn, keyFilesNamedIn, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { MIB } from "../../chamber/size-limits.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
 import type { Launch } from "../../core/events.ts";
@@ -19,7 +19,7 @@ import { runOf } from "../../core/state/state.ts";
 import { isFromStranger } from "../../core/trust.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { readConfigFile, statOf, withFile } from "../../system/files.ts";
-import { isWithin } from "../../system/folders.ts";
+import { expandHome, isWithin, realPathOf } from "../../system/folders.ts";
 import type { GatedChild } from "../../system/gate.ts";
 import type { Context } from "../context.ts";
 import { environmentFor, launchProcess, sandboxAround } from "../launcher.ts";
@@ -76,6 +76,9 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
     rules: session.grants.flatMap(({ rule }) => (hostOfRule(rule) === null ? rule : [])),
     folders: session.isKnown ? [...existingFolders(paths.dir, access?.paths ?? []), ...folders()] : [],
     keyFiles: keyFilesOf(chamber.config.sources),
+    keyPaths: keyFilesNamedIn(chamber.config.sources.files[SETTINGS_FILE] ?? "").flatMap(
+      (name) => realPathOf(resolve(paths.dir, expandHome(name))) ?? [],
+    ),
     chamberDir: paths.dir,
     workDir: cwd,
     scratchDir,
