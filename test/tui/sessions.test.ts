@@ -16,10 +16,10 @@ terminalTest(
     const chamber = await makeChamber({ files, env: { TZ: "Asia/Tokyo" } }).start(1);
     await chamber.cryo("loop", "run", "import");
     const terminal = await openTerminal(chamber, "cryo ui timeline", SMALL);
-    await terminal.sees(/#2 import .*\n.*DATABASE_URL is not set/, "done 1");
+    await terminal.sees(/#2 import .*\n.*DATABASE_URL is not set/, "#1 main");
     await terminal.press("f");
     await terminal.sees("❯", "f all sessions");
-    await terminal.loses("done 1");
+    await terminal.loses("#1 main");
     await terminal.press("Enter");
     await terminal.sees(/Session 2 +✗ failed.*\n.*DATABASE_URL is not set/, "t transcript");
     await terminal.press("t");

@@ -31,6 +31,8 @@ test("with `repo`, a subscription and its worktree use that repository", async (
   expect(sh(chamber, "git -C ../app show cryo/fix/1:made.txt")).toBe("more");
   await until("the worktree is gone", () => sh(chamber, "git -C ../app worktree list | wc -l").trim() === "1");
   expect(await chamber.ok("diff", "1")).toContain("+more");
+  expect(await chamber.ok("diff", "1", "--", ".")).toContain("+more");
+  expect((await chamber.cryo("diff", "1", "--", "none.txt")).stderr).toContain("did not change none.txt");
 });
 
 test("a subscription runs for its paths only, on a remote's branch or a local one", async () => {
