@@ -149,18 +149,26 @@ test("codex can't read .cryo/env, and still writes only its own folders, whateve
   const model = await startModel();
   const chamber = chamberFor({ codex: model }, 'paths = ["../granted"]');
   const config = join(chamber.home, ".codex/config.toml");
-  chamber.write(
-    config,
-    chamber.read(config).replace(/sandbox_workspace_write.*/, 'sandbox_mode = "danger-full-access"'),
-  );
+  // Codex may leave an empty .git in each folder that it may write, which must not be the machine's /tmp.
+  const own = 'sandbox_mode = "danger-full-access"\npermissions.cryo.filesystem.":slash_tmp" = "read"';
+  chamber.write(config, chamber.read(config).replace(/sandbox_workspace_write.*/, own));
   chamber.env.TMPDIR = chamber.path("../tmp");
   for (const name of ["../tmp/x", "../granted/x"]) chamber.write(name, "");
   chamber.write(".cryo/env", "GREETING=only-in-the-file\n", 0o600);
   execaSync("git", ["init", "-q", chamber.dir]);
-  model.steps = [shell("cat .cryo/env > seen; echo a >> own; echo a > ../granted/a; echo a > .git/a"), IDLE];
+  model.steps = [
+    shell("cat .cryo/env > seen; echo a >> own; echo a > ../granted/a; echo a > .git/a; echo a > ../a"),
+    IDLE,
+  ];
   await chamber.start(1);
   expect(chamber.history()).toMatchObject([{ outcome: "ok" }]);
-  expect(["seen", "own", "../granted/a", ".git/a"].map((name) => chamber.read(name))).toEqual(["", "a\n", "a\n", ""]);
+  expect(["seen", "own", "../granted/a", ".git/a", "../a"].map((name) => chamber.read(name))).toEqual([
+    "",
+    "a\n",
+    "a\n",
+    "",
+    "",
+  ]);
 
   model.steps.push(shell("cat .cryo/env own > seen"), IDLE);
   await chamber.ok("send", "Again");
