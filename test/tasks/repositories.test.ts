@@ -251,3 +251,17 @@ test("a repository that a task makes in its working copy needs the user, and its
   await chamber.untilTasks({ a: "done", b: "done" });
   expect(stepsFor(chamber).files(`${TARGET}:new app`)).toEqual(["a.txt", "b.txt"]);
 });
+
+test("with the store lost, a task goes on from its branch, or else starts again", async () => {
+  const chamber = makeBacklog({ tasks: "approve = true", backlog: { a: "Add a", b: "Add b" } });
+  await chamber.ok("tick");
+  chamber.git("branch", "--delete", "--force", `${TARGET}-tasks/b`);
+  chamber.git("reflog", "expire", "--expire=now", "--all");
+  chamber.git("gc", "--quiet", "--prune=now");
+  for (const id of ["a", "b"]) await chamber.ok("task", "approve", id, "--yes");
+  fs.rmSync(join(chamber.home, ".local/state/cryo/chambers"), { recursive: true });
+  chamber.write("cryo.toml", chamber.read("cryo.toml").replace("approve = true", "approve = false"));
+  await chamber.start();
+  expect(await chamber.untilTasks({ a: "done", b: "done" })).toMatchObject({ a: { sessions: 1 }, b: { sessions: 2 } });
+  expect(chamber.landed().sort()).toEqual(["a", "b"]);
+});

@@ -333,9 +333,12 @@ export function backToWork(tx: Transaction, task: Task, run: Run): void {
 }
 
 export function reopen({ now, state }: Transaction, task: Task): void {
+  const hadProblem = task.problem !== null;
   Object.assign(task, { problem: null, sleeps: 0, forgivenUsd: task.costUsd ?? 0 });
   const run = runOf(state, task.loop);
   if (run) Object.assign(run, { iteration: 1, retries: 0, setback: null, dueAt: now });
+  // Its sessions may have failed for want of a working copy.
+  if (run?.stage === "session" && hadProblem) run.stage = "prepare";
   const health = loopOf(state, task.loop);
   if (health) health.pausedBy = null;
 }

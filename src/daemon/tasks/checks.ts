@@ -91,6 +91,11 @@ export function runTaskCheck(run: CheckRunner): Promise<CheckResult> {
         copy,
         ...branches,
       };
+      const isGone = task.base !== null && !statOf(copy.dir);
+      const isLost = isGone && !(await recover(stage));
+      if ((kind === "validate" && isGone) || (kind === "land" && isLost))
+        return outcome({ kind: "sent back", by: "check" }, "Your working copy was lost. Do again what this one lacks.");
+      if (isLost) stage.task = { ...task, base: null, commit: null };
       const result = await carryOut(stage).catch((error) => {
         if (kind === "land" && error instanceof Blocked) return outcome({ kind: "blocked" }, error.message);
         throw error;
@@ -106,6 +111,12 @@ export function runTaskCheck(run: CheckRunner): Promise<CheckResult> {
       return outcome({ kind: "base fails", base: { tree: null, problem: error.message, isNews: true } });
     }
   });
+}
+
+/** The store goes with the state folder, as after a move of the chamber. The task's branch may still have its work. */
+async function recover({ task, store, branch }: Stage): Promise<boolean> {
+  await store.take([`refs/heads/${branch}`]);
+  return (await store.git("rev-list", "--no-walk", "--ignore-missing", task.commit ?? task.base ?? "")) !== "";
 }
 
 export function outcome(task: TaskOutcome, output: string = ""): CheckResult {
@@ -140,12 +151,11 @@ async function prepare(stage: Stage): Promise<CheckResult> {
   }
   if (settings.setup || (mustCheck && settings.validate)) await copy.ignoreLeftovers();
   const base = mustCheck ? { tree, problem: null, isNews: true } : undefined;
-  return outcome({ kind: "ready", work: { branch, base: tip }, base, apart: target.apart });
+  return outcome({ kind: "ready", work: { branch, base: tip, commit: null }, base, apart: target.apart });
 }
 
 /** For a working copy that is gone, as that of a dropped task is. */
 async function restore(stage: Stage, commit: string): Promise<void> {
-  await stage.store.take([`refs/heads/${stage.branch}`]);
   await stage.copy.create(commit);
   if (stage.settings.setup && !(await failureOf(stage, "setup"))) await stage.copy.ignoreLeftovers();
 }
@@ -292,7 +302,7 @@ function attemptRef({ commit }: Task): string {
 }
 
 async function attemptOf({ task, store }: Stage): Promise<string | null> {
-  return task.commit && statOf(store.dir) ? store.find(attemptRef(task)) : null;
+  return task.commit ? store.find(attemptRef(task)) : null;
 }
 
 /** The commit of an earlier try, if the target has it, also by way of a squash. */
