@@ -78,7 +78,10 @@ test("on the page for all, a card that appears takes no tap, nor does the one th
   await see(page, "Feed them?");
   await page.getByRole("button", { name: /^Waiting on you/ }).click();
   await pass(page, 5000);
-  await first.start(1);
+  // A chamber that is first listed before it asks goes last, and would move nothing.
+  const started = first.start(1);
+  await page.route("**/api/chambers", (route) => started.then(() => route.continue()));
+  await started;
   const [allow, yes] = [button(page, "Allow"), button(page, "Yes")];
   await allow.waitFor();
   await pass(page, 300);
