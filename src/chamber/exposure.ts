@@ -27,8 +27,8 @@ const ExposureSchema = v.object({
   hidden: v.array(v.string()),
   /** `loops/` was made only so that it could be read-only. */
   madeLoops: v.boolean(),
-  /** A chamber that was not started has a state only so that `cryo sandbox` can't make one. */
-  madeState: v.optional(v.boolean()),
+  /** The hash of a state that was made only so that a command of `cryo sandbox` could forge none. */
+  madeState: v.optional(v.string()),
 });
 export type Exposure = v.InferOutput<typeof ExposureSchema>;
 

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { CRYO } from "../support/chamber.ts";
 import { chamberFor, readStep } from "./clis.ts";
 import { startModel } from "./model/server.ts";
 
@@ -95,7 +96,7 @@ test("what opencode allows itself in opencode.json holds only once a person has 
   };
   expect([await ranAfter(2), await ranAfter(3)]).toEqual([false, false]);
   expect(chamber.outbox().filter((text) => text.includes(`+${content}`))).toHaveLength(1);
-  await chamber.ok("reload");
+  await chamber.run(CRYO, ["reload", "--set-aside"], { input: "y\n" });
   expect(await ranAfter(4)).toBe(true);
 });
 

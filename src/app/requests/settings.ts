@@ -22,6 +22,7 @@ import { describeSetAside } from "../../core/set-aside.ts";
 import { accessFor, type LoopSpec } from "../../core/settings.ts";
 import { escapeLine } from "../../core/text.ts";
 import { statOf } from "../../system/files.ts";
+import { hashOf } from "../../system/hash.ts";
 import { identify } from "../../system/processes.ts";
 import { randomId } from "../../system/random-id.ts";
 import { removeFile } from "../../system/safe-write.ts";
@@ -67,8 +68,9 @@ export const HANDLERS: Handlers<"settings"> = {
     const [work, mark] = [{ loop, provider, access, workDir: paths.dir }, randomId()];
     later.prepareChamber(paths, config, work);
     const sandbox = sandboxFor(paths, config, resolveEnvironment(config, process.env), work);
-    if (readStateFile(paths).text === null) updateExposure(paths, { madeState: true });
-    keepStateCopy(paths, encodeState(chamber.state, chamber.zone));
+    const state = encodeState(chamber.state, chamber.zone);
+    if (readStateFile(paths).text === null) updateExposure(paths, { madeState: hashOf(state) });
+    keepStateCopy(paths, state);
     later.noteOpening(paths, config, sandbox, { mark, loop, by });
     return { message: "The sandbox is watched.", data: { mark } };
   },
@@ -83,8 +85,7 @@ export const HANDLERS: Handlers<"settings"> = {
     const exposure = readExposure(paths);
     if (!isDaemon && exposure?.open.length === 0) {
       if (exposure.madeLoops) removeEmptyLoops(paths);
-      // Any save would have named the folder.
-      if (exposure.madeState && chamber.state.folder === null) removeFile(paths.timer);
+      if (exposure.madeState === hashOf(readStateFile(paths).text ?? "")) removeFile(paths.timer);
     }
     return { message: "The sandbox has ended.", data: { warnings: setAsideWarnings(paths, changes) } };
   },
