@@ -51,6 +51,13 @@ const choices = param(
   },
 );
 
+const priority = maybe(oneOf(["high", "medium", "low"] as const));
+const taskList = param("a list of {id, text}", (input) =>
+  Array.isArray(input) && input.every((item) => text.read(item?.id) && text.read(item?.text))
+    ? (input as { id: string; text: string }[])
+    : undefined,
+);
+
 const READS: Rules = { from: "anyone", needs: "nothing", reads: true };
 const OWNS: Rules = { from: "anyone", needs: "ownership" };
 const LIVE: Rules = { from: "anyone", needs: "daemon" };
@@ -236,8 +243,11 @@ const GROUPS = {
       text,
       task: maybeText,
       after: maybeTexts,
-      priority: maybe(oneOf(["high", "medium", "low"] as const)),
+      priority,
     }).gives<{ id: string }>(),
+    "task.import": row({ ...PERSONAL, isSlow: () => true }, { tasks: taskList, after: maybeTexts, priority }).gives<
+      { id: string }[]
+    >(),
     "task.send": row(onPage(DECIDES), { task: text, text }),
     /** `commit` is that of the diff that the person was shown. */
     "task.approve": row(onPage(DECIDES), { task: text, commit: text }),

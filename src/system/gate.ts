@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { execa } from "execa";
 import { identify, type ProcessId } from "./processes.ts";
@@ -41,6 +42,8 @@ export async function spawnGated({
   stdoutFd,
   stderrFd,
 }: GatedCommand): Promise<GatedChild> {
+  // The system's own error would blame the shell.
+  if (!existsSync(cwd)) throw new Error(`Its working folder, ${cwd}, is gone.`);
   const child = execa("/bin/sh", ["-c", GATE, "cryo", inputPath ?? "", ...argv], {
     cwd,
     env,

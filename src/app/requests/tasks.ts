@@ -13,7 +13,7 @@ import { runningSession } from "../../core/sessions/running.ts";
 import { type Standing, taskLoop, taskOf } from "../../core/tasks/backlog.ts";
 import { clip, oneLine, plural } from "../../core/text.ts";
 import { MAIN } from "../../core/vocabulary.ts";
-import type { Accepted } from "../../protocol/requests.ts";
+import type { Accepted, CheckedParams } from "../../protocol/requests.ts";
 import type { TaskInfo } from "../../protocol/tasks.ts";
 import { listDirectory } from "../../system/files.ts";
 import { createFile } from "../../system/safe-write.ts";
@@ -62,60 +62,12 @@ export const HANDLERS: Handlers<"tasks"> = {
     return { message: diff ? row.title : `Task ${row.id} has no commit yet.`, data: { commit: row.commit, diff } };
   },
 
-  "task.add": (host, { text, task: named, after, priority }, session) => {
-    const { chamber } = host;
-    if (session !== null && runningSession(chamber.view(), { session }).task !== null)
-      throw new CryoError(
-        "not_allowed",
-        `A task can't add tasks, which could go on for ever. Only ${MAIN}, a loop or a person can.`,
-      );
-    chamber.tasks.hint();
-    const { files, ended } = backlogOf(host);
-    const folder = tasksFolder(chamber.paths, chamber.settings);
-    const names = listDirectory(folder).filter(isTaskFile);
-    // A file that is still settling has its id already.
-    const taken = new Set([
-      ...files.keys(),
-      ...ended.keys(),
-      ...chamber.state.backlog.tasks.map(({ loop }) => loop),
-      ...names.map((name) => taskLoop(name.slice(0, -3))),
-    ]);
-    const given = named === null ? null : oneLine(named).trim();
-    if (given && (given.length > ID_LENGTH || given.includes(",")))
-      throw new CryoError("bad_request", `An id has at most ${ID_LENGTH} characters, and no comma.`);
-    if (given && taken.has(taskLoop(given)))
-      return { message: `Task ${given} exists already, so nothing was added.`, data: { id: given } };
-    if (names.length >= MAX_TASKS)
-      throw new CryoError("not_allowed", `${folder} has the limit of ${MAX_TASKS} tasks. Move finished ones away.`);
-    const earlier = (after ?? []).flatMap((ids) => ids.split(",").map((one) => oneLine(one).trim())).filter(Boolean);
-    const unknown = earlier.filter((one) => !taken.has(taskLoop(one)));
-    const caveat =
-      unknown.length > 0 ? ` It can't start until there is a task ${clip(unknown.join(" and "), 200)}.` : "";
-    mkdirSync(folder, { recursive: true });
-    for (
-      let number = Math.max(0, ...[...taken].map((loop) => Number(/^task\.t(\d{1,9})$/.exec(loop)?.[1] ?? 0))) + 1;
-      ;
-      number += 1
-    ) {
-      const id = given || `t${number}`;
-      const isPlain = /^[a-z\d][\w.-]{0,99}$/i.test(id) && isTaskFile(`${id}.md`);
-      const name = `${isPlain ? id : taskLoop(id).replace(".", "-")}.md`;
-      const content = formatTask(host.mask(text), { id: isPlain ? undefined : id, after: earlier, priority });
-      if (Buffer.byteLength(content) > MAX_TASK_BYTES)
-        throw new CryoError(
-          "bad_request",
-          `A task may be ${formatSize(MAX_TASK_BYTES)} at most, so nothing was added. Put the rest in a file that it names.`,
-        );
-      if (parseTask(name, content).problem)
-        throw new CryoError("bad_request", "The task has no text that can be read, so nothing was added.");
-      // Dated back, since it is whole and need not settle.
-      const isNew = createFile(join(folder, name), content, {
-        modifiedAt: Date.now() - chamber.settings.inboxSettleMs,
-      });
-      chamber.tasks.hint();
-      if (isNew) return { message: `Added task ${id}.${caveat}`, data: { id } };
-      if (given) return { message: `Task ${id} exists already, so nothing was added.`, data: { id } };
-    }
+  "task.add": (host, params, session) => adder(host, session)(params),
+
+  "task.import": (host, { tasks, after, priority }) => {
+    const add = adder(host, null);
+    const added = tasks.map(({ id, text }) => add({ task: id, text, after, priority }));
+    return { message: added.map(({ message }) => message).join("\n"), data: added.map(({ data }) => data) };
   },
 
   "task.send": (host, { task, text }) => control(host, task, { verb: "send", text: host.mask(text) }),
@@ -168,4 +120,67 @@ function control(host: Host, id: string, fields: Pick<EventOf<"task.control">, "
     host.dispatch({ type: "task.control", id, file, ended: task?.end ? task : undefined, ...fields }),
     fields.verb === "drop" ? undefined : { loop },
   );
+}
+
+type Added = { message: string; data: { id: string } };
+
+/** Looks at the folder once, however many are then added. */
+function adder(host: Host, session: number | null): (params: CheckedParams<"task.add">) => Added {
+  const { chamber } = host;
+  if (session !== null && runningSession(chamber.view(), { session }).task !== null)
+    throw new CryoError(
+      "not_allowed",
+      `A task can't add tasks, which could go on for ever. Only ${MAIN}, a loop or a person can.`,
+    );
+  chamber.tasks.hint();
+  const { files, ended } = backlogOf(host);
+  const folder = tasksFolder(chamber.paths, chamber.settings);
+  const names = listDirectory(folder).filter(isTaskFile);
+  // A file that is still settling has its id already.
+  const taken = new Set([
+    ...files.keys(),
+    ...ended.keys(),
+    ...chamber.state.backlog.tasks.map(({ loop }) => loop),
+    ...names.map((name) => taskLoop(name.slice(0, -3))),
+  ]);
+  return ({ text, task: named, after, priority }) => {
+    const given = named === null ? null : oneLine(named).trim();
+    if (given && (given.length > ID_LENGTH || given.includes(",")))
+      throw new CryoError("bad_request", `An id has at most ${ID_LENGTH} characters, and no comma.`);
+    if (given && taken.has(taskLoop(given)))
+      return { message: `Task ${given} exists already, so nothing was added.`, data: { id: given } };
+    if (names.length >= MAX_TASKS)
+      throw new CryoError("not_allowed", `${folder} has the limit of ${MAX_TASKS} tasks. Move finished ones away.`);
+    const earlier = (after ?? []).flatMap((ids) => ids.split(",").map((one) => oneLine(one).trim())).filter(Boolean);
+    const unknown = earlier.filter((one) => !taken.has(taskLoop(one)));
+    const caveat =
+      unknown.length > 0 ? ` It can't start until there is a task ${clip(unknown.join(" and "), 200)}.` : "";
+    mkdirSync(folder, { recursive: true });
+    for (
+      let number = Math.max(0, ...[...taken].map((loop) => Number(/^task\.t(\d{1,9})$/.exec(loop)?.[1] ?? 0))) + 1;
+      ;
+      number += 1
+    ) {
+      const id = given || `t${number}`;
+      const isPlain = /^[a-z\d][\w.-]{0,99}$/i.test(id) && isTaskFile(`${id}.md`);
+      const name = `${isPlain ? id : taskLoop(id).replace(".", "-")}.md`;
+      const content = formatTask(host.mask(text), { id: isPlain ? undefined : id, after: earlier, priority });
+      if (Buffer.byteLength(content) > MAX_TASK_BYTES)
+        throw new CryoError(
+          "bad_request",
+          `A task may be ${formatSize(MAX_TASK_BYTES)} at most, so nothing was added. Put the rest in a file that it names.`,
+        );
+      if (parseTask(name, content).problem)
+        throw new CryoError("bad_request", "The task has no text that can be read, so nothing was added.");
+      // Dated back, since it is whole and need not settle.
+      const isNew = createFile(join(folder, name), content, {
+        modifiedAt: Date.now() - chamber.settings.inboxSettleMs,
+      });
+      chamber.tasks.hint();
+      taken.add(taskLoop(id));
+      if (isNew) names.push(name);
+      if (isNew) return { message: `Added task ${id}.${caveat}`, data: { id } };
+      if (given) return { message: `Task ${id} exists already, so nothing was added.`, data: { id } };
+    }
+  };
 }

@@ -29,13 +29,8 @@ export async function add(invocation: Invocation): Promise<void> {
   const { openItems } = await import("../task-list.ts");
   const { items, warnings } = openItems(await textOfFile(from), from === "-" ? "stdin" : basename(from));
   for (const warning of warnings) warn(warning);
-  const added: { id: string }[] = [];
-  for (const item of items) {
-    const { message, data } = await call("task.add", { ...fields, text: item.text, task: item.id });
-    added.push(data);
-    if (!invocation.flag("json")) print(message);
-  }
-  invocation.show(added, () => (items.length === 0 ? "The list has no open item, so nothing was added." : ""));
+  const { message, data } = await call("task.import", { ...fields, tasks: items });
+  invocation.show(data, () => message || "The list has no open item, so nothing was added.");
 }
 
 export async function list(invocation: Invocation): Promise<void> {
