@@ -46,13 +46,13 @@ export async function sessionChanges(paths: Paths, number: number): Promise<File
   }
 }
 
-export async function wasUndone(paths: Paths, number: number): Promise<boolean> {
+export async function undoneSessions(paths: Paths): Promise<number[]> {
   try {
     const store = await findStore(paths);
-    return store !== null && (await readJournal(store)).undone.some(({ session }) => session === number);
+    return store ? (await readJournal(store)).undone.map(({ session }) => session) : [];
   } catch {
     // The rest of a session's record is worth showing without its checkpoints.
-    return false;
+    return [];
   }
 }
 

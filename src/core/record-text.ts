@@ -36,15 +36,31 @@ export function describeCounts(counts: Record<TaskStatus, number>): string {
   }).join(", ");
 }
 
-export function outcomeOf({ outcome, cause }: HistoryRecord): string {
-  return cause ? `${outcome} (${cause})` : outcome;
+const CANCELLED: Record<NonNullable<HistoryRecord["cancelled_by"]>, string> = {
+  stop: "the daemon was stopped",
+  abort: "a person aborted it",
+  dismiss: "a person ended it",
+  interrupt: "a new message interrupted it",
+  lost_conversation: "its conversation could not be resumed",
+};
+
+/** How a session ended and why, and whether its work still stands. */
+export function outcomeOf(
+  record: Pick<HistoryRecord, "cause" | "cancelled_by" | "undone"> & { outcome: string | null },
+): string {
+  const { outcome, cause, cancelled_by, undone } = record;
+  const why = cause ?? (cancelled_by && CANCELLED[cancelled_by]);
+  return `${outcome ?? "running"}${why ? ` (${why})` : ""}${undone ? ", since undone" : ""}`;
+}
+
+/** What has become of a failure, in place of advice that is out of date. */
+export function sinceFailure({ went_well }: { went_well: number | null }): string | null {
+  return went_well === null ? null : `Since then, session ${went_well} went well.`;
 }
 
 export function durationOf({ started_at, ended_at }: Pick<HistoryRecord, "started_at" | "ended_at">): string {
   return formatDuration(Date.parse(ended_at) - Date.parse(started_at));
 }
-
-export { costOf } from "./cost.ts";
 /** What follows a todo's text in a list. */
 export function timesOf({ at, every, cron, say }: Todo): string {
   const facts = [at && `at ${at}`, every && `every ${every}`, cron && `cron ${cron}`, say && "posted with no session"];

@@ -159,6 +159,10 @@ export interface HistoryRecord {
   cost_estimated: boolean;
   /** Set when the CLI made requests that it did not report, so that tokens and cost are a lower bound. */
   usage_partial?: true;
+  /** Set when the outcome is `cancelled`. */
+  cancelled_by?: "stop" | "abort" | "dismiss" | "interrupt" | "lost_conversation";
+  /** Whether `cryo undo` has reversed its changes. It is not stored, but added by whoever lists the sessions. */
+  undone?: boolean;
   /** Set when it worked on what a stranger wrote. */
   untrusted?: true;
   /** Set when the clock has gone back: the latest end among the records before this one. */

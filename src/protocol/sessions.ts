@@ -25,6 +25,8 @@ export interface SessionRecord extends Omit<HistoryRecord, "ended_at" | "outcome
   changes: FileChange[];
   /** Whether `cryo undo` has reversed those changes. */
   undone: boolean;
+  /** For one that failed: the latest session of its loop that has gone well since. */
+  went_well: number | null;
 }
 
 export interface SearchHit {

@@ -56,9 +56,12 @@ export function isCalm({ phase }: Status): boolean {
 }
 
 /** A message's text, without a call for a decision that has been made since. */
-export function currentBody({ body, fields }: Pick<Message, "body" | "fields">, status: Status): string | null {
+export function currentBody(
+  { from, body, fields }: Pick<Message, "from" | "body" | "fields">,
+  status: Status,
+): string | null {
   const { tool_request: request, proposal } = fields;
-  if (body === null) return null;
+  if (body === null || (from !== "cryo" && !proposal)) return body;
   const isOpen = (id: string): boolean =>
     status.attention.some((item) => (item.denial ?? item.id) === id && item.actions);
   if (request && !isOpen(request)) return body.replace(/Run `cryo allow .*\s*$/, "This request has been decided.");

@@ -10,3 +10,4 @@ import "./page/many.ts";
 import "./page/presses.ts";
 import "./page/tasks.ts";
 import "./page/settings.ts";
+import "./page/truth.ts";

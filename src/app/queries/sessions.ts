@@ -1,6 +1,6 @@
 import { basename, join, relative } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
-import { findRecord, recordsFromEnd } from "../../chamber/history.ts";
+import { findRecord, type HistoryQuery, readHistory, recordsFromEnd } from "../../chamber/history.ts";
 import { listBox } from "../../chamber/mail/boxes.ts";
 import { readListed, readText } from "../../chamber/mail/read.ts";
 import { readMemory } from "../../chamber/memory.ts";
@@ -14,7 +14,7 @@ import {
   TRANSCRIPT_FILES,
   type TranscriptPage,
 } from "../../chamber/sessions/transcript.ts";
-import { sessionChanges, wasUndone } from "../../checkpoints/changes.ts";
+import { sessionChanges, undoneSessions } from "../../checkpoints/changes.ts";
 import { CryoError } from "../../core/errors.ts";
 import { recordStart, recordWork } from "../../core/sessions/end.ts";
 import type { Session } from "../../core/state/run.ts";
@@ -24,8 +24,7 @@ import { TextFinder } from "../../core/text-finder.ts";
 import { formatExactTime } from "../../core/time/format.ts";
 import type { Zone } from "../../core/time/zone.ts";
 import { isFromStranger, keepsStrangersApart, markOf } from "../../core/trust.ts";
-import type { HistoryRecord, Message } from "../../core/vocabulary.ts";
-import { CHECK_NAMES, isFailure } from "../../core/vocabulary.ts";
+import { CHECK_NAMES, type CheckRecord, type HistoryRecord, isFailure, type Message } from "../../core/vocabulary.ts";
 import type { ActivityMark, SearchHit, SessionRecord } from "../../protocol/sessions.ts";
 import { listDirectory, readOwnFile, statOf } from "../../system/files.ts";
 import type { Chamber } from "../chamber.ts";
@@ -44,6 +43,7 @@ type Kept = Pick<
   | "checks"
   | "changes"
   | "undone"
+  | "went_well"
 >;
 
 /** The sessions that history has yet to get: those that run, and those that wait for `validate`. Newest first. */
@@ -84,6 +84,7 @@ export async function readSession(
   const folder = sessionFolder(paths, line.session);
   const kept = statOf(folder)?.isDirectory() ?? false;
   const page = kept ? readTranscript(folder, query.from ?? 0, query.limit ?? Infinity) : NO_PAGE;
+  const checks = kept ? readChecks(folder) : [];
   const changes = (kept && !line.running && (await sessionChanges(paths, line.session))) || [];
   return {
     ...line,
@@ -94,10 +95,26 @@ export async function readSession(
     transcript: page.items,
     transcript_from: page.from,
     transcript_length: page.length,
-    checks: kept ? readChecks(folder) : [],
+    checks,
     changes,
-    undone: changes.length > 0 && (await wasUndone(paths, line.session)),
+    undone: changes.length > 0 && (await undoneSessions(paths)).includes(line.session),
+    went_well: goodSessionSince(paths, line, checks),
   };
+}
+
+function goodSessionSince(paths: Paths, line: SessionLine, checks: CheckRecord[]): number | null {
+  const { session, loop, outcome, ended_at } = line;
+  if (!outcome || !ended_at || (!isFailure(outcome) && checks.every(({ ok }) => ok))) return null;
+  for (const later of recordsFromEnd(paths, Date.parse(ended_at)))
+    if (later.loop === loop && later.session > session && later.outcome === "ok") return later.session;
+  return null;
+}
+
+/** History as it stands now, with what has been undone. */
+export async function listSessions(paths: Paths, query: HistoryQuery): Promise<HistoryRecord[]> {
+  const records = readHistory(paths, query);
+  const undone = records.some(({ files_changed }) => files_changed) ? await undoneSessions(paths) : [];
+  return records.map((record) => (undone.includes(record.session) ? { ...record, undone: true } : record));
 }
 
 function lineOf(chamber: Chamber, number: number): SessionLine {

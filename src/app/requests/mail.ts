@@ -39,10 +39,9 @@ export const HANDLERS: Handlers<"mail"> = {
     // With no daemon this request doesn't own the chamber, and so can't store a wake.
     if (params.wake && host.isDaemon) host.dispatch({ type: "wake", force: false, byAgent: automated });
     const work = { ...(automated ? OTHER_MAIL : PERSONS_MAIL), endsSession: params.interrupt === true };
-    return {
-      ...promising(host, `Message saved as messages/inbox/${name}. ${interrupt(name)}`.trim(), work),
-      data: { name },
-    };
+    const saved = `Message saved as messages/inbox/${name}.`;
+    const answer = promising(host, `${saved} ${interrupt(name)}`.trim(), work);
+    return { ...answer, on_page: (answer.on_page ?? answer.message).replace(saved, "Message saved."), data: { name } };
   },
 
   interrupt: (host, { mail, seen }) => {

@@ -1,4 +1,3 @@
-import { readHistory } from "../../chamber/history.ts";
 import { CryoError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { DAY_MS } from "../../core/time/duration.ts";
@@ -7,7 +6,7 @@ import { lastLines } from "../../system/lines.ts";
 import type { Chamber } from "../chamber.ts";
 import { readChat, wholeMessage } from "../queries/chat.ts";
 import { composeReport, measure } from "../queries/report.ts";
-import { readActivity, readSession, search } from "../queries/sessions.ts";
+import { listSessions, readActivity, readSession, search } from "../queries/sessions.ts";
 import type { Handlers } from "./handler.ts";
 
 const DEFAULT_LIMIT = 200;
@@ -45,9 +44,9 @@ export const HANDLERS: Handlers<"records"> = {
     const metrics = measure(chamber, since === null ? null : parseSince(since, Date.now(), chamber.zone));
     return { message: plural(metrics.totals.sessions, "session"), data: metrics };
   },
-  history: ({ chamber }, query) => {
+  history: async ({ chamber }, query) => {
     const limit = query.limit ?? DEFAULT_LIMIT;
-    const records = readHistory(chamber.paths, { ...query, limit, sinceAt: startOf(chamber, query.since) });
+    const records = await listSessions(chamber.paths, { ...query, limit, sinceAt: startOf(chamber, query.since) });
     return { message: plural(records.length, "session"), data: records };
   },
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Chamber } from "../../app/chamber.ts";
-import { readHistory } from "../../chamber/history.ts";
+import { listSessions } from "../../app/queries/sessions.ts";
 import { sessionFolder } from "../../chamber/sessions/folder.ts";
 import { readTranscript } from "../../chamber/sessions/transcript.ts";
 import { CryoError } from "../../core/errors.ts";
@@ -77,11 +77,11 @@ export function events({ paths }: Invocation): Promise<void> {
 }
 
 /** Reads the file itself, since all of a long history is more than a daemon should put in one reply. */
-export function history(invocation: Invocation): void {
+export async function history(invocation: Invocation): Promise<void> {
   const asJson = invocation.flag("json");
   const loop = invocation.text("loop");
   const [failed, since] = [invocation.flag("failed"), invocation.text("since")];
-  const records = readHistory(invocation.paths, {
+  const records = await listSessions(invocation.paths, {
     loop,
     failed,
     sinceAt: since === undefined ? 0 : parseSince(since, Date.now(), new Chamber(invocation.paths).zone),

@@ -1,6 +1,6 @@
 import { costOf } from "../../core/cost.ts";
 import { type FileChange, heldGroups } from "../../core/file-change.ts";
-import { durationOf, ownerOf } from "../../core/record-text.ts";
+import { durationOf, outcomeOf, ownerOf, sinceFailure } from "../../core/record-text.ts";
 import { clip, oneLine, plural } from "../../core/text.ts";
 import { totalTokens } from "../../core/usage.ts";
 import type { CheckRecord } from "../../core/vocabulary.ts";
@@ -32,8 +32,9 @@ export function sessionScreen(record: SessionRecord, asked: { transcript: boolea
   const note = footnote(record, asked.transcript);
   return paragraphs([
     [
-      bold(`Session ${session} of ${ownerOf(record)}: ${outcome ?? "running"}${cause ? ` (${cause})` : ""}`),
+      bold(`Session ${session} of ${ownerOf(record)}: ${outcomeOf(record)}`),
       ...(record.error ? [red(`Error: ${record.error.replace(/^error: /i, "")}`)] : []),
+      ...[sinceFailure(record) ?? []].flat(),
       ...Object.entries(facts).flatMap(([label, value]) => (value ? plain(`${label}: ${oneLine(value)}`) : [])),
     ].join("\n"),
     block("Summary", record.summary ?? ""),

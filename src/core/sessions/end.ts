@@ -22,8 +22,7 @@ import { addKnown, addUsage, noUsage } from "../usage.ts";
 import type { HistoryRecord, Usage } from "../vocabulary.ts";
 import { MAIN } from "../vocabulary.ts";
 import { conversationId, keepConversation } from "./conversation.ts";
-import type { EndedSession } from "./judge.ts";
-import { describeExit, judge, type Result } from "./judge.ts";
+import { describeExit, type EndedSession, isCancelled, judge, type Result } from "./judge.ts";
 import { rememberSaid } from "./mail.ts";
 import { logHeader } from "./start.ts";
 
@@ -122,6 +121,7 @@ function account(tx: Transaction, session: Session, end: SessionEnd, result: Res
     tokens,
     cost_usd: costUsd,
     cost_estimated: costUsd !== reportedUsd || guessUsd !== null,
+    ...(result.outcome === "cancelled" && { cancelled_by: isCancelled(end.ending) ? end.ending : "lost_conversation" }),
     ...(end.usageIsPartial && { usage_partial: true }),
   };
   countUsage(state.spend, record, now, settings.zone);

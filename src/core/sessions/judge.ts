@@ -46,7 +46,7 @@ export function killScope(
   return session.hibernate && !isCancelled(ending) ? "foreground" : "tree";
 }
 
-function isCancelled(ending: Ending | null): boolean {
+export function isCancelled(ending: Ending | null): ending is "stop" | "abort" | "dismiss" | "interrupt" {
   return ending === "stop" || ending === "abort" || ending === "dismiss" || ending === "interrupt";
 }
 

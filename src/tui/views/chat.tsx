@@ -2,11 +2,12 @@
 
 import { randomUUID } from "node:crypto";
 import type { ReactNode } from "react";
-import { costOf, durationOf, loopOrTask, outcomeOf, ownerOf } from "../../core/record-text.ts";
+import { costOf } from "../../core/cost.ts";
+import { durationOf, loopOrTask, outcomeOf, ownerOf } from "../../core/record-text.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import type { ChatMessage } from "../../protocol/messages.ts";
 import type { Status } from "../../protocol/status.ts";
-import { addsToBody, answeredBy } from "../../protocol/views.ts";
+import { addsToBody, answeredBy, currentBody } from "../../protocol/views.ts";
 import { Editor } from "../editor.ts";
 import { markdown } from "../markdown.ts";
 import type { Transcript } from "../store.ts";
@@ -132,7 +133,7 @@ export class ChatView implements View {
     this.#unsettledKey = null;
     const sending = this.#ui.store
       .call("send", { body, key, interrupt: interrupted !== undefined, seen: interrupted })
-      .then((reply) => (interrupted === undefined ? { message } : reply));
+      .then((reply) => (interrupted === undefined && !(isRunning && reply.held_by) ? { message } : reply));
     if (await this.#ui.act(sending)) return;
     this.#unsettledKey = key;
     this.editor.text = body + this.editor.text;
@@ -182,7 +183,8 @@ function isWorthShowing({ items, record, startedAt }: Transcript, { chat_cleared
 }
 
 function messageLines(message: ChatMessage, { status, width }: Layout): string[] {
-  const { direction, from, subject, body, fields, archived, name, attachments = [], choices = [] } = message;
+  const { direction, from, subject, fields, archived, name, attachments = [], choices = [] } = message;
+  const body = currentBody(message, status);
   const answered = answeredBy(message);
   const style: Style = fields.fallback_action
     ? red

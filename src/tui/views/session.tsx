@@ -1,6 +1,7 @@
 /** @jsxImportSource react */
 
-import { costOf, durationOf } from "../../core/record-text.ts";
+import { costOf } from "../../core/cost.ts";
+import { durationOf, outcomeOf, sinceFailure } from "../../core/record-text.ts";
 import { plural } from "../../core/text.ts";
 import type { Message, OutputItem } from "../../core/vocabulary.ts";
 import type { CheckRecord, SessionRecord } from "../../protocol/sessions.ts";
@@ -79,12 +80,13 @@ const OUTPUT_LINES = 12;
 
 /** Why it failed, then what it was asked, what it answered and what it changed. */
 export function overview(record: SessionRecord, status: Status, width: number): string[] {
-  const { session, outcome, cause, error, checks } = record;
-  const state = outcome ? mark(outcome, cause ? `${outcome} (${cause})` : outcome) : mark("running");
+  const { session, outcome, error, checks } = record;
+  const state = outcome ? mark(outcome, outcomeOf(record)) : mark("running");
   const output = lastLines(record.transcript, OUTPUT_LINES, (item) => itemLines(item, width, false));
   return [
     `${bold(`Session ${session}`)}  ${state}`,
     ...(error ? wrap(red(error), width) : []),
+    ...(record.went_well === null ? [] : wrap(sinceFailure(record) ?? "", width)),
     "",
     ...figures(record, status, width),
     ...section(

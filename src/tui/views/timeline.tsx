@@ -166,7 +166,10 @@ function rows(records: HistoryRecord[], status: Status, width: number): Row[] {
   );
   const line = (record: HistoryRecord): string => {
     const summary = record.summary ?? record.notes?.at(-1) ?? "";
-    const story = record.outcome === "ok" ? summary : `${(record.cause ? red : dim)(outcomeOf(record))} ${summary}`;
+    const story =
+      record.outcome === "ok" && !record.undone
+        ? summary
+        : `${(record.cause ? red : dim)(outcomeOf(record))} ${summary}`;
     const figures = [
       dim(cell(record.trigger, 9)),
       cell(durationOf(record), 7, "right"),

@@ -134,6 +134,10 @@ const NEXT_THEME: Record<string, string> = { system: "light", light: "dark", dar
 
 function Navigation({ current, name }: { current: View; name: string }): VNode {
   const { status } = useChamber();
+  // On a phone the tabs scroll sideways.
+  useEffect(() => {
+    document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }, [current]);
   return (
     <>
       <button type="button" class="skip" onClick={() => document.getElementById("main")?.focus()}>

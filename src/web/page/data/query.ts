@@ -54,13 +54,15 @@ export interface Pages<Item> {
   hasOlder: boolean;
 }
 
-/** A list whose newest page stays fresh, and which grows backwards on request. Each `name` is a list of its own. */
+/** A list whose newest page stays fresh, and which grows backwards on request. Each `name` is a list of its own.
+ * An older item is fetched again for as long as it `mayChange`. */
 export function usePages<Item>(
   size: number,
   keyOf: (item: Item) => string | number,
   loadPage: (before: Item | undefined) => Promise<Item[]>,
   watched: unknown[],
   name: string,
+  mayChange: (item: Item) => boolean = () => false,
 ): Query<Pages<Item>> & { loadOlder(): void } {
   const held = useKept(`pages of ${name}`, { items: [] as Item[], hasOlder: false, wantsOlder: false });
   const query = useQuery(
@@ -71,6 +73,12 @@ export function usePages<Item>(
       // With no overlap there may be a gap, so the older pages are dropped.
       held.items = [...held.items.slice(0, Math.max(0, join)), ...newest];
       if (join < 0) held.hasOlder = isFull;
+      for (let end = join; end > 0; end -= size) {
+        end = held.items.slice(0, end).findLastIndex(mayChange) + 1;
+        if (end === 0) break;
+        const fresh = new Map((await loadPage(held.items[end])).map((item) => [keyOf(item), item]));
+        held.items = held.items.map((item) => fresh.get(keyOf(item)) ?? item);
+      }
       if (held.wantsOlder) {
         held.wantsOlder = false;
         const older = await loadPage(held.items[0]);

@@ -89,18 +89,17 @@ export function Allowance(props: {
   limit: number;
   /** The limit of all chambers together. */
   shared?: CostLimit | undefined;
-  format?(value: number): string;
 }): VNode {
   const { label, used, limit, shared } = props;
   const isCost = used !== null && typeof used === "object";
-  const { format = isCost ? dollars : compact } = props;
+  const format = isCost ? dollars : compact;
   const share = limit > 0 ? Math.min(1, ((isCost ? used.cost_usd : used) ?? 0) / limit) : 0;
   const captions = [
     limit > 0 && `of ${format(limit)}`,
     shared && `All chambers: ${format(shared.used_usd)} of ${format(shared.limit_usd)}`,
   ];
   return (
-    <Tile label={label} value={isCost ? cost(used) : used === null ? compact(null) : format(used)}>
+    <Tile label={label} value={isCost ? cost(used) : compact(used)}>
       {captions.filter(Boolean).join(" · ") || "No limit is set"}
       {limit > 0 && (
         <span class={`meter ${share >= 1 ? "tone-bad" : share >= 0.8 ? "tone-warn" : "tone-calm"}`}>

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { attachmentName } from "../../../core/attachments.ts";
 import { printable } from "../../../core/text.ts";
 import type { ChatMessage } from "../../../protocol/messages.ts";
-import { addsToBody, answeredBy } from "../../../protocol/views.ts";
+import { addsToBody, answeredBy, currentBody } from "../../../protocol/views.ts";
 import { withControlNames } from "../commands.ts";
 import { attachmentAddress, fetchWithToken, passOf } from "../data/api.ts";
 import { linkTo } from "../data/browser.ts";
@@ -69,9 +69,10 @@ export function Message({ message }: { message: ChatMessage }): VNode {
 }
 
 export function Body({ message }: { message: ChatMessage }): VNode {
+  const body = currentBody(message, useChamber().status);
   return (
     <>
-      <Words message={message} />
+      <Words message={{ ...message, body }} />
       {message.attachments?.map((path) => (
         <Attachment key={path} path={path} />
       ))}

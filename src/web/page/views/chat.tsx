@@ -23,6 +23,7 @@ export function Chat(): VNode {
     async (before) => (await call("messages", { limit: PAGE, before: before?.name, all })).data,
     [revision],
     `chat ${clearedAt} ${all}`,
+    ({ direction, archived }) => direction === "inbox" && !archived,
   );
   const box = useTail(pages.data?.items[0]?.name, "chat");
   function onSent(): void {

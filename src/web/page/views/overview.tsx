@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { ownerOf } from "../../../core/record-text.ts";
+import { outcomeOf, ownerOf, sinceFailure } from "../../../core/record-text.ts";
 import { clip, plural, printable } from "../../../core/text.ts";
 import { DAY_MS, formatDuration } from "../../../core/time/duration.ts";
 import { totalTokens } from "../../../core/usage.ts";
@@ -133,24 +133,31 @@ function Happenings({ records }: { records: HistoryRecord[] }): VNode {
     <Card title="What happened" aside={<a href={linkTo("timeline")}>All sessions</a>}>
       {told.size === 0 && <p class="muted">No session left a summary.</p>}
       <ul class="happenings">
-        {listed.map(({ session, loop, outcome, summary, error, ended_at }) => (
-          <li key={session} class={toneOf(outcome)}>
-            <i class="dot" />
-            <p>
-              <a href={sessionLink(session)} title={`Session ${session}`}>
-                <b>{ownerOf({ loop })}</b>
-              </a>{" "}
-              {outcome !== "ok" && (
-                <span class="toned">
-                  {outcome}
-                  {(error ?? summary) && ":"}{" "}
-                </span>
-              )}
-              <bdi>{printable(clip(error ?? summary ?? "", 200))}</bdi>
-            </p>
-            <Relative time={ended_at} />
-          </li>
-        ))}
+        {listed.map((record) => {
+          const { session, loop, outcome, summary, error, ended_at } = record;
+          const good = isFailure(outcome) && records.findLast((one) => one.loop === loop && one.outcome === "ok");
+          return (
+            <li key={session} class={record.undone ? "tone-warn" : toneOf(outcome)}>
+              <i class="dot" />
+              <p>
+                <a href={sessionLink(session)} title={`Session ${session}`}>
+                  <b>{ownerOf({ loop })}</b>
+                </a>{" "}
+                {(outcome !== "ok" || record.undone) && (
+                  <span class="toned">
+                    {outcomeOf(record)}
+                    {(error ?? summary) && ":"}{" "}
+                  </span>
+                )}
+                <bdi>{printable(clip(error ?? summary ?? "", 200))}</bdi>{" "}
+                {good && good.session > session && (
+                  <span class="muted">{sinceFailure({ went_well: good.session })}</span>
+                )}
+              </p>
+              <Relative time={ended_at} />
+            </li>
+          );
+        })}
       </ul>
     </Card>
   );

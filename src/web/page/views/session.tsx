@@ -1,6 +1,6 @@
 import type { RefObject, VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ownerOf } from "../../../core/record-text.ts";
+import { outcomeOf, ownerOf, sinceFailure } from "../../../core/record-text.ts";
 import { plural, printable } from "../../../core/text.ts";
 import { TextFinder } from "../../../core/text-finder.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
@@ -47,11 +47,9 @@ function Latest({ loop }: { loop: string | null }): VNode {
 type Finds = Partial<Record<SearchHit["kind"], string>>;
 
 function Opened({ number, finds }: { number: number; finds: Finds }): VNode {
-  const { call, status, revision } = useChamber();
-  // Once it has ended and a later session is in history, its record is final.
-  const isRunning = status.sessions.some(({ session }) => session === number);
-  const progress = !isRunning && (status.latest?.session ?? 0) > number ? null : revision;
-  const query = useQuery(async () => (await call("show", { number, limit: 0 })).data, [progress]);
+  const { call } = useChamber();
+  // Even an old record changes, by an undo or by a later session that goes well.
+  const query = useQuery(async () => (await call("show", { number, limit: 0 })).data);
   return <Loaded query={query}>{(record) => <Record record={record} finds={finds} />}</Loaded>;
 }
 
@@ -123,7 +121,7 @@ function Heading({ record, finds }: { record: SessionRecord; finds: Finds }): VN
       <header>
         <h2>
           Session {session} <span class="muted">of {printable(ownerOf(record))}</span>{" "}
-          <Badge state={record.outcome ?? "running"} />
+          <Badge state={record.outcome ?? "running"} label={outcomeOf({ ...record, cause: null })} />
         </h2>
         <div class="actions">
           {status.sessions.some((one) => one.session === session) && (
@@ -187,7 +185,8 @@ function Failure({ record, find = "" }: { record: SessionRecord; find?: string }
   const failedCheck = checks.find(({ ok }) => !ok);
   if (!failedCheck && !find && !(outcome && isFailure(outcome))) return null;
   const error = record.error ?? failedCheck?.error;
-  const advice = ADVICE[cause ?? (failedCheck ? "validation" : "crash")];
+  const since = sinceFailure(record);
+  const advice = since ?? ADVICE[cause ?? (failedCheck ? "validation" : "crash")];
   return (
     <section class="card failure tone-bad" aria-label="What went wrong">
       <header>
@@ -201,17 +200,17 @@ function Failure({ record, find = "" }: { record: SessionRecord; find?: string }
           <Marked text={error} find={find} />
         </p>
       )}
-      {record.kept && advice && (
+      {(record.kept || since) && advice && (
         <p>
           <Sentence text={advice} />
         </p>
       )}
-      <NextStep record={record} />
+      {!since && <NextStep record={record} />}
     </section>
   );
 }
 
-function NextStep({ record: { loop: name, session } }: { record: SessionRecord }): VNode | null {
+function NextStep({ record: { loop: name } }: { record: SessionRecord }): VNode | null {
   const { status } = useChamber();
   const [, proposal] = /^(p\d+)\.\d+$/.exec(name) ?? [];
   if (proposal) {
@@ -224,16 +223,6 @@ function NextStep({ record: { loop: name, session } }: { record: SessionRecord }
     );
   }
   const loop = name === MAIN ? mainAsLoop(status) : status.loops.find((candidate) => candidate.name === name);
-  const later = status.loops.find((candidate) => candidate.name === name)?.last_result ?? null;
-  const { latest } = status;
-  const wentWell = later?.ok ? later.session : latest?.loop === name && latest.outcome === "ok" && latest.session;
-  if (wentWell && wentWell > session) {
-    return (
-      <p>
-        Since then, <a href={sessionLink(wentWell)}>session {wentWell}</a> went well.
-      </p>
-    );
-  }
   return loop ? <LoopControls loop={loop} /> : null;
 }
 

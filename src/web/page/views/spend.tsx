@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { costCaveat } from "../../../core/cost.ts";
 import { dollars, plural } from "../../../core/text.ts";
 import { formatDuration } from "../../../core/time/duration.ts";
 import { totalTokens } from "../../../core/usage.ts";
@@ -18,13 +19,21 @@ interface Measure {
   limit: "cost_per_day" | "tokens_per_day" | "sessions_per_day";
   of(totals: Totals): number | null;
   format(value: number): string;
+  /** For a figure that says more than its number. */
+  word?(totals: Totals): string;
 }
 
-const COST: Measure = { title: "Cost", limit: "cost_per_day", of: ({ cost_usd }) => cost_usd, format: dollars };
+const COST: Measure = {
+  title: "Cost",
+  limit: "cost_per_day",
+  of: ({ cost_usd }) => cost_usd,
+  format: dollars,
+  word: (totals) => cost(totals, "column"),
+};
 const MEASURES: Measure[] = [
   COST,
   { title: "Tokens", limit: "tokens_per_day", of: ({ tokens }) => totalTokens(tokens), format: compact },
-  { title: "Sessions", limit: "sessions_per_day", of: ({ sessions }) => sessions, format: compact },
+  { title: "Sessions", limit: "sessions_per_day", of: ({ agent_sessions }) => agent_sessions, format: compact },
 ];
 
 export function Spend(): VNode {
@@ -41,22 +50,15 @@ export function Spend(): VNode {
   return (
     <>
       <div class="tiles">
-        <Allowance
-          label="Cost today"
-          used={today.cost_usd}
-          limit={limits.cost_per_day}
-          shared={shared("cost_per_day")}
-          format={dollars}
-        />
+        <Allowance label="Cost today" used={today} limit={limits.cost_per_day} shared={shared("cost_per_day")} />
         <Allowance
           label="Cost this month"
-          used={month.cost_usd}
+          used={month}
           limit={limits.cost_per_month}
           shared={shared("cost_per_month")}
-          format={dollars}
         />
-        <Allowance label="Tokens today" used={today.tokens} limit={limits.tokens_per_day} format={compact} />
-        <Allowance label="Sessions today" used={today.sessions} limit={limits.sessions_per_day} format={compact} />
+        <Allowance label="Tokens today" used={today.tokens} limit={limits.tokens_per_day} />
+        <Allowance label="Sessions today" used={today.sessions} limit={limits.sessions_per_day} />
       </div>
       <Limits />
       <Loaded query={query}>
@@ -90,6 +92,7 @@ function Daily(props: { status: Status; metrics: Metrics; days: number; setDays:
     return {
       label,
       value: (totals && measure.of(totals)) ?? 0,
+      figure: totals && measure.word?.(totals),
       detail: `${label}: ${totals ? describe(totals) : "no sessions"}`,
     };
   });
@@ -124,7 +127,10 @@ function Daily(props: { status: Status; metrics: Metrics; days: number; setDays:
           <BarChart bars={bars} limit={status.spend.limits[measure.limit]} format={measure.format} />
           <p class="muted small">
             In all: {describe(metrics.totals)}, {formatDuration(metrics.totals.seconds * 1000)} of work.
-            {metrics.totals.cost_estimated && " ≈ marks a cost that is partly estimated from tokens."}
+            {` ${costCaveat(metrics.totals)}`}
+            {measure.limit === "sessions_per_day" &&
+              total < metrics.totals.sessions &&
+              " The bars leave out the runs of shell commands, as the limit does."}
           </p>
         </>
       )}
@@ -153,7 +159,7 @@ function Breakdown({ title, rows }: { title: string; rows: [name: string, totals
                   <td>{totals.sessions}</td>
                   <td class={totals.failed > 0 ? "toned tone-bad" : "muted"}>{totals.failed}</td>
                   <td>{compact(totalTokens(totals.tokens))}</td>
-                  <td>{cost(totals)}</td>
+                  <td>{cost(totals, "column")}</td>
                 </tr>
               ))}
           </tbody>
@@ -195,6 +201,7 @@ const MAX_LABELS = 7;
 interface Bar {
   label: string;
   value: number;
+  figure?: string | undefined;
   /** All that is known of it, for a pointer and for a screen reader. */
   detail: string;
 }
@@ -220,10 +227,10 @@ function BarChart({ bars, limit, format }: { bars: Bar[]; limit: number; format:
         </span>
       )}
       <ol>
-        {bars.map(({ label, value, detail }, index) => (
+        {bars.map(({ label, value, figure, detail }, index) => (
           <li key={label} title={detail} aria-label={detail}>
             {value > 0 && (
-              <i style={{ height: height(value) }}>{bars.length <= MAX_LABELS && <b>{format(value)}</b>}</i>
+              <i style={{ height: height(value) }}>{bars.length <= MAX_LABELS && <b>{figure ?? format(value)}</b>}</i>
             )}
             {(bars.length - 1 - index) % labelEvery === 0 && <span>{label}</span>}
           </li>

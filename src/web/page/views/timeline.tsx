@@ -24,7 +24,7 @@ const RESULTS: [string, string][] = [
 
 /** Its filters are in the address, so that a link can name them and the way back from a session keeps them. */
 export function Timeline({ address: { options } }: { address: Address }): VNode {
-  const { status, call } = useChamber();
+  const { status, call, revision } = useChamber();
   const { loop = "", failed = "", period = "7d" } = options;
   const choose = (change: Address["options"]): void =>
     replaceAddress(linkTo("timeline", "", { ...options, ...change }));
@@ -33,7 +33,7 @@ export function Timeline({ address: { options } }: { address: Address }): VNode 
     PAGE,
     ({ session }) => session,
     async (before) => (await call("history", { ...filter, limit: PAGE, before: before?.session })).data,
-    [status.latest?.session],
+    [revision],
     `history ${loop} ${failed} ${period}`,
   );
   const loops = new Set([MAIN, ...status.loops.map(({ name }) => name), loop || MAIN]);
@@ -127,12 +127,12 @@ function SessionRow({ record }: { record: HistoryRecord }): VNode {
   const { session, outcome, summary, error, started_at } = record;
   const gist = error ?? summary;
   return (
-    <a class={`session row ${toneOf(outcome)}`} href={sessionLink(session)}>
+    <a class={`session row ${record.undone ? "tone-warn" : toneOf(outcome)}`} href={sessionLink(session)}>
       <time dateTime={started_at}>{clockTime(started_at)}</time>
       <i class="dot" />
       <b class="loop-name">{printable(ownerOf(record))}</b>
       <span class="gist">
-        {outcome !== "ok" && <span class="toned">{outcomeOf(record).replace("_", " ")} </span>}
+        {(outcome !== "ok" || record.undone) && <span class="toned">{outcomeOf(record).replace("_", " ")} </span>}
         {gist ? <bdi>{printable(oneLine(clip(gist, 500)))}</bdi> : <span class="muted">Session {session}</span>}
       </span>
       <span class="figure duration">{durationOf(record)}</span>
