@@ -56,8 +56,9 @@ export function wordHold(view: View, hold: Hold): Words {
           : `The limit ${hold.name} is used up${hold.by ? ` by ${hold.by}` : ""}.${until && ` Work goes on at ${until}.`}`;
       const [change, canForce] = WAYS_OUT[hold.scope];
       const force = canForce ? ", or run one session with `cryo wake --force`" : "";
-      const lead = hold.scope === "chamber" ? `To go on${until && " sooner"}, change` : "Change";
-      return { text: `${matter} Change ${change}${force}.`, on_page: `${matter} ${lead} ${change}.` };
+      const way =
+        hold.scope === "chamber" ? `To go on${until && " sooner"}, change it in Settings` : `Change ${change}`;
+      return { text: `${matter} Change ${change}${force}.`, on_page: `${matter} ${way}.` };
     }
     case "budget":
       return {
@@ -83,7 +84,11 @@ export function wordHold(view: View, hold: Hold): Words {
 /** The answer to a request whose work is held. */
 export function wordHeld(view: View, answer: string, hold: Hold): Required<Words> {
   const { text, on_page = text } = wordHold(view, hold);
-  return { text: `${answer} But it must wait. ${text}`, on_page: `${answer} But it must wait. ${on_page}` };
+  return { text: mustWait(answer, text), on_page: mustWait(answer, on_page) };
+}
+
+export function mustWait(answer: string, why: string): string {
+  return `${answer} But it must wait. ${why}`;
 }
 
 export function wordsFor(loop: string): Record<"who" | "tripped" | "unit" | "resume", string> {

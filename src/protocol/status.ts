@@ -148,7 +148,7 @@ export interface Attention {
 /** Leads to the view that says more. */
 export interface Link {
   label: string;
-  view: "chat" | "loops" | "proposals" | "session" | "tasks";
+  view: "chat" | "loops" | "proposals" | "session" | "settings" | "tasks";
   id?: string;
 }
 

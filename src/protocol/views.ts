@@ -25,6 +25,10 @@ export function hiddenHold({ status, paused, tripped }: LoopInfo): "tripped" | "
   return hold === status ? null : hold;
 }
 
+export function onPage(outlook: Status["outlook"]): string {
+  return outlook.map(({ text, on_page = text }) => on_page).join(" ");
+}
+
 /** Whether the reason tells of the limit already. */
 export function tellsOfLimit({ outlook }: Status): boolean {
   return outlook.some(({ kind }) => kind === "limit");

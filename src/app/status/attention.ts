@@ -338,7 +338,8 @@ function findHeldMail({ view, world: { mail }, ahead: { entries, phase } }: Situ
   const lead = `${plural(mail.count, "message")} ${mail.count === 1 ? "waits" : "wait"} for the agent.`;
   const { text, on_page = text } = wordHold(view, hold);
   const force = button("Run one session anyway", "wake", { force: true }, "Run one session past the limit?");
-  return [{ text: `${lead} ${text}`, matter: `${lead} ${on_page}`, actions: [{ ...force, name: "force" }] }];
+  const links: Link[] = hold.scope === "chamber" ? [{ label: "Settings", view: "settings" }] : [];
+  return [{ text: `${lead} ${text}`, matter: `${lead} ${on_page}`, actions: [...links, { ...force, name: "force" }] }];
 }
 
 function findStuck(view: View): Found[] {

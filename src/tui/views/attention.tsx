@@ -54,7 +54,8 @@ export function attentionPage(ui: Ui): Pane {
 export function attentionLines(item: Attention, status: Status, width: number): string[] {
   const { kind, text, matter = text, exhibits = [] } = item;
   if (kind === "question") return markdown(matter, width);
-  return wrap([prose(matter, status), ...exhibits.map(exhibitLine)].join("\n"), width);
+  // Only the page has Settings.
+  return wrap([prose(kind === "held" ? text : matter, status), ...exhibits.map(exhibitLine)].join("\n"), width);
 }
 
 /** A key works the button of the first item that wants it, and names that item. */

@@ -2,16 +2,19 @@ import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { caller } from "../../app/call.ts";
 import { Chamber } from "../../app/chamber.ts";
 import { type KnownChamber, listChambers, listedChambers, presentPaths } from "../../app/chambers.ts";
 import { ownName } from "../../chamber/settings/config.ts";
 import { readSharedConfig } from "../../chamber/shared/config.ts";
 import { readSharedSpend } from "../../chamber/shared/spend.ts";
 import { CryoError, type ErrorCode, messageOf } from "../../core/errors.ts";
+import { mustWait } from "../../core/presenter.ts";
 import { totalCost } from "../../protocol/chambers.ts";
 import { anyText, checkParams, maybeFlag, maybeText, row } from "../../protocol/params.ts";
 import type { Accepted } from "../../protocol/requests.ts";
 import type { JobChoices, NewJob } from "../../protocol/settings.ts";
+import { onPage } from "../../protocol/views.ts";
 import { packagePath } from "../../system/installation.ts";
 import type { SharedBudget } from "../wire.ts";
 import { chamberRoutes, paramsOf } from "./chamber-routes.ts";
@@ -83,7 +86,7 @@ function allRoutes(lifecycle: Lifecycle): Hono {
         throw new CryoError("not_allowed", `${chamber.name} is being started or stopped. Try again in a moment.`);
       changing.add(chamber.id);
       const message = await lifecycle[action](chamber).finally(() => changing.delete(chamber.id));
-      return context.json({ ok: true, message });
+      return context.json({ ok: true, ...(action === "start" ? await withHold(chamber, message) : { message }) });
     });
   }
   app.route(
@@ -91,6 +94,21 @@ function allRoutes(lifecycle: Lifecycle): Hono {
     chamberRoutes(async (context) => presentPaths(await chamberOf(context))),
   );
   return app;
+}
+
+/** A chamber that has started may still be paused, or at a limit. */
+async function withHold({ paths }: KnownChamber, message: string): Promise<Accepted> {
+  const { data: status } = await caller(paths)("status").catch(() => ({ data: null }));
+  if (status?.phase === "paused") {
+    const held_by = status.main_status === "tripped" && !status.paused ? "tripped" : "paused";
+    return { message: mustWait(message, status.reason), on_page: mustWait(message, onPage(status.outlook)), held_by };
+  }
+  if (!status?.limit || status.phase === "running") return { message };
+  return {
+    message: mustWait(message, status.limit.reason),
+    on_page: mustWait(message, status.limit.on_page),
+    held_by: "limit",
+  };
 }
 
 /** An id is only ever looked up, so no address can name a folder. */

@@ -200,6 +200,7 @@ test("HTML and escape codes stay text, long histories come in pages, and damage 
   expect(await page.getByRole("article").count()).toBe(131);
 
   await page.getByRole("link", { name: "Timeline" }).click();
+  await click(page, "All");
   await click(page, "Show earlier sessions");
   await see(page, "<i>1</i>");
   expect(await page.locator(".session").count()).toBe(130);

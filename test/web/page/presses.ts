@@ -65,7 +65,7 @@ test("quick taps answer one question, and not the next that slides under the fin
   expect(await next.getAttribute("aria-disabled")).toBe("true");
 
   await readAndTap(button(card(page, "Drop the database?"), "No"));
-  await see(page, "Nothing waits on you");
+  await page.locator(".attention").waitFor({ state: "detached" });
   expect((await changes())[1]).toEqual({ cmd: "answer", question: "q2", text: "No" });
 });
 

@@ -76,6 +76,13 @@ test("a phone's first screen tells how five jobs stand, and all that waits is cl
   }
   await tap(page, "Show all chambers");
   await see(page, "Nothing waits on you");
+
+  await dead.ok("pause");
+  await dead.ok("stop");
+  await see(page, "Work is stopped or held in 1 chamber");
+  await region(page, "dead").locator("summary").tap();
+  await tap(region(page, "dead"), "Start");
+  await see(warning(page), /started.*must wait. The chamber is paused/);
 });
 
 test("an answer says what holds its work, and a limit that holds mail heads every view", async () => {

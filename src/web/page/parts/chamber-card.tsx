@@ -5,7 +5,7 @@ import { printable } from "../../../core/text.ts";
 import { type ChamberSummary, comingRun, costOfChambers } from "../../../protocol/chambers.ts";
 import type { Call } from "../../../protocol/requests.ts";
 import type { Attention, Status } from "../../../protocol/status.ts";
-import { pausedWork } from "../../../protocol/views.ts";
+import { onPage, pausedWork } from "../../../protocol/views.ts";
 import { apiOf, callerAt, pageOf } from "../data/api.ts";
 import { ChamberContext, type Handle, NOTHING_YET, useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
@@ -15,8 +15,11 @@ import { Entry, Gist, Offered } from "./attention.tsx";
 import { ActionButton } from "./controls.tsx";
 import { Icon, Loaded } from "./layout.tsx";
 import { HowFar } from "./progress.tsx";
-import { onPage, Power } from "./status-bar.tsx";
+import { Power } from "./status-bar.tsx";
 import { Badge, Relative, Sentence } from "./text.tsx";
+
+/** More would push the other jobs off even a large screen. */
+const FEW_ITEMS = 3;
 
 interface CardProps {
   chamber: ChamberSummary;
@@ -40,7 +43,7 @@ export function ChamberCard({ chamber, isUnfolded, changed }: CardProps): VNode 
   const outlook = status?.outlook.filter(({ kind }) => kind !== "limit" || !status.limit?.shared);
   const doing = <Sentence text={outlook ? onPage(outlook) : (problem ?? "")} hasLinks={false} />;
   const hasMatters = attention.length + paused.length > 0;
-  const [isWide] = useState(() => matchMedia("(min-width: 721px)").matches);
+  const [hasRoom] = useState(() => matchMedia("(min-width: 721px)").matches && attention.length <= FEW_ITEMS);
   return (
     <section class={`card chamber ${first ? "needy" : ""}`} aria-label={name}>
       <header>
@@ -53,7 +56,7 @@ export function ChamberCard({ chamber, isUnfolded, changed }: CardProps): VNode 
         <Badge state={status?.phase ?? "failed"} label={status?.phase ?? "unknown"} />
       </header>
       {known?.progress && <HowFar progress={known.progress} />}
-      <details open={isWide || isUnfolded}>
+      <details open={hasRoom || isUnfolded}>
         <summary class={hasMatters || !status ? "toned tone-warn" : "muted"}>
           <Icon name="chevron" />
           {chamber.attention.length > 0 && <b class="count">{chamber.attention.length}</b>}

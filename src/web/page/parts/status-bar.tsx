@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { printable } from "../../../core/text.ts";
 import { isFailure, MAIN } from "../../../core/vocabulary.ts";
 import type { Status } from "../../../protocol/status.ts";
-import { isCalm, tellsOfLimit } from "../../../protocol/views.ts";
+import { isCalm, onPage, tellsOfLimit } from "../../../protocol/views.ts";
 import { IS_ALL, post } from "../data/api.ts";
 import { linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
@@ -48,10 +48,6 @@ export function StatusBar({ name }: { name: string }): VNode {
       )}
     </section>
   );
-}
-
-export function onPage(outlook: Status["outlook"]): string {
-  return outlook.map(({ text, on_page = text }) => on_page).join(" ");
 }
 
 /** What keeps work from starting, where the reason tells of something else. */
