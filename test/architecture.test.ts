@@ -4,12 +4,12 @@ import { expect, test } from "vitest";
 
 const ROOT = join(import.meta.dirname, "..");
 const SRC = join(ROOT, "src");
-const page = readFileSync(join(ROOT, "docs/architecture.md"), "utf8");
+const page = readFileSync(join(ROOT, "docs/design.md"), "utf8");
 const mayImport = new Map(
   [...page.matchAll(/^\| `(\w+)\/` +\|.*\| (.*) \|$/gm)].map(([, folder, allowed]) => [folder, allowed]),
 );
 
-test("imports follow the table in docs/architecture.md", () => {
+test("imports follow the table in docs/design.md", () => {
   const folders = readdirSync(SRC);
   expect([...mayImport.keys()].filter((folder) => folder !== "src").sort()).toEqual(folders.sort());
   const strays = readdirSync(SRC, { recursive: true })
@@ -43,7 +43,7 @@ test("no file imports itself by way of others", () => {
   expect(circles).toEqual([]);
 });
 
-test("every file that docs/architecture.md names exists", () => {
+test("every file that docs/design.md names exists", () => {
   const named = [...page.matchAll(/`([\w-]+\/[\w/-]+\.ts)`/g)].map(([, path]) => path);
   expect(named.length).toBeGreaterThan(0);
   expect(named.filter((path) => [SRC, join(SRC, "core"), ROOT].every((base) => !existsSync(join(base, path))))).toEqual(

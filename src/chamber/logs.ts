@@ -1,3 +1,11 @@
+// Scripts written for cryochamber look for these phrases, so they stay as they are.
+// In the log: `--- CRYO SESSION N | TIME ---`, `--- CRYO END ---`, `--- CRYO INTERRUPTED ---`, `[HH:MM:SS]`,
+// `inbox: N messages (…)`, `provider: NAME`, `note: "…"`, `reply: "…"`, `alert: ACTION -> TARGET`, `hibernate: wake=…`,
+// `hibernate: plan complete`, `agent exited without hibernate`, `quick exit detected`, `session timeout`,
+// `delayed wake`, `retries failed` and `next report at`.
+// In status: `Daemon: running`, `Daemon: stopped`, `Session: N`, `Agent: …`, `Provider: NAME (i/n)`,
+// `Session timeout: Ns` and `Latest session`.
+
 import { renameSync } from "node:fs";
 import { statOf, unless } from "../system/files.ts";
 import { appendLines } from "../system/lines.ts";

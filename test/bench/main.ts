@@ -44,9 +44,11 @@ if (unknown || process.platform !== "linux") {
   process.exit(2);
 }
 
-console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Times are medians.\n`);
+// Markdown, to be pasted into docs/contributing.md.
+console.log(`Node ${process.version}, on ${cpus().length} × ${cpus()[0].model}.\n`);
+console.log("| Figure | Result | Target |\n|---|---|---|");
 for (const name of chosen) {
   for (const { figure, result, target, met } of await BENCHMARKS[name]()) {
-    console.log(`${figure.padEnd(44)}${result.padEnd(42)}${met ? "met" : "MISSED"}: ${target}`);
+    console.log(`| ${figure.replace(/^ +/, "… ")} | ${result} | ${met ? "" : "**Missed:** "}${target} |`);
   }
 }
