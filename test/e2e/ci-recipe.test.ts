@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { IDLE_AGENT, makeChamber, ROOT } from "../support/chamber.ts";
 import { changesIn, KEEP_PROMPT, loopChamber, makeRepository, sh } from "../support/loops.ts";
 
-const PAGE = readFileSync(join(ROOT, "docs/unattended.md"), "utf8");
+const PAGE = readFileSync(join(ROOT, "docs/hosting.md"), "utf8");
 const [, RECIPE] = /### From CI\n.*?```sh\n(.*?)```/s.exec(PAGE);
 const PUSH = "git add -A; git commit -qm change; git push -q origin main";
 

@@ -43,7 +43,9 @@ export function createApp(site: Site, access: Access, lifecycle: Lifecycle): Hon
   addAssets(app, site, access.token);
   app.route("/api", site === ALL ? allRoutes(lifecycle) : chamberRoutes(() => site));
 
-  app.notFound((context) => refuse(context, 404, "not_found", "There is no such route. docs/web.md lists them."));
+  app.notFound((context) =>
+    refuse(context, 404, "not_found", "There is no such route. docs/reference/api.md lists them."),
+  );
   app.onError((error, context) => {
     const code = error instanceof CryoError ? error.code : "failed";
     return refuse(context, HTTP_STATUS[code], code, messageOf(error));

@@ -70,7 +70,7 @@ test.each([
 const hasJq = existsSync("/usr/bin/jq");
 
 test.runIf(hasJq)("the check for a hook's deliveries runs only opened ones, as JSON or as a form", async () => {
-  const [when] = /^when = 'jq .*/m.exec(readFileSync(join(ROOT, "docs/hooks.md"), "utf8"));
+  const [when] = /^when = 'jq .*/m.exec(PAGE);
   const loop = `${when}\nretry_delay = 1\nrun = 'jq .number "$CRYO_HOOK_FILE" >> got'\n`;
   const chamber = loopChamber({}, { files: { "loops/review.toml": loop } });
   chamber.addProgram("jq", 'exec /usr/bin/jq "$@"');
@@ -85,7 +85,7 @@ test.runIf(hasJq)("the check for a hook's deliveries runs only opened ones, as J
 });
 
 test("the line for a crontab runs what is due, from any folder and in silence", async () => {
-  const [, command] = /^\*\/5 \* \* \* \* (.*)/m.exec(readFileSync(join(ROOT, "docs/unattended.md"), "utf8"));
+  const [, command] = /^\*\/5 \* \* \* \* (.*)/m.exec(readFileSync(join(ROOT, "docs/hosting.md"), "utf8"));
   const chamber = loopChamber({ job: { every: "1h", run: "touch ran" } });
   expect(sh(chamber, `exec 2>&1; ${command.replace("/srv/job", chamber.dir)}`, chamber.home)).toBe("");
   expect(chamber.exists("ran")).toBe(true);
