@@ -3,7 +3,6 @@ import { LoopSchema } from "../../src/chamber/settings/loops.ts";
 import { SECTIONS, SettingsSchema } from "../../src/chamber/settings/schema.ts";
 import { describeKeys, type Key, keysOf, type SchemaShape } from "../../src/chamber/settings/values.ts";
 import { SharedSchema } from "../../src/chamber/shared/config.ts";
-import { LOOP_FLAGS } from "../../src/cli/definitions/loop-flags.ts";
 import { code, paragraphs, sentence, table } from "./markdown.ts";
 
 const OPENING = `# Every setting of cryo.toml. All are optional, so copy only what you change, and then run \`cryo reload\`.
@@ -34,33 +33,32 @@ const CHAMBER_SECTIONS: Section[] = [
 /** The blocks of docs/reference/settings.md. */
 export function settingsBlocks(): Record<string, string> {
   const sections = CHAMBER_SECTIONS.map(({ title, header, intro, keys }) =>
-    paragraphs(`### ${header ? code(header) : title}`, intro, keyTable(keys)),
+    paragraphs(`### ${title}`, header && `These keys go under ${code(header)}. ${intro}`, keyTable(keys)),
   );
   return {
     "cryo.toml": paragraphs(...sections),
-    "loop files": loopTable(),
+    "loop files": keyTable(describeKeys(LoopSchema.entries).map((key) => ({ ...key, about: sentence(key.about) }))),
     "config.toml": keyTable(describeKeys(SharedSchema.entries)),
   };
 }
 
+/** A key that only overrides the chamber's key of the same name is named, and gets no row. */
 function keyTable(keys: Key[]): string {
-  const rows = keys.map((key) => [
-    code(key.name),
-    shownDefault(key),
-    // The form of a number or a flag needs no showing.
-    key.example && /^["[{]/.test(key.example) ? `${key.about} Example: ${code(key.example)}.` : key.about,
-  ]);
-  return table(["Key", "Default", "Meaning"], rows);
-}
-
-function loopTable(): string {
-  const rows = describeKeys(LoopSchema.entries).map((key) => [
-    code(key.name),
-    code(`--${LOOP_FLAGS.find((flag) => flag.key === key.name)?.flag} ${key.takes ?? ""}`.trim()),
-    shownDefault(key),
-    sentence(key.about),
-  ]);
-  return table(["Key", "Flag", "Default", "Meaning"], rows);
+  const inherited = keys.filter(({ unset }) => unset === "the chamber's");
+  const named = inherited.length > 1 ? inherited : [];
+  const rows = keys
+    .filter((key) => !named.includes(key))
+    .map((key) => [
+      code(key.name),
+      shownDefault(key),
+      // Only the form of a table is hard to guess.
+      key.example?.startsWith("{") ? `${key.about} Example: ${code(key.example)}.` : key.about,
+    ]);
+  const names = new Intl.ListFormat("en-GB").format(named.map(({ name }) => code(name)));
+  return paragraphs(
+    table(["Key", "Default", "Meaning"], rows),
+    names && `It may also override the chamber's ${names}.`,
+  );
 }
 
 function shownDefault(key: Key): string {

@@ -44,6 +44,18 @@ export function runCryo(argv: string[]): void {
 
 export async function run(argv: string[]): Promise<void> {
   const listsAll = argv.includes("--all") && argv.every((word) => ["help", "--help", "-h", "--all"].includes(word));
+  const program = parser();
+  if (!listsAll) program.helpInformation = () => SHORT_HELP;
+  try {
+    await program.parseAsync(listsAll ? ["--help"] : argv.map(markText), { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  }
+}
+
+/** Every command and flag, ready to parse a command line and run it. */
+export function parser(): Command {
   const program = new Command("cryo")
     .description("A hibernation supervisor for AI agents.")
     .version(manifest.version)
@@ -59,13 +71,7 @@ export async function run(argv: string[]): Promise<void> {
     program.commandsGroup(`${title}:`);
     for (const definition of commands) register(program, definition);
   }
-  if (!listsAll) program.helpInformation = () => SHORT_HELP;
-  try {
-    await program.parseAsync(listsAll ? ["--help"] : argv.map(markText), { from: "user" });
-  } catch (error) {
-    if (!(error instanceof CommanderError)) throw error;
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  }
+  return program;
 }
 
 function register(parent: Command, definition: Definition): void {

@@ -35,11 +35,10 @@ const AGENT = {
   agent: setting(commandLine, {
     default: "opencode",
     about:
-      "The command line of the [agent](../agents.md). The known agents, `claude`, `codex`, `opencode`, `gemini` and `pi`, work by name, with any flags. Any other program gets the prompt as its last argument. The line is split as a shell would split it, but no shell runs it.",
+      "The command line of the [agent](../agents.md). No shell runs it. The known agents are `claude`, `codex`, `opencode`, `gemini` and `pi`.",
   }),
   model: setting(words, {
-    about:
-      "The [model](../agents.md#the-model) of a known agent, by the name that its CLI takes. A flag in `agent` wins.",
+    about: "The model of a known agent, as its CLI names it. A flag in `agent` wins.",
     example: '"sonnet"',
     unset: "the CLI's own choice",
   }),
@@ -47,18 +46,17 @@ const AGENT = {
     example: '"acp"',
     unset: '`"cli"`',
     about:
-      'With `"acp"`, `agent` is the command of any agent that speaks the [Agent Client Protocol](../agents.md#any-agent-by-acp), such as `qwen --acp`. For the five known CLIs the command line decides, as in `opencode acp`.',
+      'With `"acp"`, `agent` speaks the [Agent Client Protocol](../agents.md#any-agent-by-acp). For the five known CLIs the command line decides.',
   }),
   permissions: setting(permissions, {
     example: '"sandbox"',
     unset: '`CRYO_PERMISSIONS` at `cryo start`, or else `"sandbox"` for a known agent',
     about:
-      '[What the agent may do](../permissions.md). With `"sandbox"` it may run anything, and reaches only what it was given. `"workspace"` allows edits in the chamber, `cryo-agent` and whatever `tools` names. `"full"` lifts the checks of the agent\'s CLI.',
+      'What holds the agent in: [`"sandbox"`](../sandbox.md), its CLI\'s own checks with `"workspace"`, or nothing with `"full"`.',
   }),
   tools: setting(tools, {
     default: [],
-    about:
-      'More that `"workspace"` allows. It takes commands, as in `["git", "npm test"]`, and the CLI\'s own tools and MCP tools, such as `WebSearch` or `mcp__docs__search`.',
+    about: 'Commands and tools that `"workspace"` allows, such as `["npm test", "WebSearch"]`.',
   }),
   paths: setting(folders, {
     default: [],
@@ -66,12 +64,11 @@ const AGENT = {
   }),
   read_paths: setting(folders, {
     default: [],
-    about: "Folders that the agent may read, but not change, from inside the sandbox.",
+    about: "Folders that it may only read, from the sandbox.",
   }),
   hosts: setting(hosts, {
     default: [],
-    about:
-      'Hosts that it may reach from there, besides its model, such as `["api.github.com", "*.example.com", "localhost:5432"]`.',
+    about: 'Hosts that it may reach from there, besides its model, such as `["*.example.com", "localhost:5432"]`.',
   }),
   read_hosts: setting(hosts, {
     default: [],
@@ -79,14 +76,13 @@ const AGENT = {
   }),
   secrets: setting(secrets, {
     example: '{ GITHUB_TOKEN = ["api.github.com"] }',
-    about:
-      "Variables of which it sees only a stand-in there. The real value is put in on the way to the hosts that are listed, which it may then reach.",
+    about: "Variables of which it sees only a stand-in there. The hosts listed get the real value.",
   }),
   allow_agent_commands: setting(flag, {
     example: "true",
     unset: "on in the sandbox, and off elsewhere",
     about:
-      "Lets the agent [wait for a command](../waiting.md) with `hibernate --until` and `job`. With no sandbox, nothing restricts those commands.",
+      "Lets the agent [use `hibernate --until` and `job`](../long-jobs.md#waiting). With no sandbox, nothing restricts those commands.",
   }),
   repo: setting(words, {
     about: "The git repository that tasks and worktree loops work on. `main` may read it.",
@@ -95,22 +91,21 @@ const AGENT = {
   }),
   memory_file: setting(memoryFile, {
     default: "memory.md",
-    about: "The [memory](../memory.md): a file that every prompt includes whole, and that `remember` adds to.",
+    about: "The [memory](../long-jobs.md#memory), which every prompt includes.",
   }),
   conversation: setting(duration(), {
     default: "30m",
-    about:
-      "Mail that comes within this long of the last session resumes the CLI's own conversation. With 0, every session starts afresh.",
+    about: "Mail that comes within this long of the last session resumes its conversation. 0 is off.",
   }),
 };
 
 const SESSIONS = {
   max_session_duration: setting(duration(), {
     default: 0,
-    about: "How long a [session](../sessions.md) may run. 0 is no limit. `cryo init` writes 3600.",
+    about: "How long a session may run. 0 is no limit. `cryo init` writes 3600.",
   }),
   max_silence: setting(duration(), {
-    about: "A session with no output and no request for this long has stalled, and is ended.",
+    about: "A session with no output or request for this long is ended.",
     example: '"10m"',
     unset: "30 minutes for a known agent, and no limit for others",
   }),
@@ -119,19 +114,17 @@ const SESSIONS = {
     about: "How long the agent's process may live on after it first hibernates.",
   }),
   checkpoints: setting(flag, {
-    about:
-      "Whether the chamber's files are [recorded](../undo.md) before and after each agent session, for `cryo diff` and `cryo undo`.",
+    about: "Whether files are recorded around each session, for [`cryo undo`](../history.md#undo).",
     example: "true",
     unset: "on for a known agent, and off for others",
   }),
   keep_sessions: setting(duration(), {
     default: "90d",
-    about:
-      "How long a session's folder, its checkpoints and a hook's body are kept. 0 sets no limit of age. `history.jsonl` is never pruned.",
+    about: "How long a session's folder, its checkpoints and a hook's body are kept. 0 sets no limit of age.",
   }),
   idle_exit: setting(duration(), {
     about:
-      "A daemon that runs as a service [exits](../service.md#sleeping-with-no-process) after this long with nothing to do, and is started again when it is needed. 0 is off.",
+      "A service that is idle for this long [sleeps with no process](../hosting.md#sleeping-with-no-process). 0 is off.",
     example: '"10m"',
     unset: "as in the shared `config.toml`, or else off",
   }),
@@ -151,18 +144,18 @@ const SESSIONS = {
   rotate_on: setting(oneOf(["never", "quick-exit", "any-failure", "provider-error"]), {
     default: "never",
     about:
-      'When to try [the next provider](../agents.md#providers-and-rotation): `"never"`, `"quick-exit"`, `"any-failure"` or `"provider-error"`.',
+      'When to try [the next provider](../agents.md#providers): `"never"`, `"quick-exit"`, `"any-failure"` or `"provider-error"`.',
   }),
   account: setting(words, {
-    about:
-      "A name for the first provider's account. Providers with the same account [share their rests](../chambers.md#one-account-in-several-chambers), across all your chambers.",
+    about: "The first provider's account. [Chambers](../web.md#many-chambers) with the same account share its rests.",
     example: '"personal"',
   }),
 };
 
 const TRACK = {
   stuck_after: setting(sessionCount, {
-    about: "After this many sessions in a row with [no progress](../on-track.md), you get one alert. 0 is off.",
+    about:
+      "After this many sessions in a row with [no progress](../long-jobs.md#a-stuck-agent), you get one alert. 0 is off.",
     example: "5",
     unset: "5 for a known agent, and off for others",
   }),
@@ -175,7 +168,7 @@ const TRACK = {
     example: '"npm test"',
   }),
   active_hours: setting(hours, {
-    about: "Outside these hours, only your own mail or wake starts an agent.",
+    about: 'Outside these hours, such as `"08:00-22:00"`, only your own mail or wake starts an agent.',
     example: '"08:00-22:00"',
   }),
 };
@@ -197,11 +190,11 @@ const MAIL = {
   }),
   alert_grace: setting(duration(), {
     default: "1h",
-    about: "How long after a missed wake the [dead-man alert](../sessions.md#the-dead-man-alert) fires.",
+    about: "How long after a missed wake the [dead-man alert](../long-jobs.md#alerts-and-reports) fires.",
   }),
   report_interval: setting(hourCount, {
     default: 0,
-    about: "The number of hours between [reports](../sessions.md#reports). 0 is off.",
+    about: "The number of hours between [reports](../long-jobs.md#alerts-and-reports). 0 is off.",
   }),
   report_time: setting(timeOfDay, { default: "09:00", about: "The time of day from which those hours are counted." }),
   timezone: setting(zoneName, {
@@ -211,7 +204,7 @@ const MAIL = {
   }),
   name: setting(chamberName, {
     about:
-      "The [chamber's name](../chambers.md#names) in `cryo ps` and for `-C`. It has up to 64 letters, digits, spaces, dots, underscores and hyphens.",
+      "The chamber's name in `cryo ps` and for `-C`: up to 64 letters, digits, spaces, dots, underscores and hyphens.",
     example: '"news"',
     unset: "the folder's name",
   }),
@@ -238,12 +231,10 @@ const LIMITS = {
   }),
   quota_share: setting(share, {
     default: 0,
-    about:
-      "A share from 0 to 1. Once more than this of a quota window is used, the provider rests, which leaves the remainder to you.",
+    about: "The provider rests once more than this share of a quota window, from 0 to 1, is used.",
   }),
   stop_at: setting(time, {
-    about:
-      "No agent session starts after this time. A relative time counts from the load that first read it, so later edits to other keys don't move it.",
+    about: "No agent session starts after this time. A relative time counts from the load that first read it.",
     example: '"2030-03-01T09:00"',
   }),
 };
@@ -252,7 +243,7 @@ const TASKS = {
   folder: setting(words, { default: TASK_DEFAULTS.folder, about: "Where the task files are." }),
   parallel: setting(wholeNumber(1, 16), {
     default: TASK_DEFAULTS.parallel,
-    about: "How many tasks are worked on at once, up to 16. Mail to `main` never waits for them.",
+    about: "How many tasks are worked on at once, up to 16.",
   }),
   setup: setting(command, { about: "A command that readies each new working copy.", example: '"npm ci"' }),
   validate: setting(command, {
@@ -261,7 +252,7 @@ const TASKS = {
   }),
   max_iterations: setting(wholeNumber(1), {
     default: TASK_DEFAULTS.maxIterations,
-    about: "After checks, reviews and conflicts have sent this many rounds back, a task needs you.",
+    about: "A task that is sent back this often needs you.",
   }),
   review: setting(v.union([flag, words], "true, false or a provider's name"), {
     about: "Whether a fresh conversation reviews each task. With a provider's name, that provider does.",
@@ -288,8 +279,7 @@ const TASKS = {
 
 const NOTIFY = {
   webhook: setting(words, {
-    about:
-      "A URL that gets every outbox message. Here and in the other keys, `${NAME}` is filled in from `.cryo/env` or from the daemon's environment.",
+    about: "A URL that gets every outbox message.",
     example: '"${WEBHOOK_URL}"',
   }),
   format: setting(oneOf(["json", "slack", "discord", "ntfy"]), {
@@ -301,8 +291,7 @@ const NOTIFY = {
     example: '"./forward.sh"',
   }),
   heartbeat_url: setting(words, {
-    about:
-      "A URL that is called every five minutes while the chamber is healthy, for a monitor that notices when the calls stop.",
+    about: "A monitor's URL, called regularly while the chamber is healthy.",
     example: '"${HEARTBEAT_URL}"',
   }),
 };
@@ -320,7 +309,7 @@ const PROVIDER = {
     example: '".cryo/fallback.env"',
   }),
   agent: setting(commandLine, { about: "The agent for this provider.", example: '"codex"', unset: "the chamber's" }),
-  model: setting(words, { about: "That agent's model.", example: '"opus"', unset: "the chamber's, for the same CLI" }),
+  model: setting(words, { about: "Its agent's model.", example: '"opus"', unset: "the chamber's, for the same CLI" }),
   protocol: setting(protocol, { about: "That agent's protocol.", example: '"acp"', unset: "the chamber's" }),
   permissions: setting(permissions, {
     about: "That agent's permissions.",
@@ -331,8 +320,9 @@ const PROVIDER = {
   paths: setting(folders, { about: "That agent's folders.", example: '["~/notes"]', unset: "the chamber's" }),
   hosts: setting(hosts, { about: "That agent's hosts.", example: '["llm.example.com"]', unset: "the chamber's" }),
   price: setting(price, {
-    about: "The price in USD of a million tokens, to estimate the cost of an agent that reports none.",
+    about: "The price in USD of a million tokens, for an agent that reports no cost.",
     example: "{ input = 3, output = 15 }",
+    unset: "under a cost limit, 5 for input, 0.50 for cached input and 25 for output",
   }),
 };
 
@@ -355,16 +345,16 @@ export const SettingsSchema = v.object({
   limits: setting(v.object(LIMITS, "a [limits] table"), {
     default: {},
     title: "Limits",
-    about: "[Limits](../sessions.md#limits-and-spend) are checked before each agent session, and 0 is no limit.",
+    about: "[Limits](../long-jobs.md#spend) are checked before each agent session, and 0 is no limit.",
   }),
   tasks: setting(v.object(TASKS, "a [tasks] table"), {
     title: "Tasks",
-    about: "Any of these keys turns on the backlog of tasks.",
+    about: "Any of them turns on [tasks](../tasks.md).",
   }),
   notify: setting(v.object(NOTIFY, "a [notify] table"), {
     default: {},
     title: "Notifications",
-    about: "These keys [forward the outbox](../channels.md), and tell a monitor that the chamber is alive.",
+    about: "They [forward the outbox](../chat.md#notifications). In them, `${NAME}` is filled in from `.cryo/env`.",
   }),
   providers: setting(
     v.array(v.object(PROVIDER, "a [[providers]] table"), "[[providers]] tables, with double brackets"),
@@ -372,7 +362,7 @@ export const SettingsSchema = v.object({
       default: [],
       title: "Providers",
       about:
-        "Write one table for each [provider](../agents.md#providers-and-rotation), in the order in which to try them. A single `[provider]` table is read as one provider, and needs no name.",
+        "Write one table for each [provider](../agents.md#providers), in the order in which to try them. A single `[provider]` table needs no name.",
     },
   ),
 });

@@ -40,12 +40,12 @@ export const SharedSchema = v.object({
   limits: v.optional(v.object(LIMITS, "a [limits] table"), {}),
   notify: setting(SettingsSchema.entries.notify.wrapped, {
     about:
-      "A table with the keys of [`[notify]`](#notify), for chambers that have no such table. Each chamber fills in `${NAME}` from its own keys.",
+      "A [`[notify]`](#notifications) table, for chambers that have none. Each chamber fills in `${NAME}` from its own keys.",
   }),
   idle_exit: setting(duration(), { default: 0, about: "As in a chamber, for those that don't set it." }),
   chambers_folder: setting(wholePath, {
     about:
-      "Where the page for all chambers [makes new jobs](../web-all.md#a-new-job). Without it, the page makes none.",
+      "Where the page for all chambers [makes new jobs](../web.md#the-page-for-all). Without it, the page makes none.",
     example: '"~/jobs"',
   }),
 });

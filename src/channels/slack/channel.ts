@@ -41,8 +41,7 @@ export const SLACK: TwoWayChannel<"slack", SlackTarget> = {
   cursorKeys: ["read_to", "seen", "threads_read", "last_post"],
   poll: {
     default: 1,
-    about:
-      "The least time between two waits on the connection to Slack that bring nothing. More than a second counts as one, and it delays no mail.",
+    about: "The least time between empty polls of Slack, up to a second.",
   },
   keyFiles: [],
   tokenVariables: () => [[APP_TOKEN], [BOT_TOKEN]],

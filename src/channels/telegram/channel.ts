@@ -30,8 +30,7 @@ export const TELEGRAM: TwoWayChannel<"telegram", TelegramTarget> = {
   cursorKeys: ["offset", "polled_at"],
   poll: {
     default: 1,
-    about:
-      "The least time between two polls of Telegram that bring nothing. More than a second counts as one. Each poll waits for the next post, so this delays no mail.",
+    about: "The least time between empty polls of Telegram, up to a second.",
   },
   commandMark: "/",
   keyFiles: [],

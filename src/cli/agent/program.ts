@@ -10,18 +10,25 @@ const COMMON_FLAGS = ["--json", "--help", "--chamber DIR"];
 const SHORT_FLAGS: Record<string, string> = { "-h": "--help", "-C": "--chamber" };
 const FLAG = /^--?[a-z][\w-]*(?==|$)/i;
 
-/** Parses by hand: an agent runs this many times a session, and its text may look like flags. */
 export async function runAgentCli(argv: string[]): Promise<void> {
-  const leading = argv[0] === "-C" ? argv.slice(0, 2) : [];
-  const rest = argv.slice(leading.length);
-  const command = AGENT_COMMANDS.find(({ name }) => name.split(" ").every((word, index) => rest[index] === word));
-  if (!command) return answerWithoutCommand(rest);
-  const input = parse(command, [...leading, ...rest.slice(command.name.split(" ").length)]);
+  const line = parseLine(argv);
+  if (!line) return answerWithoutCommand(argv.slice(argv[0] === "-C" ? 2 : 0));
+  const { command, input } = line;
   if ("help" in input.flags) return print(helpFor(command));
-  checkWords(command, input.words);
   const { message, data } = await command.run(caller(chamberOf(command, input), mentionMail), input);
   if ("json" in input.flags) printJson(data ?? { message });
   else print(message);
+}
+
+/** Null if it names no command. Parses by hand: an agent runs this many times a session, and its text may look like flags. */
+export function parseLine(argv: string[]): { command: AgentCommand; input: AgentInput } | null {
+  const leading = argv[0] === "-C" ? argv.slice(0, 2) : [];
+  const rest = argv.slice(leading.length);
+  const command = AGENT_COMMANDS.find(({ name }) => name.split(" ").every((word, index) => rest[index] === word));
+  if (!command) return null;
+  const input = parse(command, [...leading, ...rest.slice(command.name.split(" ").length)]);
+  if (!("help" in input.flags)) checkWords(command, input.words);
+  return { command, input };
 }
 
 /** On stderr, so that a script can still read what the command prints. */
