@@ -21,4 +21,5 @@ export type { Call, Command, Data, MAX_LINE_BYTES, Params, Refusal, Reply, Reque
 export type * from "./sessions.ts";
 export type * from "./settings.ts";
 export type * from "./status.ts";
+export type * from "./tasks.ts";
 export type * from "./tools.ts";
