@@ -10,7 +10,7 @@ import { DAEMON_DIED, wordHold } from "./presenter.ts";
 import { describeCounts, loopOrTask, ownerOf, titleOfLoop } from "./record-text.ts";
 import { takesFolder } from "./runs/slots.ts";
 import type { Check, Session } from "./state/run.ts";
-import { currentSession, sessionOf, sessionsOf } from "./state/state.ts";
+import { currentSession, loopOf, runOf, sessionOf, sessionsOf } from "./state/state.ts";
 import { NO_BACKLOG, type Standing, standings } from "./tasks/backlog.ts";
 import { plural } from "./text.ts";
 import { formatRelative } from "./time/duration.ts";
@@ -47,8 +47,17 @@ export function outlook(view: View, world: World, isRunning: boolean): Outlook {
   const sayAt = openReminders(view.state.main, world.reminders).find(({ say }) => say)?.dueAt;
   const nextWakeAt = session ? (session.hibernate?.wakeAt ?? null) : (main?.startAt ?? null);
   const runAt = soonest(entries)?.startAt ?? nextWakeAt;
-  const nextRunAt = sayAt ? Math.min(sayAt, runAt ?? sayAt) : runAt;
+  const times = [runAt, sayAt, ...checkRetries(view, tasks?.all ?? [])].filter((at) => typeof at === "number");
+  const nextRunAt = times.length > 0 ? Math.min(...times) : null;
   return { phase, sentences, reason, entries, tasks, nextWakeAt, nextRunAt };
+}
+
+/** A task's check needs no turn, so the agenda doesn't have it. */
+function checkRetries({ state, now }: View, all: Standing[]): number[] {
+  return all.flatMap(({ loop, status }) => {
+    const run = status === "waiting" && !state.paused && !loopOf(state, loop)?.pausedBy ? runOf(state, loop) : null;
+    return run?.setback && run.dueAt > now && (run.stage === "validate" || run.stage === "land") ? run.dueAt : [];
+  });
 }
 
 function countTasks(view: View, { backlog = NO_BACKLOG }: World): Outlook["tasks"] {

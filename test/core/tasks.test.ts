@@ -100,6 +100,14 @@ describe("order", () => {
     expect([statuses(core), order(core)]).toEqual(["done", "a"]);
   });
 
+  test.each(["validate", "land"])("the next run is when a %s that could not be run is tried again", (stage) => {
+    const core = backlog({ a: {} }, { [stage]: inTurn(() => ({ ...FAILED, broken: true }), GOOD_CHECKS[stage]) });
+    const { nextRunAt } = core.outlook;
+    expect([statuses(core), nextRunAt]).toEqual(["waiting", core.run("task.a").dueAt]);
+    core.advance(nextRunAt - core.now);
+    expect([statuses(core), core.outlook.nextRunAt]).toEqual(["done", null]);
+  });
+
   test("tasks go by priority, and then by name", () => {
     const files = { a: { priority: "low" }, b: {}, c: { priority: "high" }, d: {} };
     expect(order(backlog(files, { tasks: "parallel = 1" }))).toBe("cbda");
