@@ -1,6 +1,16 @@
-import { fsyncSync, linkSync, openSync, renameSync, statSync, unlinkSync, utimesSync } from "node:fs";
+import {
+  constants,
+  fsyncSync,
+  ftruncateSync,
+  linkSync,
+  openSync,
+  renameSync,
+  statSync,
+  unlinkSync,
+  utimesSync,
+} from "node:fs";
 import { dirname, extname, join } from "node:path";
-import { beforeWrite, listDirectory, statOf, unless, withFile } from "./files.ts";
+import { beforeWrite, listDirectory, openRegular, statOf, unless, withFile, writeAll } from "./files.ts";
 import { randomId } from "./random-id.ts";
 
 export const STAGING_PREFIX = ".cryo-tmp-";
@@ -17,6 +27,15 @@ export function replaceFileIf(path: string, text: string, mode: number, isWanted
     if (!isWanted()) return false;
     renameSync(staged, path);
     return true;
+  });
+}
+
+/** For a small file that must stay the same file, as one that a sandbox has a mount on. A reader may see it half written. */
+export function rewriteFile(path: string, text: string): void {
+  withFile(openRegular(path, constants.O_WRONLY), (fd) => {
+    writeAll(fd, text);
+    ftruncateSync(fd, Buffer.byteLength(text));
+    fsyncSync(fd);
   });
 }
 

@@ -1,6 +1,7 @@
 import { lstatSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { IDLE_AGENT, makeChamber } from "../support/chamber.ts";
+import { makeSandboxed, sandboxTest } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { startWeb } from "./server.ts";
 
@@ -39,6 +40,23 @@ test("a change loads itself alone, through a link, and loses no edit that waits"
   expect(await chamber.status()).toMatchObject({ agent: "./agent.sh", loops: [] });
   await chamber.ok("reload");
   expect(await inForce()).toMatchObject({ model: "x", "limits.cost_per_day": "2.5", "limits.cost_per_month": "900" });
+});
+
+sandboxTest("a change beside an open sandbox leaves cryo.toml out of its reach", async () => {
+  const chamber = makeSandboxed({
+    settings: 'limits.cost_per_day = 500\n[[providers]]\nname = "a"\nenv = { MY_API_KEY = "dummy-real-key-1234" }\n',
+    agent: `touch running; until [ -f go ]; do sleep 0.05; done
+      cat cryo.toml > seen; echo "# planted" >> cryo.toml; ${IDLE_AGENT}`,
+  });
+  const saved = chamber.read("cryo.toml").replace("500", "2");
+  await chamber.start();
+  const web = await startWeb(chamber);
+  await until("its session", () => chamber.exists("running"));
+  const { json } = await web.post("/api/call/settings.set", { values: { "limits.cost_per_day": "2" } });
+  expect(json).toMatchObject({ ok: true });
+  chamber.write("go", "");
+  await chamber.sessions(1);
+  expect([chamber.read("seen"), chamber.read("cryo.toml")]).toEqual(["", saved]);
 });
 
 test("what is wrong, or not the page's to change, is refused by name and changes nothing", async () => {
@@ -116,7 +134,10 @@ test("a new job gets what init writes, only inside chambers_folder, and one that
     expect((await make({ name, plan: "x" })).message).toMatch(/^Name: /);
   expect((await make({ name: "a", plan: " " })).message).toMatch(/^Plan: /);
   expect((await make({ name: "a", example: "../templates" })).message).toContain("There is no example");
-  expect((await make({ name: "a", example: "nightly-deps" })).message).toMatch(/not made.*git repository/);
+  for (const example of ["nightly-deps", "github-issues", "pr-babysitter"]) {
+    expect((await make({ name: "a", example })).message).toMatch(/not made.*git repository/);
+    expect((await web.get("/api/new")).json.examples.map(({ name }) => name)).not.toContain(example);
+  }
   expect([home.exists("../home/jobs/a"), home.list("."), home.list("../home/jobs/taken")]).toEqual([
     false,
     [],

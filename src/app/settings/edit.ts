@@ -24,7 +24,7 @@ import { noSuchLoop } from "../../core/loops/control.ts";
 import { accessFor } from "../../core/settings.ts";
 import { clip, oneLine } from "../../core/text.ts";
 import { statOf, throughLink } from "../../system/files.ts";
-import { removeFile, replaceFile } from "../../system/safe-write.ts";
+import { removeFile, replaceFile, rewriteFile } from "../../system/safe-write.ts";
 import type { Host } from "../host.ts";
 import { type Changes, isPlainLoop, labelOf, readChanges, type Table, textOf, valueAt } from "./form.ts";
 import { type Loaded, readableKept } from "./load.ts";
@@ -153,17 +153,21 @@ function writeChange(
     return;
   }
   const target = throughLink(path);
+  const exposure = readExposure(paths);
+  const isDoubted = exposure !== null && doubtedFiles(paths, exposure).includes(file);
   if (onDisk !== inForce) {
     if (onDisk === undefined) throw refuse(`${file} has been deleted, and that is not loaded. ${MEND}`);
-    const exposure = readExposure(paths);
-    if (exposure && doubtedFiles(paths, exposure).includes(file)) refuseMisleading(paths, path, target);
+    if (isDoubted) refuseMisleading(paths, path, target);
     const clash = clashIn(file, inForce ?? "", onDisk, changes);
     if (clash) throw refuse(clash);
   }
   const text = patchToml(file, onDisk ?? "", changes);
   const lineEnd = onDisk !== undefined && readFileSync(target).includes("\r\n") ? "\r\n" : "\n";
   mkdirSync(dirname(target), { recursive: true });
-  replaceFile(target, text.replaceAll("\n", lineEnd), (statOf(target)?.mode ?? 0o644) & 0o777);
+  const content = text.replaceAll("\n", lineEnd);
+  // An open sandbox hides or locks the file that it found. Another in its place would be the agent's to read and write.
+  if (onDisk !== undefined && exposure?.open.length && !isDoubted) rewriteFile(target, content);
+  else replaceFile(target, content, (statOf(target)?.mode ?? 0o644) & 0o777);
 }
 
 /** Why the changes can't be made to the file without losing an edit that waits in it. */

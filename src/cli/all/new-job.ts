@@ -15,10 +15,14 @@ import { codeOf } from "../../system/files.ts";
 import { examples, initFolder } from "../commands/init.ts";
 import { startAsKept } from "./start.ts";
 
+/** These work on a checkout, which the page may not name. */
+const NEED_A_CHECKOUT = ["github-issues", "nightly-deps", "pr-babysitter"];
+
 export function jobChoices(): JobChoices {
   const folder = readSharedConfig().chambersFolder;
   const how = `To make jobs from this page, say where they go: put the line \`chambers_folder = "~/jobs"\` at the top of ${sharedConfigPath()}.`;
-  return { folder, problem: folder === null ? how : null, examples: examples() };
+  const offered = examples().filter(({ name }) => !NEED_A_CHECKOUT.includes(name));
+  return { folder, problem: folder === null ? how : null, examples: offered };
 }
 
 /** A job that can't be made leaves nothing behind. One that is made but can't start stays, and is listed as stopped. */
@@ -33,6 +37,8 @@ export async function makeJob({ name: typed, plan, example, start }: NewJob): Pr
   const folder = claimFolder(parent, name);
   let made: { paths: Paths; warnings: string[] };
   try {
+    if (example && NEED_A_CHECKOUT.includes(example))
+      throw new Error(`It needs a git repository, so make it in a terminal, with \`cryo init --example ${example}\`.`);
     const paths = await initFolder(folder, example ?? undefined, plan?.trim() ? `${plan.trim()}\n` : null);
     made = { paths, warnings: await loadFirst(paths) };
   } catch (error) {
