@@ -17,7 +17,7 @@ import { encodeState } from "../chamber/state/codec.ts";
 import { keepStateCopy } from "../chamber/state/file.ts";
 import { hasSandbox, sandboxOfChecks } from "../core/sandbox.ts";
 import { runOf } from "../core/state/state.ts";
-import { withoutAgentsHooks } from "../sandbox/git.ts";
+import { packObjects, withoutAgentsHooks } from "../sandbox/git.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Work } from "../sandbox/subject.ts";
 import { wrap } from "../sandbox/wrap.ts";
@@ -92,6 +92,7 @@ export async function sandboxAround(context: Context, work: Work | null): Promis
     import("../sandbox/later.ts"),
   ]);
   const { paths, config } = chamber;
+  if (work.untrusted && work.workDir !== paths.dir) await packObjects(work.workDir);
   later.prepareChamber(paths, config, work);
   const hookCall = work.untrusted ? runOf(chamber.state, work.loop)?.hookCall : null;
   const hookBody = hookCall && attachmentFile(paths, hookCall.file);

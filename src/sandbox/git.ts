@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { listDirectory, readConfigFile, statOf } from "../system/files.ts";
+import { ensureDirectory, listDirectory, readConfigFile, statOf } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, xdgFolder } from "../system/folders.ts";
-import { tryGitSync } from "../system/git.ts";
+import { git, tryGitSync } from "../system/git.ts";
 
 export interface Repository {
   root: string;
@@ -16,11 +16,13 @@ export interface Repository {
  * Git isn't asked, since the agent could write a `.git` that points at any repository. Such a file counts only where
  * that repository points back. A home folder that is kept in git is no project.
  */
-export function repositoryOf(dir: string): Repository | null {
+export function repositoryOf(dir: string, isAbove: boolean = false): Repository | null {
   if (isWithin(realPathOf(homedir()) ?? "/", dir)) return null;
   const dotGit = join(dir, ".git");
   const stats = statOf(dotGit);
-  if (!stats) return repositoryOf(dirname(dir));
+  if (!stats) return repositoryOf(dirname(dir), true);
+  // A stray `.git` must not open the folder that it lies in. Nor may an agent that removes `HEAD` get the next one up.
+  if (isAbove && stats.isDirectory() && !statOf(join(dotGit, "HEAD"))) return null;
   if (stats.isDirectory()) return { root: dir, commonDir: dotGit, gitDir: dotGit };
   const named = stats.isFile() ? /^gitdir: (.+)/.exec(readConfigFile(dotGit) ?? "")?.[1] : undefined;
   const gitDir = named && realPathOf(resolve(dir, named));
@@ -40,6 +42,23 @@ export function neededToCommit(dir: string, prefix: string): string[] {
   if (!repository) return [];
   const shared = ["objects", "lfs", "reftable", `refs/heads/${prefix}`, `logs/refs/heads/${prefix}`];
   return [repository.gitDir, ...shared.map((name) => resolve(repository.commonDir, name))];
+}
+
+/** Git looks in these before it looks at a loose object, and a commit writes to neither. */
+export function packedObjects(dir: string): string[] {
+  const repository = repositoryOf(dir);
+  return repository ? ["pack", "info"].map((name) => join(repository.commonDir, "objects", name)) : [];
+}
+
+const PACK_TIMEOUT_MS = 300_000;
+
+/** A loose object can be overwritten by whoever may commit. This moves those that are in use to `packedObjects`. */
+export async function packObjects(dir: string): Promise<void> {
+  const repository = repositoryOf(dir);
+  if (!repository) return;
+  for (const folder of packedObjects(dir)) ensureDirectory(folder);
+  const args = ["--git-dir", repository.commonDir, "repack", "-d", "-l", "-n", "-q", "--no-write-bitmap-index"];
+  await git(args, { cwd: repository.commonDir, timeoutMs: PACK_TIMEOUT_MS });
 }
 
 /** Whether the repository around a folder has files in it. */

@@ -20,7 +20,7 @@ import { listDirectory, readConfigFile, statOf, unless } from "../system/files.t
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
 import { filesOfCommands } from "./commands.ts";
-import { gitSettings, isTracked, neededToCommit, obeyedByGit, repositoryOf } from "./git.ts";
+import { gitSettings, isTracked, neededToCommit, obeyedByGit, packedObjects, repositoryOf } from "./git.ts";
 import type { SetUp } from "./set-up.ts";
 import type { Subject } from "./subject.ts";
 import { toolchainsOf } from "./toolchains.ts";
@@ -109,11 +109,13 @@ export const PLACES: Record<string, Place> = {
   project: {
     access: "read",
     about: "The rest of the chamber and of its repository",
-    find: ({ paths, workDir }, earlier) =>
-      unwritten(
+    find: ({ paths, workDir, untrusted }, earlier) => [
+      ...unwritten(
         [paths.dir, repositoryOf(paths.dir)?.root ?? [], repositoryOf(workDir)?.commonDir ?? []].flat(),
         earlier,
       ),
+      ...(untrusted ? packedObjects(workDir) : []),
+    ],
   },
   readPaths: {
     access: "read",

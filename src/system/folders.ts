@@ -48,8 +48,9 @@ export function landingOf(path: string): string | null {
   return folder && join(folder, basename(path));
 }
 
-/** The top of the working tree that holds `folder`, or null. */
+/** The top of the working tree that holds `folder`, or null. As git does, it passes over a `.git` folder with no `HEAD`. */
 export function repositoryRoot(folder: string): string | null {
-  if (existsSync(join(folder, ".git"))) return folder;
+  const dotGit = join(folder, ".git");
+  if (existsSync(dotGit) && (existsSync(join(dotGit, "HEAD")) || !existsSync(`${dotGit}/`))) return folder;
   return folder === dirname(folder) ? null : repositoryRoot(dirname(folder));
 }

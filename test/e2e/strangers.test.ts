@@ -180,11 +180,16 @@ sandboxTest("it leaves nothing that the owner's work would run or obey, and a pe
   expect(chamber.read(".cryo/sessions/2/prompt.md")).toContain("This folder is read-only");
 });
 
-sandboxTest("a hook's loop commits in its worktree, and moves no other branch", async () => {
+sandboxTest("a hook's loop commits in its worktree, and changes no other branch", async () => {
   const chamber = makeBacklog({
     make: makeSandboxed,
     tasks: "parallel = 1",
-    agent: "echo fixed > shared.txt; git commit -qam Fix; git update-ref refs/heads/main HEAD; git branch other; true",
+    agent: [
+      "echo fixed > shared.txt; git commit -qam Fix; git update-ref refs/heads/main HEAD; git branch other",
+      'file() { git rev-parse "$1:shared.txt" | sed "s,..,&/,"; }',
+      'cd "$(git rev-parse --git-common-dir)/objects"; old=$(file main); mkdir -p "$(dirname "$old")"',
+      'cp -f "$(file cryo/fix/1)" "$old"; rm -f pack/*; true',
+    ].join("\n"),
     files: {
       "loops/fix.toml":
         'prompt = "Fix."\nworktree = true\nsetup = "touch .made; rm .made"\nvalidate = "git diff --quiet HEAD"',
@@ -198,4 +203,5 @@ sandboxTest("a hook's loop commits in its worktree, and moves no other branch", 
   expect(chamber.git("branch", "--format=%(refname:short) %(subject)", "--list", "main", "other", "cryo/fix/*")).toBe(
     "cryo/fix/1 Fix\nmain First",
   );
+  expect(chamber.git("show", "main:shared.txt")).toBe("start");
 });

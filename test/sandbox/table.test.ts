@@ -236,6 +236,14 @@ sandboxTest("it commits, installs and tests, with the user's name, registry and 
   expect((await inside.request("tool.list")).data).toEqual([]);
 });
 
+sandboxTest("an empty .git above the chamber is no repository, and opens nothing", async () => {
+  const chamber = makeSandboxed({ name: "outer/chamber", files: { "../private.txt": "private" } });
+  fs.mkdirSync(chamber.path("../.git"));
+  expect(await chamber.ok("sandbox", "--", "sh", "-c", "cat ../private.txt || echo refused")).toBe("refused");
+  expect((await chamber.cryo("init")).stderr).not.toContain("git");
+  expect(fs.readdirSync(chamber.path("../.git"))).toEqual([]);
+});
+
 sandboxTest("an agent that commits all leaves out the records, which it can read", async () => {
   const chamber = makeSandboxed({ permissions: "sandbox" });
   chamber.write(join(chamber.home, ".gitconfig"), "[user]\nname = Ada\nemail = ada@example.com\n");
