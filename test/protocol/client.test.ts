@@ -6,15 +6,15 @@ import { CryoError, connect } from "../../dist/client.js";
 import { makeChamber, ROOT } from "../support/chamber.ts";
 
 const CONSUMER = `
-import { type ChamberEvent, connect, CryoError, type Status, type TaskDetails } from "cryo-supervisor";
+import { type ChamberEvent, connect, CryoError, type Status, type TaskInfo } from "cryo-supervisor";
 
 const client = connect(".");
 const status: Status = (await client.call("status")).data;
-const task: TaskDetails = (await client.call("task.show", { task: "t1" })).data;
+const tasks: TaskInfo[] = (await client.call("task.list").catch(() => ({ data: [] }))).data;
 await client.subscribe((event: ChamberEvent) => event.event === "session.ended" && event.outcome);
 client.close();
 // @ts-expect-error: a body is text
-await client.call("send", { body: 5 }).catch((error) => console.log(status.phase, task.id, error instanceof CryoError && error.code));
+await client.call("send", { body: 5 }).catch((error) => console.log(status.phase, error instanceof CryoError && error.code));
 // @ts-expect-error: there is no such request
 await client.call("sned").catch(() => null);
 `;
