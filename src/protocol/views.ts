@@ -161,7 +161,9 @@ function costNote(
     chamber: ["The chamber", "cryo.toml"],
     loop: [`Loop ${loop}`, `loops/${loop}.toml`],
   }[scope];
-  const sum = (resets_at === null && costOf(spend.total)) || dollars(used_usd);
+  // What the chamber's own total lacks, this sum may lack too.
+  const own = resets_at === null ? spend.total : key === "cost_per_month" ? spend.month : spend.today;
+  const sum = costOf({ ...own, cost_usd: used_usd });
   const spent = `${who} has spent ${sum} of its ${key} (${dollars(limit_usd)}).`;
   const wait = `${isReached ? "It waits" : "At the limit it waits"} until ${resets_at ?? "you raise it"}.`;
   const way = `To allow more, raise it in ${file}${scope === "shared" ? "" : " and run `cryo reload`"}.`;

@@ -1,5 +1,6 @@
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import type { Cost } from "../../../core/cost.ts";
+import { costOf } from "../../../core/cost.ts";
 import { dollars, printable } from "../../../core/text.ts";
 import type { CostLimit } from "../../../protocol/status.ts";
 import { COMMAND, pageToken } from "../data/api.ts";
@@ -96,7 +97,8 @@ export function Allowance(props: {
   const share = limit > 0 ? Math.min(1, ((isCost ? used.cost_usd : used) ?? 0) / limit) : 0;
   const captions = [
     limit > 0 && `of ${format(limit)}`,
-    shared && `All chambers: ${format(shared.used_usd)} of ${format(shared.limit_usd)}`,
+    shared &&
+      `All chambers: ${costOf({ ...(isCost && used), cost_usd: shared.used_usd })} of ${format(shared.limit_usd)}`,
   ];
   return (
     <Tile label={label} value={isCost ? cost(used) : compact(used)}>
