@@ -21,6 +21,8 @@ test.each([
   ["claude", '"tool_use"', "tokens_per_day = 1000", { tokens: { input: 1100 } }],
   ["opencode", '"step_finish"', "cost_per_day = 0.001", { cost_usd: expect.any(Number) }],
   ["pi", '"tool_execution_start"', "cost_per_day = 0.001", { cost_usd: expect.any(Number) }],
+  ["codex", '"command_execution"', "cost_per_day = 0.01", { cost_estimated: true, usage_partial: true }],
+  ["gemini", '"tool_use"', "cost_per_day = 0.01", { cost_estimated: true, usage_partial: true }],
 ])("%s is ended when it passes a limit, is charged, and keeps its mail", async (cli, last, limit, charged) => {
   const chamber = chamberWith(cli, `sed '/${last}/q' ${success(cli)}; sleep 600`, `limits.${limit}`);
   await expectBudgetStop(await chamber.start(1), charged);

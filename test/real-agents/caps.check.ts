@@ -42,11 +42,11 @@ test.each(LIVE)(
 );
 
 test.each(["codex", "gemini"])(
-  "%s reports nothing before its end, so it runs past the cap and is then held",
+  "%s reports nothing before its end, so it is stopped by an estimate, and is then held",
   async (cli) => {
-    const { chamber, session, passing, further } = await runPast(cli, "tokens_per_day", "quick");
-    expect(session.outcome).toBe("ok");
-    expect(passing + further).toBe(STEPS + 2);
+    const { chamber, session, further } = await runPast(cli, "tokens_per_day", "slow");
+    expect(session).toMatchObject({ outcome: "failed", cause: "budget", usage_partial: true });
+    expect(further).toBeLessThanOrEqual(1);
     expect((await chamber.status()).limit.reason).toContain("tokens_per_day");
   },
 );

@@ -114,6 +114,11 @@ export class AcpReader implements OutputReader {
   }
 
   verdict(exitCode: number | null, now: number): Verdict {
+    const verdict = this.#judge(exitCode, now);
+    return this.ended === "well" ? verdict : this.#findings.withEstimate(verdict);
+  }
+
+  #judge(exitCode: number | null, now: number): Verdict {
     const verdict = this.#findings.verdict(exitCode);
     const usageIsPartial = verdict.usageIsPartial || (this.ended !== "well" && this.#calledTools);
     if (exitCode === null || this.ended || this.#isCancelled || verdict.failure) return { ...verdict, usageIsPartial };
@@ -127,6 +132,7 @@ export class AcpReader implements OutputReader {
   }
 
   #show(items: OutputItem[]): OutputItem[] {
+    this.#findings.estimate.add(items);
     return items.flatMap((item) => presentable(item, this.#findings.mask));
   }
 

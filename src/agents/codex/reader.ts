@@ -15,9 +15,10 @@ export function createCodexReader(zone: Zone, options: ReaderOptions = {}): Outp
   const findings = new Findings(options, "--ephemeral");
   const earlier = options.resumes?.totals?.tokens;
   const earlierInput = sum(earlier?.input, earlier?.cached) ?? 0;
-  return jsonLinesReader(findings, {
+  const reader = jsonLinesReader(findings, {
     record(record, now) {
       const item = fields(record.item);
+      findings.goesOn = ["command_execution", "mcp_tool_call", "file_change", "web_search"].includes(text(item.type));
       // A subagent is a thread of its own, whose tokens are never printed.
       if (item.type === "collab_tool_call") findings.usageIsPartial = true;
       switch (record.type) {
@@ -52,6 +53,11 @@ export function createCodexReader(zone: Zone, options: ReaderOptions = {}): Outp
     },
     stderr: (line) => (APPROVAL_NOTICE.test(line) ? [] : textItems(line)),
   });
+  return {
+    ...reader,
+    verdict: (exitCode) =>
+      findings.totals ? findings.verdict(exitCode) : findings.withEstimate(findings.verdict(exitCode)),
+  };
 }
 
 /** The sandbox gives no record of its own; a command that it stopped fails like any other. */

@@ -80,6 +80,7 @@ export function createGeminiReader(zone: Zone, options: ReaderOptions = {}): Out
 
   const reader = jsonLinesReader(findings, {
     record(record, now) {
+      findings.goesOn = record.type === "tool_use" || record.type === "tool_result";
       if (record.type !== "message") return [...flush(), ...readEvent(record, now)];
       if (record.role !== "assistant") return [];
       findings.recover();
@@ -106,7 +107,7 @@ export function createGeminiReader(zone: Zone, options: ReaderOptions = {}): Out
       if (exitCode === NO_LOGIN_EXIT) findings.fail(NO_LOGIN);
       if (findings.failure?.cause === "crash")
         findings.fail(failureFrom(findings.failure.message, now, zone, { status }));
-      return findings.verdict(exitCode);
+      return hasResult ? findings.verdict(exitCode) : findings.withEstimate(findings.verdict(exitCode));
     },
   };
 }

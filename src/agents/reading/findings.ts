@@ -1,7 +1,7 @@
 import { presentable } from "../../core/clean-text.ts";
 import type { Verdict } from "../../core/events.ts";
 import { clip, oneLine } from "../../core/text.ts";
-import { noUsage } from "../../core/usage.ts";
+import { noUsage, totalTokens } from "../../core/usage.ts";
 import type { Denial, Failure, OutputItem, QuotaWindow, Usage } from "../../core/vocabulary.ts";
 import type { Mask, OutputReader, ReaderOptions } from "../adapter.ts";
 import { isConversationId } from "../conversation-id.ts";
@@ -108,6 +108,13 @@ export class Findings {
     const call = this.openCalls.get(id);
     this.openCalls.delete(id);
     return call;
+  }
+
+  /** For a session that has been at work and was cut short, or still runs. With no figures it would escape every limit. */
+  withEstimate(verdict: Verdict): Verdict {
+    const { tokens, costUsd } = verdict.usage;
+    if (!this.estimate.hasCalledTools || costUsd !== null || totalTokens(tokens)) return verdict;
+    return { ...verdict, usage: { tokens: this.estimate.tokens, costUsd }, usageIsPartial: true, totalsMayLag: true };
   }
 
   verdict(exitCode: number | null): Verdict {
