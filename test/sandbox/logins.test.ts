@@ -91,10 +91,12 @@ sandboxTest("a login's access token goes to its provider alone, as a bearer, and
     curl -si --compressed -H "authorization: Bearer $access" -H "anthropic-beta: $access" ${MODEL}
     curl -s -H "authorization: Bearer $access" https://other.test
     curl -s -H "authorization: Bearer $refresh" ${MODEL}
+    curl -s -H "authorization: Bearer $access" https://api.anthropic.com/api/oauth/claude_cli/create_api_key
+    curl -s -H "authorization: Bearer $access" https://api.anthropic.com/api/oauth/claude_cli/create_api_%6bey
     env; grep -R "" ~/.claude/`);
 
   const standIn = expect.stringMatching(/fake_login_/);
-  expect(bearers()).toEqual(["Bearer dummy-access-1", standIn, standIn]);
+  expect(bearers()).toEqual(["Bearer dummy-access-1", standIn, standIn, standIn, standIn]);
   expect(provider.uses[0]).toMatchObject({ "anthropic-beta": standIn, "accept-encoding": "identity" });
   expect(shown).toMatch(/x-echo: Bearer \*{14}\r\n.*\r\n\r\nBearer \*{14}Bearer fake_login_/s);
   expect(shown).not.toContain("dummy");

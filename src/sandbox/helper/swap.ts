@@ -20,6 +20,8 @@ import { type Answer, loggedOut, renew } from "./renew.ts";
 
 /** Where the well-known providers take a key. They quote other headers in their errors, whole or in part. */
 const KEY_HEADERS = /^(authorization|(x-(goog-)?)?api-key|openai-(organization|project))$/;
+/** Where a login would be given a real key, as by Anthropic's `create_api_key`. An escaped letter could hide the word. */
+const MAKES_KEYS = /api[_-]?key|%(2d|[4-7][\da-f])/i;
 /** A shorter value may stand in any answer by chance. */
 const MIN_MASKED_LENGTH = 8;
 
@@ -60,7 +62,7 @@ export function swapperFor(order: Order): FilterRequestCallback {
 
 /** Which of a login's tokens may go to this address. */
 function bearerKinds({ addresses, isBearer }: UserLogin, url: URL): TokenKind[] {
-  if (!addresses.includes(url.origin)) return [];
+  if (!addresses.includes(url.origin) || MAKES_KEYS.test(url.pathname)) return [];
   return isBearer ? ["access", "refresh"] : ["access"];
 }
 
