@@ -73,6 +73,31 @@ test("a detached daemon moves on between sessions, with its mail and its job, an
   await until("the old processes to end", async () => (await chamber.processes()).length === 3);
 });
 
+test.for([
+  ["stop", "Daemon stopped"],
+  ["restart", "Daemon started"],
+])("`cryo %s` in the middle of a hand-over ends the successor", async ([command, said]) => {
+  const chamber = makeChamber({ agent });
+  // Holds a new daemon back before it owns the chamber.
+  chamber.write(
+    "slow.cjs",
+    `if (process.argv.at(-1) === "daemon" && fs.existsSync("slow")) {
+      fs.renameSync("slow", "coming");
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000);
+    }`.replaceAll("fs.", 'require("node:fs").'),
+  );
+  chamber.env.NODE_OPTIONS = `--require ${chamber.path("slow.cjs")}`;
+  const { install } = installFor(chamber);
+  await chamber.start(1);
+  chamber.write("slow", "");
+  install("two");
+  await untilLogged(chamber, "takes over between sessions");
+  await chamber.untilFile("coming");
+
+  expect(await chamber.ok(command)).toContain(said);
+  expect(chamber.log().match(/Daemon: started/g)).toHaveLength(command === "stop" ? 2 : 3);
+});
+
 test("a copy of the program goes once no process uses it, and a damaged one is made anew", async () => {
   const chamber = makeChamber({ agent });
   installFor(chamber);

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { Chamber } from "../../app/chamber.ts";
 import type { Host } from "../../app/host.ts";
@@ -7,12 +8,13 @@ import { CryoError } from "../../core/errors.ts";
 import type { State } from "../../core/state/state.ts";
 import { markedIn } from "../../core/state/state.ts";
 import { readSleep } from "../../protocol/sleep.ts";
-import { isOutOfSpace } from "../../system/files.ts";
+import { isOutOfSpace, readOwnFile, statOf } from "../../system/files.ts";
 import { guardsOf } from "../../system/guard.ts";
 import { currentOwner, type Owner } from "../../system/ownership.ts";
 import { PATIENCE_MS } from "../../system/poll.ts";
 import { endTree, runTree, type Tree } from "../../system/process-tree.ts";
 import { canSignal, isAlive, type ProcessId, sendSignal } from "../../system/processes.ts";
+import { removeFile } from "../../system/safe-write.ts";
 import { removeService } from "./service.ts";
 
 export interface Stopped {
@@ -25,6 +27,7 @@ export interface Stopped {
 
 /** Removes the service, so that nothing brings the daemon back, and stops the daemon if one is alive. */
 export async function stopDaemon(paths: Paths): Promise<Stopped> {
+  await awaitSuccessor(paths);
   const before = await livingDaemon(paths);
   if (before && !canSignal(before.pid)) throw new AlreadyOwned(before);
   const wasAsleep = readSleep(paths.dir) !== null;
@@ -33,6 +36,22 @@ export async function stopDaemon(paths: Paths): Promise<Stopped> {
   const owner = (await livingDaemon(paths)) ?? before;
   if (owner && (await isAlive(owner))) await endProcess(owner);
   return { pid: owner?.pid ?? null, hadService, wasAsleep };
+}
+
+/** Holds the pid of the last daemon that let go of the chamber for a new version. */
+export function handOverPath({ hidden }: Paths): string {
+  return join(hidden, "handed-over");
+}
+
+/** In a hand-over nobody owns the chamber for a moment. A stop in that time would miss the daemon that is on its way. */
+async function awaitSuccessor(paths: Paths): Promise<void> {
+  const path = handOverPath(paths);
+  const note = statOf(path);
+  if (!note?.isFile()) return;
+  const leaver = Number(readOwnFile(path));
+  while (Math.abs(Date.now() - note.mtimeMs) < PATIENCE_MS && ((await livingDaemon(paths))?.pid ?? leaver) === leaver)
+    await delay(15);
+  removeFile(path);
 }
 
 /** Runs `use` as the owner. With no room for an owner's file it gets no host, and is as safe, since no daemon can start either. */

@@ -4,8 +4,11 @@ import { CryoError } from "../../core/errors.ts";
 import { runDaemon } from "../../daemon/boot.ts";
 import type { DaemonOptions } from "../../daemon/daemon.ts";
 import { readSleep } from "../../protocol/sleep.ts";
+import { unless } from "../../system/files.ts";
+import { replaceFile } from "../../system/safe-write.ts";
 import { managerOf } from "../../system/service/managers.ts";
 import { daemonOutputPath } from "./detach.ts";
+import { handOverPath } from "./halt.ts";
 import { HandOver } from "./hand-over.ts";
 
 /** A daemon beside the service would change the deadlines that the service's alarm was set for. */
@@ -22,6 +25,8 @@ export async function serve(paths: Paths, options: DaemonOptions): Promise<void>
   let isUpgraded = false;
   await runDaemon(paths, options, async (reason) => {
     isUpgraded = reason === "upgraded";
+    if (isUpgraded && !options.service)
+      unless(["ENOSPC", "EDQUOT"], () => replaceFile(handOverPath(paths), `${process.pid}\n`));
     if (reason === "stuck")
       throw new CryoError(
         "failed",
