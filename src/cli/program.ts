@@ -9,6 +9,10 @@ import { runProgram, write } from "./output.ts";
 /** Marks an argument that starts with a dash and yet is text, such as "- buy milk". No real argument holds a NUL. */
 const TEXT_MARK = "\0";
 const HELP_SUMMARY = "Show what a command takes, with an example; --all lists them all";
+/** The nearest name would be `undo`. */
+const ASKS_FOR_TODOS = /^(error: unknown command '(?:todos?|remind(?:ers?)?)').*/s;
+const TODO_HINT =
+  "Ask the agent for a reminder with `cryo send`, or use `cryo-agent todo`, which works in your shell too.";
 
 /** What `cryo --help` lists, so that it fits one screen. */
 const EVERY_DAY: Record<string, string> = {
@@ -60,7 +64,11 @@ export function parser(): Command {
     .description("A hibernation supervisor for AI agents.")
     .version(manifest.version)
     .option("-C, --chamber <dir>", "the chamber's folder or name (default: the nearest folder with a cryo.toml)")
-    .configureOutput({ writeOut: (text) => write(1, text), writeErr: (text) => write(2, text) })
+    .configureOutput({
+      writeOut: (text) => write(1, text),
+      writeErr: (text) => write(2, text),
+      outputError: (text, writeErr) => writeErr(text.replace(ASKS_FOR_TODOS, `$1\n${TODO_HINT}\n`)),
+    })
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help to see what it takes.")
     .addHelpText("after", '\nExample:\n  cryo init && cryo start && cryo send "What are you working on?"')

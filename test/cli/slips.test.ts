@@ -62,3 +62,10 @@ test("clean keeps an env_file in .cryo/ that is named from the home folder", asy
   await chamber.ok("clean", "--yes");
   expect(chamber.exists(".cryo/keys")).toBe(true);
 });
+
+test("`cryo todo` leads to the todos, and not to undo", async () => {
+  const { stderr, exitCode } = await makeChamber().cryo("todo", "list");
+  expect(exitCode).toBe(2);
+  expect(stderr).toContain("`cryo-agent todo`");
+  expect(stderr).not.toContain("undo");
+});

@@ -25,6 +25,15 @@ test("with no daemon, tasks are added once, listed, shown and completed", async 
   expect(await chamber.cryo("task", "add", "X", "--priority", "urgent")).toMatchObject({ exitCode: 2 });
 });
 
+test("a file's name is not taken for a task's text", async () => {
+  const chamber = makeBacklog({ files: { "TODO.md": "- [ ] Add rye\n" } });
+  expect((await chamber.cryo("task", "add", "TODO.md")).stderr).toContain("cryo task add --from TODO.md");
+  await chamber.ok("task", "add", "Shorten", "TODO.md");
+  await chamber.ok("task", "add", "TODO.md/is too long ".repeat(300));
+  await chamber.ok("task", "add", "Long ".repeat(300));
+  expect(await chamber.json("task", "list")).toHaveLength(3);
+});
+
 test("a file that may still be growing is said to be settling", async () => {
   const chamber = makeBacklog({ settings: 'inbox_settle = "1h"', backlog: { half: "Remove all" } });
   expect(await chamber.ok("task", "list")).toMatch(/half +queued +half\n.*once it has settled/s);

@@ -49,7 +49,9 @@ test("steps run in order from the stored copy, each until its check passes, and 
   expect(await chamber.json("proposals")).toMatchObject([
     { id: "p1", title: "Plant the orchard", status: "pending", steps: [{ title: "Dig" }, { title: "Plant" }] },
   ]);
-  expect(await chamber.ok("preview", "p1")).toMatch(/step 1: test -f dug\n {2}step 2: test -f planted/);
+  expect(await chamber.ok("preview", "p1")).toMatch(
+    /as you if the agent has no sandbox:\n {2}step 1: test -f dug\n {2}step 2: test -f planted/,
+  );
   expect(stepsRun(chamber)).toEqual([]);
 
   expect(await chamber.ok("approve", "p1")).toContain("approved");

@@ -1,4 +1,6 @@
+import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
+import { quote } from "shlex";
 import { sessionAround } from "../../app/call.ts";
 import { lastShown, rememberShown } from "../../chamber/proposals.ts";
 import { costOf } from "../../core/cost.ts";
@@ -21,6 +23,7 @@ export async function add(invocation: Invocation): Promise<void> {
   if (from === undefined) {
     if (args.length === 0)
       throw new CryoError("bad_request", "Give the task's text, - to read it from stdin, or --from FILE for a list.");
+    if (args.length === 1) refuseFileName(args[0] ?? "");
     const { message, data } = await call("task.add", { ...fields, text: await textOf(args), task: id });
     return invocation.show(data, () => message);
   }
@@ -31,6 +34,16 @@ export async function add(invocation: Invocation): Promise<void> {
   for (const warning of warnings) warn(warning);
   const { message, data } = await call("task.import", { ...fields, tasks: items });
   invocation.show(data, () => message || "The list has no open item, so nothing was added.");
+}
+
+/** An agent would be paid to work on a task whose whole text is a path. */
+function refuseFileName(text: string): void {
+  if (text === "-" || !existsSync(text) || !statSync(text).isFile()) return;
+  const file = quote(text);
+  throw new CryoError(
+    "bad_request",
+    `${file} is a file. \`cryo task add --from ${file}\` adds a task for each open item in it, and \`cryo task add - < ${file}\` adds one with its text.`,
+  );
 }
 
 export async function list(invocation: Invocation): Promise<void> {

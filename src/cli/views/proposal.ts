@@ -42,7 +42,7 @@ export function renderPreview(preview: ProposalPreview): string {
     text,
     "",
     ...(commands.length > 0
-      ? [bold("Commands that cryo runs as checks, outside the agent's sandbox:"), ...commands]
+      ? [bold("Commands that cryo runs as checks, as you if the agent has no sandbox:"), ...commands]
       : ["It has no checks, so cryo itself runs no command."]),
     dim(`SHA-256: ${preview.sha256}`),
   ].join("\n");

@@ -166,7 +166,7 @@ function previewLines({ id, title, status, steps, text, note }: ProposalPreview,
   );
   const lead =
     commands.length > 0
-      ? "cryo runs these checks, outside the agent's sandbox:"
+      ? "cryo runs these checks, as you if the agent has no sandbox:"
       : "It has no checks, so cryo itself runs no command.";
   const source = text.trimEnd().split("\n");
   return [
