@@ -69,7 +69,7 @@ test("a first plan counts from the next session, with no reload", async () => {
   chamber.write("plan.md", "# Plan\n");
   await chamber.ok("wake");
   await chamber.sessions(1);
-  expect(chamber.prompt(1)).toContain("Read plan.md");
+  expect(chamber.prompt(1)).toContain("# Plan");
 });
 
 test("a person's mail goes before a backlog of automated mail", async () => {

@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
+import { unless } from "../../src/system/files.ts";
 import { serve } from "../channels/stand-ins/server.ts";
 import { TOKEN, telegram } from "../channels/stand-ins/telegram.ts";
 import { initArguments } from "../channels/telegram-support.ts";
@@ -30,7 +31,7 @@ function filesHolding(chamber) {
     .filter((entry) => entry.isFile())
     .map((entry) => relative(chamber.root, join(entry.parentPath, entry.name)))
     .filter((path) => !path.includes("/programs/"))
-    .filter((path) => PLANTED.test(path + readFileSync(join(chamber.root, path), "latin1")));
+    .filter((path) => PLANTED.test(path + unless(["ENOENT"], () => readFileSync(join(chamber.root, path), "latin1"))));
 }
 
 /** Stops the chamber, and searches its files, its page and what `commands` print. Returns all that was shown. */

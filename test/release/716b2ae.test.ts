@@ -132,9 +132,10 @@ test("a session that it was running is closed, charged and tried again with its 
   await chamber.ok("tick");
   moveClock(3);
   await chamber.ok("tick");
-  const [cut, next] = (await chamber.json("history", "--loop", "main")).filter(({ session }) => session >= 8);
+  const [cut, ...later] = (await chamber.json("history", "--loop", "main")).filter(({ session }) => session >= 8);
   expect(cut).toMatchObject({ session: 8, outcome: "interrupted", cost_usd: 0.5 });
-  expect(atHome(`prompt.${next.session}`)).toContain("The crates have come");
+  // By the shifted clock its file changed in the future, so it may settle only after the first retry has begun.
+  expect(later.filter(({ session }) => atHome(`prompt.${session}`).includes("The crates have come"))).toHaveLength(1);
   expect(await chamber.json("status")).toMatchObject({ inbox: 0 });
   expect(await chamber.ok("diff", "8")).toContain("+quinces");
 });

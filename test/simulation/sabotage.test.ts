@@ -153,7 +153,7 @@ const FIRST_SEEDS = {
   "a tripped loop stays stopped": 7,
   "giving up trips the breaker": 21,
   "a rest holds only its own agent": 39,
-  "nothing due is left behind": 31,
+  "nothing due is left behind": 171,
 };
 
 function search(code, checkers, firstSeed = 1) {

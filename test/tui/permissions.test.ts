@@ -14,6 +14,6 @@ terminalTest("requests show their call and rule, and are allowed, allowed once a
   await terminal.press("o", "y");
   await terminal.sees("allow a3");
   await terminal.press("d", "Enter");
-  await terminal.sees("Nothing waits on you.");
+  await terminal.sees("Nothing is left to decide.");
   expect((await chamber.json("allow", "--granted")).map(({ once_for }) => once_for)).toEqual([null, "main"]);
 });

@@ -1,5 +1,4 @@
-import { CLOUD_TOKENS, SERVER_TOKENS } from "../../channels/github/target.ts";
-import { CHANNELS, channelNamed } from "../../channels/registry.ts";
+import { CHANNELS, GITHUB_TOKENS } from "../../channels/registry.ts";
 import { accessFor } from "../../core/settings.ts";
 import { MAIN } from "../../core/vocabulary.ts";
 import { webAddress } from "../../core/web-address.ts";
@@ -99,9 +98,11 @@ export function neededVariables(
 
 /** Those with which cryo itself reaches GitHub. */
 function githubTokens({ targets, settings }: Config): string[] {
-  if (settings.tasks?.land === "pr") return [...CLOUD_TOKENS, ...SERVER_TOKENS];
-  const channel = channelNamed("gh");
-  return targets.gh ? channel.tokenVariables(targets.gh).flat() : [];
+  if (settings.tasks?.land === "pr") return GITHUB_TOKENS;
+  return CHANNELS.flatMap(({ name, identity, tokenVariables }) => {
+    const target = targets[name];
+    return target && !identity ? tokenVariables(target).flat() : [];
+  });
 }
 
 /** A check or a job has no provider, and goes by the first. */
