@@ -13,7 +13,7 @@ import { dayOf } from "../core/time/format.ts";
 import { type ChamberSummary, totalCost } from "../protocol/chambers.ts";
 import { readSleep } from "../protocol/sleep.ts";
 import { sendRequest, timedOut } from "../protocol/socket.ts";
-import { withoutRepeats } from "../protocol/views.ts";
+import { requireShowable, withoutRepeats } from "../protocol/views.ts";
 import { folderIdOf } from "../system/files.ts";
 import { caller } from "./call.ts";
 import { Chamber } from "./chamber.ts";
@@ -162,6 +162,7 @@ async function summarize(chamber: KnownChamber, all: KnownChamber[]): Promise<Ch
   const { id, name, dir } = chamber;
   try {
     const { data: status } = await inTime(caller(presentPaths(chamber))("status"), LIST_TIMEOUT_MS);
+    requireShowable(status);
     const { now, spend, next_run } = status;
     const counted = { cost_today: spend.today.cost_usd, cost_month: spend.month.cost_usd };
     const costs = withoutCopied(counted, now.slice(0, 10), chamber, all);

@@ -1,4 +1,5 @@
 import { costOf } from "../core/cost.ts";
+import { CryoError } from "../core/errors.ts";
 import { dollars, escapeLine, oneLine } from "../core/text.ts";
 import { isNearLimit } from "../core/usage.ts";
 import { MAIN, type Message } from "../core/vocabulary.ts";
@@ -32,6 +33,13 @@ export function onPage(outlook: Status["outlook"]): string {
 /** Whether the reason tells of the limit already. */
 export function tellsOfLimit({ outlook }: Status): boolean {
   return outlook.some(({ kind }) => kind === "limit");
+}
+
+/** After an upgrade, the earlier daemon goes on until its session ends. */
+export function requireShowable(status: Status): void {
+  if (Array.isArray(status.outlook)) return;
+  const advice = "It upgrades itself once no session runs, and `cryo restart` does so now.";
+  throw new CryoError("failed", `The daemon still runs an earlier version of cryo. ${advice} ${status.reason}`);
 }
 
 export function buttonsOf({ actions = [] }: Attention): Button[] {

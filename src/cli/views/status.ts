@@ -9,7 +9,14 @@ import { type HistoryRecord, isFailure, type Phase } from "../../core/vocabulary
 import { type ChamberSummary, comingRun, costOfChambers, heldBySharedLimit } from "../../protocol/chambers.ts";
 import type { LoopInfo } from "../../protocol/loops.ts";
 import type { Attention, Spent, Status } from "../../protocol/status.ts";
-import { hiddenHold, limitNotes, phaseOf, tellsOfLimit, withoutRepeats } from "../../protocol/views.ts";
+import {
+  hiddenHold,
+  limitNotes,
+  phaseOf,
+  requireShowable,
+  tellsOfLimit,
+  withoutRepeats,
+} from "../../protocol/views.ts";
 import { bold, cyan, dim, green, plain, red, type Style, table, yellow } from "../style.ts";
 import { describeUsage } from "./session.ts";
 
@@ -27,6 +34,7 @@ type Row = [label: string, value: string | false | null | undefined];
 
 /** What waits on the user, then what the chamber is doing, then the figures. */
 export function renderStatus(status: Status, name: string = status.name): string {
+  requireShowable(status);
   const { attention, latest, now, progress } = status;
   const { reason, wake } = sayWakeOnce(status);
   const waiting = withoutRepeats(attention)

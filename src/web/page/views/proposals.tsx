@@ -211,7 +211,7 @@ function Source({ preview: { text, commands } }: { preview: ProposalPreview }): 
       <div class="commands">
         <h3>
           {commands.length > 0
-            ? "Approving lets cryo run these checks, outside the agent's sandbox"
+            ? "Approving lets cryo run these checks, as you if the agent has no sandbox"
             : "No step has a check"}
         </h3>
         {commands.length > 0 && <pre>{commands.map((command) => `$ ${visible(command)}`).join("\n")}</pre>}
