@@ -335,7 +335,7 @@ const GROUPS = {
       cron: maybe(text),
       say: maybeFlag,
     }).gives<Todo>(),
-    "todo.list": row({ ...evenUntrusted(ANY_TIME), reads: true }).gives<Todo[]>(),
+    "todo.list": row(onPage({ ...evenUntrusted(ANY_TIME), reads: true })).gives<Todo[]>(),
     "todo.done": row(ANY_TIME, { todo: count() }),
     "todo.remove": row(ANY_TIME, { todo: count() }),
   },

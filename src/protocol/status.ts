@@ -63,6 +63,8 @@ export interface Status {
   loops: LoopInfo[];
   /** Only the open ones. */
   proposals: ProposalSummary[];
+  /** How the latest requests and proposals were decided, by their ids. */
+  decisions: Record<string, "allowed" | "denied" | "approved" | "rejected" | "revising" | "replaced">;
   channels: ChannelStatus[];
   spend: { today: Spent; month: Spent; total: Cost; limits: LimitsInfo; cost_limits: CostLimit[] };
   /** As the agents' CLIs last reported them, until each resets. */

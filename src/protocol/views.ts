@@ -67,7 +67,7 @@ export function isCalm({ phase }: Status): boolean {
   return phase === "running" || phase === "hibernating" || phase === "complete";
 }
 
-/** A message's text, without a call for a decision that has been made since. */
+/** A message's text, with the decision that has been made since in place of the call for one. */
 export function currentBody(
   { from, body, fields }: Pick<Message, "from" | "body" | "fields">,
   status: Status,
@@ -76,11 +76,16 @@ export function currentBody(
   if (body === null || (from !== "cryo" && !proposal)) return body;
   const isOpen = (id: string): boolean =>
     status.attention.some((item) => (item.denial ?? item.id) === id && item.actions);
-  if (request && !isOpen(request)) return body.replace(/Run `cryo allow .*\s*$/, "This request has been decided.");
+  // A grant that was revoked is forgotten, and so is an old decision.
+  const way = (id: string): string => {
+    const decision = status.decisions[id];
+    return decision ? `was ${decision === "revising" ? "sent back for changes" : decision}` : "is no longer open";
+  };
+  if (request && !isOpen(request)) return body.replace(/Run `cryo allow .*\s*$/, `This request ${way(request)}.`);
   if (proposal && !status.proposals.some(({ id, status }) => id === proposal && status === "pending"))
-    return body.replace(/ and waits for you\.\n\nRead it with .*\s*$/, ". It has been decided.");
-  return body.replace(/^To dismiss it: `cryo deny (d\d+)`$/gm, (way, id) =>
-    isOpen(id) ? way : "It has been dealt with.",
+    return body.replace(/ and waits for you\.\n\nRead it with .*\s*$/, `. It ${way(proposal)}.`);
+  return body.replace(/^To dismiss it: `cryo deny (d\d+)`$/gm, (line, id) =>
+    isOpen(id) ? line : "It has been dealt with.",
   );
 }
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { healthHold } from "../../src/core/health.ts";
 import { wordHold } from "../../src/core/presenter.ts";
 import { fenced } from "../../src/core/text.ts";
-import { withControlNames } from "../../src/web/page/commands.ts";
+import { noticeOnPage, withControlNames } from "../../src/web/page/commands.ts";
 import { lastIndexOfRun, readLogLines } from "../../src/web/page/log-lines.ts";
 
 test("a hold names no command that the page has a button for", () => {
@@ -31,6 +31,11 @@ test("a command with no button stays, and so does quoted output", () => {
   expect(withControlNames(`Run \`cryo start\`.\n\n${quoted}\n\n\`cryo show 3\` has all of it.`)).toBe(
     `Run \`cryo start\`.\n\n${quoted}\n\nSession 3 has all of it.`,
   );
+});
+
+test("a notice of a spent budget points to Settings, and the same words in a quote stay", () => {
+  const advice = "Change it in cryo.toml and run `cryo reload`.";
+  expect(noticeOnPage(`${fenced(advice)}\n\n${advice}`)).toBe(`${fenced(advice)}\n\nChange it in Settings.`);
 });
 
 test("a stamp in the log takes its date from its session, also past midnight", () => {

@@ -113,6 +113,7 @@ export function buildStatus(host: Host): Status {
     main_status: mainStatus(state, running),
     loops: describeLoops(chamber, running, ahead.entries),
     proposals: state.proposals.filter(isOpen).map(({ id, title, status }) => ({ id, title, status })),
+    decisions: describeDecisions(view),
     channels,
     spend: describeSpend(view),
     quota_windows: describeWindows(view),
@@ -125,6 +126,17 @@ export function buildStatus(host: Host): Status {
     latest: latestRecord(paths),
     chat_cleared_at: formatOptionalTime(state.memory.clearedAt, zone),
   };
+}
+
+function describeDecisions({ state }: View): Status["decisions"] {
+  const decisions: Status["decisions"] = {};
+  for (const { id, status } of state.tools.requests)
+    if (status !== "open") decisions[id] = status === "spent" ? "allowed" : status;
+  for (const { id, status, note } of state.proposals) {
+    if (status === "rejected" && /^Replaced by p\d+\.$/.test(note ?? "")) decisions[id] = "replaced";
+    else if (status !== "pending") decisions[id] = status === "done" || status === "failed" ? "approved" : status;
+  }
+  return decisions;
 }
 
 function describeRunning({ settings }: View, session: Session): RunningSession {

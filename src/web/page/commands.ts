@@ -37,6 +37,15 @@ export function withControlNames(text: string, hasPower: boolean = false): strin
   });
 }
 
+/** A message of cryo's, which was written for a terminal or a chat. Its advice comes last, after all that it quotes. */
+export function noticeOnPage(body: string): string {
+  return withControlNames(
+    body
+      .replace(/Run `cryo allow a\d+`.*\s*$/, "Allow or deny it under Waiting on you.")
+      .replace(/Change it in cryo\.toml and run `cryo reload`(?=.*\s*$)/, "Change it in Settings"),
+  );
+}
+
 function nameOf(command: string, rest: string, verb: string, hasPower: boolean): string | null {
   const session = /^ \d+$/.test(rest) && `session${rest}`;
   const key = rest.includes("--") ? command + rest : command;

@@ -262,3 +262,28 @@ test("keys after Send go on into the box, and unsaved text holds the tab open fr
   await page.getByRole("button", { name: "Discard" }).waitFor({ state: "detached" });
   expect(await leaves()).toBe(true);
 });
+
+test("a word that is found in a session's mail or reply opens marked", async () => {
+  const chamber = await makeChamber({
+    agent: `cryo-agent reply "$(seq 1 80; echo 'Plant the **med''lar** first.')"\n${IDLE_AGENT}`,
+    files: sent(1, "Where do the quinces go?", "from: user\n", "inbox"),
+  }).start(1);
+  const { page, web } = await openPage(chamber, "search", PHONE);
+  for (const word of ["quinces", "medlar"]) {
+    await page.goto(`${web.origin}/#search`);
+    await search(page, word);
+    await tap(page.locator(".hits li", { hasText: "· message ·" }), /^Session/, "link");
+    await inSight(region(page, "Mail and replies").locator("mark", { hasText: word }).last());
+  }
+});
+
+test("the overview lists a reminder, and says that edited settings take a terminal", async () => {
+  const chamber = await makeChamber({
+    agent: `cryo-agent todo add "Water the plants" --at +2h --every 1d --say\n${IDLE_AGENT}`,
+  }).start(1);
+  chamber.write("cryo.toml", `stuck_after = 9\n${chamber.read("cryo.toml")}`);
+  const { page } = await openPage(chamber, "overview", PHONE);
+  await see(region(page, "Reminders and todos"), "Water the plants");
+  await see(region(page, "Reminders and todos"), "every 1d · sent to you at no cost");
+  await see(page.locator(".attention"), "This takes a terminal");
+});

@@ -17,6 +17,7 @@ test("requests show their exact call and rule, and are allowed, allowed once and
     ).toEqual([`Bash ${command}`, `Bash(${command})`]);
   }
   expect(await page.locator(".attention li").count()).toBe(3);
+  expect(await page.locator(".gist").textContent()).toBe(`Allow Bash ${commands[0]}?`);
   await expectToFit(page);
 
   for (const [id, label] of Object.entries({ a1: "Allow", a2: "Allow once" })) {
@@ -32,4 +33,11 @@ test("requests show their exact call and rule, and are allowed, allowed once and
     { id: "a2", once_for: "main" },
   ]);
   expect(chamber.timer().tools.requests[2]).toMatchObject({ status: "denied", reason: "Not on a Friday." });
+
+  await page.getByRole("link", { name: "Chat", exact: true }).tap();
+  const message = (id) => page.getByRole("article").filter({ hasText: `Request ${id}:` });
+  await see(message("a1"), "This request was allowed.");
+  await see(message("a3"), "This request was denied.");
+  await chamber.ok("allow", "--revoke", "a1");
+  await see(message("a1"), "This request is no longer open.");
 });

@@ -90,6 +90,8 @@ test("a phone is told how to turn new jobs on, and then starts one", async () =>
   await tap(page, "Back");
   home.write("../home/.config/cryo/config.toml", 'chambers_folder = "~/jobs"');
   await tap(page, "New job");
+  const [tick, name] = [await page.getByRole("checkbox").boundingBox(), await box(page, "Name").boundingBox()];
+  expect(tick.x - name.x).toBeLessThan(10);
   await box(page, "Name").fill("../trip");
   await box(page, "Plan").fill("Find a cheap flight.");
   await tap(page, "Make it");

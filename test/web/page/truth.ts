@@ -110,7 +110,7 @@ test("an answer says what holds its work, and a limit that holds mail heads ever
   await tap(page, "Resume chamber");
 
   await go(page, "Chat");
-  await see(page, "It has been decided");
+  await see(page, "It was approved");
   await page.getByRole("textbox", { name: "Message" }).fill("Hello");
   await tap(page, "Send");
   await see(page.locator(".attention"), "1 message waits for the agent");
@@ -181,11 +181,11 @@ test("Allow and Interrupt say that a pause holds them, and a decided request ask
   const chamber = await makeAskingChamber(["git push"]).start(1);
   await chamber.ok("pause");
   const { page } = await openPage(chamber, "chat", PHONE);
-  await see(region(page, "Messages"), "cryo allow a1");
+  await see(region(page, "Messages"), "Allow or deny it under Waiting on you");
   await page.locator(".attention summary").tap();
   await tap(page, "Allow");
   await see(warning(page), "must wait. The chamber is paused");
-  await see(region(page, "Messages"), "This request has been decided");
+  await see(region(page, "Messages"), "This request was allowed");
   expect(await region(page, "Messages").innerText()).not.toContain("cryo allow");
 
   const busy = await makeChamber({ agent: "touch begun; sleep 600" }).start();

@@ -16,6 +16,11 @@ const ICONS: Partial<Record<Attention["kind"], IconName>> = {
   task: "tasks",
 };
 
+const NEEDS_TERMINAL: Partial<Record<Attention["kind"], string>> = {
+  settings: "This takes a terminal. The page never loads edits to the files, since an agent may have made them.",
+  worktrees: "This takes a terminal. The page can't remove worktrees.",
+};
+
 function asks(question: OpenQuestion | undefined): string {
   return `${question?.task ? `Task ${printable(question.task)}` : "The agent"} asks:`;
 }
@@ -57,6 +62,14 @@ export function Waiting({ isOpen }: { isOpen: boolean }): VNode | null {
 /** An item as one line. */
 export function Gist({ item, questions }: { item: Attention; questions: OpenQuestion[] }): VNode {
   const question = questions.find(({ id }) => item.kind === "question" && id === item.id);
+  // What is asked for is otherwise only in the exhibits, which a line has no room for.
+  const asked = item.kind === "permission" && !item.untrusted && item.exhibits?.[0];
+  if (asked)
+    return (
+      <>
+        Allow <bdi>{printable(asked.text)}</bdi>?
+      </>
+    );
   return question ? (
     <>
       {asks(question)} <bdi>{withoutMarks(question.text)}</bdi>
@@ -116,6 +129,7 @@ function Matter({ item }: { item: Attention }): VNode {
       <p>
         <Sentence text={item.matter ?? item.text} />
       </p>
+      {NEEDS_TERMINAL[item.kind] && <p class="muted small">{NEEDS_TERMINAL[item.kind]}</p>}
       {item.exhibits?.map(({ heading, text }) => (
         <Fragment key={heading}>
           <p class="muted small">{heading}</p>

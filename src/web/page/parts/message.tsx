@@ -4,7 +4,7 @@ import { attachmentName } from "../../../core/attachments.ts";
 import { printable } from "../../../core/text.ts";
 import type { ChatMessage } from "../../../protocol/messages.ts";
 import { addsToBody, answeredBy, currentBody } from "../../../protocol/views.ts";
-import { withControlNames } from "../commands.ts";
+import { noticeOnPage } from "../commands.ts";
 import { attachmentAddress, fetchWithToken, passOf } from "../data/api.ts";
 import { linkTo } from "../data/browser.ts";
 import { useChamber } from "../data/live.ts";
@@ -13,9 +13,10 @@ import { clockTime } from "../format.ts";
 import { Answer, Choices } from "./attention.tsx";
 import { useAction } from "./controls.tsx";
 import { Icon, More } from "./layout.tsx";
-import { Markdown } from "./text.tsx";
+import { Markdown, Marked } from "./text.tsx";
 
-export function Message({ message }: { message: ChatMessage }): VNode {
+/** With `find`, that text is marked, and a long message is shown whole. */
+export function Message({ message, find = "" }: { message: ChatMessage; find?: string }): VNode {
   const { direction, from, subject, body, timestamp, archived, fields, name, choices = [] } = message;
   const { status, call } = useChamber();
   const question = status.questions.find(({ file }) => file === name);
@@ -27,6 +28,9 @@ export function Message({ message }: { message: ChatMessage }): VNode {
     stayAt(article.current);
     setWhole(data);
   }
+  useEffect(() => {
+    if (find && message.is_cut) run(showRest);
+  }, [find]);
   const answered = answeredBy(message);
   const side = from === "cryo" ? "notice" : direction;
   const flag = fields.fallback_action ? "flagged tone-bad" : fields.question ? "flagged tone-warn" : "";
@@ -46,10 +50,10 @@ export function Message({ message }: { message: ChatMessage }): VNode {
         )}
         {!fields.proposal && !answered && body !== "" && addsToBody(subject, body) && (
           <strong class="subject" dir="auto">
-            {printable(subject)}
+            <Marked text={subject} find={find} />
           </strong>
         )}
-        <Body message={whole ?? message} />
+        <Body message={whole ?? message} find={find} />
         {message.is_cut && !whole && <More label="Show the rest of this message" load={() => run(showRest)} />}
         <Choices question={question} />
         {question && (
@@ -68,11 +72,11 @@ export function Message({ message }: { message: ChatMessage }): VNode {
   );
 }
 
-export function Body({ message }: { message: ChatMessage }): VNode {
+export function Body({ message, find = "" }: { message: ChatMessage; find?: string }): VNode {
   const body = currentBody(message, useChamber().status);
   return (
     <>
-      <Words message={{ ...message, body }} />
+      <Words message={{ ...message, body }} find={find} />
       {message.attachments?.map((path) => (
         <Attachment key={path} path={path} />
       ))}
@@ -80,12 +84,18 @@ export function Body({ message }: { message: ChatMessage }): VNode {
   );
 }
 
-function Words({ message: { direction, from, body, name, fields } }: { message: ChatMessage }): VNode {
+function Words({ message, find }: { message: ChatMessage; find: string }): VNode {
+  const { direction, from, body, name, fields } = message;
   if (body === null) return <p class="muted">A file, given by its path: {printable(name)}</p>;
-  if (from === "cryo" || fields.proposal) return <Markdown text={withControlNames(body)} isNotice />;
+  if (from === "cryo" || fields.proposal) return <Markdown text={noticeOnPage(body)} isNotice find={find} />;
   // People type paths, globs and code with no thought of Markdown, which would take characters out of them.
-  if (direction === "inbox") return <p class="verbatim">{printable(body.trimEnd())}</p>;
-  return <Markdown text={body} />;
+  if (direction === "inbox")
+    return (
+      <p class="verbatim">
+        <Marked text={body.trimEnd()} find={find} />
+      </p>
+    );
+  return <Markdown text={body} find={find} />;
 }
 
 type Found = { address: string; isImage: boolean; bytes: number } | "gone" | null;

@@ -80,12 +80,18 @@ function createParser(): ReturnType<typeof markdownIt> {
   return created;
 }
 
+interface Manner {
+  isNotice: boolean;
+  /** The text to mark. */
+  find: string;
+}
+
 /** Builds elements from the parser's tokens. No HTML is ever parsed, so none in the text can take effect. */
-export function Markdown({ text, isNotice = false }: { text: string; isNotice?: boolean }): VNode {
-  return useMemo(
-    () => <div class="markdown">{draw((isNotice ? noticeParser : parser).parse(printable(text), {}), isNotice)}</div>,
-    [text, isNotice],
-  );
+export function Markdown({ text, isNotice = false, find = "" }: { text: string } & Partial<Manner>): VNode {
+  return useMemo(() => {
+    const tokens = (isNotice ? noticeParser : parser).parse(printable(text), {});
+    return <div class="markdown">{draw(tokens, { isNotice, find })}</div>;
+  }, [text, isNotice, find]);
 }
 
 /** The words alone, for a place that has room for one line. */
@@ -101,7 +107,7 @@ export function withoutMarks(text: string): string {
 }
 
 /** The tokens are flat: one opens an element, and a later one closes it. */
-function draw(tokens: Token[], isNotice: boolean): ComponentChild[] {
+function draw(tokens: Token[], manner: Manner): ComponentChild[] {
   const outer: [opener: Token, siblings: ComponentChild[]][] = [];
   let children: ComponentChild[] = [];
   for (const token of tokens) {
@@ -109,7 +115,7 @@ function draw(tokens: Token[], isNotice: boolean): ComponentChild[] {
       outer.push([token, children]);
       children = [];
     } else if (token.nesting === 0) {
-      children.push(drawLeaf(token, isNotice));
+      children.push(drawLeaf(token, manner));
     } else {
       const [opener, siblings] = outer.pop() ?? [token, []];
       // Too deep a tree would overflow the stack when it is drawn.
@@ -152,24 +158,27 @@ function drawElement(token: Token, children: ComponentChild[], parent: Token | u
   }
 }
 
-function drawLeaf(token: Token, isNotice: boolean): ComponentChild {
+function drawLeaf(token: Token, manner: Manner): ComponentChild {
+  const { isNotice, find } = manner;
+  const isFound = find !== "" && new TextFinder(find).excerpt(token.content) !== null;
+  const words = isFound ? <Marked text={token.content} find={find} /> : token.content;
   switch (token.type) {
     case "inline":
-      return draw(token.children ?? [], isNotice);
+      return draw(token.children ?? [], manner);
     case "softbreak":
     case "hardbreak":
     case "hr":
       return h(token.tag, null);
     case "fence":
     case "code_block":
-      return <pre>{token.content}</pre>;
+      return <pre>{words}</pre>;
     case "code_inline":
-      return <code>{token.content}</code>;
+      return <code>{words}</code>;
     // Fetching an image would tell its host that the message was read, and whatever else the address holds.
     case "image":
       return drawLink(token.attrGet("src"), `Image: ${token.content || token.attrGet("src")}`);
     default:
-      return isNotice ? <Sentence text={token.content} /> : token.content;
+      return isNotice && !isFound ? <Sentence text={token.content} /> : words;
   }
 }
 

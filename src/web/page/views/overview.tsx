@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { outcomeOf, ownerOf, sinceFailure } from "../../../core/record-text.ts";
 import { clip, plural, printable } from "../../../core/text.ts";
 import { DAY_MS, formatDuration } from "../../../core/time/duration.ts";
@@ -11,7 +12,7 @@ import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { chamberDay, compact, cost, dayAndTime, UNKNOWN } from "../format.ts";
 import { Activity, upcoming } from "../parts/activity.tsx";
-import { Card, Empty, Loaded, Tile } from "../parts/layout.tsx";
+import { Card, Empty, Loaded, More, Tile } from "../parts/layout.tsx";
 import { Body } from "../parts/message.tsx";
 import { HowFar } from "../parts/progress.tsx";
 import { Relative, toneOf } from "../parts/text.tsx";
@@ -20,6 +21,7 @@ import { Limits } from "./spend.tsx";
 const READ_SESSIONS = 200;
 const LISTED_SESSIONS = 5;
 const LISTED_FAILURES = 2;
+const LISTED_TODOS = 5;
 
 /** The week at a glance: what happened, what it cost and what comes next. */
 export function Overview(): VNode {
@@ -60,6 +62,7 @@ export function Overview(): VNode {
           )}
           <Figures totals={totals} />
           <Limits onlyWarnings />
+          {status.open_todos > 0 && <Todos />}
           {records.length === 0 ? (
             <Empty
               icon="snow"
@@ -178,6 +181,48 @@ function LastWord({ message }: { message: ChatMessage | undefined }): VNode {
       ) : (
         <p class="muted">The agent has sent nothing lately.</p>
       )}
+    </Card>
+  );
+}
+
+/** The open ones, soonest first. */
+function Todos(): VNode {
+  const { call } = useChamber();
+  const [count, setCount] = useState(LISTED_TODOS);
+  const timeOf = (at?: string | null): number => Date.parse(at ?? "") || Number.MAX_SAFE_INTEGER;
+  const query = useQuery(async () =>
+    (await call("todo.list")).data.filter(({ done }) => !done).sort((a, b) => timeOf(a.at) - timeOf(b.at)),
+  );
+  return (
+    <Card title="Reminders and todos">
+      <Loaded query={query}>
+        {(todos) => (
+          <>
+            <ul class="entries">
+              {todos.slice(0, count).map(({ id, text, at, every, cron, say }) => (
+                <li key={id}>
+                  <div>
+                    <p dir="auto">{printable(text)}</p>
+                    <p class="muted small">
+                      {printable(
+                        [
+                          at && (Date.parse(at) ? dayAndTime(at) : at),
+                          every && `every ${every}`,
+                          cron && `cron ${cron}`,
+                          say && "sent to you at no cost",
+                        ]
+                          .filter(Boolean)
+                          .join(" · "),
+                      )}
+                    </p>
+                  </div>
+                </li>
+              ))}
+            </ul>
+            {todos.length > count && <More label="Show more" load={() => setCount(count * 4)} />}
+          </>
+        )}
+      </Loaded>
     </Card>
   );
 }

@@ -75,7 +75,7 @@ function Hits({ text }: { text: string }): VNode {
 }
 
 /** The parts of a session's page that open at the text. */
-const MARKED: SearchHit["kind"][] = ["transcript", "error", "check", "change", "summary", "note"];
+const MARKED: SearchHit["kind"][] = ["transcript", "error", "check", "change", "summary", "note", "message"];
 
 function Hit({ hit: { kind, session, at, path, excerpt }, text }: { hit: SearchHit; text: string }): VNode {
   const [isOpen, setOpen] = useState(false);
@@ -98,15 +98,19 @@ function Hit({ hit: { kind, session, at, path, excerpt }, text }: { hit: SearchH
       </p>
       {kind === "message" &&
         session === null &&
-        (isOpen ? <WholeMessage path={path} /> : <More label="Read the message" load={() => setOpen(true)} />)}
+        (isOpen ? (
+          <WholeMessage path={path} find={text} />
+        ) : (
+          <More label="Read the message" load={() => setOpen(true)} />
+        ))}
     </li>
   );
 }
 
 /** One that belongs to no session has no page of its own. `path` is "messages/BOX/…/NAME". */
-function WholeMessage({ path }: { path: string }): VNode {
+function WholeMessage({ path, find }: { path: string; find: string }): VNode {
   const { call } = useChamber();
   const direction = path.startsWith("messages/inbox/") ? "inbox" : "outbox";
   const query = useQuery(() => call("message", { direction, name: path.slice(path.lastIndexOf("/") + 1) }), []);
-  return <Loaded query={query}>{({ data }) => <Message message={data} />}</Loaded>;
+  return <Loaded query={query}>{({ data }) => <Message message={data} find={find} />}</Loaded>;
 }

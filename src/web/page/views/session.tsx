@@ -60,7 +60,7 @@ function Record({ record, finds }: { record: SessionRecord; finds: Finds }): VNo
       <Heading record={record} finds={finds} />
       <Failure record={record} find={finds.error} />
       {checks.length > 0 && <Checks checks={checks} find={finds.check} />}
-      {!finds.transcript && !finds.change && <Mail record={record} />}
+      {!finds.transcript && !finds.change && <Mail record={record} find={finds.message} />}
       {kept && finds.transcript ? (
         <Found session={session} find={finds.transcript} />
       ) : kept ? (
@@ -92,16 +92,17 @@ function Record({ record, finds }: { record: SessionRecord; finds: Finds }): VNo
   );
 }
 
-function Mail({ record: { mail, replies } }: { record: SessionRecord }): VNode | null {
+function Mail({ record: { mail, replies }, find }: { record: SessionRecord; find?: string }): VNode | null {
+  const box = useFirstMark<HTMLDivElement>();
   if (mail.length + replies.length === 0) return null;
   return (
     <Card title="Mail and replies">
-      <div class="messages">
+      <div class="messages" ref={box}>
         {mail.map((message) => (
-          <Message key={message.name} message={{ ...message, direction: "inbox", archived: true }} />
+          <Message key={message.name} message={{ ...message, direction: "inbox", archived: true }} find={find} />
         ))}
         {replies.map((message) => (
-          <Message key={message.name} message={{ ...message, direction: "outbox", archived: true }} />
+          <Message key={message.name} message={{ ...message, direction: "outbox", archived: true }} find={find} />
         ))}
       </div>
     </Card>
@@ -166,7 +167,7 @@ const ADVICE: Record<Cause, string> = {
   quota: "The provider's quota was used up. cryo waits for it to reset, so there is nothing to mend.",
   auth: "The provider refused the key or the login. Renew it, then run `cryo reload`.",
   credit: "The account has no credit left. Add some, then try again.",
-  model: "The provider does not offer this model. Name another in the settings, then run `cryo reload`.",
+  model: "The provider does not offer this model. Name another in Settings.",
   rate_limit: "The provider asked for fewer requests. cryo waits, and tries again by itself.",
   overloaded: "The provider was overloaded. cryo waits, and tries again by itself.",
   network: "The network could not be reached. Check the machine's connection.",
