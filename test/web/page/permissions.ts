@@ -27,7 +27,7 @@ test("requests show their exact call and rule, and are allowed, allowed once and
   await click(request("a3"), "Deny");
   await page.getByRole("textbox", { name: "Why" }).fill("Not on a Friday.");
   await click(page, "Deny it");
-  await page.getByText("Waiting on you").waitFor({ state: "detached" });
+  await page.locator(".attention").waitFor({ state: "detached" });
   expect(await chamber.json("allow", "--granted")).toMatchObject([
     { id: "a1", once_for: null },
     { id: "a2", once_for: "main" },
