@@ -55,7 +55,7 @@ test("the page for all decides what waits, stops and starts a chamber, and opens
   await click(page, "Start");
   await second.untilStatus("a daemon", ({ running }) => running);
   await follow(page, "Spend");
-  await see(region(page, "Cost today").first(), "All chambers: $0.50 of $5.00");
+  await see(region(page, "Cost today").first(), "All chambers: at least $0.50 of $5.00");
   await follow(page, "Log");
   await see(page, "Daemon");
   await follow(page, "All chambers");
