@@ -41,3 +41,11 @@ test("with cost_total spent, also after a cancel, a reminder arrives and gets it
   expect(todos()[0].done).toBe(false);
   expect((await chamber.status()).session).toBe(1);
 });
+
+test("a crashing agent waits on the user until they pause it", async () => {
+  const chamber = makeChamber({ agent: "exit 1", settings: 'backoff_base = "1h"' });
+  await chamber.start(1);
+  await chamber.untilStatus("the crash", ({ attention }) => attention[0]?.kind === "retrying");
+  await chamber.ok("pause");
+  expect((await chamber.status()).attention).toEqual([]);
+});

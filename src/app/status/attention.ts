@@ -126,10 +126,7 @@ const FINDERS: Record<Attention["kind"], Finder> = {
       : [],
   // A check that sends the agent back to work is no crash.
   retrying: ({ view, chamber }) =>
-    retryOf(view.state)?.feedback === null &&
-    failuresOfMain(view.state) > 0 &&
-    !isFailing(view) &&
-    !view.state.main.tripped
+    retryOf(view.state)?.feedback === null && failuresOfMain(view.state) > 0 && !isFailing(view) && goesOn(view)
       ? [withLastError(chamber, MAIN, describeFailures(view), [TRY_NOW])]
       : [],
 
@@ -320,6 +317,11 @@ function needyTasks({ state }: View, all: Standing[]): Found[] {
     "`cryo task list` shows all.",
   );
   return rest > 0 ? [...listed, { ...more, actions: [TO_TASKS] }] : listed;
+}
+
+/** A person who has paused a failing agent has dealt with it, and a tripped one has an item of its own. */
+function goesOn({ state }: View): boolean {
+  return !state.paused && !state.main.tripped;
 }
 
 function isFailing({ state, settings }: View): boolean {
