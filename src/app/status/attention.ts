@@ -121,9 +121,7 @@ const FINDERS: Record<Attention["kind"], Finder> = {
   held: findHeldMail,
 
   failing: ({ view, chamber }) =>
-    isFailing(view) && !view.state.main.tripped
-      ? [withLastError(chamber, MAIN, describeFailures(view), [TRY_NOW])]
-      : [],
+    isFailing(view) && goesOn(view) ? [withLastError(chamber, MAIN, describeFailures(view), [TRY_NOW])] : [],
   // A check that sends the agent back to work is no crash.
   retrying: ({ view, chamber }) =>
     retryOf(view.state)?.feedback === null && failuresOfMain(view.state) > 0 && !isFailing(view) && goesOn(view)
