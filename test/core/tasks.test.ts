@@ -558,3 +558,20 @@ describe("a person", () => {
     expect(order(core)).toBe("ab");
   });
 });
+
+test("a task that starts beside a session for mail doesn't take a loop's turn", () => {
+  const core = new Core({
+    settings: "tasks.review = false",
+    loops: { digest: 'prompt = "Sum up."\nevery = "1h"' },
+    agent: (one, session) =>
+      session.trigger === "mail" ? undefined : hibernates(() => ({ idle: true }))(one, session),
+    check: ({ kind }, one) => GOOD_CHECKS[kind](one),
+  });
+  core.advance(HOUR - MINUTE);
+  core.mail();
+  core.advance(2 * MINUTE);
+  core.writeTask("a");
+  core.mail();
+  core.finish({ idle: true });
+  expect(core.starts.slice(-4).map(({ loop }) => loop)).toEqual(["main", "task.a", "digest", "main"]);
+});

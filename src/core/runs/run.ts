@@ -140,7 +140,7 @@ function stageEnded(tx: Transaction, run: Run, result: CheckResult): void {
       return;
     case "prepare":
       // A setup that fails has had its loop's turn, or two such loops could keep mail waiting.
-      if (!ok) tx.state.mailWentLast = false;
+      if (!ok && !isTaskLoop(run.loop)) tx.state.mailWentLast = false;
       if (ok) passStage(tx, run);
       else
         retry(tx, run, {

@@ -44,7 +44,8 @@ export function newSession(
   const provider = spec.action.kind === "run" ? null : nextProvider(tx, spec);
   if (!untrusted) deadManSawStart(tx, loop);
   state.sessionNumber += 1;
-  state.mailWentLast = false;
+  // A task has slots of its own, so it takes no loop's turn.
+  if (!isTaskLoop(loop)) state.mailWentLast = false;
   const common = {
     number: state.sessionNumber,
     loop,

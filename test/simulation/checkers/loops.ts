@@ -1,4 +1,5 @@
 import { agenda } from "../../../src/core/agenda.ts";
+import { hasHadItsRound } from "../../../src/core/loops/triggers.ts";
 import { workers } from "../../../src/core/runs/slots.ts";
 import { DAY } from "../../support/core.ts";
 import { CANCELS, calendarOf, isForced, isTask, runIn } from "./facts.ts";
@@ -15,6 +16,7 @@ export function noLoopStarves(sim, check) {
       const mostPasses = (before.loops.length + 2) * (settings.providers.length + 1);
       const waiting = agenda(sim.view(state), event.world)
         .filter(({ hold, dueAt }) => !hold && dueAt <= time.now)
+        .filter((entry) => !(event.world.oneRound && hasHadItsRound(state, entry)))
         .map(({ spec }) => spec)
         .filter(({ name }) => !isTask(name) && !runIn(state, name)?.session);
       // A session in a worktree takes nothing from a loop that waits for the chamber's folder.
