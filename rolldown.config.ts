@@ -31,7 +31,8 @@ function programs(names: string[], hotChunks: typeof HOT_CHUNKS = []): RolldownO
       strict: true,
       dynamicImportInCjs: false,
       codeSplitting: { groups: hotChunks },
-      minify: true,
+      // Node keeps the source in memory, at two bytes a character unless all of it is ASCII.
+      minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
       paths: Object.fromEntries(LATE_LIBRARIES.map((name) => [name, `./library~${name}.cjs`])),
       entryFileNames: "[name].cjs",
       chunkFileNames: `${names[0]}~[name]-[hash].cjs`,
