@@ -36,13 +36,14 @@ async function untilDone(chamber, count) {
 
 export function tasks() {
   return withBacklog({ agent: 'sleep 5; echo done > "$CRYO_TASK.txt"', parallel: 8 }, async (chamber) => {
-    const one =
-      "git worktree add -q -b t$0 ../t$0 main; cd ../t$0; sleep 5; echo done > t$0.txt; git add .; git commit -qm t$0";
+    // Two that add a worktree at the same moment may meet, so each tries again.
+    const add = "for try in 1 2 3 4 5; do git worktree add -q -B t$0 ../t$0 main && break; done";
+    const one = `${add}; cd ../t$0; sleep 5; echo done > t$0.txt; git add .; git commit -qm t$0`;
     const merges = "for n in $(seq 24); do git merge -q --no-edit t$n; git worktree remove ../t$n; done";
-    // Two that add a worktree at the same moment may meet, so each tries twice.
+
     const baselineMs = shell(
       chamber,
-      `git clone -q repo plain; cd plain; seq 24 | xargs -P 8 -n 1 sh -ec '${one.replace("main;", "main || git worktree add -q -B t$0 ../t$0 main;")}'; ${merges}`,
+      `git clone -q repo plain; cd plain; seq 24 | xargs -P 8 -n 1 sh -ec '${one}'; ${merges}`,
     );
     await chamber.start(1);
     const startedMs = performance.now();
