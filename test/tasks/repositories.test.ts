@@ -124,7 +124,7 @@ test("submodules are filled and follow the base, a change in one needs the user,
 slow) touch "$CRYO_DIR/began"; until [ -f "$CRYO_DIR/go" ]; do sleep 0.1; done ;;
 inside) if [ -f inside.txt ]; then git -C "deps/my lib" checkout -q .; else echo mine > "deps/my lib/shared.txt"; fi ;;
 esac
-echo large > new.bin\n${WRITES_OWN_FILE}`,
+${WRITES_OWN_FILE}`,
     tasks: `validate = 'cat "deps/my lib/shared.txt" >> "$CRYO_DIR/checked"'`,
   });
   const { git } = chamber;
@@ -150,7 +150,7 @@ echo large > new.bin\n${WRITES_OWN_FILE}`,
   await untilTold("It changed the submodule deps/my lib");
   await chamber.request("task.send", { task: "inside", text: "Undo that part." });
   await untilDone("inside");
-  expect(git("diff", "--name-only", "main", TARGET)).toBe("inside.txt\nnew.bin\nslow.txt");
+  expect(git("diff", "--name-only", "main", TARGET)).toBe("inside.txt\nslow.txt");
 });
 
 test("a repository that has gone, is only a folder in one, or has lost its remote holds the tasks, and says what to do", async () => {
@@ -264,4 +264,18 @@ test("with the store lost, a task goes on from its branch, or else starts again"
   await chamber.start();
   expect(await chamber.untilTasks({ a: "done", b: "done" })).toMatchObject({ a: { sessions: 1 }, b: { sessions: 2 } });
   expect(chamber.landed().sort()).toEqual(["a", "b"]);
+});
+
+test("a file that belongs in Git LFS never lands as an ordinary one, and a pointer that is moved does", async () => {
+  const chamber = makeBacklog({
+    agent: 'if [ -f "my new.bin" ]; then rm "my new.bin"; mv old.bin moved.bin; else echo large > "my new.bin"; fi',
+    backlog: { a: "Add a" },
+  });
+  chamber.commit({ ".gitattributes": "*.bin filter=lfs\n", "old.bin": "version https://git-lfs.github.com/spec/v1\n" });
+  await chamber.start();
+  const { a } = await chamber.untilTasks({ a: "needs_you" });
+  expect(a.note).toContain("my new.bin, which the repository keeps in Git LFS");
+  await chamber.request("task.send", { task: "a", text: "Leave it out." });
+  await chamber.untilTasks({ a: "done" });
+  expect(chamber.git("diff", "--name-only", "--no-renames", "main", TARGET)).toBe("moved.bin\nold.bin");
 });

@@ -15,8 +15,6 @@ import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
 import { MIB } from "../size-limits.ts";
 
-// Apart from set-aside.ts, so that status can read the record without loading node:crypto.
-
 const ASIDE_FILE = "set-aside.json";
 
 /** `copy` names the file's bytes, or a link's target, in the folder of copies. */

@@ -43,9 +43,15 @@ const STOP_AT_NESTED = `nested=$({
 } | while IFS= read -r dir; do grep -qsxF "\tpath = $dir" .gitmodules || echo "nested: $dir"; done)
 [ -z "$nested" ] || { echo "$nested"; exit; }`;
 
+/** The copy has no LFS filter, so such a file would land whole, where the repository wants a pointer. */
+const STOP_AT_LFS = `large=$(git -c core.quotePath=false diff-index --cached --diff-filter=AM --name-only "$CRYO_COMMIT" -- ':(attr:filter=lfs)' |
+  while IFS= read -r file; do head -c 23 "./$file" | grep -q '^version https://git-lfs' || echo "large: $file"; done)
+[ -z "$large" ] || { echo "$large"; exit; }`;
+
 const COLLECT = `rm -f ${BUNDLE}
 ${STOP_AT_NESTED}
 git add --all
+${STOP_AT_LFS}
 if [ -f .git/MERGE_HEAD ] || ! git diff --cached --quiet; then git commit --quiet --message "$CRYO_TITLE"; fi
 [ -z "$(git rev-list -n 1 HEAD "^$CRYO_COMMIT")" ] || git bundle create --quiet ${BUNDLE} HEAD "^$CRYO_COMMIT"`;
 
@@ -144,7 +150,12 @@ export class WorkingCopy {
       throw new Blocked(
         `It changed the submodule ${changed.join(", ")}, and a task lands in one repository only. Take what you want from ${this.dir}, and tell its agent to undo that part.`,
       );
-    const nested = (await this.#script(COLLECT, { CRYO_COMMIT: base, CRYO_TITLE: title })).match(/(?<=^nested: ).*/gm);
+    const said = await this.#script(COLLECT, { CRYO_COMMIT: base, CRYO_TITLE: title });
+    const [nested, large] = [said.match(/(?<=^nested: ).*/gm), said.match(/(?<=^large: ).*/gm)];
+    if (large)
+      throw new Blocked(
+        `It wrote ${large.join(", ")}, which the repository keeps in Git LFS, and a task can't store a file there. Take what you want from ${this.dir}, and tell its agent to undo that part.`,
+      );
     if (nested)
       throw new Blocked(
         `It made a git repository of its own in ${nested.join(", ")}, whose files would not land. Tell its agent to make that an ordinary folder, or to remove it.`,
