@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { lock } from "proper-lockfile";
 import { ensureHidden } from "./layout.ts";
 import type { Paths } from "./paths.ts";
-import { besideGuard } from "./settings/set-aside.ts";
+import { besideGuard } from "./settings/guard.ts";
 
 const STALE_MS = 5000;
 

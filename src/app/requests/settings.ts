@@ -4,16 +4,9 @@ import { readExposure, updateExposure } from "../../chamber/exposure.ts";
 import type { Paths } from "../../chamber/paths.ts";
 import { resolveEnvironment } from "../../chamber/settings/environment.ts";
 import { checkLoopName, loopFile } from "../../chamber/settings/loops.ts";
-import {
-  type AsideChange,
-  asideFile,
-  copyOf,
-  digestOf,
-  loadSetAside,
-  setAside,
-  waitingChanges,
-} from "../../chamber/settings/set-aside.ts";
+import { asideFile, digestOf, loadSetAside, setAside, waitingChanges } from "../../chamber/settings/set-aside.ts";
 import { badSetting } from "../../chamber/settings/toml.ts";
+import { type AsideChange, copyOf } from "../../chamber/settings/versions.ts";
 import { encodeState } from "../../chamber/state/codec.ts";
 import { keepStateCopy, readStateFile } from "../../chamber/state/file.ts";
 import { CryoError } from "../../core/errors.ts";

@@ -7,9 +7,9 @@ import { doubtedFiles, readExposure, refuseMisleading } from "../../chamber/expo
 import type { Paths } from "../../chamber/paths.ts";
 import { type Config, parseConfig } from "../../chamber/settings/config.ts";
 import { withGrants } from "../../chamber/settings/grants.ts";
+import { besideGuard } from "../../chamber/settings/guard.ts";
 import { keepSources, readApprovals } from "../../chamber/settings/kept.ts";
 import { checkLoopName, loopFile } from "../../chamber/settings/loops.ts";
-import { besideGuard } from "../../chamber/settings/set-aside.ts";
 import {
   describeChanges,
   keepStopTime,

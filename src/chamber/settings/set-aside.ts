@@ -1,11 +1,11 @@
+// The CLIs read their project files themselves, so cryo can't keep a loaded copy apart as it does of `cryo.toml`.
+// It notes them before a session, and afterwards puts back what changed. Both records lie outside the chamber.
+
 import * as fs from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import * as v from "valibot";
-import { DOTENV } from "../../core/cli-files.ts";
-import { escapeLine } from "../../core/text.ts";
-import { listDirectory, readOwnFile, statOf, unless } from "../../system/files.ts";
+import { readOwnFile } from "../../system/files.ts";
 import { isWithin, realPathOf } from "../../system/folders.ts";
-import { tryGit } from "../../system/git.ts";
 import { hashOf } from "../../system/hash.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import { identityOf, readExposure } from "../exposure.ts";
@@ -14,22 +14,21 @@ import { ensureHome, homeOf } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
 import { MIB } from "../size-limits.ts";
+import type { AsideChange, Version } from "./versions.ts";
+import {
+  AsideSchema,
+  copyOf,
+  findFiles,
+  isBehindLink,
+  isLink,
+  isSame,
+  place,
+  VersionSchema,
+  versionOf,
+} from "./versions.ts";
 
 const ASIDE_FILE = "set-aside.json";
-
-/** `copy` names the file's bytes, or a link's target, in the folder of copies. */
-const VersionSchema = v.object({ copy: v.string(), mode: v.number() });
-const AsideSchema = v.array(
-  v.object({
-    mark: v.string(),
-    name: v.string(),
-    before: v.optional(VersionSchema),
-    after: v.optional(VersionSchema),
-  }),
-);
-export type Version = v.InferOutput<typeof VersionSchema>;
-/** `name` is the path from the chamber. A version is absent where there was no file. */
-export type AsideChange = v.InferOutput<typeof AsideSchema>[number];
+const WATCH_FILE = "cli-files.json";
 
 export function waitingChanges(paths: Paths): AsideChange[] {
   return parseJson(AsideSchema, readOwnFile(asideFile(paths)) ?? "[]");
@@ -40,18 +39,7 @@ export function asideFile(paths: Paths): string {
   return join(homeOf(paths), ASIDE_FILE);
 }
 
-// The CLIs read their project files themselves, so cryo can't keep a loaded copy apart as it does of `cryo.toml`.
-// It notes them before a session, and afterwards puts back what changed. Both records lie outside the chamber.
-
-const WATCH_FILE = "cli-files.json";
-const COPIES = "cli-files";
-/** A CLI or a skill's script fills these by itself. */
-const CACHES = ["node_modules", "__pycache__", ".git", ".DS_Store", ".venv"];
-const MAX_HASHED_BYTES = 8 * MIB;
-/** OpenCode adds this to its own settings when it starts. */
-const SCHEMA_LINE = /^\s*\{(?:\s*"\$schema": "https:\/\/opencode\.ai\/config\.json",?)?\s*/;
-
-const WatchSchema = v.object({
+export const WatchSchema = v.object({
   roots: v.array(v.string()),
   names: v.array(v.string()),
   files: v.record(v.string(), VersionSchema),
@@ -195,7 +183,7 @@ export function setAside(paths: Paths, mark: string, running?: string[]): AsideC
 }
 
 /** Changes that may stand are not returned, but taken into `watch`. */
-function changesSince(paths: Paths, watch: Watch, mark: string): AsideChange[] {
+export function changesSince(paths: Paths, watch: Watch, mark: string): AsideChange[] {
   // What lies behind a new link is not the session's work.
   const isOldLink = (name: string, link: Version): boolean => isSame(paths, watch.files[name], link);
   const { others = [], repositories = [], locked = {} } = watch.sandboxed ?? {};
@@ -237,30 +225,9 @@ function isRepositoryGone(path: string): boolean {
   return basename(path) === ".git" || (gitDir !== undefined && realPathOf(gitDir) !== gitDir);
 }
 
-function isBehindLink(path: string): boolean {
-  const folder = dirname(path);
-  return statOf(folder) ? realPathOf(folder) !== folder : isBehindLink(folder);
-}
-
 function isWorktreeGone({ dir }: Paths, name: string): boolean {
   const [worktree = ""] = /^\.cryo\/worktrees\/[^/]+/.exec(name) ?? [];
   return !fs.existsSync(join(dir, worktree));
-}
-
-export function copyOf(paths: Paths, { copy }: Version): string {
-  return join(homeOf(paths), COPIES, copy);
-}
-
-export function headingOf({ name, before, after }: AsideChange): string {
-  const what = !after ? "removed" : isLink(after) ? "now a link" : before ? "changed" : "added";
-  return `=== ${escapeLine(name)} (${what})`;
-}
-
-export async function diffOf(paths: Paths, { before, after }: AsideChange): Promise<string> {
-  const sides = [before, after].map((version) => (version ? copyOf(paths, version) : "/dev/null"));
-  const args = ["diff", "--no-index", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "-U1", "--", ...sides];
-  const { stdout, stderr } = await tryGit(args, { cwd: "/" });
-  return /^@@.*/ms.exec(stdout)?.[0] ?? (stderr && `No diff of ${sides.join(" and ")}: ${stderr}`);
 }
 
 /** Stands for just these changes, so that a person's yes loads no others. */
@@ -290,144 +257,11 @@ export function loadSetAside(paths: Paths): { loaded: AsideChange[]; left: Aside
   return { loaded, left: changes.filter((change) => !loaded.includes(change)) };
 }
 
-/** Every file and link at or below the names. A link is followed if `follows` says so and it stays inside its folder. */
-function findFiles(
-  paths: Paths,
-  { roots, names }: Pick<Watch, "roots" | "names">,
-  follows: (name: string, link: Version) => boolean,
-): Watch["files"] {
-  const files: Watch["files"] = {};
-  const visit = (root: string, name: string, [next, ...rest]: string[], links: string[]): void => {
-    const path = join(paths.dir, name);
-    if (statOf(path)?.isDirectory()) {
-      // A folder of that name is a Python environment.
-      if (basename(name) === DOTENV) return;
-      const children = next ? [next] : listDirectory(path).filter((child) => !CACHES.includes(child));
-      for (const child of children) visit(root, join(name, child), rest, links);
-      return;
-    }
-    const version = versionOf(paths, name);
-    if (!version) return;
-    files[name] = version;
-    if (!isLink(version) || links.includes(name) || !follows(name, version)) return;
-    const target = resolve(dirname(path), fs.readlinkSync(path));
-    const way = relative(join(paths.dir, root), target).split("/");
-    if (way[0] === ".." || path.startsWith(`${target}/`)) return;
-    visit(root, root, [...way, ...(next ? [next, ...rest] : [])], [...links, name]);
-  };
-  for (const root of roots) for (const name of names) visit(root, root, name.split("/"), []);
-  return files;
-}
-
-/** Keeps a copy as it goes. A folder, a pipe or a socket is no version of a file. */
-function versionOf(paths: Paths, name: string): Version | undefined {
-  const path = join(paths.dir, name);
-  const stats = unless(["ELOOP"], () => statOf(path));
-  if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined;
-  const read = (): Buffer => (stats.isFile() ? fs.readFileSync(path) : fs.readlinkSync(path, "buffer"));
-  const content = stats.size > MAX_HASHED_BYTES ? null : read();
-  const version = { copy: hashOf(content ?? `${path} ${stats.size} ${stats.ctimeMs}`), mode: stats.mode };
-  const copy = copyOf(paths, version);
-  if (statOf(copy)?.size === stats.size) return version;
-  ensureHome(paths, COPIES);
-  if (content) fs.writeFileSync(copy, content, { mode: 0o600, flush: true });
-  else fs.copyFileSync(path, copy);
-  return version;
-}
-
-function isSame(paths: Paths, one: Version | undefined, other: Version | undefined): boolean {
-  if (!one || !other || one.mode !== other.mode) return one === other;
-  if (one.copy === other.copy) return true;
-  const [first, second] = [one, other].map((version) => {
-    const copy = copyOf(paths, version);
-    return fs.statSync(copy).size > MIB ? copy : fs.readFileSync(copy, "latin1").replace(SCHEMA_LINE, "{");
-  });
-  return first === second;
-}
-
-/** All are removed first, outermost first, so that nothing is written through a link that is about to go. */
-function place(paths: Paths, changes: AsideChange[], side: "before" | "after"): void {
-  const sorted = changes.toSorted((a, b) => a.name.length - b.name.length);
-  // A link that is not among the changes could lead anywhere.
-  const isInPlace = (name: string): boolean => !isBehindLink(join(realPathOf(paths.dir) ?? paths.dir, name));
-  for (const { name } of sorted)
-    if (isInPlace(name)) unless(["ENOTDIR"], () => fs.rmSync(join(paths.dir, name), { recursive: true, force: true }));
-  for (const { name, [side]: version } of sorted) {
-    if (!version || !isInPlace(name)) continue;
-    const [path, copy] = [join(paths.dir, name), copyOf(paths, version)];
-    fs.mkdirSync(dirname(path), { recursive: true });
-    if (isLink(version)) {
-      fs.symlinkSync(fs.readFileSync(copy), path);
-    } else {
-      fs.copyFileSync(copy, path, fs.constants.COPYFILE_EXCL);
-      fs.chmodSync(path, version.mode & 0o7777);
-    }
-  }
-}
-
-function isLink({ mode }: Version): boolean {
-  return (mode & fs.constants.S_IFMT) === fs.constants.S_IFLNK;
-}
-
 function readWatch(paths: Paths): Watch | null {
   const text = readOwnFile(join(homeOf(paths), WATCH_FILE));
   return text === null ? null : parseJson(WatchSchema, text);
 }
 
-function save(paths: Paths, file: string, record: Watch | Guard | AsideChange[]): void {
+function save(paths: Paths, file: string, record: Watch | AsideChange[]): void {
   replaceFile(join(ensureHome(paths), file), JSON.stringify(record), 0o600);
-}
-
-// What instructs later sessions is guarded in the same way from an untrusted one. Its changes wait for no load.
-
-const GUARD_FILE = "guarded.json";
-const GuardSchema = v.object({ ...WatchSchema.entries, mark: v.string(), undone: AsideSchema });
-type Guard = v.InferOutput<typeof GuardSchema>;
-
-/** A sandbox keeps `readOnly` so only while each is the file that it found. Until then, a change to one is a person's. */
-export function guardFiles(paths: Paths, mark: string, names: string[], readOnly: string[]): void {
-  const locked = Object.fromEntries(readOnly.map((name) => [name, identityOf(join(paths.dir, name))]));
-  const watch = {
-    roots: [""],
-    names,
-    sandboxed: readOnly.length > 0 ? { others: [], repositories: [], locked } : undefined,
-  };
-  save(paths, GUARD_FILE, { ...watch, mark, undone: [], files: findFiles(paths, watch, () => true) });
-}
-
-/** Puts the files back, and returns all that has been undone since they were first guarded. */
-export function endGuard(paths: Paths, mark?: string): AsideChange[] {
-  const guard = readGuard(paths);
-  if (!guard || guard.mark !== (mark ?? guard.mark)) return [];
-  const { undone } = putBack(paths, guard);
-  removeFile(join(homeOf(paths), GUARD_FILE));
-  return undone;
-}
-
-/** For an edit that is not the guarded session's. It is made to the file as it was, and stands. */
-export function besideGuard<Result>(paths: Paths, edit: () => Result): Result {
-  const found = readGuard(paths);
-  if (!found) return edit();
-  const guard = putBack(paths, found);
-  const result = edit();
-  save(paths, GUARD_FILE, { ...guard, files: findFiles(paths, guard, () => true) });
-  return result;
-}
-
-/** A record that outlived its session must undo nothing that came after. */
-export function dropGuard(paths: Paths): void {
-  removeFile(join(homeOf(paths), GUARD_FILE));
-}
-
-function putBack(paths: Paths, guard: Guard): Guard {
-  const changes = changesSince(paths, guard, guard.mark);
-  const noted = { ...guard, undone: [...guard.undone, ...changes] };
-  if (changes.length > 0) save(paths, GUARD_FILE, noted);
-  place(paths, changes, "before");
-  return noted;
-}
-
-function readGuard(paths: Paths): Guard | null {
-  const text = readOwnFile(join(homeOf(paths), GUARD_FILE));
-  return text === null ? null : parseJson(GuardSchema, text);
 }

@@ -29,7 +29,8 @@ export async function reload(invocation: Invocation): Promise<void> {
 
 /** Nothing is cut or masked here, as it is in a notice, since the person is to judge all that would run. */
 async function reviewSetAside({ paths }: Invocation): Promise<string> {
-  const { diffOf, digestOf, headingOf, waitingChanges } = await import("../../chamber/settings/set-aside.ts");
+  const { digestOf, waitingChanges } = await import("../../chamber/settings/set-aside.ts");
+  const { diffOf, headingOf } = await import("../../chamber/settings/versions.ts");
   const changes = waitingChanges(paths);
   if (changes.length === 0) throw new CryoError("not_found", "No change is set aside.");
   for (const change of changes)

@@ -3,18 +3,9 @@ import { basename, relative } from "node:path";
 import { readExposure } from "../../chamber/exposure.ts";
 import { worktreeIn } from "../../chamber/git/worktrees.ts";
 import type { Paths } from "../../chamber/paths.ts";
-import {
-  type AsideChange,
-  asideFile,
-  copyOf,
-  diffOf,
-  dropGuard,
-  endGuard,
-  guardFiles,
-  headingOf,
-  setAside,
-  watchCliFiles,
-} from "../../chamber/settings/set-aside.ts";
+import { dropGuard, endGuard, guardFiles } from "../../chamber/settings/guard.ts";
+import { asideFile, setAside, watchCliFiles } from "../../chamber/settings/set-aside.ts";
+import { type AsideChange, copyOf, diffOf, headingOf } from "../../chamber/settings/versions.ts";
 import { tasksFolder } from "../../chamber/tasks/folder.ts";
 import type { PutBack } from "../../core/cli-files.ts";
 import { DOTENV, type SetAside } from "../../core/cli-files.ts";
