@@ -9,8 +9,7 @@ import { ensureHome, homeOf } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
 import { changesSince, WatchSchema } from "./set-aside.ts";
-import type { AsideChange } from "./versions.ts";
-import { AsideSchema, findFiles, place } from "./versions.ts";
+import { type AsideChange, AsideSchema, findFiles, place } from "./versions.ts";
 
 const GUARD_FILE = "guarded.json";
 const GuardSchema = v.object({ ...WatchSchema.entries, mark: v.string(), undone: AsideSchema });

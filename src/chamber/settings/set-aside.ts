@@ -14,8 +14,8 @@ import { ensureHome, homeOf } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";
 import { MIB } from "../size-limits.ts";
-import type { AsideChange, Version } from "./versions.ts";
 import {
+  type AsideChange,
   AsideSchema,
   copyOf,
   findFiles,
@@ -23,6 +23,7 @@ import {
   isLink,
   isSame,
   place,
+  type Version,
   VersionSchema,
   versionOf,
 } from "./versions.ts";
