@@ -337,7 +337,7 @@ const GROUPS = {
     }).gives<Todo>(),
     "todo.list": row(onPage({ ...evenUntrusted(ANY_TIME), reads: true })).gives<Todo[]>(),
     "todo.done": row(ANY_TIME, { todo: count() }),
-    "todo.remove": row(ANY_TIME, { todo: count() }),
+    "todo.remove": row(onPage(ANY_TIME), { todo: count() }),
   },
 };
 

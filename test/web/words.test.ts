@@ -38,6 +38,19 @@ test("a notice of a spent budget points to Settings, and the same words in a quo
   expect(noticeOnPage(`${fenced(advice)}\n\n${advice}`)).toBe(`${fenced(advice)}\n\nChange it in Settings.`);
 });
 
+test.each([
+  [{ kind: "limit", scope: "chamber", name: "cost_total" }, "used up. Change it in Settings."],
+  [{ kind: "limit", scope: "shared", name: "cost_total" }, "used up. Change it in the shared config.toml."],
+  [
+    { kind: "rest", share: 0.5, window: { program: "sh", name: "weekly", used: 0.6, resetAt: 9e6 } },
+    "Your mail still runs.",
+  ],
+])("a notice of a hold sends nobody to a terminal: %j", (hold, end) => {
+  const { text } = wordHold({ now: 0, settings: { zone: "UTC" } }, { ...hold, untilAt: null });
+  expect(text).toContain("--force");
+  expect(noticeOnPage(text).slice(-end.length)).toBe(end);
+});
+
 test("a stamp in the log takes its date from its session, also past midnight", () => {
   const lines = [
     "[22:00:00] before",

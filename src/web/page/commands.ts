@@ -23,15 +23,24 @@ const BUTTONS: Record<string, string> = {
 };
 /** The page for all chambers can also start and stop them. */
 const POWER: Record<string, string> = { start: "Start", restart: "Stop and then Start" };
+/** Advice that is reworded whole. The page offers a session past a limit as a button, where mail waits for one. */
+const ADVICE: Record<string, string> = {
+  "Change it in cryo.toml and run `cryo reload`": "Change it in Settings",
+  ", or run one session with `cryo wake --force`": "",
+  "Your mail and `cryo wake --force` still run": "Your mail still runs",
+};
+const QUOTED = /^(`{3,}).*\n[\s\S]*?\n\1$/;
+const QUOTED_OR_ADVICE = new RegExp([QUOTED.source, ...Object.keys(ADVICE)].join("|"), "gm");
 /** A block of quoted output, or a command with the verb before it. */
-const COMMAND = /^(`{3,}).*\n[\s\S]*?\n\1$|(\b[Rr]un )?`cryo ((?:loop )?[a-z]+)([^`\n]*)`/gm;
+const COMMAND = new RegExp(`${QUOTED.source}|${/(\b[Rr]un )?`cryo ((?:loop )?[a-z]+)([^`\n]*)`/.source}`, "gm");
 
 /** One of cryo's own texts, with each command that the page has a control for called by that control's name. */
 export function withControlNames(text: string, hasPower: boolean = false): string {
-  return text.replace(COMMAND, (whole, fence, verb = "", command, rest, at) => {
+  const advised = text.replace(QUOTED_OR_ADVICE, (whole) => ADVICE[whole] ?? whole);
+  return advised.replace(COMMAND, (whole, fence, verb = "", command, rest, at) => {
     const name = !fence && nameOf(command, rest, verb, hasPower);
     if (!name) return whole;
-    return /(^|[.\n] ?)$/.test(text.slice(Math.max(0, at - 2), at))
+    return /(^|[.\n] ?)$/.test(advised.slice(Math.max(0, at - 2), at))
       ? name.charAt(0).toUpperCase() + name.slice(1)
       : name;
   });
@@ -39,11 +48,7 @@ export function withControlNames(text: string, hasPower: boolean = false): strin
 
 /** A message of cryo's, which was written for a terminal or a chat. Its advice comes last, after all that it quotes. */
 export function noticeOnPage(body: string): string {
-  return withControlNames(
-    body
-      .replace(/Run `cryo allow a\d+`.*\s*$/, "Allow or deny it under Waiting on you.")
-      .replace(/Change it in cryo\.toml and run `cryo reload`(?=.*\s*$)/, "Change it in Settings"),
-  );
+  return withControlNames(body.replace(/Run `cryo allow a\d+`.*\s*$/, "Allow or deny it under Waiting on you."));
 }
 
 function nameOf(command: string, rest: string, verb: string, hasPower: boolean): string | null {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { RECORDINGS } from "../../agents/recordings.ts";
 import { IDLE_AGENT, makeChamber } from "../../support/chamber.ts";
 import { until } from "../../support/until.ts";
-import { expectToFit, openPage, PHONE, region, see } from "./browser.ts";
+import { click, expectToFit, openPage, PHONE, region, see } from "./browser.ts";
 
 const tap = (scope, name, role = "button") => scope.getByRole(role, { name }).first().tap();
 const topOf = async (locator) => (await locator.boundingBox()).y;
@@ -277,7 +277,7 @@ test("a word that is found in a session's mail or reply opens marked", async () 
   }
 });
 
-test("the overview lists a reminder, and says that edited settings take a terminal", async () => {
+test("the overview lists and removes a reminder, and says that edited settings take a terminal", async () => {
   const chamber = await makeChamber({
     agent: `cryo-agent todo add "Water the plants" --at +2h --every 1d --say\n${IDLE_AGENT}`,
   }).start(1);
@@ -286,4 +286,8 @@ test("the overview lists a reminder, and says that edited settings take a termin
   await see(region(page, "Reminders and todos"), "Water the plants");
   await see(region(page, "Reminders and todos"), "every 1d · sent to you at no cost");
   await see(page.locator(".attention"), "This takes a terminal");
+  await click(page, "Remove");
+  await click(page, "Remove it");
+  await region(page, "Reminders and todos").waitFor({ state: "detached" });
+  expect(JSON.parse(chamber.read("todo.json"))).toEqual([]);
 });

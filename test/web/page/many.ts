@@ -89,3 +89,14 @@ test("an edit of the memory overwrites nothing unseen, and survives a conflict a
   const { errors, manifest } = await (await page.context().newCDPSession(page)).send("Page.getAppManifest");
   expect([errors, manifest.startUrl]).toEqual([[], expect.stringContaining("?token=")]);
 });
+
+test("an unfolded card tells of the limit that holds its mail once", async () => {
+  const chamber = await makeChamber({
+    agent: once("cryo-agent usage --cost 2"),
+    settings: "limits.cost_total = 1",
+  }).start(1);
+  await chamber.ok("send", "Hello");
+  const { page } = await openPage(chamber, "", { server: await startWeb(chamber, "--all") });
+  await page.getByRole("button", { name: "Run one session anyway" }).waitFor();
+  expect((await page.locator(".chamber").innerText()).match(/is used up/g)).toHaveLength(1);
+});

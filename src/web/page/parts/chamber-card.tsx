@@ -39,8 +39,10 @@ export function ChamberCard({ chamber, isUnfolded, changed }: CardProps): VNode 
   const paused = known ? pausedWork(known).filter(({ resume }) => !isOffered(resume.params, attention)) : [];
   const [first] = attention;
   const name = printable(chamber.name);
-  // The page tells of a shared limit once, above.
-  const outlook = status?.outlook.filter(({ kind }) => kind !== "limit" || !status.limit?.shared);
+  // The page tells of a shared limit once, above, and what an item says once, in that item.
+  const outlook = status?.outlook
+    .filter(({ kind }) => kind !== "limit" || !status.limit?.shared)
+    .filter(({ text }) => !attention.some((item) => item.text.includes(text)));
   const doing = <Sentence text={outlook ? onPage(outlook) : (problem ?? "")} hasLinks={false} />;
   const hasMatters = attention.length + paused.length > 0;
   const [hasRoom] = useState(() => matchMedia("(min-width: 721px)").matches && attention.length <= FEW_ITEMS);
@@ -69,7 +71,7 @@ export function ChamberCard({ chamber, isUnfolded, changed }: CardProps): VNode 
               doing
             )}
           </span>
-          {status && hasMatters && <span class="doing muted">{doing}</span>}
+          {status && hasMatters && <span class="doing muted">{outlook?.length ? doing : "Waiting on you"}</span>}
         </summary>
         {known && hasMatters && (
           <Scope id={id} status={known} changed={changed}>

@@ -12,6 +12,7 @@ import { useChamber } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
 import { chamberDay, compact, cost, dayAndTime, UNKNOWN } from "../format.ts";
 import { Activity, upcoming } from "../parts/activity.tsx";
+import { AskButton } from "../parts/controls.tsx";
 import { Card, Empty, Loaded, More, Tile } from "../parts/layout.tsx";
 import { Body } from "../parts/message.tsx";
 import { HowFar } from "../parts/progress.tsx";
@@ -216,6 +217,13 @@ function Todos(): VNode {
                       )}
                     </p>
                   </div>
+                  <AskButton
+                    label="Remove"
+                    title={`Remove "${printable(clip(text, 100))}"?`}
+                    detail="It will not come up again."
+                    confirm="Remove it"
+                    send={() => call("todo.remove", { todo: id }).finally(query.refresh)}
+                  />
                 </li>
               ))}
             </ul>

@@ -5,6 +5,7 @@ import { clip, oneLine, plural, printable } from "../../../core/text.ts";
 import type { TaskStatus } from "../../../core/vocabulary.ts";
 import type { TaskDetails, TaskInfo } from "../../../protocol/tasks.ts";
 import { awaitsApproval, ROUND_TITLES, taskButtons } from "../../../protocol/views.ts";
+import { withControlNames } from "../commands.ts";
 import { type Address, linkTo, sessionLink } from "../data/browser.ts";
 import { useChamber, useKeptState } from "../data/live.ts";
 import { useQuery } from "../data/query.ts";
@@ -100,7 +101,7 @@ function Group({ status, tasks }: { status: TaskStatus; tasks: TaskInfo[] }): VN
           </span>
           {note && (
             <span class="small note">
-              <Sentence text={clip(oneLine(note), 160)} hasLinks={false} />
+              <Sentence text={clip(oneLine(withControlNames(note)), 160)} hasLinks={false} />
             </span>
           )}
         </a>
