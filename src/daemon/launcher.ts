@@ -5,6 +5,8 @@ import type { Variables } from "../agents/adapter.ts";
 import { flagValues } from "../agents/flags.ts";
 import { modelsFor } from "../agents/models.ts";
 import { adapterFor, keysOfAgents } from "../agents/registry.ts";
+import { leaveStandIn, useStandIn } from "../chamber/git/stand-in.ts";
+import { standInOf, worktreeOf } from "../chamber/git/worktrees.ts";
 import { ensureHome } from "../chamber/home.ts";
 import { attachmentFile } from "../chamber/mail/attachments.ts";
 import { quote } from "../chamber/mail/format.ts";
@@ -17,11 +19,11 @@ import { encodeState } from "../chamber/state/codec.ts";
 import { keepStateCopy } from "../chamber/state/file.ts";
 import { hasSandbox, sandboxOfChecks } from "../core/sandbox.ts";
 import { runOf } from "../core/state/state.ts";
-import { packObjects, withoutAgentsHooks } from "../sandbox/git.ts";
+import { repositoryOf, withoutAgentsHooks } from "../sandbox/git.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Work } from "../sandbox/subject.ts";
 import { wrap } from "../sandbox/wrap.ts";
-import { readConfigFile, readOwnFile } from "../system/files.ts";
+import { readConfigFile, readOwnFile, statOf } from "../system/files.ts";
 import { isWithin } from "../system/folders.ts";
 import type { GatedChild, GatedCommand } from "../system/gate.ts";
 import { spawnGated } from "../system/gate.ts";
@@ -69,8 +71,12 @@ export interface Command extends GatedCommand {
 }
 
 /** `env` is laid over what its lineage gets. It waits at its gate until it is released. */
-export function launchProcess(context: Context, lineage: Lineage, command: Command): Promise<GatedChild> {
+export async function launchProcess(context: Context, lineage: Lineage, command: Command): Promise<GatedChild> {
   const { sandbox, keeper = [] } = command;
+  if (!sandbox && command.cwd !== context.chamber.paths.dir && statOf(standInOf(command.cwd))) {
+    void setAsideNow(context);
+    await leaveStandIn(command.cwd);
+  }
   const env: Variables = { ...environmentFor(context, lineage, sandbox?.env), PWD: command.cwd, ...command.env };
   if (sandbox) sandbox.noteOpening(lineage);
   else if (hasSandbox(context.chamber.settings)) {
@@ -92,7 +98,10 @@ export async function sandboxAround(context: Context, work: Work | null): Promis
     import("../sandbox/later.ts"),
   ]);
   const { paths, config } = chamber;
-  if (work.untrusted && work.workDir !== paths.dir) await packObjects(work.workDir);
+  const worktree = work.untrusted ? worktreeOf(paths, chamber.state, work.loop) : null;
+  const repository = worktree && repositoryOf(worktree.dir);
+  if (repository?.root === work.workDir && worktree && repository.gitDir !== repository.commonDir)
+    await useStandIn(worktree.dir, repository.gitDir, worktree.branch);
   later.prepareChamber(paths, config, work);
   const hookCall = work.untrusted ? runOf(chamber.state, work.loop)?.hookCall : null;
   const hookBody = hookCall && attachmentFile(paths, hookCall.file);

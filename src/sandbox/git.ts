@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { ensureDirectory, listDirectory, readConfigFile, statOf } from "../system/files.ts";
+import { standInOf } from "../chamber/git/worktrees.ts";
+import { listDirectory, readConfigFile, statOf } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, xdgFolder } from "../system/folders.ts";
-import { git, tryGitSync } from "../system/git.ts";
+import { tryGitSync } from "../system/git.ts";
 
 export interface Repository {
   root: string;
@@ -36,29 +37,19 @@ export function repositoryOf(dir: string, isAbove: boolean = false): Repository 
   return leadsTo(submodule) === dir ? { root: dir, commonDir: gitDir, gitDir } : null;
 }
 
-/** The folders that git writes to commit from a linked worktree, on a branch whose name begins with `prefix`. */
+/** The folders of its stand-in that git writes to commit from a worktree, on a branch whose name begins with `prefix`. */
 export function neededToCommit(dir: string, prefix: string): string[] {
   const repository = repositoryOf(dir);
-  if (!repository) return [];
-  const shared = ["objects", "lfs", "reftable", `refs/heads/${prefix}`, `logs/refs/heads/${prefix}`];
+  if (repository?.commonDir !== standInOf(dir)) return [];
+  const shared = ["objects", "lfs", `refs/heads/${prefix}`, `logs/refs/heads/${prefix}`];
   return [repository.gitDir, ...shared.map((name) => resolve(repository.commonDir, name))];
 }
 
-/** Git looks in these before it looks at a loose object, and a commit writes to neither. */
-export function packedObjects(dir: string): string[] {
-  const repository = repositoryOf(dir);
-  return repository ? ["pack", "info"].map((name) => join(repository.commonDir, "objects", name)) : [];
-}
-
-const PACK_TIMEOUT_MS = 300_000;
-
-/** A loose object can be overwritten by whoever may commit. This moves those that are in use to `packedObjects`. */
-export async function packObjects(dir: string): Promise<void> {
-  const repository = repositoryOf(dir);
-  if (!repository) return;
-  for (const folder of packedObjects(dir)) ensureDirectory(folder);
-  const args = ["--git-dir", repository.commonDir, "repack", "-d", "-l", "-n", "-q", "--no-write-bitmap-index"];
-  await git(args, { cwd: repository.commonDir, timeoutMs: PACK_TIMEOUT_MS });
+/** The repository whose objects a worktree's stand-in borrows, and the folder that says so. */
+export function borrowedFrom(dir: string): string[] {
+  const info = join(standInOf(dir), "objects/info");
+  const objects = repositoryOf(dir)?.commonDir === standInOf(dir) && readConfigFile(join(info, "alternates"));
+  return objects ? [info, dirname(objects.trimEnd())] : [];
 }
 
 /** Whether the repository around a folder has files in it. */

@@ -3,7 +3,6 @@
 import { mkdirSync, rmdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { doubtedFiles, identityOf, linkedLoops, readExposure, updateExposure } from "../chamber/exposure.ts";
-import { branchPrefix } from "../chamber/git/worktrees.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import { keepWatching, stopWatching } from "../chamber/settings/set-aside.ts";
@@ -25,7 +24,7 @@ import type { Sandbox } from "./sandbox.ts";
 import type { Work } from "./subject.ts";
 
 /** Only what exists can be made read-only, or hidden. */
-export function prepareChamber(paths: Paths, { settings }: Config, { workDir, untrusted, loop }: Work): void {
+export function prepareChamber(paths: Paths, { settings }: Config, { workDir, untrusted }: Work): void {
   const madeLoops = !statOf(paths.loops);
   if (madeLoops || !readExposure(paths)) updateExposure(paths, { madeLoops });
   const gitDir = repositoryOf(workDir)?.commonDir;
@@ -38,9 +37,6 @@ export function prepareChamber(paths: Paths, { settings }: Config, { workDir, un
   ];
   for (const folder of folders)
     if (realPathOf(dirname(folder)) === dirname(folder)) unless(["EEXIST", "EACCES", "EROFS"], () => mkdirSync(folder));
-  // `git gc` removes the folder of a branch that it has packed.
-  if (untrusted && workDir !== paths.dir && gitDir && !statOf(join(gitDir, "reftable")))
-    mkdirSync(join(gitDir, "refs/heads", branchPrefix(loop)), { recursive: true });
   for (const log of [paths.log, paths.agentLog]) if (!statOf(log)) createFile(log, "");
 }
 

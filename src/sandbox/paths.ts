@@ -20,7 +20,7 @@ import { listDirectory, readConfigFile, statOf, unless } from "../system/files.t
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
 import { filesOfCommands } from "./commands.ts";
-import { gitSettings, isTracked, neededToCommit, obeyedByGit, packedObjects, repositoryOf } from "./git.ts";
+import { borrowedFrom, gitSettings, isTracked, neededToCommit, obeyedByGit, repositoryOf } from "./git.ts";
 import type { SetUp } from "./set-up.ts";
 import type { Subject } from "./subject.ts";
 import { toolchainsOf } from "./toolchains.ts";
@@ -100,9 +100,9 @@ export const PLACES: Record<string, Place> = {
   git: {
     access: "write",
     about:
-      "The repository's objects and branches, so that it can commit; for a stranger's worktree, only its loop's branches",
-    find: ({ paths, workDir, loop, untrusted }) => {
-      if (untrusted) return workDir === paths.dir ? [] : neededToCommit(workDir, branchPrefix(loop));
+      "The repository's objects and branches, so that it can commit; for a stranger's worktree, only those of a stand-in",
+    find: ({ workDir, loop, untrusted }) => {
+      if (untrusted) return neededToCommit(workDir, branchPrefix(loop));
       return [repositoryOf(workDir)?.commonDir ?? []].flat();
     },
   },
@@ -114,7 +114,7 @@ export const PLACES: Record<string, Place> = {
         [paths.dir, repositoryOf(paths.dir)?.root ?? [], repositoryOf(workDir)?.commonDir ?? []].flat(),
         earlier,
       ),
-      ...(untrusted ? packedObjects(workDir) : []),
+      ...(untrusted ? borrowedFrom(workDir) : []),
     ],
   },
   readPaths: {

@@ -1,4 +1,4 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { makeChamber } from "../support/chamber.ts";
 import { makeSandboxed, sandboxTest } from "../support/sandbox.ts";
@@ -180,28 +180,73 @@ sandboxTest("it leaves nothing that the owner's work would run or obey, and a pe
   expect(chamber.read(".cryo/sessions/2/prompt.md")).toContain("This folder is read-only");
 });
 
-sandboxTest("a hook's loop commits in its worktree, and changes no other branch", async () => {
+async function deliverToWorktree(agent, keys, settings = "") {
   const chamber = makeBacklog({
     make: makeSandboxed,
+    settings,
     tasks: "parallel = 1",
-    agent: [
-      "echo fixed > shared.txt; git commit -qam Fix; git update-ref refs/heads/main HEAD; git branch other",
-      'file() { git rev-parse "$1:shared.txt" | sed "s,..,&/,"; }',
-      'cd "$(git rev-parse --git-common-dir)/objects"; old=$(file main); mkdir -p "$(dirname "$old")"',
-      'cp -f "$(file cryo/fix/1)" "$old"; rm -f pack/*; true',
-    ].join("\n"),
-    files: {
-      "loops/fix.toml":
-        'prompt = "Fix."\nworktree = true\nsetup = "touch .made; rm .made"\nvalidate = "git diff --quiet HEAD"',
-    },
+    agent: agent.join("\n"),
+    files: { "loops/fix.toml": `prompt = "Fix."\nworktree = true\n${keys}` },
   });
   const web = await startWeb(chamber);
   await chamber.start();
   const { path, token } = await chamber.json("hook", "add", "ci", "--loop", "fix");
   await web.post(`${path}?token=${token}`, "stranger-words", {});
-  expect(await chamber.sessions(1)).toMatchObject([{ untrusted: true, outcome: "ok" }]);
-  expect(chamber.git("branch", "--format=%(refname:short) %(subject)", "--list", "main", "other", "cryo/fix/*")).toBe(
-    "cryo/fix/1 Fix\nmain First",
+  return chamber;
+}
+
+const BRANCHES = ["branch", "--format=%(refname:short) %(subject)", "--list", "main", "other", "cryo/fix/*"];
+const isCleanedUp = (chamber) => until("the clean-up", () => readdirSync(chamber.path(".cryo/worktrees")).length === 0);
+
+sandboxTest("a hook's loop commits in its worktree, and can write nothing in the user's repository", async () => {
+  const chamber = await deliverToWorktree(
+    [
+      "echo fixed > shared.txt; git commit -qam Fix; git update-ref refs/heads/main HEAD; git branch other",
+      'touch ready; until [ -s repo ]; do sleep 0.05; done; users="$(cat repo)"; rm ready repo',
+      'cryo-agent send "writable: [$(find "$users" -writable)] $(cat "$users/HEAD")"',
+      "echo staged > new.txt; git add new.txt",
+    ],
+    `setup = "touch .made; rm .made"\nvalidate = "git diff --quiet"\npublish = 'git commit -qm "After $(git log -1 --format=%s $CRYO_BRANCH)"'`,
   );
-  expect(chamber.git("show", "main:shared.txt")).toBe("start");
+  await until("its commit", () => chamber.exists(".cryo/worktrees/fix-1/ready"));
+  chamber.git("commit", "--quiet", "--allow-empty", "-m", "Mine");
+  chamber.git("fsck");
+  chamber.write(".cryo/worktrees/fix-1/repo", chamber.git("rev-parse", "--absolute-git-dir"));
+  expect(await chamber.sessions(1)).toMatchObject([{ untrusted: true, outcome: "ok" }]);
+  expect(chamber.outbox().join()).toContain("writable: [] ref: refs/heads/main");
+  await isCleanedUp(chamber);
+  expect(chamber.git(...BRANCHES)).toBe("cryo/fix/1 After Fix\nmain Mine");
+  expect(chamber.git("show", "cryo/fix/1:new.txt")).toBe("staged");
+  expect(chamber.git("worktree", "list")).not.toContain("fix-1");
+  expect(await chamber.ok("diff", "1")).toContain("+fixed");
+});
+
+sandboxTest("its commits and its uncommitted work outlast a daemon that is killed", async () => {
+  const chamber = await deliverToWorktree(
+    ["[ ! -f left ] || exit 0", "echo fixed > shared.txt; git commit -qam Fix; touch left; sleep 600"],
+    "",
+    "backoff_base = 1",
+  );
+  await until("its commit", () => chamber.exists(".cryo/worktrees/fix-1/left"));
+  await chamber.killDaemon();
+  await chamber.start();
+  await until("the clean-up", async () => (await chamber.status()).kept_worktrees === 1);
+  expect(chamber.git(...BRANCHES)).toBe("cryo/fix/1 Fix\nmain First");
+  expect(chamber.git("-C", chamber.path(".cryo/worktrees/fix-1"), "status", "--short")).toBe("?? left");
+  expect(readdirSync(chamber.path(".cryo/worktrees"))).toEqual(["fix-1"]);
+});
+
+sandboxTest("beside another sandbox, its worktree still returns to the user's repository", async () => {
+  const chamber = await deliverToWorktree(
+    ["touch ready; until [ -f go ]; do sleep 0.05; done; rm go ready; git commit -q --allow-empty -m Fix"],
+    `publish = "git tag published"`,
+  );
+  await until("its session", () => chamber.exists(".cryo/worktrees/fix-1/ready"));
+  const other = chamber.ok("sandbox", "--", "sh", "-c", "touch open; until [ -f end ]; do sleep 0.05; done");
+  await until("the other sandbox", () => chamber.exists("open"));
+  chamber.write(".cryo/worktrees/fix-1/go", "");
+  await isCleanedUp(chamber);
+  chamber.write("end", "");
+  expect((await other).stderr + chamber.outbox().join()).not.toContain("aside");
+  expect(chamber.git("log", "-1", "--format=%s", "published")).toBe("Fix");
 });

@@ -8,7 +8,8 @@ import { type GitOptions, git, tryGit } from "../../system/git.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
 import type { Paths } from "../paths.ts";
 import { commitOf, defaultBranch } from "./repository.ts";
-import { unclosedWorktrees, type Worktree } from "./worktrees.ts";
+import { bringCommits, leaveStandIn, moveStandIn, removeStandIn } from "./stand-in.ts";
+import { standInOf, unclosedWorktrees, type Worktree } from "./worktrees.ts";
 
 /** What a worktree starts from could not be fetched. */
 export class NotFetched extends Error {}
@@ -28,6 +29,7 @@ export async function openWorktree(worktree: Worktree, base: string, options: Gi
   if (statOf(dir)) {
     const aside = freeName(dir);
     await moveWorktree(dir, aside, options);
+    if (statOf(standInOf(dir))) moveStandIn(dir, aside);
     moves.push(`moved an earlier ${dir} to ${aside}`);
   }
   // The branch may be another chamber's, in use or behind a pull request, so it is the new one that gives way.
@@ -69,7 +71,9 @@ function freeName(dir: string): string {
 /** Removes the worktree and its branch as far as that loses nothing, and says what it kept. In doubt, it keeps. */
 export async function closeWorktree(worktree: Worktree, options: GitOptions): Promise<string[]> {
   const { dir, branch, marker } = worktree;
-  const reason = statOf(dir) ? await reasonToKeep(dir, options).catch(messageOf) : null;
+  if (!statOf(dir)) await bringCommits(dir);
+  const look = (): Promise<string | null> => leaveStandIn(dir).then(() => reasonToKeep(dir, options));
+  const reason = statOf(dir) ? await look().catch(messageOf) : null;
   // A git that was cut short is no reason, and the next attempt must ask again.
   options.signal?.throwIfAborted();
   if (reason === null) await removeWorktree(dir, options);
@@ -92,6 +96,7 @@ export const LOCKED = "it is locked";
 export async function reasonToKeep(dir: string, options: GitOptions): Promise<string | null> {
   // Without its .git, git would answer for the repository around it, where all of .cryo/ is ignored and so looks clean.
   if (!statOf(dir)?.isDirectory() || !statOf(join(dir, ".git"))?.isFile()) return "it is no longer a git worktree";
+  if (statOf(standInOf(dir))) return "it may have commits that are not in your repository";
   const ask = (...args: string[]): Promise<string> => git(args, { ...options, cwd: dir });
   const gitDir = await ask("rev-parse", "--absolute-git-dir");
   if (statOf(join(gitDir, "locked"))) return LOCKED;
@@ -109,6 +114,7 @@ export async function removeWorktree(dir: string, options: GitOptions): Promise<
   const trash = `${dir}.removing`;
   if (statOf(trash)) await rm(trash, { recursive: true, force: true });
   if (statOf(dir)) renameSync(dir, trash);
+  removeStandIn(dir);
   await tryGit(["worktree", "remove", "--force", dir], options);
   await rm(trash, { recursive: true, force: true });
 }

@@ -54,6 +54,11 @@ export function keptWorktrees(paths: Paths, state: State): Worktree[] {
     .filter(({ dir }) => !inUse.has(dir) && isFolder(dir));
 }
 
+/** The repository that a worktree is joined to for work on a stranger's mail. */
+export function standInOf(dir: string): string {
+  return `${dir}.git`;
+}
+
 export function branchPrefix(loop: string): string {
   return `cryo/${loop}/`;
 }

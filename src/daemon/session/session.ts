@@ -6,6 +6,8 @@ import type { Disk, Driver, DriverEvent } from "../../agents/driver.ts";
 import { driverFor } from "../../agents/drivers.ts";
 import { liveMail } from "../../agents/prompt/mail.ts";
 import { describeGiven } from "../../app/queries/waiting-mail.ts";
+import { bringCommits } from "../../chamber/git/stand-in.ts";
+import { worktreeOf } from "../../chamber/git/worktrees.ts";
 import { rotateLogs } from "../../chamber/logs.ts";
 import { checkOrders, checkPlan } from "../../chamber/remember.ts";
 import { hasStateCopy } from "../../chamber/state/file.ts";
@@ -334,11 +336,18 @@ export class LiveSession {
 
   /** Finds what it took out of a person's files, and takes back what it may not change. */
   async #lookOver(): Promise<Pick<SessionEnd, "lostOrders" | "lostPlanLines" | "setAside" | "putBack">> {
-    const { startedAt } = this.#session;
+    const { startedAt, untrusted, loop } = this.#session;
+    const { paths, state } = this.#context.chamber;
+    const worktree = untrusted ? worktreeOf(paths, state, loop) : null;
+    // It is tried again before `publish` and at the clean-up, which tell the user.
+    if (worktree)
+      await bringCommits(worktree.dir).catch((error) =>
+        this.#context.log(`can't bring the commits to ${worktree.branch}: ${messageOf(error)}`),
+      );
     return {
       putBack: await putBackAfter(this.#context, this.#session),
       lostOrders: await this.#checkOrders(startedAt),
-      lostPlanLines: await checkPlan(this.#context.chamber.paths, startedAt).catch(() => []),
+      lostPlanLines: await checkPlan(paths, startedAt).catch(() => []),
       setAside: await setAsideAfter(this.#context, this.#session),
     };
   }

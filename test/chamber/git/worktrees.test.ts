@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { closeWorktree, NotFetched, openWorktree } from "../../../src/chamber/git/checkout.ts";
 import { defaultBranch, fetchBase, fetchSubscribed } from "../../../src/chamber/git/repository.ts";
+import { useStandIn } from "../../../src/chamber/git/stand-in.ts";
 import { keptWorktrees, worktreeIn } from "../../../src/chamber/git/worktrees.ts";
 import { chamberPaths } from "../../../src/chamber/paths.ts";
 import { makeChamber } from "../../support/chamber.ts";
@@ -33,6 +34,55 @@ test.each([
   sh(chamber, script, worktree.dir);
   expect(await closeWorktree(worktree, options)).toEqual([expect.stringContaining(reason)]);
   expect(existsSync(`${worktree.dir}/README`)).toBe(true);
+});
+
+async function withStandIn(script, before = "true") {
+  const found = await opened();
+  const { chamber, worktree } = found;
+  sh(chamber, before, worktree.dir);
+  await useStandIn(worktree.dir, sh(chamber, "git rev-parse --absolute-git-dir", worktree.dir), worktree.branch);
+  sh(chamber, script, worktree.dir);
+  return found;
+}
+
+test.each([
+  ["true", "", false],
+  [COMMIT, "cryo/fix/7 work", false],
+  [`${COMMIT}; rm -r "$PWD"`, "cryo/fix/7 work", false],
+  [`${COMMIT}; git checkout -q --orphan none; git rm -qrf .`, "cryo/fix/7 work", true],
+  [`git checkout -q cryo/fix/6; ${COMMIT}; git checkout -q cryo/fix/7`, "cryo/fix/7-HASH work", false],
+  [`git checkout -q --detach; ${COMMIT}`, "cryo/fix/7 first", true],
+  [`git symbolic-ref HEAD refs/heads/main; ${COMMIT}`, "cryo/fix/7 first", true],
+])("after `%s` in a stand-in, no work is lost and no other branch moves", async (script, branch, isKept) => {
+  const { chamber, worktree, options } = await withStandIn(script, "git branch cryo/fix/6");
+  await closeWorktree(worktree, options);
+  const branches = sh(chamber, "git fsck --no-dangling; git branch --format='%(refname:short) %(subject)'");
+  expect(branches.replace(/-\w{7} /, "-HASH ").split("\n")).toEqual(
+    ["cryo/fix/6 first", branch, "main first"].filter(Boolean),
+  );
+  expect(readdirSync(chamber.path(".cryo/worktrees"))).toEqual(isKept ? ["fix-7"] : []);
+});
+
+test("a stand-in has the remotes, submodules and ignore rules, and gives back large files that are what they say", async () => {
+  const large =
+    "mkdir -p $(git rev-parse --git-common-dir)/lfs/objects; cd $(git rev-parse --git-common-dir)/lfs/objects";
+  const empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
+  const { chamber, worktree, options } = await withStandIn(
+    `touch ignored; git fetch -q origin; ${large}; touch ${empty} ${"a".repeat(64)}`,
+    `${SUBMODULE}; git commit -qm sub; echo ignored >> $(git rev-parse --git-path info/exclude)`,
+  );
+  expect(sh(chamber, "git status --short; git log --format=%s origin/main..", worktree.dir)).toBe("sub");
+  expect(await closeWorktree(worktree, options)).toEqual(["kept the branch cryo/fix/7, with 1 commit"]);
+  expect(sh(chamber, "find .git/lfs -type f")).toBe(`.git/lfs/objects/e3/b0/${empty}`);
+});
+
+test("a stand-in whose commits can't be brought is kept, also when its name is needed again", async () => {
+  const damage = 'rm -f "$(git rev-parse --git-path objects)/$(git rev-parse HEAD:new | sed s,..,\\&/,)"';
+  const { chamber, worktree, options } = await withStandIn(`echo a > new; git add new; ${COMMIT}; ${damage}`);
+  expect(await closeWorktree(worktree, options)).toEqual([expect.stringContaining("kept the worktree")]);
+  await openWorktree(worktree, "origin/main", options);
+  expect(sh(chamber, "git log -1 --format=%s; cat new", `${worktree.dir}-kept-1`)).toBe("work\na");
+  expect(await closeWorktree(worktreeOf(chamber.dir), options)).toEqual([]);
 });
 
 test("a worktree that was deleted by hand is made again, and the commits of its branch are kept", async () => {
