@@ -180,10 +180,10 @@ sandboxTest("it leaves nothing that the owner's work would run or obey, and a pe
   expect(chamber.read(".cryo/sessions/2/prompt.md")).toContain("This folder is read-only");
 });
 
-async function deliverToWorktree(agent, keys, settings = "") {
+async function deliverToWorktree(agent, keys) {
   const chamber = makeBacklog({
     make: makeSandboxed,
-    settings,
+    settings: "checkpoints = true",
     tasks: "parallel = 1",
     agent: agent.join("\n"),
     files: { "loops/fix.toml": `prompt = "Fix."\nworktree = true\n${keys}` },
@@ -223,9 +223,8 @@ sandboxTest("a hook's loop commits in its worktree, and can write nothing in the
 
 sandboxTest("its commits and its uncommitted work outlast a daemon that is killed", async () => {
   const chamber = await deliverToWorktree(
-    ["[ ! -f left ] || exit 0", "echo fixed > shared.txt; git commit -qam Fix; touch left; sleep 600"],
-    "",
-    "backoff_base = 1",
+    ["echo fixed > shared.txt; git commit -qam Fix; touch left; sleep 600"],
+    "max_retries = 0",
   );
   await until("its commit", () => chamber.exists(".cryo/worktrees/fix-1/left"));
   await chamber.killDaemon();
