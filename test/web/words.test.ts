@@ -20,6 +20,10 @@ test.each([
   ["Whatever the sentence, `cryo wake` tries now.", "Whatever the sentence, Wake now tries now."],
   ["It failed. `cryo log` has the story.", "It failed. The Log view has the story."],
   ["`cryo undo 3` takes it back.", "Undo, in session 3, takes it back."],
+  [
+    "`cryo task diff t7` shows it, and `cryo task approve t7` lands it.",
+    "The Tasks view shows it, and Approve lands it.",
+  ],
   ["Run `cryo start`.", "Press Start."],
   ["Try `cryo wake --force` or `cryo constructor`.", "Try `cryo wake --force` or `cryo constructor`."],
 ])("the page calls a command by its control: %s", (text, shown) => {

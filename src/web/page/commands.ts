@@ -4,6 +4,7 @@ const VIEWS: Record<string, string> = {
   history: "the Timeline",
   proposals: "the Proposals view",
   "loop show": "the Loops view",
+  "task diff": "the Tasks view",
   send: "a message in the chat",
 };
 const BUTTONS: Record<string, string> = {
@@ -16,6 +17,7 @@ const BUTTONS: Record<string, string> = {
   plan: "Ask for a plan",
   preview: "Open the proposal",
   approve: "Approve",
+  "task approve": "Approve",
   revise: "Revise",
   reject: "Reject",
   retry: "Retry",
@@ -32,7 +34,7 @@ const ADVICE: Record<string, string> = {
 const QUOTED = /^(`{3,}).*\n[\s\S]*?\n\1$/;
 const QUOTED_OR_ADVICE = new RegExp([QUOTED.source, ...Object.keys(ADVICE)].join("|"), "gm");
 /** A block of quoted output, or a command with the verb before it. */
-const COMMAND = new RegExp(`${QUOTED.source}|${/(\b[Rr]un )?`cryo ((?:loop )?[a-z]+)([^`\n]*)`/.source}`, "gm");
+const COMMAND = new RegExp(`${QUOTED.source}|${/(\b[Rr]un )?`cryo ((?:loop |task )?[a-z]+)([^`\n]*)`/.source}`, "gm");
 
 /** One of cryo's own texts, with each command that the page has a control for called by that control's name. */
 export function withControlNames(text: string, hasPower: boolean = false): string {

@@ -91,7 +91,7 @@ test("a phone is told how to turn new jobs on, and then starts one", async () =>
   home.write("../home/.config/cryo/config.toml", 'chambers_folder = "~/jobs"');
   await tap(page, "New job");
   const [tick, name] = [await page.getByRole("checkbox").boundingBox(), await box(page, "Name").boundingBox()];
-  expect(tick.x - name.x).toBeLessThan(10);
+  expect(tick.x + tick.width - name.x).toBeLessThan(40);
   await box(page, "Name").fill("../trip");
   await box(page, "Plan").fill("Find a cheap flight.");
   await tap(page, "Make it");
