@@ -10,6 +10,7 @@ import { DAY_MS, MINUTE_MS } from "../core/time/duration.ts";
 import { formatTime } from "../core/time/format.ts";
 import { SLEEP_FILE } from "../protocol/sleep.ts";
 import { statOf } from "../system/files.ts";
+import { isRemote } from "../system/folders.ts";
 import type { Manager } from "../system/service/manager.ts";
 import { missingCompanions, renewService } from "../system/service/managers.ts";
 import type { Context } from "./context.ts";
@@ -77,6 +78,7 @@ export class IdleExit implements Part {
     const { chamber, hasSubscribers, mode } = this.#context;
     if (this.#idleExitMs === 0 || mode === "tick") return null;
     if (!this.#service) return "no service manager runs it";
+    if (isRemote(chamber.paths.inbox)) return "the service manager can't see mail arrive on its network file system";
     const channels = chamber.ledgers.describe(chamber.config);
     const twoWay = channels.find(({ name }) => isTwoWay(name));
     const behind = channels.find(({ waiting }) => waiting > 0);

@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
+import { unless } from "./files.ts";
 
 /** Fills in a leading `~`, as a shell would. */
 export function expandHome(path: string): string {
@@ -53,4 +54,25 @@ export function repositoryRoot(folder: string): string | null {
   const dotGit = join(folder, ".git");
   if (existsSync(dotGit) && (existsSync(join(dotGit, "HEAD")) || !existsSync(`${dotGit}/`))) return folder;
   return folder === dirname(folder) ? null : repositoryRoot(dirname(folder));
+}
+
+/** Linux's numbers for the file systems that another machine may write to. FUSE stands for sshfs, rclone and their like. */
+const REMOTE_TYPES = Object.values({
+  nfs: 0x6969,
+  smb: 0x517b,
+  smb2: 0xfe534d42,
+  cifs: 0xff534d42,
+  fuse: 0x65735546,
+  "9p": 0x01021997,
+  ceph: 0x00c36400,
+  afs: 0x6b414653,
+  openafs: 0x5346414f,
+  lustre: 0x0bd00bd0,
+  gpfs: 0x47504653,
+  vboxsf: 0x786f4256,
+});
+
+/** Whether files can come to the folder with no event on this machine. */
+export function isRemote(folder: string): boolean {
+  return REMOTE_TYPES.includes(unless(["ENOENT", "ENOTDIR"], () => statfsSync(folder))?.type ?? 0);
 }

@@ -14,6 +14,7 @@ test("init picks an installed agent without running it, and says what it may do"
     max_session_duration: 3600,
     limits: { sessions_per_day: 200 },
   });
+  expect(parse(chamber.read("cryo.toml")).idle_exit).toBe(process.platform === "linux" ? "10m" : undefined);
   expect(chamber.list(".")).toEqual(["cryo.toml", "plan.md"]);
   expect(["messages/inbox", "../ran", ".gitignore"].map((name) => chamber.exists(name))).toEqual([true, false, false]);
   expect(output).toMatch(/gemini may edit files in the chamber and run cryo-agent\..*tools = .*permissions = "full"/);

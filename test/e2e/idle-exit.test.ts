@@ -131,6 +131,21 @@ test("a service with no socket unit, as 0.2.0 wrote it, gains one and keeps its 
   expect(await chamber.json("status")).toMatchObject({ running: true, resident: false });
 });
 
+test("it stays where another machine may write to the inbox", async () => {
+  const { chamber, manager } = makeServedChamber("systemd", { settings: IDLE_EXIT });
+  await chamber.start(1);
+  await asleep(chamber);
+  // Mounting NFS takes root and a server, so only the kernel's answer is played.
+  chamber.write("nfs.cjs", 'require("node:fs").statfsSync = () => ({ type: 0x6969 });');
+  const [unit] = manager.files();
+  const variable = `Environment="NODE_OPTIONS=--require ${chamber.path("nfs.cjs")}"`;
+  chamber.write(unit, chamber.read(unit).replace("[Service]", `[Service]\n${variable}`));
+  const booted = manager.boot();
+  await chamber.untilStatus("the reason", ({ resident_for }) => resident_for?.includes("network file system"));
+  await manager.shutDown();
+  await booted;
+});
+
 test("with no service manager it has no effect", async () => {
   const chamber = await makeChamber({ settings: IDLE_EXIT }).start(1);
   expect(await chamber.status()).toMatchObject({ resident: true, resident_for: "no service manager runs it" });

@@ -155,6 +155,13 @@ export interface Template {
 /** An example whose agent is a script asks for the sandbox in the next line. */
 const AGENT_LINE = /^agent = "(.*)"(\npermissions = "sandbox")?$/m;
 
+/** Not for a Mac, where nothing starts the daemon again while its user is logged out. */
+const IDLE_EXIT_LINES = [
+  "",
+  "# A service that is idle for this long frees its memory, and starts again for mail or a wake.",
+  'idle_exit = "10m"',
+];
+
 /** The files of a new chamber, with its agent filled in. */
 async function readTemplate(
   example: string | undefined,
@@ -216,6 +223,7 @@ async function withAgent(
     stringify({ agent }),
     ...(repo === null ? [] : [stringify({ repo })]),
     ...(await accessLines(Boolean(sandboxLine || adapterFor(agentArgv(agent, cwd))), cwd, repo ?? cwd)),
+    ...(process.platform === "linux" ? IDLE_EXIT_LINES : []),
   ];
   return settings.replace(AGENT_LINE, () => lines.join("\n"));
 }
