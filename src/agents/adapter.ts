@@ -138,6 +138,8 @@ export interface LaunchRequest extends Grant {
   budgetUsd: number | null;
   /** The environment that the session would otherwise get. */
   env: Variables;
+  /** The model to ask for by ACP, where `argv` names none. */
+  model?: string;
   /** The conversation to take up, by an id that `isConversationId` has passed. */
   resumes?: string | null;
   /** Absolute paths of pictures for the model. A CLI with no flag for them opens them by the paths in the prompt. */

@@ -39,11 +39,23 @@ export function abilitiesOf({ agent, protocol }: { agent: string; protocol?: Pro
   return { isKnown: isAcp || known !== null, isAcp, capsCost: known === "claude" && !isAcp };
 }
 
+/** Whether the setting `model` holds for an agent. A flag in its own command line wins. */
+export function takesModel(access: { agent: string; protocol?: Protocol }): boolean {
+  // Another program's `-m` may mean anything, as Python's does.
+  const flag = knownAgentOf(access.agent)
+    ? /\s(?:--model[\s=]|-m|(?:-c|--config)[\s=]*["']?model\s*=)/
+    : /\s--model[\s=]/;
+  return abilitiesOf(access).isKnown && !flag.test(beforeOperands(access.agent));
+}
+
+function beforeOperands(agent: string): string {
+  return agent.split(/\s--(?:\s|$)/, 1)[0] ?? "";
+}
+
 /** A known CLI's command line with the model as a flag, unless it names one itself. So its rests and its sandbox follow the model. */
 export function withModel(agent: string, model: string | undefined): string {
-  const [flags = ""] = agent.split(/\s--(?:\s|$)/, 1);
-  if (!model || !knownAgentOf(agent) || /\s(?:--model[\s=]|-m|(?:-c|--config)[\s=]*["']?model\s*=)/.test(flags))
-    return agent;
+  if (!model || !takesModel({ agent })) return agent;
+  const flags = beforeOperands(agent);
   const word = /^[\w./:@-]+$/.test(model) ? model : `'${model.replaceAll("'", `'"'"'`)}'`;
   return `${flags} --model ${word}${agent.slice(flags.length)}`;
 }

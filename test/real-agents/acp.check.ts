@@ -76,6 +76,23 @@ describe.each(Object.keys(AGENTS))("%s over ACP", (cli) => {
     expect(await chamber.processes()).toEqual([chamber.timer().pid]);
   });
 
+  if (cli === "qwen")
+    test("takes `model` by the protocol, and does no work with one that it lacks", async () => {
+      const [model, unused] = [await startModel(), await startModel()];
+      model.steps = [shell(IDLE)];
+      const chamber = chamberOf(model, 'model = "claude-haiku-4-5"');
+      const offered = { id: "claude-haiku-4-5", envKey: "ANTHROPIC_API_KEY", baseUrl: chamber.env.ANTHROPIC_BASE_URL };
+      chamber.write(
+        join(chamber.home, ".qwen/settings.json"),
+        JSON.stringify({ modelProviders: { anthropic: [offered] } }),
+      );
+      expect((await chamber.start(1)).history()).toMatchObject([{ outcome: "ok" }]);
+      expect(JSON.parse(model.requests[0]).model).toBe("claude-haiku-4-5");
+
+      const lacking = await chamberOf(unused, 'model = "nonesuch"').start(1);
+      expect([lacking.history(), unused.requests]).toMatchObject([[{ outcome: "failed", cause: "model" }], []]);
+    });
+
   test.each([
     ["badKey", "auth"],
     [cli === "qwen" ? "workspaceLimit" : "quota", "quota"],

@@ -13,6 +13,7 @@ export interface Turn {
   readBytes(path: string): Buffer | null;
   write(line: string): void;
   allows(call: acp.ToolCallUpdate): boolean;
+  lacksModel(message: string): void;
   cancelled: AbortSignal;
 }
 
@@ -30,7 +31,10 @@ export function holdTurn(turn: Turn): Promise<void> {
         protocolVersion: acp.PROTOCOL_VERSION,
         clientCapabilities: { fs: { readTextFile: false, writeTextFile: false }, terminal: false },
       });
-      const sessionId = await open(agent, greeting, turn.request);
+      const opened = await open(agent, greeting, turn.request);
+      const { sessionId } = opened;
+      const problem = await chooseModel(agent, opened, turn.request);
+      if (problem) return turn.lacksModel(problem);
       turn.cancelled.throwIfAborted();
       turn.cancelled.addEventListener("abort", () => agent.notify("session/cancel", { sessionId }).catch(() => null));
       const pictures = greeting.agentCapabilities?.promptCapabilities?.image ? picturesOf(turn) : [];
@@ -42,13 +46,35 @@ async function open(
   agent: acp.ClientContext,
   greeting: acp.InitializeResponse,
   { workDir, folders = [], resumes }: LaunchRequest,
-): Promise<string> {
+): Promise<acp.NewSessionResponse> {
   const takesFolders = greeting.agentCapabilities?.sessionCapabilities?.additionalDirectories;
   const place: acp.NewSessionRequest = { cwd: workDir, mcpServers: [] };
   if (takesFolders) place.additionalDirectories = folders;
-  if (!resumes) return (await agent.request("session/new", place)).sessionId;
-  await agent.request(waysBack(greeting).resume ? "session/resume" : "session/load", { ...place, sessionId: resumes });
-  return resumes;
+  if (!resumes) return agent.request("session/new", place);
+  const method = waysBack(greeting).resume ? "session/resume" : "session/load";
+  return { ...(await agent.request(method, { ...place, sessionId: resumes })), sessionId: resumes };
+}
+
+/** Returns why it can't. The agent's own choice might cost far more, so the turn is then not held. */
+async function chooseModel(
+  agent: acp.ClientContext,
+  { sessionId, configOptions }: acp.NewSessionResponse,
+  { model, resumes }: LaunchRequest,
+): Promise<string | null> {
+  // An agent need not list its options again for a conversation that has its model.
+  if (!model || (resumes && !configOptions)) return null;
+  const option = configOptions?.find(({ category }) => category === "model");
+  if (option?.type !== "select")
+    return "The agent offers no choice of model by ACP. Remove `model`, and give it its own flag in `agent`.";
+  const offered = option.options.flatMap((one) => ("group" in one ? one.options : one));
+  const chosen =
+    offered.find(({ value }) => value === model) ??
+    offered.find(({ name }) => name.toLowerCase() === model.toLowerCase());
+  if (!chosen)
+    return `The agent has no model "${model}". Set \`model\` to one of these: ${offered.map(({ name }) => name).join(", ")}`;
+  if (chosen.value !== option.currentValue)
+    await agent.request("session/set_config_option", { sessionId, configId: option.id, value: chosen.value });
+  return null;
 }
 
 function picturesOf({ request: { images = [] }, readBytes }: Turn): acp.ContentBlock[] {

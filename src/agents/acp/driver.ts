@@ -109,6 +109,7 @@ export function acpDriver(zone: Zone, options: DriverOptions, adapter: Adapter |
             readBytes: options.disk.readBytes,
             write: (line) => live?.input.write(line),
             allows: (call) => allows(call, request),
+            lacksModel: (message) => reader.fail({ cause: "model", message, resetAt: null }),
             cancelled: cancelled.signal,
           }),
         )

@@ -32,7 +32,7 @@ export interface AcpOptions extends ReaderOptions {
 
 /**
  * Reads the agent's half of the exchange. That is all that a session's files hold, so it knows each answer by its place:
- * the first is to `initialize`, the second opens the conversation, and the third ends the turn.
+ * the first is to `initialize`, the second opens the conversation, and the last ends the turn.
  */
 export class AcpReader implements OutputReader {
   /** Null while the turn goes on. */

@@ -18,7 +18,7 @@ import {
   SETTINGS_FILE,
 } from "../../chamber/settings/sources.ts";
 import { parseTable } from "../../chamber/settings/toml.ts";
-import { withModel } from "../../core/agent-program.ts";
+import { takesModel } from "../../core/agent-program.ts";
 import { CryoError, messageOf } from "../../core/errors.ts";
 import { noSuchLoop } from "../../core/loops/control.ts";
 import { accessFor } from "../../core/settings.ts";
@@ -129,9 +129,9 @@ function newWarnings(paths: Paths, before: Config, after: Config): string[] {
 }
 
 function modelWarning({ settings, file }: Config): string[] {
-  const { agent, model } = accessFor(settings, settings.providers[0], null);
+  const { agent, model, protocol } = accessFor(settings, settings.providers[0], null);
   const own = settings.providers[0].access.agent ?? settings.access.agent;
-  if (model === file.model && agent !== own && agent === withModel(own, model)) return [];
+  if (model === file.model && takesModel({ agent: own, protocol })) return [];
   return [
     `The model has no effect, as the agent runs as \`${agent}\`. It holds for a known agent whose command line and provider name no model.`,
   ];

@@ -38,7 +38,7 @@ const AGENT = {
       "The command line of the [agent](../agents.md). No shell runs it. The known agents are `claude`, `codex`, `opencode`, `gemini` and `pi`.",
   }),
   model: setting(words, {
-    about: "The model for claude, codex, opencode, gemini or pi, as that CLI names it. A flag in `agent` wins.",
+    about: "The model of a known agent, as its CLI names it. A flag in `agent` wins.",
     example: '"sonnet"',
     unset: "the CLI's own choice",
   }),

@@ -13,6 +13,7 @@ import type { Sources } from "../../chamber/settings/sources.ts";
 import { ENV_FILE, envFilesIn, keyFilesNamedIn, SETTINGS_FILE } from "../../chamber/settings/sources.ts";
 import { MIB } from "../../chamber/size-limits.ts";
 import { KEY_FILES } from "../../channels/registry.ts";
+import { takesModel } from "../../core/agent-program.ts";
 import type { Launch } from "../../core/events.ts";
 import { hostOfRule } from "../../core/sandbox.ts";
 import { runOf } from "../../core/state/state.ts";
@@ -84,6 +85,7 @@ export async function launchSession(context: Context, launch: Launch, driver: Dr
     scratchDir,
     budgetUsd,
     env: { ...environmentFor(context, session, sandbox?.env), ...own },
+    model: access && takesModel(access) ? access.model : undefined,
     resumes: session.resumes?.id,
     images: imagesIn(chamber, given),
     untrusted: session.untrusted,

@@ -5,7 +5,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { updatedCall } from "../../../src/agents/acp/calls.ts";
 import { refusalOf } from "../../../src/agents/acp/permission.ts";
 import { driverFor } from "../../../src/agents/drivers.ts";
-import { abilitiesOf } from "../../../src/core/agent-program.ts";
+import { abilitiesOf, takesModel } from "../../../src/core/agent-program.ts";
 import { accessFor } from "../../../src/core/settings.ts";
 import { landingOf } from "../../../src/system/folders.ts";
 import { until } from "../../support/until.ts";
@@ -37,6 +37,15 @@ test.each([
   const access = accessFor({ access: { agent: "other", protocol } }, { access: { agent } }, null);
   expect([abilitiesOf(access).isAcp, access.permissions]).toEqual([isAcp, permissions]);
 });
+
+test.each([
+  ["python -m agent", "acp", true],
+  ["qwen --acp --model x", "acp", false],
+  ["gemini --acp -m pro", undefined, false],
+  ["./run.sh", "cli", false],
+])("`model` holds for %s with protocol %s: %s", (agent, protocol, holds) =>
+  expect(takesModel({ agent, protocol })).toBe(holds),
+);
 
 describe("under workspace", () => {
   const refusal = (call, request = {}) =>
@@ -158,6 +167,49 @@ describe("the driver", () => {
     const { driver, verdict } = driven([], "small", {}, () => driver.read("stdout", line(answers.shift()), NOW));
     await until("the end", () => driver.wait(0, true).at(-1).type === "done");
     expect(verdict().failure.message).toContain("broke the protocol");
+  });
+
+  describe("with a model", () => {
+    const options = [{ group: "g", name: "G", options: ["big", "tiny"].map((id) => ({ value: `v/${id}`, name: id })) }];
+    const configOptions = [
+      { id: "llm", name: "Model", category: "model", type: "select", currentValue: "v/big", options },
+    ];
+    async function exchange(request, opened) {
+      const results = {
+        initialize: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
+        "session/set_config_option": { configOptions },
+        "session/prompt": { stopReason: "end_turn" },
+      };
+      const sent = [];
+      let isDone = false;
+      const hear = (events) => (isDone ||= events.at(-1).type === "done");
+      const { driver, verdict } = driven([], "small", request, (text) => {
+        const { id, method, params } = JSON.parse(text);
+        sent.push(method === "session/set_config_option" ? params : method);
+        hear(driver.read("stdout", line({ id, result: results[method] ?? { sessionId: "talk", ...opened } }), NOW));
+      });
+      await until("the end", () => hear(driver.wait(0, true)));
+      return { sent: sent.slice(2), failure: verdict().failure };
+    }
+
+    test.each([{ model: "v/tiny" }, { model: "Tiny" }, { model: "tiny", resumes: "talk" }])(
+      "chooses it before the prompt: %j",
+      async (request) =>
+        expect(await exchange(request, { configOptions })).toEqual({
+          sent: [{ sessionId: "talk", configId: "llm", value: "v/tiny" }, "session/prompt"],
+          failure: null,
+        }),
+    );
+
+    test.each([
+      [{ configOptions }, /no model "huge".*big, tiny/],
+      [{}, /no choice of model/],
+    ])("gives no prompt to an agent that lacks it: %#", async (opened, message) =>
+      expect(await exchange({ model: "huge" }, opened)).toMatchObject({
+        sent: [],
+        failure: { cause: "model", message: expect.stringMatching(message) },
+      }),
+    );
   });
 
   test.each([1000, 800])("counts cached tokens once, where the input is given as %i", (inputTokens) => {
