@@ -150,10 +150,8 @@ describe.runIf(process.getuid() === 0)("a user's chamber that root has started",
     await execa("chown", ["-R", "65534", chamber.root]);
     expect(await asUser("start")).toMatchObject({ exitCode: 0, stderr: "" });
     await chamber.untilStatus("the survivor", ({ attention }) => attention.some(({ kind }) => kind === "process"));
-    expect([chamber.timer().session_number, chamber.outbox().join()]).toEqual([
-      1,
-      expect.stringContaining("sudo kill"),
-    ]);
+    await until("the alert", () => chamber.outbox().join().includes("sudo kill"));
+    expect(chamber.timer().session_number).toBe(1);
     process.kill(await pidIn(chamber, "agent.pid"), "SIGKILL");
     expect(await chamber.sessions(1)).toMatchObject([{ outcome: "interrupted" }]);
   });

@@ -88,6 +88,7 @@ test("a CLI that keeps retrying a dead key is ended, and raises one alert howeve
   await chamber.ok("wake");
   expect(await chamber.sessions(2)).toMatchObject([{ cause: "auth", exit_code: null }, { cause: "auth" }]);
   await chamber.untilStatus("the rest", isHeld);
+  await until("the alert", () => chamber.outbox().length > 0);
   expect(chamber.outbox()).toEqual([expect.stringContaining("replace the key")]);
 });
 

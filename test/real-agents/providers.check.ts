@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { until } from "../support/until.ts";
 import { CLIS, chamberFor } from "./clis.ts";
 import { startModel } from "./model/server.ts";
 
@@ -11,6 +12,7 @@ describe.each(CLIS)("%s", (cli) => {
 
     expect(chamber.history()).toMatchObject([{ outcome: "failed", cause: "auth" }]);
     await chamber.untilStatus("the rest", ({ phase }) => phase === "held");
+    await until("the alert", () => chamber.outbox().length > 0);
     expect(chamber.outbox()).toEqual([expect.stringContaining("can't log in")]);
   });
 
@@ -19,6 +21,7 @@ describe.each(CLIS)("%s", (cli) => {
 
     expect(chamber.history()).toMatchObject([{ outcome: "failed", cause: "model" }]);
     await chamber.untilStatus("the rest", ({ phase }) => phase === "held");
+    await until("the alert", () => chamber.outbox().length > 0);
     expect(chamber.outbox()).toEqual([expect.stringContaining("no such model")]);
   });
 
