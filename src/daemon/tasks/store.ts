@@ -16,6 +16,11 @@ export interface Merge {
   conflicts: string | null;
 }
 
+/** The commit of each ref, by its full name. `origin/HEAD` has the ref that it names instead. */
+export type Refs = Map<string, string>;
+
+const REF_LINE =
+  "--format=%(refname) %(if:equals=refs/remotes/origin/HEAD)%(refname)%(then)%(symref)%(else)%(objectname)%(end)";
 const NO_ONE = { "user.name": "cryo agent", "user.email": "agent@cryo.invalid" };
 const SIGNING = /^(user\.|commit\.gpgsign$|gpg\.)/;
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
@@ -33,9 +38,7 @@ export function inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
 /** Starting git is most of what a task costs cryo, and what is true of a commit stays true. */
 const facts = new Map<string, unknown>();
 const MAX_FACTS = 1000;
-async function remembered<Value>(key: string, find: () => Promise<Value>): Promise<Value> {
-  if (facts.has(key)) return facts.get(key) as Value;
-  const value = await find();
+function remember<Value>(key: string, value: Value): Value {
   if (facts.size >= MAX_FACTS) facts.clear();
   facts.set(key, value);
   return value;
@@ -61,15 +64,15 @@ export class TaskStore {
     return { ...this.#options, cwd: this.repo };
   }
 
+  /** The repository's refs at or below these names. */
+  async list(names: string[]): Promise<Refs> {
+    const listed = await git(["for-each-ref", REF_LINE, ...names], this.inRepo);
+    return new Map(listed.split("\n").map((line) => line.split(" ") as [string, string]));
+  }
+
   /** Gives the store these refs of the repository, with the commit of each. One that is missing is left out. */
-  async take(refs: string[]): Promise<Map<string, string>> {
-    const listed = await git(["for-each-ref", "--format=%(refname) %(objectname)", ...refs], this.inRepo);
-    const found = new Map(
-      listed
-        .split("\n")
-        .map((line) => line.split(" ") as [string, string])
-        .filter(([ref]) => refs.includes(ref)),
-    );
+  async take(refs: string[], listed?: Refs): Promise<Refs> {
+    const found = new Map([...(listed ?? (await this.list(refs)))].filter(([ref]) => refs.includes(ref)));
     const fetch = async (): Promise<void> => {
       if (!statOf(this.dir)) await this.#create();
       const has = await tryGit(
@@ -85,9 +88,15 @@ export class TaskStore {
         ...[...found].map(([ref, commit]) => `+${commit}:refs/taken/${Buffer.from(ref).toString("hex").slice(-200)}`),
       );
     };
-    const key = (): string => `taken ${statOf(this.dir)?.birthtimeMs} ${[...found.values()]}`;
-    if (!facts.has(key())) await inTurn(() => (statOf(this.dir) ? remembered(key(), fetch) : fetch()));
+    if (statOf(this.dir) && [...found.values()].every((commit) => facts.has(this.#holds(commit)))) return found;
+    await inTurn(fetch);
+    for (const commit of found.values()) remember(this.#holds(commit), true);
     return found;
+  }
+
+  /** The fact that a ref here leads to a commit. It goes with the store. */
+  #holds(commit: string): string {
+    return `${this.dir} of ${statOf(this.dir)?.birthtimeMs} holds ${commit}`;
   }
 
   /** Where both are on one disk, the objects are hard links, and so take no time or room. */
@@ -116,25 +125,28 @@ export class TaskStore {
   }
 
   /** With null, the ref is removed. */
-  keep(ref: string, commit: string | null): Promise<string> {
-    return inTurn(() => {
+  keep(ref: string, commit: string | null): Promise<void> {
+    return inTurn(async () => {
       this.#dropLocks();
-      return commit ? this.git("update-ref", ref, commit) : this.git("update-ref", "-d", ref);
+      await (commit ? this.git("update-ref", ref, commit) : this.git("update-ref", "-d", ref));
+      if (commit) remember(this.#holds(commit), true);
     });
   }
 
-  treeOf(commit: string): Promise<string> {
-    return remembered(`tree ${commit}`, () => this.git("rev-parse", `${commit}^{tree}`));
+  async treeOf(commit: string): Promise<string> {
+    const key = `tree ${commit}`;
+    return (facts.get(key) as string | undefined) ?? remember(key, await this.git("rev-parse", `${commit}^{tree}`));
   }
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
     const key = `${older} is before ${newer}`;
-    if (older === newer || facts.has(key)) return true;
+    const isKnown = (commit: unknown): boolean => older === commit || facts.has(`${older} is before ${commit}`);
+    if (isKnown(newer) || isKnown(facts.get(`parent ${newer}`))) return remember(key, true);
     const args = ["--git-dir=.", "merge-base", "--is-ancestor", older, newer];
     const { exitCode, stderr } = await tryGit(args, { ...this.#options, cwd: this.dir });
     // A git that was killed has not said no.
     if (exitCode !== 0 && exitCode !== 1) throw new Error(`git could not compare two commits: ${stderr}`);
-    return exitCode === 0 && remembered(key, async () => true);
+    return exitCode === 0 && remember(key, true);
   }
 
   async merge(ours: string, theirs: string): Promise<Merge> {
@@ -182,7 +194,8 @@ export class TaskStore {
       cwd: this.dir,
     });
     if (exitCode === 0) {
-      facts.set(`tree ${stdout}`, tree);
+      remember(`tree ${stdout}`, tree);
+      remember(`parent ${stdout}`, parents[0]);
       return stdout;
     }
     if (signs && exitCode !== null)

@@ -1,11 +1,10 @@
 // The commit that tasks start from, and land on.
 
-import { commitOf } from "../../chamber/git/repository.ts";
 import type { TaskSettings } from "../../core/settings.ts";
 import { MINUTE_MS } from "../../core/time/duration.ts";
 import { statOf } from "../../system/files.ts";
 import { type GitOptions, tryGit } from "../../system/git.ts";
-import { Blocked, inTurn, type TaskStore } from "./store.ts";
+import { Blocked, inTurn, type Refs, type TaskStore } from "./store.ts";
 
 export interface Target {
   /** The base branch's name. */
@@ -19,6 +18,7 @@ export interface Target {
   apart: string | null;
 }
 
+const ORIGIN_HEAD = "refs/remotes/origin/HEAD";
 /** How far back a squash of the target is looked for. */
 const SQUASH_DEPTH = 50;
 const SQUASH_PATHS = 100;
@@ -34,12 +34,13 @@ export async function findTarget(
   { land, base: named }: TaskSettings,
   branch: string,
 ): Promise<Target> {
-  const base = land === "branch" ? (named ?? (await localDefault(store))) : await fetchOrigin(store, named);
+  const local = land === "branch" ? await store.list(["refs/heads", ORIGIN_HEAD]) : undefined;
+  const base = local ? (named ?? (await localDefault(store, local))) : await fetchOrigin(store, named);
   const [baseRef, ownRef] = [
     land === "branch" ? `refs/heads/${base}` : `refs/remotes/origin/${base}`,
     `refs/heads/${branch}`,
   ];
-  const found = await store.take(land === "branch" ? [baseRef, ownRef] : [baseRef]);
+  const found = await store.take(land === "branch" ? [baseRef, ownRef] : [baseRef], local);
   const [baseTip, current = ""] = [found.get(baseRef), found.get(ownRef)];
   if (!baseTip)
     throw new Blocked(
@@ -50,19 +51,18 @@ export async function findTarget(
   return { base, current, tip: tip ?? current, tree: await store.treeOf(tip ?? current), apart: tip ? null : apart };
 }
 
-async function localDefault(store: TaskStore): Promise<string> {
+async function localDefault(store: TaskStore, refs: Refs): Promise<string> {
   const { inRepo, repo, dir } = store;
   const nameOf = async (...args: string[]): Promise<string> =>
-    (await tryGit(args, inRepo)).stdout.replace(/^refs\/(heads|remotes\/origin)\//, "");
-  const exists = async (name: string): Promise<boolean> =>
-    name !== "" && !name.startsWith("cryo/") && (await commitOf(`refs/heads/${name}`, inRepo)) !== null;
-  const declared = await nameOf("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
-  for (const name of [declared, "main", "master"]) if (await exists(name)) return name;
+    (await tryGit(args, inRepo)).stdout.replace(/^refs\/heads\//, "");
+  const exists = (name: string): boolean => !name.startsWith("cryo/") && refs.has(`refs/heads/${name}`);
+  const declared = refs.get(ORIGIN_HEAD)?.replace("refs/remotes/origin/", "") ?? "";
+  for (const name of [declared, "main", "master"]) if (exists(name)) return name;
   // The store's HEAD keeps the branch that was checked out at first, so that the base doesn't follow the user to another.
   const first = await nameOf(`--git-dir=${dir}`, "symbolic-ref", "--quiet", "HEAD");
-  if (await exists(first)) return first;
+  if (exists(first)) return first;
   const current = await nameOf("symbolic-ref", "--quiet", "HEAD");
-  if (!(await exists(current)))
+  if (!exists(current))
     throw new Blocked(
       `The default branch of ${repo} can't be told. Make a first commit there, or set \`base\` in [tasks].`,
     );
