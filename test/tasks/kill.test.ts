@@ -19,7 +19,7 @@ esac`;
 
 /** The git commands of a landing and a clean-up, by words of their command lines. */
 const STEPS = {
-  look: "for-each-ref*refs/heads/main",
+  look: "for-each-ref*refs/heads?refs/remotes",
   take: "fetch*refs/taken",
   merge: "merge-tree",
   checkout: "checkout*--force",
