@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { currentOwner } from "../../src/system/ownership.ts";
 import { Random } from "../simulation/random.ts";
 import { IDLE_AGENT, makeChamber } from "../support/chamber.ts";
 import { until } from "../support/until.ts";
@@ -99,11 +100,9 @@ cryo-agent usage --cost 0.25 && ${IDLE_AGENT} || exec sleep 600`;
   const shared = join(first.home, ".local/state/cryo/shared");
   const alive = first.read(join(first.root, "alive")).trim().split(/\s+/).map(Number);
   expect(Math.max(...alive)).toBeLessThanOrEqual(PARALLEL);
-  const owners = () =>
-    fs.readdirSync(join(shared, "places"), { recursive: true }).filter((name) => /owner\.\d+$/.test(name));
-  await until("every place to be free", () =>
-    owners().every((name) => first.read(join(shared, "places", name)) === ""),
-  );
+  // A killed daemon's name stays on its place until another needs that one.
+  const owners = () => first.list(join(shared, "places")).map((name) => currentOwner(join(shared, "places", name)));
+  await until("every place to be free", async () => (await Promise.all(owners())).every((owner) => owner === null));
   const lines = first.list(join(shared, "spend")).flatMap((day) =>
     first
       .read(join(shared, "spend", day))
