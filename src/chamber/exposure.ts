@@ -4,7 +4,7 @@ import { closeSync, constants, openSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import * as v from "valibot";
 import { folderIdOf, listDirectory, readOwnFile, statOf } from "../system/files.ts";
-import { isWithin, realPathOf } from "../system/folders.ts";
+import { identityOf, isWithin, realPathOf } from "../system/folders.ts";
 import { replaceFile } from "../system/safe-write.ts";
 import type { Paths } from "./paths.ts";
 import { parseJson } from "./schema.ts";
@@ -16,7 +16,16 @@ const ExposureSchema = v.object({
   /** A copy of the chamber has none of the original's sandboxes. */
   chamber: v.nullable(v.string()),
   /** Those that may still hold a process. */
-  open: v.array(v.object({ mark: v.string(), loop: v.string(), folder: v.string(), by: v.optional(HolderSchema) })),
+  open: v.array(
+    v.object({
+      mark: v.string(),
+      loop: v.string(),
+      folder: v.string(),
+      by: v.optional(HolderSchema),
+      /** It may not read `timer.json`. */
+      hidesState: v.optional(v.boolean()),
+    }),
+  ),
   /** The settings files as the first of them found them. One that is replaced or made after that is writable inside. */
   found: v.record(v.string(), v.string()),
   /** Settings files that were so when the last one ended. */
@@ -48,13 +57,6 @@ export function updateExposure(paths: Paths, change: Partial<Exposure>): void {
   const blank = { open: [], found: {}, doubted: [], shown: null, hidden: [], madeLoops: false };
   const exposure: Exposure = { ...blank, ...readExposure(paths), ...change, chamber: folderIdOf(paths.dir) };
   replaceFile(exposureFile(paths), JSON.stringify(exposure), 0o600);
-}
-
-/** Changes when another file comes to have the path, or to lie behind its link, but not when the file is written. */
-export function identityOf(path: string): string {
-  const real = realPathOf(path);
-  const stats = [statOf(path), real === null ? undefined : statOf(real)];
-  return stats.map((one) => (one ? `${one.ino}@${one.birthtimeMs}` : "")).join(" ");
 }
 
 /** A loop that is a link is only as safe as what it leads to. The others are as safe as their folder. */

@@ -41,7 +41,10 @@ export function explainFault(cause: string, readSetting: (name: string) => strin
   const fix = bar
     ? `Run \`sudo sysctl -w ${bar[0]}=${bar[2]}\`, and put that setting in a file in /etc/sysctl.d/ to keep it.`
     : "The system allows no user namespaces here, as is usual in a container. Run cryo outside it.";
-  return ["The sandbox can't be made.", cause.replace(/\.?$/, "."), isBarred && fix, OTHER_WAY]
+  const watches =
+    /^(EMFILE|ENOSPC).*, watch '/.test(cause) &&
+    "Raise the kernel settings fs.inotify.max_user_instances and fs.inotify.max_user_watches with `sudo sysctl -w`.";
+  return ["The sandbox can't be made.", cause.replace(/\.?$/, "."), isBarred && fix, watches, OTHER_WAY]
     .filter(Boolean)
     .join(" ");
 }

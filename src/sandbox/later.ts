@@ -2,7 +2,7 @@
 
 import { mkdirSync, rmdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { doubtedFiles, identityOf, linkedLoops, readExposure, updateExposure } from "../chamber/exposure.ts";
+import { doubtedFiles, linkedLoops, readExposure, updateExposure } from "../chamber/exposure.ts";
 import type { Paths } from "../chamber/paths.ts";
 import type { Config } from "../chamber/settings/config.ts";
 import { keepWatching, stopWatching } from "../chamber/settings/set-aside.ts";
@@ -13,7 +13,7 @@ import { KEY_FILES, SYNC_FILES } from "../channels/registry.ts";
 import { staysInside } from "../core/sandbox.ts";
 import { cliFilesOf } from "../core/set-aside.ts";
 import { statOf, unless } from "../system/files.ts";
-import { expandHome, isWithin, realPathOf } from "../system/folders.ts";
+import { expandHome, identityOf, isWithin, realPathOf } from "../system/folders.ts";
 import type { ProcessId } from "../system/processes.ts";
 import { createFile } from "../system/safe-write.ts";
 import { filesOfCommands } from "./commands.ts";
@@ -60,8 +60,9 @@ export function noteOpening(
   const unseen = rules.flatMap(({ path, access }) =>
     access === "hidden" && (canWrite(dirname(path)) || isWithin(path, workDir)) ? path : [],
   );
+  const hidesState = ruleFor(rules, paths.timer)?.access === "hidden";
   updateExposure(paths, {
-    open: [...open, { mark, loop, folder: sandboxFolder(mark), by }],
+    open: [...open, { mark, loop, folder: sandboxFolder(mark), by, hidesState }],
     found: {
       ...Object.fromEntries(settings.map((name) => [name, identityOf(inChamber(name))])),
       ...(isFirst ? {} : found),

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { unless } from "./files.ts";
+import { statOf, unless } from "./files.ts";
 
 /** Fills in a leading `~`, as a shell would. */
 export function expandHome(path: string): string {
@@ -75,4 +75,11 @@ const REMOTE_TYPES = Object.values({
 /** Whether files can come to the folder with no event on this machine. */
 export function isRemote(folder: string): boolean {
   return REMOTE_TYPES.includes(unless(["ENOENT", "ENOTDIR"], () => statfsSync(folder))?.type ?? 0);
+}
+
+/** Changes when another file comes to have the path, or to lie behind its link, but not when the file is written. */
+export function identityOf(path: string): string {
+  const real = realPathOf(path);
+  const stats = [statOf(path), real === null ? undefined : statOf(real)];
+  return stats.map((one) => (one ? `${one.ino}@${one.birthtimeMs}` : "")).join(" ");
 }

@@ -100,6 +100,8 @@ test("only a hook that was added with --trusted is, whatever a body says", async
 
 sandboxTest("a script in the sandbox finds no person's mail there, and can read its own however long", async () => {
   const tries = [
+    // Each save of the state could uncover it.
+    "cryo-agent usage --cost 0.01 >/dev/null; grep -ls session_number timer.json",
     "grep -rls person-words messages timer.json cryo.log* .cryo",
     "cat messages/attachments/b/theirs.txt",
     "echo $CRYO_SESSION >> plan.md",
@@ -119,7 +121,7 @@ sandboxTest("a script in the sandbox finds no person's mail there, and can read 
   chamber.drop("big.md", big);
   await chamber.sessions(2);
   const [owners, strangers] = chamber.outbox();
-  expect(owners).toContain("messages/inbox/mine.md");
+  expect(owners).toMatch(/^timer\.json$.*messages\/inbox\/mine\.md/ms);
   expect(owners).toMatch(/^(?=.*attachments\/a\/mine\.txt)(?=.*cryo\.log\.1)/s);
   expect(strangers.split("---\n").at(-1).trim()).toBe(`theirs ${big.length}`);
   expect(chamber.read("plan.md")).toBe("# A plan\n1\n");

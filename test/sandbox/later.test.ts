@@ -332,3 +332,56 @@ sandboxTest("a full log is rotated only once no job could write the fresh one", 
   chamber.write("end", "");
   await chamber.untilFile("cryo-agent.log.1");
 });
+
+describe("a hidden file that is replaced outside", () => {
+  const KEY = "sk-dummy-0123456789";
+  const saveAsVim = (chamber, name) => {
+    fs.renameSync(chamber.path(name), chamber.path(`${name}~`));
+    chamber.write(name, chamber.read(`${name}~`));
+    fs.rmSync(chamber.path(`${name}~`));
+  };
+  const saveAsSed = (chamber, name) => saveAsEditor(chamber, name, chamber.read(name));
+
+  for (const [name, save, settings] of [
+    ["cryo.toml", saveAsSed, `[[providers]]\nname = "one"\nenv = { ANTHROPIC_API_KEY = "${KEY}" }`],
+    ["keys/env", saveAsVim, '[[providers]]\nname = "one"\nenv_file = "keys/env"'],
+    ["../checkout/.env", saveAsVim, 'read_paths = ["../checkout"]'],
+  ])
+    sandboxTest(`${name} ends the session that could now read it, and the next can't`, async () => {
+      const chamber = makeSandboxed({
+        agent: `cat ${name} >> seen\n${onlyFirst("touch began; sleep 600")}`,
+        settings: `backoff_base = 0.05\n${settings}`,
+        files: { "keys/env": `ANTHROPIC_API_KEY=${KEY}\n`, "../checkout/.env": `API_KEY=${KEY}\n` },
+      });
+      await chamber.start();
+      await chamber.untilFile("began");
+      save(chamber, name);
+      const [first, second] = await chamber.sessions(2);
+      expect(first.error).toContain(`${chamber.path(name)} was replaced`);
+      expect([second.outcome, chamber.read("seen")]).toEqual(["ok", ""]);
+    });
+
+  sandboxTest("ends a job too, with no daemon; a write in place, a removal and .cryo/env end nothing", async () => {
+    const job = `touch began; ${waitFor("go")}; cat ../checkout/.env > seen; touch lived; sleep 600`;
+    const chamber = makeSandboxed({
+      agent: onlyFirst(`cryo-agent job '${job}'`),
+      settings: 'read_paths = ["../checkout"]',
+      files: { ".cryo/env": "A=1\n", "../checkout/.env": "A=1\n", "../checkout/.env.local": "A=1\n" },
+    });
+    await chamber.start(1);
+    await chamber.untilFile("began");
+    await chamber.killDaemon();
+    chamber.write("../checkout/.env", `API_KEY=${KEY}\n`);
+    fs.rmSync(chamber.path("../checkout/.env.local"));
+    saveAsSed(chamber, ".cryo/env");
+    fs.chmodSync(chamber.path(".cryo"), 0o700);
+    chamber.write("go", "");
+    await chamber.untilFile("lived");
+    expect(chamber.read("seen")).toBe("");
+
+    saveAsSed(chamber, "../checkout/.env");
+    await until("the job's end", async () => (await chamber.processes()).length === 0);
+    await chamber.start(2);
+    expect(chamber.prompt(2)).toContain(".env was replaced");
+  });
+});

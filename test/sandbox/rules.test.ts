@@ -42,6 +42,7 @@ test("a kernel setting that bars the sandbox is named, with its new value", () =
   expect(explainFault("bwrap: setting up uid map: Permission denied", setting)).toMatch(
     /sysctl -w kernel.apparmor_restrict_unprivileged_userns=0.*permissions = "workspace"/,
   );
+  expect(explainFault("EMFILE: too many open files, watch '/etc'")).toContain("fs.inotify.max_user_instances");
 });
 
 test("the profile for macOS hides, locks and opens what the table says", async () => {

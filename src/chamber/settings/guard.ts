@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { readOwnFile } from "../../system/files.ts";
+import { identityOf } from "../../system/folders.ts";
 import { removeFile, replaceFile } from "../../system/safe-write.ts";
-import { identityOf } from "../exposure.ts";
 import { ensureHome, homeOf } from "../home.ts";
 import type { Paths } from "../paths.ts";
 import { parseJson } from "../schema.ts";

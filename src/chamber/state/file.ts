@@ -3,7 +3,8 @@
 
 import { join } from "node:path";
 import { readOwnFile, statOf, unless } from "../../system/files.ts";
-import { moveInto, removeFile, replaceFile, syncDirectory } from "../../system/safe-write.ts";
+import { moveInto, removeFile, replaceFile, rewriteFile, syncDirectory } from "../../system/safe-write.ts";
+import { readExposure } from "../exposure.ts";
 import type { Paths } from "../paths.ts";
 
 function copyPath({ hidden }: Paths): string {
@@ -55,7 +56,10 @@ export function dropStateCopy(paths: Paths): void {
 }
 
 function show(paths: Paths, text: string): void {
+  const stats = statOf(paths.timer);
   // No file can be renamed over a folder.
-  if (statOf(paths.timer)?.isDirectory()) moveInto(paths.timer, paths.hidden, "timer.ignored");
-  replaceFile(paths.timer, text);
+  if (stats?.isDirectory()) moveInto(paths.timer, paths.hidden, "timer.ignored");
+  // A new file in its place would not be hidden.
+  const mustStay = stats?.isFile() && readExposure(paths)?.open.some(({ hidesState }) => hidesState);
+  (mustStay ? rewriteFile : replaceFile)(paths.timer, text);
 }

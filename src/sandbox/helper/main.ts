@@ -10,6 +10,7 @@ import { SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox
 import { bwrapCanDisableUserns } from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
 import { quote } from "shlex";
 import { messageOf } from "../../core/errors.ts";
+import { escapeLine } from "../../core/text.ts";
 import { namesHost } from "../../core/web-address.ts";
 import { sendRequest } from "../../protocol/socket.ts";
 import { explainFault, missingPrograms } from "../faults.ts";
@@ -19,6 +20,7 @@ import { type Ask, configFor, finishMounts, finishProfile } from "./config.ts";
 import { forwardLines, openHop } from "./forward.ts";
 import { endRenewals } from "./renew.ts";
 import { beginSetUp } from "./set-up.ts";
+import { watchHidden } from "./uncovered.ts";
 import { whichSync } from "./which.ts";
 
 const CANNOT_RUN = 125;
@@ -133,7 +135,13 @@ function locksNamespaces(): boolean {
 }
 
 /** Throws if the command never started. */
-async function run({ mark }: Order, command: string, script: string): Promise<number> {
+async function run({ mark, paths }: Order, command: string, script: string): Promise<number> {
+  let uncovered = "";
+  if (IS_LINUX)
+    watchHidden(paths, (path) => {
+      child.kill("SIGKILL");
+      uncovered ||= path;
+    });
   const child = spawn("/bin/sh", ["-c", `${DEAF}exec ${command}`], {
     env: { PATH: process.env.PATH, CRYO_RUN: mark },
     stdio: ["inherit", "inherit", "pipe", process.stderr.fd, "pipe"],
@@ -151,6 +159,11 @@ async function run({ mark }: Order, command: string, script: string): Promise<nu
   });
   // Only on Linux does all that holds the pipes end with the command.
   const [code, signal] = (await once(child, IS_LINUX ? "close" : "exit")) as [number | null, NodeJS.Signals | null];
+  if (uncovered) {
+    const why = `${escapeLine(uncovered)} was replaced, and so was no longer hidden`;
+    console.error(`\nError: cryo ended the sandbox, since ${why}. Keys in .cryo/env are safe to edit at any time.`);
+    return CANNOT_RUN;
+  }
   if (signal) return 128 + constants.signals[signal];
   if (!hasStarted && code !== 0) throw new Error(complaint.trim() || `It exited with code ${code}.`);
   return code ?? CANNOT_RUN;
