@@ -101,8 +101,8 @@ cryo-agent usage --cost 0.25 && ${IDLE_AGENT} || exec sleep 600`;
   const alive = first.read(join(first.root, "alive")).trim().split(/\s+/).map(Number);
   expect(Math.max(...alive)).toBeLessThanOrEqual(PARALLEL);
   // A killed daemon's name stays on its place until another needs that one.
-  const owners = () => first.list(join(shared, "places")).map((name) => currentOwner(join(shared, "places", name)));
-  await until("every place to be free", async () => (await Promise.all(owners())).every((owner) => owner === null));
+  const places = fs.readdirSync(join(shared, "places")).map((name) => join(shared, "places", name));
+  await until("every place to be free", async () => !(await Promise.all(places.map(currentOwner))).some(Boolean));
   const lines = first.list(join(shared, "spend")).flatMap((day) =>
     first
       .read(join(shared, "spend", day))
