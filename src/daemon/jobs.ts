@@ -118,7 +118,8 @@ export class Jobs implements Part {
     // With its keeper killed, nobody would ever hear of what is left.
     if (exitCode === null) await this.#kill(job);
     const logPath = jobFile(chamber.paths, job, "log");
-    const tail = (await closeSandbox(job.mark)) ?? cleanAndMask(lastOutput(logPath), environment().mask).trim();
+    const fault = await closeSandbox(job.mark);
+    const tail = `${cleanAndMask(lastOutput(logPath), environment().mask).trim()}\n${fault?.message ?? ""}`.trim();
     const output = tail.length > OUTPUT_LENGTH ? `${tail}\n\n(All of it is in ${logPath}.)` : tail;
     await engine.report({ type: "job.ended", id: job.id, exitCode, output });
     this.#attended.delete(job.id);

@@ -7,20 +7,26 @@ import { readOwnFile, statOf, unless } from "../system/files.ts";
 import { realPathOf } from "../system/folders.ts";
 import { endTree, runTree } from "../system/process-tree.ts";
 
-/** Says why the sandbox could not be made. */
-export const FAULT_FILE = "fault";
+/** Its cause is `sandbox` if it could not be made, and `crash` if it had to be ended. */
+export type SandboxFault = { cause: "sandbox" | "crash"; message: string };
+
+/** Each holds the message of a fault with that cause. */
+export const FAULT_FILES: Record<SandboxFault["cause"], string> = { sandbox: "fault", crash: "ended" };
 
 /** Its path is short, since it holds sockets. */
 export function sandboxFolder(mark: string): string {
   return join(realPathOf(tmpdir()) ?? tmpdir(), `cryo-${mark.replace(/\W/g, "")}`);
 }
 
-/** For after its first process has ended: clears away what a killed helper left. Returns why it could not be made, if so. */
-export async function closeSandbox(mark: string): Promise<string | null> {
+/** For after its first process has ended: clears away what a killed helper left. */
+export async function closeSandbox(mark: string): Promise<SandboxFault | null> {
   const folder = sandboxFolder(mark);
   if (!statOf(folder)?.isDirectory()) return null;
   await endTree(runTree(mark));
-  const fault = readOwnFile(join(folder, FAULT_FILE));
+  const [fault = null] = (["sandbox", "crash"] as const).flatMap((cause) => {
+    const message = readOwnFile(join(folder, FAULT_FILES[cause]));
+    return message ? { cause, message } : [];
+  });
   removeFolder(folder);
   return fault;
 }

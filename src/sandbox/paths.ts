@@ -295,11 +295,21 @@ export function pathsFor(scene: Scene): PathRule[] {
     const paths = new Set(found);
     rules = [...rules.filter(({ path }) => !paths.has(path)), ...[...paths].map((path) => ({ path, access, place }))];
   }
+  rules = rules.flatMap((rule) => (IS_MAC ? rule : entryByEntry(rule, rules)));
   rules.sort((a, b) => (a.path < b.path ? -1 : 1));
   // A writable folder that has a rule of its own can't be swapped for another.
   return rules.filter(
     ({ path, access }) => path === "/" || access === "write" || ruleFor(rules, dirname(path))?.access !== access,
   );
+}
+
+/** Shells and CLIs replace their files in the home folder all day, and each time a mount on such a file would fall off. */
+function entryByEntry(rule: PathRule, rules: PathRule[]): PathRule[] {
+  if (rule.access !== "read" || rule.path !== realPathOf(homedir())) return [rule];
+  const entries = listDirectory(rule.path)
+    .map((name) => join(rule.path, name))
+    .filter((path) => statOf(path)?.isSymbolicLink() === false && !rules.some((other) => other.path === path));
+  return [{ path: rule.path, access: "hidden", place: "machine" }, ...entries.map((path) => ({ ...rule, path }))];
 }
 
 /** The rule that decides about a path. */

@@ -36,7 +36,7 @@ export async function runInSandbox(
   await watch?.end();
   for (const signal of SIGNALS) process.off(signal, passOn);
   if (heard) process.exit(128 + constants.signals[heard]);
-  if (fault) throw new CryoError("failed", fault);
+  if (fault) throw new CryoError("failed", fault.message);
   return signal ? 128 + constants.signals[signal] : exitCode;
 }
 

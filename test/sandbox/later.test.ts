@@ -357,9 +357,45 @@ describe("a hidden file that is replaced outside", () => {
       await chamber.untilFile("began");
       save(chamber, name);
       const [first, second] = await chamber.sessions(2);
-      expect(first.error).toContain(`${chamber.path(name)} was replaced`);
+      expect(first.error).toContain(`since ${chamber.path(name)} was replaced`);
+      expect(first.error.includes("move its keys")).toBe(name === "cryo.toml");
       expect([second.outcome, chamber.read("seen")]).toEqual(["ok", ""]);
     });
+
+  sandboxTest("in a home folder that it may read, stays hidden and ends nothing", async () => {
+    const chamber = makeSandboxed({
+      agent: `touch began; ${waitFor("go")}; cd ../home; cat .bash_history .netrc .ssh/id notes/a > $CRYO_DIR/seen; ${DONE}`,
+      settings: 'read_paths = ["~"]',
+      files: { "../home/.bash_history": KEY, "../home/.ssh/id": KEY, "../home/notes/a": "A note" },
+    });
+    await chamber.start();
+    await chamber.untilFile("began");
+    saveAsSed(chamber, "../home/.bash_history");
+    chamber.write("../home/.netrc", KEY);
+    chamber.write("go", "");
+    expect([(await chamber.sessions(1))[0].outcome, chamber.read("seen")]).toEqual(["ok", "A note"]);
+  });
+
+  sandboxTest("during a check is held against neither the base nor the task", async () => {
+    const validate = "n=$(ls $HOME/check.* | wc -l); touch $HOME/check.$n; case $n in 0|2) sleep 600;; esac";
+    const chamber = makeBacklog({
+      make: makeSandboxed,
+      settings: 'backoff_base = 0.05\nread_paths = ["../repo"]',
+      tasks: `validate = '${validate}'`,
+      agent: "echo mine > mine.txt",
+      backlog: { a: "Say mine" },
+    });
+    chamber.write("../repo/.env", `API_KEY=${KEY}\n`);
+    await chamber.start();
+    const made = () => fs.readdirSync(chamber.home, { recursive: true });
+    for (const check of ["check.0", "check.2"]) {
+      await until(check, () => made().some((name) => name.endsWith(check)));
+      saveAsSed(chamber, "../repo/.env");
+    }
+    await chamber.untilTasks({ a: "done" });
+    expect(chamber.history().map(({ outcome }) => outcome)).toEqual(["ok"]);
+    expect(chamber.outbox().join()).not.toContain("base");
+  });
 
   sandboxTest("ends a job too, with no daemon; a write in place, a removal and .cryo/env end nothing", async () => {
     const job = `touch began; ${waitFor("go")}; cat ../checkout/.env > seen; touch lived; sleep 600`;

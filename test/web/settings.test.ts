@@ -59,6 +59,24 @@ sandboxTest("a change beside an open sandbox leaves cryo.toml out of its reach",
   expect([chamber.read("seen"), chamber.read("cryo.toml")]).toEqual(["", saved]);
 });
 
+sandboxTest("a change ends no session, though an editor's save has put cryo.toml in doubt", async () => {
+  const chamber = makeSandboxed({
+    settings: 'backoff_base = 0.05\n[[providers]]\nname = "a"\nenv = { MY_API_KEY = "dummy-real-key-1234" }\n',
+    agent: `touch running.$CRYO_SESSION; until [ -f go ]; do sleep 0.05; done; ${IDLE_AGENT}`,
+  });
+  await chamber.start();
+  const web = await startWeb(chamber);
+  await chamber.untilFile("running.1");
+  chamber.write("saving", `${chamber.read("cryo.toml")}# A note\n`);
+  renameSync(chamber.path("saving"), chamber.path("cryo.toml"));
+  await chamber.untilFile("running.2");
+  const { json } = await web.post("/api/call/settings.set", { values: { "limits.cost_per_day": "2" } });
+  expect(json).toMatchObject({ ok: true });
+  chamber.write("go", "");
+  expect((await chamber.sessions(2)).map(({ outcome }) => outcome)).toEqual(["failed", "ok"]);
+  expect((await chamber.cryo("reload")).stderr).toContain("Only comments or layout.");
+});
+
 test("what is wrong, or not the page's to change, is refused by name and changes nothing", async () => {
   const files = { "loops/shell.toml": 'run = "true"\non_success = "plain"', "loops/plain.toml": 'prompt = "Hi"' };
   const { chamber, call, set, inForce } = await serve({ files });

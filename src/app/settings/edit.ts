@@ -166,7 +166,7 @@ function writeChange(
   mkdirSync(dirname(target), { recursive: true });
   const content = text.replaceAll("\n", lineEnd);
   // An open sandbox hides or locks the file that it found. Another in its place would be the agent's to read and write.
-  if (onDisk !== undefined && exposure?.open.length && !isDoubted) rewriteFile(target, content);
+  if (onDisk !== undefined && exposure?.open.length) rewriteFile(target, content);
   else replaceFile(target, content, (statOf(target)?.mode ?? 0o644) & 0o777);
 }
 

@@ -18,11 +18,12 @@ export function refuseUnseen(paths: Paths, kept: Sources | null, fresh: Sources,
   const shown = hashOf(JSON.stringify(names.map((name) => [name, fresh.files[name]])));
   if (shown === exposure.shown) return;
   updateExposure(paths, { shown });
+  const changes = describeChanges(kept, fresh);
   throw new CryoError(
     "bad_settings",
     [
       `Nothing was loaded, since the sandboxed agent could have written to ${names.join(", ")}. These are the changes:`,
-      ...describeChanges(kept, fresh).map((line) => `  ${mask(line)}`),
+      ...(changes.length > 0 ? changes : ["Only comments or layout."]).map((line) => `  ${mask(line)}`),
       "If all of them are yours, do the same again. If not, take the others out first.",
     ].join("\n"),
   );

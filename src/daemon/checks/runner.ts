@@ -115,7 +115,7 @@ export class CheckRunner {
         return code;
       });
       const fault = await closeSandbox(this.check.mark);
-      if (fault) return { ok: false, exitCode: null, output: fault, broken: true, ownFault: true };
+      if (fault) return { ok: false, exitCode: null, output: fault.message, broken: true, ownFault: true };
       const output = read();
       const error = exitCode === 0 ? null : await errorIn(output);
       return { ok: exitCode === 0, exitCode, output, error, broken: CANNOT_RUN.includes(exitCode ?? 0) };

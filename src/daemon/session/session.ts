@@ -161,9 +161,7 @@ export class LiveSession {
     await this.#checkpoint.before(launch);
     const seen = await this.#runProcesses(launch);
     const fault = await closeSandbox(this.#session.mark);
-    const end: SessionEnd = fault
-      ? { ...seen, failure: { cause: "sandbox", message: fault, resetAt: null }, lostConversation: false }
-      : seen;
+    const end: SessionEnd = fault ? { ...seen, failure: { ...fault, resetAt: null }, lostConversation: false } : seen;
     return { ...end, ...(await this.#lookOver()), checkpoint: await this.#checkpoint.after(false) };
   }
 

@@ -10,17 +10,16 @@ import { SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox
 import { bwrapCanDisableUserns } from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
 import { quote } from "shlex";
 import { messageOf } from "../../core/errors.ts";
-import { escapeLine } from "../../core/text.ts";
 import { namesHost } from "../../core/web-address.ts";
 import { sendRequest } from "../../protocol/socket.ts";
 import { explainFault, missingPrograms } from "../faults.ts";
-import { FAULT_FILE, removeFolder } from "../folder.ts";
+import { FAULT_FILES, removeFolder } from "../folder.ts";
 import type { Order } from "../wrap.ts";
 import { type Ask, configFor, finishMounts, finishProfile } from "./config.ts";
 import { forwardLines, openHop } from "./forward.ts";
 import { endRenewals } from "./renew.ts";
 import { beginSetUp } from "./set-up.ts";
-import { watchHidden } from "./uncovered.ts";
+import { Uncovered, watchHidden } from "./uncovered.ts";
 import { whichSync } from "./which.ts";
 
 const CANNOT_RUN = 125;
@@ -46,7 +45,8 @@ export async function runHelper(order: Order, argv: string[]): Promise<number> {
     const { command, script } = await prepare(order, argv);
     code = await run(order, command, script);
   } catch (error) {
-    writeFileSync(join(order.folder, FAULT_FILE), explainFault(messageOf(error)));
+    if (error instanceof Uncovered) writeFileSync(join(order.folder, FAULT_FILES.crash), error.message);
+    else writeFileSync(join(order.folder, FAULT_FILES.sandbox), explainFault(messageOf(error)));
     return CANNOT_RUN;
   } finally {
     await endRenewals();
@@ -134,7 +134,7 @@ function locksNamespaces(): boolean {
   return IS_LINUX && bwrapCanDisableUserns(whichSync("bwrap") ?? "bwrap");
 }
 
-/** Throws if the command never started. */
+/** Throws if the command never started, or had to be ended. */
 async function run({ mark, paths }: Order, command: string, script: string): Promise<number> {
   let uncovered = "";
   if (IS_LINUX)
@@ -159,11 +159,7 @@ async function run({ mark, paths }: Order, command: string, script: string): Pro
   });
   // Only on Linux does all that holds the pipes end with the command.
   const [code, signal] = (await once(child, IS_LINUX ? "close" : "exit")) as [number | null, NodeJS.Signals | null];
-  if (uncovered) {
-    const why = `${escapeLine(uncovered)} was replaced, and so was no longer hidden`;
-    console.error(`\nError: cryo ended the sandbox, since ${why}. Keys in .cryo/env are safe to edit at any time.`);
-    return CANNOT_RUN;
-  }
+  if (uncovered) throw new Uncovered(uncovered);
   if (signal) return 128 + constants.signals[signal];
   if (!hasStarted && code !== 0) throw new Error(complaint.trim() || `It exited with code ${code}.`);
   return code ?? CANNOT_RUN;

@@ -2,9 +2,17 @@
 
 import { watch } from "node:fs";
 import { dirname, join } from "node:path";
+import { escapeLine } from "../../core/text.ts";
 import { statOf, unless } from "../../system/files.ts";
 import { identityOf } from "../../system/folders.ts";
 import type { PathRule } from "../paths.ts";
+
+export class Uncovered extends Error {
+  constructor(path: string) {
+    const advice = path.endsWith(".toml") ? " To save it at any time, move its keys and webhooks to .cryo/env." : "";
+    super(`cryo ended the sandbox, since ${escapeLine(path)} was replaced, and so was no longer hidden.${advice}`);
+  }
+}
 
 /** Tells of a hidden path that has come into view, for as long as this process has other work. */
 export function watchHidden(rules: PathRule[], onUncovered: (path: string) => void): void {
