@@ -19,6 +19,7 @@ import { isTaskLoop } from "../core/vocabulary.ts";
 import { listDirectory, readConfigFile, statOf, unless } from "../system/files.ts";
 import { expandHome, isWithin, realPathOf, stateHome } from "../system/folders.ts";
 import { INSTALLED_AT, RUNNING_FROM } from "../system/installation.ts";
+import { originalsOf, withBackups } from "./backups.ts";
 import { filesOfCommands } from "./commands.ts";
 import { borrowedFrom, gitSettings, isTracked, neededToCommit, obeyedByGit, repositoryOf } from "./git.ts";
 import type { SetUp } from "./set-up.ts";
@@ -142,7 +143,9 @@ export const PLACES: Record<string, Place> = {
     find: ({ workDir, needs }, earlier) =>
       [
         ...needs.hidden,
-        ...[...CREDENTIALS, ...KEY_FILES.map((name) => `.${basename(name)}`)].map((name) => join(homedir(), name)),
+        ...[...CREDENTIALS, ...KEY_FILES.map((name) => `.${basename(name)}`)].flatMap((name) =>
+          withBackups(join(homedir(), name)),
+        ),
         ...earlier.flatMap(({ path, access, place }) =>
           access === "read"
             ? [join(path, "etc/npmrc"), ...credentialsIn(path, place === "readPaths" ? SEARCHED.depth : 1)].filter(
@@ -170,7 +173,7 @@ export const PLACES: Record<string, Place> = {
       return [
         paths.hidden,
         stateHome(),
-        ...keyFiles.map((name) => resolve(paths.dir, expandHome(name))),
+        ...keyFiles.flatMap((name) => withBackups(resolve(paths.dir, expandHome(name)))),
         // A chamber around this one may be the repository that it commits to.
         ...keptChambers().flatMap(({ dir }) => (isWithin(paths.dir, dir) ? [join(dir, ".cryo")] : [dir])),
       ];
@@ -342,9 +345,9 @@ function credentialsIn(root: string, depth: number): string[] {
     const list = unless(["ENOENT", "ENOTDIR", "EACCES", "EPERM"], () => readdirSync(path, { withFileTypes: true }));
     for (const entry of list ?? []) {
       const isSearched = level < depth && entry.isDirectory() && !/^(node_modules|\.git)$/.test(entry.name);
+      const isNamedSo = [entry.name, ...originalsOf(entry.name)].some((name) => CREDENTIAL_NAME.test(name));
       // A virtual environment may be called `.env`.
-      if (CREDENTIAL_NAME.test(entry.name) && !(entry.name.startsWith(".env") && entry.isDirectory()))
-        found.push(join(path, entry.name));
+      if (isNamedSo && !(entry.name.startsWith(".env") && entry.isDirectory())) found.push(join(path, entry.name));
       else if (isSearched && folders.length < SEARCHED.folders)
         folders.push({ path: join(path, entry.name), level: level + 1 });
     }

@@ -421,3 +421,27 @@ describe("a hidden file that is replaced outside", () => {
     expect(chamber.prompt(2)).toContain(".env was replaced");
   });
 });
+
+sandboxTest("an editor's backup of a file of keys is hidden too, and other backups are not", async () => {
+  const KEY = "sk-dummy-0123456789";
+  const hidden = [
+    ...["cryo.toml~", ".cryo.toml.swp", "keys/#env#", "keys/env.save.1"],
+    ...[".env~", "#.env#", ".npmrc.bak", "api/.envrc.~1~"].map((name) => `../checkout/${name}`),
+    "../home/.claude.json.backup",
+  ];
+  const shown = ["notes.md~", "../checkout/main.c.orig"];
+  const names = [...hidden, ...shown].map((name) => `'${name}'`).join(" ");
+  const chamber = makeSandboxed({
+    agent: `cat ${names} > seen; ${DONE}`,
+    settings: `read_paths = ["../checkout", "~"]
+[[providers]]\nname = "one"\nenv = { ANTHROPIC_API_KEY = "${KEY}" }\nenv_file = "keys/env"`,
+    files: {
+      "keys/env": `OTHER_KEY=${KEY}\n`,
+      ...Object.fromEntries([...hidden, ...shown].map((name) => [name, `${name}\n`])),
+    },
+  });
+  fs.symlinkSync("notes.md~", chamber.path("cryo.toml.bak"));
+  await chamber.start();
+  expect((await chamber.sessions(1))[0].outcome).toBe("ok");
+  expect(chamber.read("seen").trim().split("\n")).toEqual(shown);
+});
